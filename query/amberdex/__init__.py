@@ -1,0 +1,24 @@
+"""Search an amberdex index. The names in `__all__` are the public Python interface."""
+
+from amberdex._errors import AccessDenied, AmberdexError, InvalidRequest, NotFound, UnusableIndex
+from amberdex._index import Index, open
+from amberdex._results import Document, Hit, Pack, PackEntry, Response, Status, Verification
+
+__version__ = "1.0.0"
+
+__all__ = [
+    "AccessDenied",
+    "AmberdexError",
+    "Document",
+    "Hit",
+    "Index",
+    "InvalidRequest",
+    "NotFound",
+    "Pack",
+    "PackEntry",
+    "Response",
+    "Status",
+    "UnusableIndex",
+    "Verification",
+    "open",
+]

@@ -1,0 +1,105 @@
+"""An index in a folder, and the interface that a remote one shares."""
+
+import os
+from pathlib import Path
+from typing import Protocol
+
+from amberdex._errors import UnusableIndex
+from amberdex._format.manifest import (
+    DEFAULT_FOLDER,
+    MANIFEST,
+    MAX_MANIFEST_BYTES,
+    REBUILD,
+    File,
+    Manifest,
+    parse_manifest,
+)
+
+# Hashing more than this at first use would show in the cold start. `verify` hashes everything.
+HASHED_AT_FIRST_USE = 2 << 20
+
+
+class Store(Protocol):
+    location: str
+    warning: str | None
+
+    def manifest(self, *, fresh: bool = False) -> Manifest:
+        """The current manifest; the same object for as long as it has not changed."""
+
+    def path(self, file: File) -> Path:
+        """A checked local copy of the file."""
+
+    def fault(self, file: File, *, thorough: bool) -> str | None:
+        """What is wrong with the file at its origin: after reading every byte, or without reading any."""
+
+
+def default_location() -> str:
+    """AMBERDEX_INDEX, else the nearest .amberdex/ upward."""
+    if location := os.environ.get("AMBERDEX_INDEX"):
+        return location
+    here = Path.cwd()
+    for folder in (here, *here.parents):
+        if (folder / DEFAULT_FOLDER).is_dir():
+            return str(folder / DEFAULT_FOLDER)
+    raise UnusableIndex(
+        f"There is no {DEFAULT_FOLDER}/ here or in a folder above. Run `amberdex build PATH`, "
+        "pass --index, or set AMBERDEX_INDEX."
+    )
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST
+    try:
+        with path.open("rb") as stream:
+            return parse_manifest(stream.read(MAX_MANIFEST_BYTES + 1), str(path))
+    except (FileNotFoundError, NotADirectoryError):
+        nested = folder / DEFAULT_FOLDER
+        remedy = f"Did you mean {nested}?" if nested.is_dir() else "Check the path, or run `amberdex build`."
+        raise UnusableIndex(f"There is no index at {folder}: {MANIFEST} is missing. {remedy}") from None
+    except OSError as error:
+        raise UnusableIndex(f"{path} cannot be read ({error.strerror}). Check its permissions.") from None
+
+
+class LocalStore:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder.absolute()
+        self._manifest_path = str(self._folder / MANIFEST)
+        self.location = str(folder)
+        self.warning: str | None = None
+        self._hashed: set[str] = set()
+        self._current = (self._stamp(), read_manifest(self._folder))
+
+    def manifest(self, *, fresh: bool = False) -> Manifest:
+        stamp = self._stamp()
+        known_stamp, known = self._current
+        if stamp == known_stamp and not fresh:
+            return known
+        try:
+            found = read_manifest(self._folder)
+        except UnusableIndex as error:
+            self.warning = f"Answered from build {known.build_id}, as the manifest is unusable now: {error}"
+            self._current = (None, known)
+            return known
+        if found.build_id != known.build_id:
+            known, self._hashed = found, set()
+        self.warning = None
+        self._current = (stamp, known)
+        return known
+
+    def path(self, file: File) -> Path:
+        path = self._folder / file.path
+        thorough = file.size <= HASHED_AT_FIRST_USE and file.path not in self._hashed
+        if fault := file.fault(path, thorough=thorough):
+            raise UnusableIndex(f"The index is damaged: {fault}. {REBUILD}")
+        self._hashed.add(file.path)
+        return path
+
+    def fault(self, file: File, *, thorough: bool) -> str | None:
+        return file.fault(self._folder / file.path, thorough=thorough)
+
+    def _stamp(self) -> tuple[int, ...] | None:
+        try:
+            status = os.stat(self._manifest_path)
+        except OSError:
+            return ()
+        return (status.st_ino, status.st_mtime_ns, status.st_ctime_ns, status.st_size)

@@ -1,0 +1,110 @@
+"""One analyzer for code and prose. What it yields is part of the index format."""
+
+import re
+import threading
+import unicodedata
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+import Stemmer
+
+from amberdex._errors import InvalidRequest, choices, quoted
+
+NO_STEMMER = "none"
+MAX_TERM_CHARS = 128
+
+# `\w` leaves out combining marks, which would cut decomposed accents and Indic vowels off their words.
+_LETTER = "[\\w\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff\u0e00-\u0eff\u3099\u309a]"
+_EMOJI = "[\u2600-\u27bf\U0001f300-\U0001faff]"
+WORD = re.compile(rf"{_LETTER}++(?:(?:-|(?<=\d)\.(?=\d)){_LETTER}++)*+(?:(?<=\b[cCfF])(?:\+\+|#))?|{_EMOJI}")
+UNSPACED = re.compile(
+    "([\u0e00-\u0eff\u3005\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0003134f]+)"
+)
+_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
+_PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+_HUMP = re.compile(r"(?<=[a-z0-9à-ÿ])(?=[A-ZÀ-Þ])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_SEPARATORS = re.compile(r"[-_]+")
+_VERSION = re.compile(r"v(\d+(?:\.\d+)+)")
+_NAME_AND_NUMBER = re.compile(r"([a-z]{2,})(\d+(?:\.\d+)*)")
+
+
+class Word(NamedTuple):
+    """A word's terms. `whole` is None for a script without spaces, whose `parts` are bigrams."""
+
+    whole: str | None
+    parts: tuple[str, ...] = ()
+    characters: tuple[str, ...] = ()
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        return (*((self.whole,) if self.whole else ()), *self.parts, *self.characters)
+
+
+def fold(text: str) -> str:
+    """Without case or accents."""
+    if text.isascii():
+        return text.lower()
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
+
+
+def split_identifiers(text: str) -> str:
+    return _HUMP.sub(" ", text).replace("_", " ")
+
+
+def stemmer_names() -> list[str]:
+    return [*Stemmer.algorithms(), NO_STEMMER]
+
+
+class Analyzer:
+    def __init__(self, stemmer: str = "english") -> None:
+        if stemmer not in stemmer_names():
+            raise InvalidRequest(
+                f"Unknown stemmer {quoted(stemmer)}. Use one of: {choices(stemmer_names())}."
+            )
+        self.language = stemmer
+        self._stemmer = None if stemmer == NO_STEMMER else Stemmer.Stemmer(stemmer, 0)
+        self._stemming = threading.Lock()
+        self.word = lru_cache(maxsize=1 << 16)(self._analyze)
+
+    def terms(self, text: str) -> list[str]:
+        return [term for word in WORD.findall(text) for term in self.word(word).terms]
+
+    def _analyze(self, raw: str) -> Word:
+        if not raw.isascii():
+            raw = unicodedata.normalize("NFKC", raw)
+            if UNSPACED.search(raw):
+                return self._analyze_unspaced(raw)
+        pieces = [folded for piece in _SEPARATORS.split(_HUMP.sub("-", raw)) if (folded := fold(piece))]
+        if not pieces:
+            return Word(None)
+        # Joined without separators, so that load_prefs, loadPrefs and load-prefs are one term.
+        whole = self._stem("".join(pieces))
+        parts = [self._stem(piece) for piece in pieces] if len(pieces) > 1 else []
+        for piece in pieces:
+            if numbered := _NAME_AND_NUMBER.fullmatch(piece):
+                parts += [self._stem(numbered[1]), numbered[2][:MAX_TERM_CHARS]]
+        return Word(whole, tuple(parts))
+
+    def _analyze_unspaced(self, raw: str) -> Word:
+        parts: list[str] = []
+        characters: list[str] = []
+        for position, run in enumerate(UNSPACED.split(raw)):
+            if position % 2 == 0:
+                parts += self._analyze(run).terms
+            elif len(run) == 1:
+                parts.append(run)
+            else:
+                parts += map("".join, pairwise(run))
+                characters += run
+        return Word(None, tuple(parts), tuple(characters))
+
+    def _stem(self, word: str) -> str:
+        if version := _VERSION.fullmatch(word):
+            word = version[1]
+        word = word[:MAX_TERM_CHARS]
+        if self._stemmer is None or not word.isalpha():
+            return word
+        with self._stemming:  # a Snowball stemmer keeps state between calls
+            return self._stemmer.stemWord(word) or word
