@@ -1,0 +1,92 @@
+"""The models that amberdex knows by name. A new model is one more card."""
+
+from dataclasses import dataclass
+
+from amberdex._format.manifest import Calibration, ModelSettings
+
+
+@dataclass(frozen=True)
+class Card:
+    """`files` maps a file of the repository to its SHA-256. Safetensors are converted after the download."""
+
+    settings: ModelSettings
+    summary: str
+    repository: str
+    revision: str
+    files: dict[str, str]
+    reranks: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.settings.name
+
+
+DEFAULT = Card(
+    ModelSettings("all-MiniLM-L6-v2", window=256, dimension=384, calibration=Calibration(0.05, 0.55)),
+    "English; the default",
+    "Xenova/all-MiniLM-L6-v2",
+    "751bff37182d3f1213fa05d7196b954e230abad9",
+    {
+        "onnx/model_quantized.onnx": "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
+        "tokenizer.json": "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
+    },
+)
+
+E5 = Card(
+    ModelSettings(
+        "e5-small-v2",
+        window=256,
+        dimension=384,
+        query_prefix="query: ",
+        document_prefix="passage: ",
+        calibration=Calibration(0.72, 0.86),
+    ),
+    "English; twice the layers of the default",
+    "intfloat/e5-small-v2",
+    "ffb93f3bd4047442299a41ebb6fa998a38507c52",
+    {
+        "model.safetensors": "45bfa60070649aae2244fbc9d508537779b93b6f353c17b0f95ceccb1c5116c1",
+        "config.json": "5dfb0363cd0243be179c03bcaafd1542d0fbb95e8cbcf575fff3e229342adc2f",
+        "tokenizer.json": "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66",
+    },
+)
+
+MULTILINGUAL = Card(
+    ModelSettings(
+        "paraphrase-multilingual-MiniLM-L12-v2",
+        window=128,
+        dimension=384,
+        calibration=Calibration(0.05, 0.55),
+    ),
+    "About 50 languages, and queries across them",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    {
+        "model.safetensors": "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
+        "config.json": "6300193cb75e01cf80c96decef7187dfb33094d97cc1490b7ead6ff134476e4e",
+        "tokenizer.json": "2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8",
+    },
+)
+
+RERANKER = Card(
+    ModelSettings("ms-marco-MiniLM-L6-v2", window=512, dimension=1),
+    "English cross-encoder for --rerank",
+    "cross-encoder/ms-marco-MiniLM-L6-v2",
+    "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    {
+        "model.safetensors": "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
+        "config.json": "380e02c93f431831be65d99a4e7e5f67c133985bf2e77d9d4eba46847190bacc",
+        "tokenizer.json": "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66",
+    },
+    reranks=True,
+)
+
+CARDS = (DEFAULT, E5, MULTILINGUAL, RERANKER)
+_SHORT_NAMES = {"default": DEFAULT, "e5": E5, "multilingual": MULTILINGUAL, "reranker": RERANKER}
+
+
+def find_card(name: str) -> Card | None:
+    for card in CARDS:
+        if name.lower() in (card.name.lower(), card.repository.lower()):
+            return card
+    return _SHORT_NAMES.get(name.lower())
