@@ -1,0 +1,1 @@
+"""The write side of amberdex. Private: its public interface is the `amberdex` command."""

@@ -1,0 +1,161 @@
+"""build and init."""
+
+import os
+import sys
+import time
+from collections import Counter
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from amberdex._cli.options import Format
+from amberdex._cli.output import note, show_json, show_lines, warn
+from amberdex._errors import InvalidRequest
+from amberdex._format.manifest import DEFAULT_FOLDER
+
+if TYPE_CHECKING:
+    from amberdex_pipeline.config import Config
+    from amberdex_pipeline.report import Report
+
+_LISTED = 20
+
+
+def build(
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(help="Files or folders. Default: the config's sources, else this folder."),
+    ] = None,
+    config: Annotated[Path | None, typer.Option(help="Default: the nearest amberdex.toml.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="Default: AMBERDEX_INDEX, else the nearest .amberdex/.")
+    ] = None,
+    scope: Annotated[str | None, typer.Option(help="The scope of documents that name none.")] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME|DIR|none", help="none builds a lexical index.")
+    ] = None,
+    rerank: Annotated[bool, typer.Option("--rerank", help="Ship the cross-encoder in the index.")] = False,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Fail on bad input, and leave the old index.")
+    ] = False,
+    check: Annotated[
+        bool, typer.Option("--check", help="Write nothing; exit 1 if the index is stale.")
+    ] = False,
+    watch: Annotated[bool, typer.Option("--watch", help="Build again whenever a source changes.")] = False,
+    executor: Annotated[
+        Literal["local", "ray"], typer.Option(help="ray embeds on the cluster at RAY_ADDRESS.")
+    ] = "local",
+    threads: Annotated[
+        int | None, typer.Option(min=1, max=1024, help="Embedding threads. Default: all cores.")
+    ] = None,
+    format: Format = "text",
+) -> None:
+    """Read the sources and write an index. Only changed text is embedded again."""
+    from amberdex_pipeline import build as pipeline
+    from amberdex_pipeline.config import configure
+    from amberdex_pipeline.embedding.local import embed_locally
+
+    if check and watch:
+        raise InvalidRequest("--check and --watch are both given. Give one of them.")
+    settings = partial(configure, paths or [], config, scope, model=model, rerank=rerank or None)
+    output = out or _default_output(settings())
+    if "://" in str(output).replace(":/", "://") and not output.drive:
+        raise InvalidRequest("--out is a URL. Build into a folder, then run `amberdex publish`.")
+    if check:
+        _show_staleness(pipeline.staleness(settings(), output), format)
+        return
+    options = pipeline.Options(strict, sys.stderr.isatty(), partial(embed_locally, threads=threads))
+    if executor == "ray":
+        from amberdex_pipeline.embedding.cluster import embed_on_ray
+
+        options = pipeline.Options(strict, options.progress, embed_on_ray)
+
+    def once() -> None:
+        started = time.perf_counter()
+        try:
+            report = pipeline.build(settings(), output, options)
+        except pipeline.StrictFailure as failure:
+            _show_report(failure.report, format)
+            raise
+        _show_report(report, format)
+        if format == "text":
+            show_lines([_summary(report, output, time.perf_counter() - started)])
+
+    if watch:
+        from amberdex_pipeline.watch import keep_fresh
+
+        keep_fresh(settings, output, once)
+    else:
+        once()
+
+
+def init(folder: Annotated[Path, typer.Argument(help="Where to write it.")] = Path()) -> None:
+    """Start an amberdex.toml."""
+    from amberdex_pipeline.config import CONFIG_FILE, TEMPLATE
+
+    path = folder / CONFIG_FILE
+    if path.exists():
+        raise InvalidRequest(f"{path} exists already. Edit it, or delete it first.")
+    path.write_text(TEMPLATE, encoding="utf-8")
+    show_lines([f"Wrote {path}. Edit it, add {DEFAULT_FOLDER}/ to .gitignore, and run `amberdex build`."])
+
+
+def _default_output(config: "Config") -> Path:
+    """Where `search` will look."""
+    location = os.environ.get("AMBERDEX_INDEX")
+    if location and "://" not in location:
+        return Path(location)
+    here = Path.cwd()
+    for folder in (here, *here.parents):
+        if (folder / DEFAULT_FOLDER).is_dir() or (config.file and config.file.absolute().parent == folder):
+            return Path(os.path.relpath(folder / DEFAULT_FOLDER))
+    return Path(DEFAULT_FOLDER)
+
+
+def _show_staleness(reasons: list[str], format: str) -> None:
+    if format == "json":
+        show_json({"stale": bool(reasons), "reasons": reasons})
+    else:
+        show_lines([f"Stale: {reason}" for reason in reasons] or ["The index is up to date."])
+    if reasons:
+        raise typer.Exit(1)
+
+
+def _show_report(report: "Report", format: str) -> None:
+    if format == "json":
+        show_json(report.to_dict())
+        return
+    # Bad input first: it is what the reader can mend.
+    skipped = sorted(
+        (f"{s['path']}: {s['reason']}" for s in report.skipped), key=lambda s: s not in report.faults
+    )
+    places = Counter(
+        f"{found['path']}:{found['line']}" if found["line"] else found["path"] for found in report.redactions
+    )
+    for label, lines in (
+        ("skipped", skipped),
+        ("redacted", [f"{n} in {place}" for place, n in places.items()]),
+    ):
+        for line in lines[:_LISTED]:
+            note(f"{label}: {line}")
+        if len(lines) > _LISTED:
+            note(f"{label}: {len(lines) - _LISTED} more; --format json lists them all")
+    warn(report.warnings)
+
+
+def _summary(report: "Report", output: Path, seconds: float) -> str:
+    counts = {
+        "embedded": report.embedded,
+        "reused": report.reused,
+        "skipped": len(report.skipped),
+        "ignored by pattern": report.ignored,
+        "secrets redacted": len(report.redactions),
+        "replayed messages merged": report.replayed,
+        "archived documents dropped": report.dropped,
+    }
+    details = ", ".join(f"{count:,} {label}" for label, count in counts.items() if count)
+    scopes = [f"  {scope}: {count:,} documents" for scope, count in report.scopes.items()]
+    more = [f"  and {len(scopes) - _LISTED} more scopes"] if len(scopes) > _LISTED else []
+    first = f"Built {output} in {seconds:.1f} s: {report.documents:,} documents, {report.chunks:,} chunks"
+    return "\n".join([first + (f" ({details})" if details else ""), *scopes[:_LISTED], *more])

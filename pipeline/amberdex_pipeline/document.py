@@ -1,0 +1,62 @@
+"""What a reader yields."""
+
+from dataclasses import dataclass, field
+from posixpath import splitext
+
+
+@dataclass
+class Conversation:
+    """One transcript file. A reader fills it in as it goes; it is complete once the file is read."""
+
+    session: str = ""
+    parent: str | None = None
+    title: str | None = None
+    ended_at: int = 0
+    # Whether forks replay with fresh ids and times, so that only kinship tells a replay from a coincidence.
+    replays_anew: bool = False
+
+
+@dataclass
+class Document:
+    id: str
+    text: str
+    kind: str
+    scope: str | None = None
+    archived: bool = False
+    title: str | None = None
+    path: str | None = None
+    # Where `text` starts in the file. If `verbatim`, its lines are the file's own from there on.
+    line: int | None = None
+    verbatim: bool = False
+    # Whether the path says something about the text, and is not merely the file that holds the record.
+    named_by_path: bool = False
+    language: str | None = None
+    tags: list[str] = field(default_factory=list)
+    aliases: list[str] = field(default_factory=list)
+    properties: str | None = None
+    status: str | None = None
+    updated_at: int | None = None
+    references: list[str] = field(default_factory=list)
+    conflicts: list[str] = field(default_factory=list)
+    supersedes: list[str] = field(default_factory=list)
+    superseded: bool = False
+    excludes: list[str] = field(default_factory=list)
+    source_links: list[str] = field(default_factory=list)
+    session: str | None = None
+    session_title: str | None = None
+    role: str | None = None
+    subagent: bool = False
+    # Messages of one thread are neighbours; a session has one for each transcript file and inline sub-agent.
+    thread: str = ""
+    # Equal in a message and in its copies that forks replay.
+    replay_key: str | None = None
+
+    def names(self) -> list[str]:
+        """Everything that a link may call this document, in lower case."""
+        names = [self.id, *self.aliases]
+        if self.kind in ("memory", "note"):
+            names.append(self.title or "")
+            if self.named_by_path and self.path:
+                parts = splitext(self.path)[0].split("/")
+                names += ["/".join(parts[start:]) for start in range(len(parts))]
+        return list(dict.fromkeys(name.lower() for name in names if name))

@@ -1,0 +1,1 @@
+"""From chunk texts to vectors, computing each one only once."""

@@ -1,0 +1,60 @@
+"""What a build did, and everything that it left out."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from amberdex_pipeline.redaction import redact, without_surrogates
+
+MAX_ENTRIES_A_FILE = 100
+
+
+@dataclass
+class Report:
+    build_id: str | None = None
+    documents: int = 0
+    chunks: int = 0
+    embedded: int = 0
+    reused: int = 0
+    ignored: int = 0
+    dropped: int = 0
+    replayed: int = 0
+    scopes: dict[str, int] = field(default_factory=dict)
+    skipped: list[dict[str, Any]] = field(default_factory=list)
+    redactions: list[dict[str, Any]] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    # Bad input, as opposed to files left out by rule. `--strict` fails on these.
+    faults: list[str] = field(default_factory=list)
+    _entries: Counter[str] = field(default_factory=Counter)
+
+    def skip(self, path: str, reason: str, line: int | None = None, *, fault: bool = False) -> None:
+        if self._has_room(path, fault=fault):
+            reason = f"line {line}: {reason}" if line else reason
+            self.skipped.append({"path": _safe(path), "reason": _safe(reason)})
+            if fault:
+                self.faults.append(_safe(f"{path}: {reason}"))
+
+    def warn(
+        self, message: str, path: str | None = None, line: int | None = None, *, fault: bool = False
+    ) -> None:
+        if path is None or self._has_room(path, fault=fault):
+            place = f"{path}:{line}: " if line else f"{path}: " if path else ""
+            self.warnings.append(_safe(place + message))
+            if fault:
+                self.faults.append(self.warnings[-1])
+
+    def redacted(self, path: str, line: int | None, kind: str) -> None:
+        self.redactions.append({"path": _safe(path), "line": line, "kind": kind})
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
+    def _has_room(self, path: str, *, fault: bool) -> bool:
+        self._entries[path] += 1
+        if self._entries[path] == MAX_ENTRIES_A_FILE + 1:
+            self.warn(f"{path}: only its first {MAX_ENTRIES_A_FILE} problems are listed.", fault=fault)
+        return self._entries[path] <= MAX_ENTRIES_A_FILE or (fault and not self.faults)
+
+
+def _safe(text: str) -> str:
+    return redact(without_surrogates(text))[0]

@@ -1,0 +1,55 @@
+"""A file's language, from its name."""
+
+from pathlib import PurePosixPath
+
+MARKDOWN = "markdown"
+_SUFFIXES = {
+    "python": "py pyi pyw",
+    "javascript": "js jsx mjs cjs",
+    "typescript": "ts tsx mts cts",
+    "go": "go",
+    "rust": "rs",
+    "java": "java",
+    "csharp": "cs csx",
+    "c": "c h",
+    "cpp": "cc cpp cxx hh hpp hxx ipp cu",
+    "ruby": "rb rake gemspec",
+    "php": "php phtml",
+    "kotlin": "kt kts",
+    "swift": "swift",
+    "scala": "scala",
+    "dart": "dart",
+    "elixir": "ex exs",
+    "haskell": "hs",
+    "lua": "lua",
+    "perl": "pl pm",
+    "r": "r",
+    "zig": "zig",
+    "sql": "sql",
+    "vue": "vue",
+    "svelte": "svelte",
+    "css": "css scss less",
+    "html": "html htm razor cshtml",
+    "protobuf": "proto",
+    "terraform": "tf hcl",
+    "shell": "sh bash zsh fish",
+    "powershell": "ps1 psm1",
+    "json": "json jsonc",
+    "yaml": "yaml yml",
+    "toml": "toml",
+    "ini": "ini cfg conf properties",
+    "xml": "xml csproj props",
+    MARKDOWN: "md markdown mdx mdc",
+}
+_BY_SUFFIX = {
+    f".{suffix}": language for language, suffixes in _SUFFIXES.items() for suffix in suffixes.split()
+}
+_BY_NAME = {"makefile": "make", "dockerfile": "dockerfile", "gemfile": "ruby", "cmakelists.txt": "cmake"}
+
+# In these an unquoted value is a literal; in the others it is an expression.
+WITH_BARE_VALUES = frozenset({None, MARKDOWN, "shell", "yaml", "ini", "xml", "make", "dockerfile"})
+
+
+def language_of(path: str) -> str | None:
+    name = PurePosixPath(path.lower())
+    return _BY_NAME.get(name.name) or _BY_SUFFIX.get(name.suffix)

@@ -1,0 +1,1 @@
+"""From documents and chunks to the files of an index."""

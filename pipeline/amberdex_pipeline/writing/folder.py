@@ -1,0 +1,137 @@
+"""An index folder open for writing: one writer at a time, files named by content, the manifest last."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from amberdex._errors import InvalidRequest, UnusableIndex
+from amberdex._format.manifest import DATA_FOLDER, DATA_PATH, FORMAT, MANIFEST, File, Manifest, sha256_of
+from amberdex._store.local import read_manifest
+
+WORK_FOLDER = ".amberdex-work"
+
+
+class IndexFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        # Outlives an interrupted build, which resumes from the embeddings in it.
+        self.work = path / WORK_FOLDER
+        self.scratch = self.work / "scratch"
+        self.previous = previous_manifest(path)
+
+    def has_intact(self, file: File) -> bool:
+        return file.fault(self.path / file.path, thorough=True) is None
+
+    def adopt(self, written: Path, suffix: str) -> File:
+        """Move a finished scratch file to the name that its content gives it."""
+        file = File.named_by_content(written, suffix)
+        if self.has_intact(file):
+            written.unlink()
+        else:
+            (self.path / DATA_FOLDER).mkdir(exist_ok=True)
+            replace_durably(written, self.path / file.path)
+        return file
+
+    def copy_in(self, source: Path, suffix: str) -> File:
+        file = File.named_by_content(source, suffix)
+        if self.has_intact(file):
+            return file
+        return self.adopt(Path(shutil.copyfile(source, self.scratch / suffix)), suffix)
+
+    def commit(self, manifest: Manifest) -> None:
+        if not self.previous or self.previous.raw != manifest.raw:
+            sync_folder(self.path / DATA_FOLDER)
+            (self.scratch / MANIFEST).write_bytes(manifest.raw)
+            replace_durably(self.scratch / MANIFEST, self.path / MANIFEST)
+            sync_folder(self.path)
+        self._prune({file.path for file in manifest.files()})
+        shutil.rmtree(self.work, ignore_errors=True)
+
+    def _prune(self, needed: set[str]) -> None:
+        """Only what a build wrote: the last manifest named it, or its name is its own hash."""
+        named_before = {file.path for file in self.previous.files()} if self.previous else set()
+        for path in (self.path / DATA_FOLDER).glob("*"):
+            name = f"{DATA_FOLDER}/{path.name}"
+            if name not in needed and (ours := DATA_PATH.fullmatch(name)):
+                with suppress(
+                    OSError
+                ):  # Windows keeps a file that a reader has mapped; the next build takes it
+                    if name in named_before or sha256_of(path).startswith(ours[1]):
+                        path.unlink()
+
+
+@contextmanager
+def open_for_writing(path: Path) -> Iterator[IndexFolder]:
+    is_new = not path.exists()
+    path.mkdir(parents=True, exist_ok=True)
+    with exclusive(path):
+        folder = IndexFolder(path)
+        shutil.rmtree(folder.scratch, ignore_errors=True)
+        try:
+            folder.scratch.mkdir(parents=True)
+            yield folder
+        finally:
+            shutil.rmtree(folder.scratch, ignore_errors=True)
+            with suppress(OSError):  # only if they are empty
+                folder.work.rmdir()
+                if is_new:
+                    path.rmdir()
+
+
+def previous_manifest(path: Path) -> Manifest | None:
+    """None if there is none, or only a damaged one of ours, which a build replaces."""
+    if not (path / MANIFEST).exists():
+        return None
+    try:
+        return read_manifest(path)
+    except UnusableIndex:
+        has_our_files = any(
+            DATA_PATH.fullmatch(f"{DATA_FOLDER}/{p.name}") for p in path.glob(f"{DATA_FOLDER}/*")
+        )
+        if has_our_files or FORMAT.encode() in (path / MANIFEST).read_bytes():
+            return None
+        raise InvalidRequest(
+            f"{path / MANIFEST} was not written by amberdex. Choose another folder."
+        ) from None
+
+
+def replace_durably(source: Path, target: Path) -> None:
+    with source.open("r+b") as stream:
+        os.fsync(stream.fileno())
+    os.replace(source, target)
+
+
+def sync_folder(path: Path) -> None:
+    if sys.platform != "win32" and path.exists():
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+@contextmanager
+def exclusive(path: Path) -> Iterator[None]:
+    """A lock that the system lets go of when its holder dies, and that leaves no file in the index."""
+    busy = InvalidRequest(f"Another build or publish is writing to {path}. Try again when it has ended.")
+    if sys.platform == "win32":
+        try:
+            descriptor = os.open(path / ".amberdex-lock", os.O_CREAT | os.O_EXCL | os.O_TEMPORARY)
+        except FileExistsError:
+            raise busy from None
+    else:
+        import fcntl
+
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            os.close(descriptor)
+            raise busy from None
+    try:
+        yield
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,29 @@
+"""What is known about a document that ranking may hold against it."""
+
+import re
+
+from amberdex._format.tables import Trait
+from amberdex_pipeline.document import Document
+
+_BY_PATH = {
+    Trait.TEST: re.compile(
+        r"(?:^|[/.])(?i:tests?|__tests__|specs?|testdata|fixtures|__mocks__|e2e)/|(?:^|/)(?:test_|conftest\.)"
+        r"|(?:[_.](?:tests?|spec)|(?:^|/)tests?|[a-z]Tests?)\.\w+$"
+    ),
+    Trait.EXAMPLE: re.compile(
+        r"(?:^|/)_?(?:examples?|samples?|demos?|bench(?:es|marks?))/(?<!com/example/)", re.I
+    ),
+    Trait.VENDORED: re.compile(
+        r"(?:^|/)_?(?:vendor(?:ed)?|third[_-]?party|node_modules|site-packages)/", re.I
+    ),
+}
+
+
+def traits_of(document: Document) -> int:
+    traits = Trait.SUBAGENT * document.subagent
+    if document.superseded or document.status == "Deprecated":
+        traits |= Trait.SUPERSEDED
+    if document.kind == "code" and document.path and document.named_by_path:
+        traits |= sum(trait for trait, pattern in _BY_PATH.items() if pattern.search(document.path))
+        traits |= Trait.SOURCE_FILE
+    return traits
