@@ -1,0 +1,1 @@
+"""The read commands, and what all commands share."""

@@ -1,0 +1,100 @@
+"""search, get, pack, status and verify."""
+
+import re
+from typing import Annotated, Any
+
+import typer
+
+import amberdex
+from amberdex._cli.options import Format, IndexOption, RichFormat, with_flags
+from amberdex._cli.output import note, show, show_json, terminal, warn
+from amberdex._errors import InvalidRequest, quoted
+from amberdex._format.manifest import REBUILD
+from amberdex._render.markdown import document_markdown, response_markdown
+
+QueryArgument = Annotated[str, typer.Argument(help="Plain text, with no operators.", show_default=False)]
+
+
+@with_flags("search")
+def search(
+    query: QueryArgument = "", index: IndexOption = None, format: RichFormat = "text", **parameters: Any
+) -> None:
+    """Find what fits a query. An empty query lists the newest first."""
+    response = amberdex.open(index).search(query, **parameters)
+    warn(response.warnings)
+    if format == "json":
+        show_json(response.to_dict())
+    else:
+        show(response_markdown(response) if format == "markdown" else terminal().response(response))
+    if not response.hits:
+        if format == "text":
+            can_lower = query.strip() and parameters["min_confidence"] != "weak"
+            note("No match." + (" --min-confidence weak shows the nearest, if any." if can_lower else ""))
+        raise typer.Exit(1)
+
+
+@with_flags("get")
+def get(
+    id: Annotated[str, typer.Argument(help="The id of a hit.")],
+    index: IndexOption = None,
+    format: RichFormat = "text",
+    lines: Annotated[
+        str | None, typer.Option(metavar="A-B", help="Short for --start-line and --end-line.")
+    ] = None,
+    **parameters: Any,
+) -> None:
+    """Show a document, some of its lines, or the messages around it."""
+    if lines is not None:
+        bounds = re.fullmatch(r"(\d{1,9})(?:[-:](\d{0,9}))?", lines)
+        if not bounds:
+            raise InvalidRequest(f"--lines is {quoted(lines)}. Write it as 10-40, 10- or 10.")
+        end = bounds[1] if bounds[2] is None else bounds[2]
+        parameters |= {"start_line": int(bounds[1]), "end_line": int(end) if end else None}
+    document = amberdex.open(index).get(id, **parameters)
+    warn(document.warnings)
+    if format == "json":
+        show_json(document.to_dict())
+    else:
+        show(document_markdown(document) if format == "markdown" else terminal().document(document))
+
+
+@with_flags("pack")
+def pack(
+    query: QueryArgument = "", index: IndexOption = None, format: RichFormat = "markdown", **parameters: Any
+) -> None:
+    """Gather hits, and what they link to, as context for a prompt."""
+    result = amberdex.open(index).pack(query, **parameters)
+    warn(result.warnings)
+    if format == "json":
+        show_json(result.to_dict())
+    elif result.entries:
+        show(result.to_markdown())
+    else:
+        note("No match.")
+    if not result.entries:
+        raise typer.Exit(1)
+
+
+@with_flags("status")
+def status(index: IndexOption = None, format: Format = "text", **parameters: Any) -> None:
+    """Count the documents and vectors of the scopes asked for."""
+    result = amberdex.open(index).status(**parameters)
+    if format == "json":
+        show_json(result.to_dict())
+    else:
+        show(terminal().status(result))
+    warn(result.warnings)
+
+
+def verify(index: IndexOption = None, format: Format = "text") -> None:
+    """Check the size, hash and row count of every file of the index."""
+    result = amberdex.open(index).verify()
+    if format == "json":
+        show_json(result.to_dict())
+    elif result.ok:
+        show(f"Build {result.build_id}: all {result.files} files are intact.")
+    for fault in result.faults:
+        note(f"error: {fault}")
+    if not result.ok:
+        note(REBUILD)
+        raise typer.Exit(3)

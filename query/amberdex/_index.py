@@ -1,0 +1,145 @@
+"""The library's entry point: validate, choose what is visible, and answer from one build."""
+
+import copy
+import os
+import threading
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from amberdex._errors import InvalidRequest, NoReranker, NoSemantics, UnusableIndex, quoted
+from amberdex._request import validate
+from amberdex._results import Document, Pack, Response, Status, Verification
+from amberdex._search.context import Context
+from amberdex._search.documents import get
+from amberdex._search.engine import search
+from amberdex._search.pack import pack
+from amberdex._search.status import status
+from amberdex._store.cache import Cache, number_from_environment
+from amberdex._store.local import LocalStore, Store, default_location
+from amberdex._store.snapshot import Snapshot
+from amberdex._visibility import EVERYTHING, Grant
+
+Result = TypeVar("Result", Response, Document, Pack, Status)
+
+_MEMORY_CACHE_MB = 256
+_MAX_ATTEMPTS = 20
+
+
+def open(location: str | os.PathLike[str] | None = None) -> "Index":
+    """Open a folder, an s3:// or an https:// index; by default AMBERDEX_INDEX or the nearest .amberdex/."""
+    return Index(location)
+
+
+class Index:
+    """A read-only index. It is thread-safe, and follows new builds at its location."""
+
+    def __init__(self, location: str | os.PathLike[str] | None = None) -> None:
+        if location is not None and (not isinstance(location, str | os.PathLike) or "\0" in str(location)):
+            raise InvalidRequest(f"The location must be a path or a URL, not {quoted(location)}.")
+        self._builds = _Builds(_open_store(os.fspath(location) if location else default_location()))
+        self._grant = EVERYTHING
+
+    @property
+    def build_id(self) -> str:
+        return self._builds.current().manifest.build_id
+
+    def search(self, query: str = "", **parameters: Any) -> Response:
+        """Ranked hits. The keywords are the flags of `amberdex search` in snake case."""
+        return self._answer("search", search, {"query": query, **parameters})
+
+    def get(self, id: str, **parameters: Any) -> Document:
+        """A document, some of its lines (`start_line`, `end_line`), or the messages `around` it."""
+        return self._answer("get", get, {"id": id, **parameters})
+
+    def pack(self, query: str = "", **parameters: Any) -> Pack:
+        """The hits or given `ids` and what they link to, within a `budget` of characters."""
+        return self._answer("pack", pack, {"query": query, **parameters})
+
+    def status(self, **parameters: Any) -> Status:
+        """Counts of documents and vectors in the scopes asked for."""
+        return self._answer("status", status, parameters)
+
+    def verify(self) -> Verification:
+        """Check the size, hash and row count of every file."""
+        snapshot = self._builds.current()
+        while (faults := snapshot.faults()) and (newest := self._builds.current(fresh=True)) is not snapshot:
+            snapshot = newest
+        manifest = snapshot.manifest
+        files = len(set(manifest.files()))
+        return Verification(ok=not faults, build_id=manifest.build_id, files=files, faults=faults)
+
+    def _restricted(self, grant: Grant) -> "Index":
+        view = copy.copy(self)
+        view._grant = grant
+        return view
+
+    def _call(self, operation: str, given: Mapping[str, object]) -> Response | Document | Pack | Status:
+        """For front ends, whose parameter names are data and may not even be identifiers."""
+        operations: dict[str, Any] = {"search": search, "get": get, "pack": pack, "status": status}
+        result: Response | Document | Pack | Status = self._answer(operation, operations[operation], given)
+        return result
+
+    def _answer(
+        self, name: str, operation: Callable[[Context], Result], given: Mapping[str, object]
+    ) -> Result:
+        request = validate(name, given)
+        builds = self._builds
+        context = Context(builds.current(), request, self._grant)
+        for _ in range(_MAX_ATTEMPTS):
+            try:
+                result = operation(context)
+            except UnusableIndex as error:
+                context = self._recover(context, error)
+            else:
+                if not context.on_earlier_build:
+                    builds.last_good = context.snapshot
+                result.warnings += [*context.fallbacks, *filter(None, [builds.store.warning])]
+                return result
+        raise UnusableIndex("The index is being replaced faster than it can be read. Try again.")
+
+    def _recover(self, failed: Context, error: UnusableIndex) -> Context:
+        """The next thing to try after a file could not be used."""
+        builds = self._builds
+        if (
+            not failed.on_earlier_build
+            and isinstance(error, NoSemantics | NoReranker)
+            and not error.__cause__
+        ):
+            return failed.without(error)  # the build never had it
+        newest = builds.current(fresh=True)
+        if newest is not failed.snapshot and not failed.on_earlier_build:
+            return Context(newest, failed.request, self._grant)  # a rebuild pruned the file
+        if isinstance(error, NoSemantics | NoReranker):
+            return failed.without(error)
+        earlier = builds.last_good
+        if earlier and earlier is not failed.snapshot and not failed.on_earlier_build:
+            warning = f"Answered from the earlier build {earlier.manifest.build_id}. {error}"
+            return Context(earlier, failed.request, self._grant, (warning,), on_earlier_build=True)
+        raise error
+
+
+class _Builds:
+    """The snapshots of one location, shared by an index and its restricted views."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.last_good: Snapshot | None = None
+        self._cache = Cache(int(number_from_environment("AMBERDEX_MEMORY_MB", _MEMORY_CACHE_MB) * (1 << 20)))
+        self._swapping = threading.Lock()
+        self._snapshot = Snapshot(store.manifest(), store, self._cache, None)
+
+    def current(self, *, fresh: bool = False) -> Snapshot:
+        manifest = self.store.manifest(fresh=fresh)
+        with self._swapping:
+            if manifest.build_id != self._snapshot.manifest.build_id:
+                self._snapshot = Snapshot(manifest, self.store, self._cache, self._snapshot)
+            return self._snapshot
+
+
+def _open_store(location: str) -> Store:
+    if "://" not in location:
+        return LocalStore(Path(location))
+    from amberdex._store.remote import RemoteStore
+
+    return RemoteStore(location)

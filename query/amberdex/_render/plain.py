@@ -1,0 +1,31 @@
+"""What both renderings share."""
+
+import re
+
+from amberdex._results import Document, Hit, PackEntry
+
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def inert(text: str) -> str:
+    """Without the characters that a terminal would obey, one for one, so that offsets hold."""
+    return _CONTROLS.sub(lambda match: " " if match[0] == "\r" else "\ufffd", text)
+
+
+def one_line(text: str) -> str:
+    return " ".join(inert(text).split())
+
+
+def place(item: Hit | Document | PackEntry) -> str:
+    return f"{item.path}:{item.start_line}" if item.path and item.start_line else item.path or item.id
+
+
+def facts(item: Hit | Document | PackEntry) -> list[str]:
+    found = (
+        item.scope,
+        item.role or item.kind,
+        item.status,
+        item.updated_at,
+        "archived" if item.archived else None,
+    )
+    return [fact for fact in found if fact]

@@ -1,0 +1,77 @@
+"""Text for a terminal, in colour if it is wanted."""
+
+from textwrap import dedent
+
+from amberdex._render.plain import facts, inert, one_line, place
+from amberdex._results import Document, Hit, Response, Status
+
+_CODES = {
+    "place": "1;36",
+    "title": "1",
+    "match": "1;33",
+    "quiet": "2",
+    "strong": "32",
+    "moderate": "33",
+    "weak": "31",
+}
+_INDENT = "    "
+
+
+class Terminal:
+    def __init__(self, *, colour: bool) -> None:
+        self._colour = colour
+
+    def response(self, response: Response) -> str:
+        parts = [
+            self._paint("quiet", one_line(f"{word} also searched as: {', '.join(others)}"))
+            for word, others in response.synonyms.items()
+        ]
+        parts += [self._hit(hit) for hit in response.hits]
+        return "\n\n".join(parts)
+
+    def document(self, document: Document) -> str:
+        if not (document.before or document.after):
+            return inert(document.text.rstrip("\n") or document.properties or document.title or "")
+        return "\n\n".join(
+            f"{self._paint('place' if part is document else 'quiet', one_line(' · '.join([place(part), *facts(part)])))}"
+            f"\n{inert(part.text)}"
+            for part in (*document.before, document, *document.after)
+        )
+
+    def status(self, status: Status) -> str:
+        models = f"model {status.model or 'none'}" + (
+            f", reranker {status.reranker}" if status.reranker else ""
+        )
+        lines = [one_line(f"Build {status.build_id}, format {status.format_version}, {models}")]
+        width = max((len(counts.scope) for counts in status.by_scope), default=0)
+        for counts in status.by_scope:
+            scope = self._paint("title", one_line(counts.scope).ljust(width))
+            lines.append(
+                f"{scope}  {counts.documents:,} documents, {counts.chunks:,} chunks, {counts.vectors:,} vectors"
+            )
+        return "\n".join(lines)
+
+    def _hit(self, hit: Hit) -> str:
+        heading = [self._paint("place", one_line(place(hit)))]
+        if title := hit.heading or hit.title:
+            heading.append(self._paint("title", one_line(title)))
+        heading.append(self._paint(hit.confidence, f"[{hit.confidence}]"))
+        text, pieces, position = inert(hit.snippet), [], 0
+        for start, end in hit.highlights:
+            pieces += [text[position:start], self._paint("match", text[start:end])]
+            position = end
+        body = [
+            _INDENT + line for line in dedent("".join(pieces) + text[position:]).split("\n") if line.strip()
+        ]
+        details = [hit.reason, *facts(hit), *([] if hit.id == hit.path else [f"id {hit.id}"])]
+        notes = [" · ".join(details)]
+        if hit.explain:
+            notes.append(
+                " ".join(f"{name}={value:.4g}" for name, value in {"score": hit.score, **hit.explain}.items())
+            )
+        return "\n".join(
+            ["  ".join(heading), *body, *(self._paint("quiet", f"  ↳ {one_line(n)}") for n in notes)]
+        )
+
+    def _paint(self, style: str, text: str) -> str:
+        return f"\x1b[{_CODES[style]}m{text}\x1b[0m" if self._colour else text

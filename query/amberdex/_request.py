@@ -1,0 +1,249 @@
+"""The one validator. Every front end hands it a mapping, and takes its schemas from this table."""
+
+import re
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from amberdex._errors import InvalidRequest, choices, quoted
+from amberdex._format.tables import KINDS, ROLES, STATUSES, to_milliseconds
+
+MODES = ("hybrid", "lexical", "semantic")
+CONFIDENCES = ("weak", "moderate", "strong")
+MAX_QUERY_CHARS = 2000
+_DAY = 86_400_000
+_SURROGATES = re.compile("[\ud800-\udfff]")
+_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
+
+
+class Parameter(NamedTuple):
+    """`most` bounds a number's value or a string's length; `items` is a list's greatest length."""
+
+    type: type
+    help: str
+    default: Any = None
+    choices: tuple[str, ...] = ()
+    least: int = 0
+    most: int = 1024
+    items: int = 0
+
+
+_VISIBILITY = {
+    "scopes": Parameter(str, "Scopes to read, such as project:shop.", (), least=1, items=100),
+    "all_scopes": Parameter(bool, "Read every scope but the global one.", False),
+    "include_global": Parameter(bool, "Also read the global scope, user:default.", False),
+    "include_archived": Parameter(bool, "Also read archived documents.", False),
+}
+_SEARCH = {
+    "query": Parameter(
+        str, "Plain text, no operators. Empty lists the newest first.", "", most=MAX_QUERY_CHARS
+    ),
+    **_VISIBILITY,
+    "mode": Parameter(str, "Match by words, by meaning, or by both.", "hybrid", MODES),
+    "kinds": Parameter(str, "Only these kinds of document.", (), KINDS, items=16),
+    "tags": Parameter(str, "Only documents with any of these tags.", (), items=64),
+    "status": Parameter(str, "Only memories with this status.", None, STATUSES),
+    "since": Parameter(datetime, "Only documents updated at or after this ISO date or time.", most=64),
+    "until": Parameter(datetime, "Only documents updated at or before this ISO date or time.", most=64),
+    "role": Parameter(str, "Only messages of this role.", None, ROLES),
+    "session": Parameter(str, "Only messages of this session."),
+    "path": Parameter(str, "Only paths that match this glob, such as src/**/*.py.", most=256),
+    "language": Parameter(str, "Only this programming language, such as python.", most=64),
+    "stance": Parameter(
+        str, "Only hits that rule the subject out, or only the others.", "any", ("any", "uses", "excludes")
+    ),
+    "variants": Parameter(
+        str, "Paraphrases or translations of the query.", (), most=MAX_QUERY_CHARS, items=3
+    ),
+    "limit": Parameter(int, "The most hits to return.", 10, least=1, most=100),
+    "offset": Parameter(int, "Hits to skip, for paging.", 0, most=1_000_000),
+    "min_confidence": Parameter(str, "Leave out hits below this confidence.", "moderate", CONFIDENCES),
+    "group": Parameter(str, "With session, one hit a conversation.", "none", ("none", "session")),
+    "fusion": Parameter(str, "How hybrid mode joins its two rankings.", "blend", ("blend", "rrf")),
+    "rerank": Parameter(bool, "Reorder the best hits with the index's cross-encoder.", False),
+    "explain": Parameter(bool, "Add every ranking signal to each hit.", False),
+}
+OPERATIONS: dict[str, dict[str, Parameter]] = {
+    "search": _SEARCH,
+    "get": {
+        "id": Parameter(str, "The id of a hit.", least=1, most=4096),
+        **_VISIBILITY,
+        "start_line": Parameter(int, "The first line to return.", least=1, most=1 << 31),
+        "end_line": Parameter(int, "The last line to return.", least=1, most=1 << 31),
+        "around": Parameter(int, "For a message, how many to add before and after it.", 0, most=50),
+        "max_chars": Parameter(int, "The most text to return.", 200_000, least=1, most=400_000),
+    },
+    "pack": {
+        **{name: value for name, value in _SEARCH.items() if name not in ("offset", "explain")},
+        "limit": Parameter(int, "The most hits to start from.", 5, least=1, most=100),
+        "ids": Parameter(str, "Documents to start from, beside the hits.", (), least=1, most=4096, items=50),
+        "depth": Parameter(int, "How many links to follow.", 1, most=2),
+        "backlinks": Parameter(bool, "Also follow links that point at an entry.", False),
+        "budget": Parameter(int, "The most characters in the Markdown.", 8000, least=300, most=200_000),
+    },
+    "status": _VISIBILITY,
+}
+_DEFAULTS = {
+    operation: {name: parameter.default for name, parameter in parameters.items()}
+    for operation, parameters in OPERATIONS.items()
+}
+
+
+class Request:
+    """Validated values; `OPERATIONS` says which of them an operation has. Times are epoch milliseconds."""
+
+    query: str
+    scopes: tuple[str, ...]
+    all_scopes: bool
+    include_global: bool
+    include_archived: bool
+    mode: str
+    kinds: tuple[str, ...]
+    tags: tuple[str, ...]
+    status: str | None
+    since: int | None
+    until: int | None
+    role: str | None
+    session: str | None
+    path: str | None
+    language: str | None
+    stance: str
+    variants: tuple[str, ...]
+    limit: int
+    min_confidence: str
+    group: str
+    fusion: str
+    rerank: bool
+    offset: int = 0
+    explain: bool = False
+    id: str
+    start_line: int | None
+    end_line: int | None
+    around: int
+    max_chars: int
+    ids: tuple[str, ...]
+    depth: int
+    backlinks: bool
+    budget: int
+
+
+def validate(operation: str, given: Mapping[str, object]) -> Request:
+    parameters = OPERATIONS[operation]
+    values = _DEFAULTS[operation].copy()
+    for name, value in given.items():
+        parameter = parameters.get(name)
+        if parameter is None:
+            raise InvalidRequest(
+                f"Unknown parameter {quoted(name)}. {operation} takes: {', '.join(parameters)}."
+            )
+        if value is not None:
+            values[name] = (
+                _list(name, parameter, value) if parameter.items else _single(name, parameter, value)
+            )
+    _check_together(operation, values)
+    request = Request()
+    request.__dict__ = values
+    return request
+
+
+def from_query_string(operation: str, pairs: list[tuple[str, str]]) -> dict[str, object]:
+    """Give a URL's strings their types. What does not convert is left for `validate` to refuse."""
+    given: dict[str, Any] = {}
+    for name, text in pairs:
+        parameter = OPERATIONS[operation].get(name, Parameter(str, ""))
+        if parameter.items:
+            given.setdefault(name, []).append(text)
+        elif name in given and name in OPERATIONS[operation]:
+            raise InvalidRequest(f"{name} is given twice. Give it once.")
+        elif parameter.type is int and re.fullmatch(r"-?[0-9]{1,18}", text):
+            given[name] = int(text)
+        else:
+            given[name] = _BOOLEANS.get(text.lower(), text) if parameter.type is bool else text
+    return given
+
+
+def json_schema(operation: str) -> dict[str, Any]:
+    properties = {}
+    for name, parameter in OPERATIONS[operation].items():
+        schema: dict[str, Any]
+        if parameter.type is bool:
+            schema = {"type": "boolean"}
+        elif parameter.type is int:
+            schema = {"type": "integer", "minimum": parameter.least, "maximum": parameter.most}
+        elif parameter.choices:
+            schema = {"type": "string", "enum": list(parameter.choices)}
+        else:
+            schema = {"type": "string", "minLength": parameter.least, "maxLength": parameter.most}
+        if parameter.items:
+            schema = {"type": "array", "items": schema, "maxItems": parameter.items}
+        elif parameter.default is not None:
+            schema["default"] = parameter.default
+        properties[name] = {**schema, "description": parameter.help}
+    required = {"required": ["id"]} if operation == "get" else {}
+    return {"type": "object", "properties": properties, "additionalProperties": False, **required}
+
+
+def _check_together(operation: str, values: dict[str, Any]) -> None:
+    if values["scopes"] and values["all_scopes"]:
+        raise InvalidRequest("scopes and all_scopes are both given. Give one of them.")
+    if operation == "get" and values["id"] is None:
+        raise InvalidRequest("id is missing. Give the id of a hit.")
+    if operation == "pack" and not (values["query"].strip() or values["ids"]):
+        raise InvalidRequest("pack has nothing to start from. Give a query or ids.")
+    for low, high in (("since", "until"), ("start_line", "end_line")):
+        if values.get(low) is not None and values.get(high) is not None and values[low] > values[high]:
+            raise InvalidRequest(f"{low} is after {high}. Swap them.")
+
+
+def _list(name: str, parameter: Parameter, value: object) -> tuple[Any, ...]:
+    items = [value] if isinstance(value, str) else value
+    if not isinstance(items, list | tuple):
+        raise InvalidRequest(f"{name} must be a list of strings, not {quoted(value)}.")
+    if (
+        name in ("tags", "kinds")
+        and len(items) <= parameter.items
+        and all(type(item) is str for item in items)
+    ):
+        items = [part.strip() for item in items for part in item.split(",", parameter.items) if part.strip()]
+    if len(items) > parameter.items:
+        raise InvalidRequest(f"{name} has too many items. Give at most {parameter.items}.")
+    return tuple(dict.fromkeys(_single(name, parameter, item) for item in items))
+
+
+def _single(name: str, parameter: Parameter, value: object) -> Any:
+    if parameter.type is bool:
+        if not isinstance(value, bool):
+            raise InvalidRequest(f"{name} must be true or false, not {quoted(value)}.")
+        return value
+    if parameter.type is int:
+        if type(value) is not int or not parameter.least <= value <= parameter.most:
+            bounds = f"from {parameter.least} to {parameter.most}"
+            raise InvalidRequest(f"{name} must be a whole number {bounds}, not {quoted(value)}.")
+        return value
+    if parameter.type is datetime and hasattr(value, "isoformat"):
+        value = value.isoformat()
+    if not isinstance(value, str):
+        raise InvalidRequest(f"{name} must be a string, not {quoted(value)}.")
+    if len(value) > parameter.most:
+        raise InvalidRequest(f"{name} has {len(value)} characters. Shorten it to {parameter.most}.")
+    if len(value) < parameter.least:
+        raise InvalidRequest(f"{name} is empty. Give it a value.")
+    if parameter.choices:
+        for choice in parameter.choices:
+            if choice.lower() == value.lower():
+                return choice
+        raise InvalidRequest(f"Unknown {name} {quoted(value)}. Use one of: {choices(parameter.choices)}.")
+    if parameter.type is datetime:
+        return _time(name, value.strip())
+    return value if value.isascii() else _SURROGATES.sub("\ufffd", value)
+
+
+def _time(name: str, text: str) -> int:
+    try:
+        moment = to_milliseconds(datetime.fromisoformat(text))
+    except (ValueError, OverflowError):
+        raise InvalidRequest(
+            f"{name} is {quoted(text)}. Give an ISO date or time, such as 2026-03-01 or 2026-03-01T09:00:00Z."
+        ) from None
+    whole_day = len(text) <= len("2026-03-01")
+    return moment + _DAY - 1 if name == "until" and whole_day else moment

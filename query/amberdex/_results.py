@@ -1,0 +1,140 @@
+"""What the operations return. `to_dict()` gives the JSON that every front end sends."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, ClassVar
+
+
+@dataclass(slots=True)
+class _Result:
+    schema: ClassVar[str | None] = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"schema": self.schema, **asdict(self)} if self.schema else asdict(self)
+
+
+@dataclass(slots=True, kw_only=True)
+class _Described(_Result):
+    id: str
+    scope: str
+    kind: str
+    title: str | None
+    path: str | None
+    start_line: int | None
+    end_line: int | None
+    tags: list[str]
+    status: str | None
+    archived: bool
+    updated_at: str | None
+    session: str | None
+    role: str | None
+    language: str | None
+
+
+@dataclass(slots=True, kw_only=True)
+class Hit(_Described):
+    """`highlights` are [start, end) offsets into `snippet`, in code points."""
+
+    heading: str | None
+    snippet: str
+    highlights: list[list[int]]
+    score: float
+    confidence: str
+    reason: str
+    stance: str | None
+    explain: dict[str, float] | None
+
+
+@dataclass(slots=True, kw_only=True)
+class Response(_Result):
+    schema: ClassVar[str] = "amberdex.results.v1"
+    status: str
+    query: str
+    mode: str
+    requested_mode: str
+    scopes: list[str]
+    build_id: str
+    model: str | None
+    warnings: list[str]
+    synonyms: dict[str, list[str]]
+    next_offset: int | None
+    hits: list[Hit]
+
+
+@dataclass(slots=True, kw_only=True)
+class Document(_Described):
+    """`before` and `after` are the messages around this one, when they were asked for."""
+
+    schema: ClassVar[str] = "amberdex.document.v1"
+    text: str
+    truncated: bool
+    properties: str | None
+    references: list[str]
+    conflicts: list[str]
+    excludes: list[str]
+    source_links: list[str]
+    build_id: str
+    warnings: list[str] = field(default_factory=list)
+    before: list["Document"] = field(default_factory=list)
+    after: list["Document"] = field(default_factory=list)
+
+
+@dataclass(slots=True, kw_only=True)
+class PackEntry(_Described):
+    reason: str
+    depth: int
+    confidence: str | None
+    stance: str | None
+    text: str
+    truncated: bool
+
+
+@dataclass(slots=True, kw_only=True)
+class Pack(_Result):
+    schema: ClassVar[str] = "amberdex.pack.v1"
+    status: str
+    query: str
+    scopes: list[str]
+    build_id: str
+    warnings: list[str]
+    entries: list[PackEntry]
+
+    def to_markdown(self) -> str:
+        """The pack as text for a prompt, no longer than the budget that it was made for."""
+        from amberdex._render.markdown import pack_markdown
+
+        return pack_markdown(self)
+
+
+@dataclass(slots=True)
+class ScopeCounts:
+    scope: str
+    documents: int
+    chunks: int
+    vectors: int
+
+
+@dataclass(slots=True, kw_only=True)
+class Status(_Result):
+    """Counts cover `scopes` alone. `available_scopes` is filled only when the request names none."""
+
+    schema: ClassVar[str] = "amberdex.status.v1"
+    build_id: str
+    format_version: int
+    model: str | None
+    reranker: str | None
+    scopes: list[str]
+    documents: int
+    chunks: int
+    vectors: int
+    by_scope: list[ScopeCounts]
+    available_scopes: list[str]
+    warnings: list[str]
+
+
+@dataclass(slots=True, kw_only=True)
+class Verification(_Result):
+    schema: ClassVar[str] = "amberdex.verification.v1"
+    ok: bool
+    build_id: str
+    files: int
+    faults: list[str]

@@ -1,0 +1,39 @@
+"""How much of the query each candidate accounts for."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from amberdex._format.tables import Mark
+from amberdex._search.candidates import Candidates, Probe
+from amberdex._store.segment import Array
+
+# Rarity is judged as if there were this many more chunks, or a tiny index would find every word common.
+_IMAGINED_CHUNKS = 100
+
+
+class Evidence(NamedTuple):
+    """`shares` weighs each term as a part of the query; `rarity` is the query's total, in nats."""
+
+    coverage: Array
+    shares: Array
+    rarity: float
+
+
+def evidence(probe: Probe, candidates: Candidates) -> Evidence:
+    query, statistics = probe.query, probe.statistics
+    total = statistics.chunks + _IMAGINED_CHUNKS
+    rarities = [math.log(total / (frequency + 1)) for frequency in statistics.frequencies]
+    present = (candidates.marks >= Mark.PRESENT).astype(np.float32)
+    shares = np.zeros(len(query.terms), dtype=np.float32)
+    covered = present if len(query.concepts) == len(query.terms) else present.copy()
+    for concept in query.concepts:
+        shares[concept.whole] = rarities[concept.whole]
+        row = covered[concept.whole]
+        for terms in filter(None, (concept.parts, *concept.synonyms)):
+            weights = np.array([rarities[term] for term in terms], dtype=np.float32)
+            np.maximum(row, (weights / weights.sum()) @ present[list(terms)], row)
+    rarity = float(shares.sum())
+    shares /= rarity or 1
+    return Evidence(shares @ covered, shares, rarity)

@@ -1,0 +1,1 @@
+"""The network front ends. Each one only translates requests and responses."""

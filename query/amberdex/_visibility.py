@@ -1,0 +1,73 @@
+"""The scope and archive rules. Nothing opens a segment that `choose` did not return."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from amberdex._errors import AccessDenied, InvalidRequest, choices, quoted
+from amberdex._format.manifest import Manifest, SegmentEntry
+from amberdex._format.tables import GLOBAL_SCOPE
+from amberdex._request import Request
+
+EVERY_SCOPE = "*"
+
+
+@dataclass(frozen=True)
+class Grant:
+    """The most that a caller may see. `*` is every scope but the global one."""
+
+    scopes: frozenset[str]
+    archived: bool = False
+
+    def covers(self, scope: str) -> bool:
+        return scope in self.scopes or (EVERY_SCOPE in self.scopes and scope != GLOBAL_SCOPE)
+
+
+EVERYTHING = Grant(frozenset({EVERY_SCOPE, GLOBAL_SCOPE}), archived=True)
+
+
+class AmbiguousScope(InvalidRequest):
+    """The request names no scope, and there is no single one to assume."""
+
+
+class Visible(NamedTuple):
+    scopes: list[str]
+    segments: list[SegmentEntry]
+
+
+def available_scopes(manifest: Manifest, request: Request, grant: Grant) -> list[str]:
+    """The scopes that may be named to this caller: a wholly archived one is not among them."""
+    return [
+        scope
+        for scope, segments in manifest.by_scope.items()
+        if grant.covers(scope) and (request.include_archived or not all(s.archived for s in segments))
+    ]
+
+
+def choose(manifest: Manifest, request: Request, grant: Grant) -> Visible:
+    if request.include_archived and not grant.archived:
+        raise AccessDenied("The archive is not granted. Leave out include_archived.")
+    scopes = list(request.scopes) or _unnamed_scopes(manifest, request, grant)
+    for scope in request.scopes:
+        # One message for both, so that a forbidden scope looks like a missing one.
+        if scope not in manifest.by_scope or not grant.covers(scope):
+            listed = choices(available_scopes(manifest, request, grant)) or "none"
+            raise InvalidRequest(f"Unknown scope {quoted(scope)}. The scopes are: {listed}.")
+    if request.include_global and GLOBAL_SCOPE in manifest.by_scope and grant.covers(GLOBAL_SCOPE):
+        scopes.append(GLOBAL_SCOPE)
+    scopes = sorted(set(scopes))
+    segments = [
+        s for scope in scopes for s in manifest.by_scope[scope] if request.include_archived or not s.archived
+    ]
+    return Visible(scopes, segments)
+
+
+def _unnamed_scopes(manifest: Manifest, request: Request, grant: Grant) -> list[str]:
+    available = available_scopes(manifest, request, grant)
+    ordinary = [scope for scope in available if scope != GLOBAL_SCOPE]
+    only_global = available == [GLOBAL_SCOPE] and not request.include_global
+    if not request.all_scopes and (len(ordinary) > 1 or only_global):
+        raise AmbiguousScope(
+            f"Name a scope with --scope (scopes), or pass --all-scopes (all_scopes). "
+            f"The scopes are: {choices(available)}."
+        )
+    return ordinary
