@@ -1,0 +1,1 @@
+"""Measuring an index with labelled queries, through the public search path."""
