@@ -12,8 +12,9 @@ def main() -> None:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     app = create_app()
     if not sys.argv[1:] or sys.argv[1] not in _READ_COMMANDS:
-        from amberdex_pipeline.commands import build
+        from amberdex_pipeline.commands import build, evaluate, models, ship
 
-        for command in (build.build, build.init):
+        for command in (build.build, build.init, models.models, ship.publish, ship.bundle, ship.key):
             app.command()(command)
+        app.command("eval")(evaluate.evaluate)
     run(app)

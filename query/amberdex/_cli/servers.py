@@ -1,2 +1,69 @@
-def serve() -> None: ...
-def mcp() -> None: ...
+"""serve and mcp."""
+
+from typing import Annotated, Any
+
+import typer
+
+import amberdex
+from amberdex._cli.options import IndexOption, with_flags
+from amberdex._cli.output import note
+from amberdex._errors import InvalidRequest
+from amberdex._format.tables import GLOBAL_SCOPE
+from amberdex._request import validate
+from amberdex._visibility import EVERY_SCOPE, EVERYTHING, Grant, choose
+
+
+def serve(
+    index: IndexOption = None,
+    host: Annotated[str, typer.Option(help="Any but loopback needs keys or public scopes.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8765,
+    allowed_hosts: Annotated[
+        list[str] | None, typer.Option("--allow-host", metavar="NAME", help="A Host to answer to. Repeatable.")
+    ] = None,
+    public_scopes: Annotated[
+        list[str] | None, typer.Option("--public-scope", metavar="S", help="Readable without a key. Repeatable.")
+    ] = None,
+) -> None:
+    """Serve the HTTP API, MCP and a search page. Keys come from AMBERDEX_KEYS."""
+    import socket
+
+    import uvicorn
+
+    from amberdex._serve.access import Access, access_from_environment
+    from amberdex._serve.asgi import Application
+    from amberdex._serve.routes import Routes
+    from amberdex._store.origins import is_loopback
+
+    access = access_from_environment(public_scopes or ())
+    if not access.keys and not access.public:
+        if not is_loopback(host):
+            raise InvalidRequest(f"--host {host} would serve everything to anyone. Set AMBERDEX_KEYS or --public-scope.")
+        access = Access((), EVERYTHING)
+    opened = amberdex.open(index)
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise InvalidRequest(f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --port.") from None
+    # Accepted connections inherit it; without it a small reply waits for the client's delayed ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    note(f"Serving build {opened.build_id} at http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/")
+    application: Any = Application(Routes(lambda: opened, access), [host, *(allowed_hosts or [])])
+    # The access log is off because a URL holds the query.
+    config = uvicorn.Config(
+        application, access_log=False, log_level="warning", lifespan="off", ws="none", server_header=False
+    )
+    uvicorn.Server(config).run([listener])
+
+
+@with_flags("status")
+def mcp(index: IndexOption = None, **parameters: Any) -> None:
+    """Serve MCP on stdio. The flags fix what the agent can read; it can only narrow that."""
+    opened, request = amberdex.open(index), validate("status", parameters)
+    scopes = set(choose(opened._builds.current().manifest, request, EVERYTHING).scopes)
+    scopes |= {EVERY_SCOPE} if request.all_scopes else set()
+    scopes |= {GLOBAL_SCOPE} if request.include_global else set()
+
+    from amberdex._serve.mcp import serve_stdio
+
+    unscoped = {"all_scopes": True, "include_global": GLOBAL_SCOPE in scopes}
+    serve_stdio(opened._restricted(Grant(frozenset(scopes), request.include_archived)), unscoped)

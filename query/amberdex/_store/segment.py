@@ -126,6 +126,9 @@ class Segment:
             self.cache.put(key, numbers, numbers.nbytes + len(key[2]))
         return numbers
 
+    def ids(self) -> list[str]:
+        return [id for (id,) in self._parquet.rows(self._path("documents"), "SELECT id FROM {table}")]
+
     def count_rows(self, table: str) -> int:
         return int(self._parquet.rows(self._path(table), "SELECT count(*) FROM {table}")[0][0])
 

@@ -1,0 +1,83 @@
+"""publish, bundle and key."""
+
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from amberdex._cli.options import Format
+from amberdex._cli.output import note, show_json, show_lines, warn
+from amberdex._errors import InvalidRequest
+from amberdex._store.local import default_location
+
+
+def publish(
+    destination: Annotated[str, typer.Argument(help="A folder or s3://BUCKET/PREFIX.")],
+    index: Annotated[Path | None, typer.Option(help="Default: AMBERDEX_INDEX, else the nearest .amberdex/.")] = None,
+    keep: Annotated[int, typer.Option(min=1, max=1000, help="Builds to keep, the current one included.")] = 3,
+    rollback: Annotated[bool, typer.Option("--rollback", help="Serve the build before the current one.")] = False,
+    build: Annotated[str | None, typer.Option(metavar="ID", help="With --rollback, the build to serve.")] = None,
+    list_builds: Annotated[bool, typer.Option("--list", help="Show the kept builds, the current first.")] = False,
+    format: Format = "text",
+) -> None:
+    """Copy an index to where readers fetch it: only new files, and the manifest last."""
+    from amberdex_pipeline.shipping import publish as publishing
+    from amberdex_pipeline.shipping.targets import open_target
+
+    if (build and not rollback) or (rollback and list_builds):
+        raise InvalidRequest("--build goes with --rollback, and --list goes alone. Correct the flags.")
+    source = None if rollback or list_builds else index or Path(default_location())
+    if source and source.resolve() == Path(destination).resolve():
+        raise InvalidRequest(f"{destination} is the index itself. Give another destination.")
+    with open_target(destination) as target:
+        if list_builds:
+            builds = publishing.history(target)
+            show_json({"builds": builds}) if format == "json" else show_lines(builds)
+            return
+        result = publishing.publish(source, target, keep) if source else publishing.roll_back(target, build)
+    if format == "json":
+        show_json(asdict(result))
+    else:
+        sent = f"{result.uploaded} files sent ({result.uploaded_bytes:,} bytes), {result.unchanged} unchanged"
+        details = f"rolled back from {result.previous}" if rollback else f"{sent}, {result.pruned} pruned"
+        show_lines([f"{destination} serves build {result.build_id}: {details}."])
+
+
+def bundle(
+    out: Annotated[Path, typer.Option(help="The zip to write.")] = Path("dist/amberdex-function.zip"),
+    python: Annotated[str, typer.Option(help="The runtime's version.")] = "{}.{}".format(*sys.version_info),
+    index: Annotated[Path | None, typer.Option(help="A small index to put in the zip, as index/.")] = None,
+    max_bytes: Annotated[int | None, typer.Option(min=1, help="A lower limit, to leave room for layers.")] = None,
+    format: Format = "text",
+) -> None:
+    """Make the zip of the AWS Lambda function."""
+    from amberdex_pipeline.shipping import bundle as bundling
+
+    result = bundling.bundle(out, python, index, min(max_bytes or bundling.UNPACKED_LIMIT, bundling.UNPACKED_LIMIT))
+    if python == "3.11":
+        warn(["Lambda's python3.11 has too old a glibc for these wheels. To deploy, pass --python 3.12 or later."])
+    if format == "json":
+        show_json(asdict(result))
+    else:
+        sizes = f"{result.zipped_bytes:,} bytes, unpacking to {result.unpacked_bytes:,} of {result.limit_bytes:,}"
+        show_lines([f"Wrote {result.path} for {result.runtime}: {sizes}."])
+
+
+def key(
+    scopes: Annotated[list[str], typer.Option("--scope", metavar="S", help="* is all but the global. Repeatable.")],
+    archived: Annotated[bool, typer.Option("--archived", help="Grant the archive too.")] = False,
+    name: Annotated[str | None, typer.Option(help="What the log calls this key.")] = None,
+    format: Format = "text",
+) -> None:
+    """Mint a bearer key, and the entry for AMBERDEX_KEYS that grants it scopes."""
+    from amberdex._serve.access import mint
+
+    token, entry = mint(scopes, archived=archived, name=name)
+    if format == "json":
+        show_json({"token": token, "entry": entry})
+    else:
+        show_lines([f"Token: {token}", f"AMBERDEX_KEYS: {json.dumps([entry], separators=(',', ':'))}"])
+        note("The token is stored nowhere and cannot be shown again. Give it to the client, and the list to the server.")

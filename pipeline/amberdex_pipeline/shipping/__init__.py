@@ -1,0 +1,1 @@
+"""Getting an index and the function to where they are served."""

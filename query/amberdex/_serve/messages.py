@@ -1,0 +1,48 @@
+"""HTTP requests and responses, free of any server's own types."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from amberdex._errors import AmberdexError
+
+MAX_BODY_BYTES = 64 << 10
+# Lambda allows 6 MB, and escapes the body once more.
+MAX_RESPONSE_BYTES = 2_900_000
+
+
+class HttpError(AmberdexError):
+    def __init__(self, http_status: int, code: str, message: str, **headers: str) -> None:
+        super().__init__(message)
+        self.http_status, self.code, self.headers = http_status, code, headers
+
+
+@dataclass
+class HttpRequest:
+    """Header names are in lower case. An adapter may stop reading a body once it is over the limit."""
+
+    method: str
+    path: str
+    query_string: str
+    headers: dict[str, str]
+    body: bytes
+
+
+@dataclass
+class HttpResponse:
+    status: int
+    body: bytes
+    headers: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        defaults = {"content-type": "application/json", "cache-control": "no-store", "x-content-type-options": "nosniff"}
+        self.headers = defaults | self.headers
+
+
+def json_response(value: Any, status: int = 200, **headers: str) -> HttpResponse:
+    return HttpResponse(status, json.dumps(value, separators=(",", ":")).encode(), headers)
+
+
+def error_response(error: AmberdexError) -> HttpResponse:
+    headers = {"www-authenticate": "Bearer"} if error.http_status == 401 else getattr(error, "headers", {})
+    return json_response({"error": {"code": error.code, "message": str(error)}}, error.http_status, **headers)

@@ -1,0 +1,124 @@
+"""The HTTP routes, shared by `amberdex serve` and the function."""
+
+import json
+import os
+import sys
+import time
+import traceback
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import parse_qsl
+
+from amberdex._errors import AmberdexError, InvalidRequest, UnusableIndex
+from amberdex._index import Index
+from amberdex._request import from_query_string
+from amberdex._serve.access import Access
+from amberdex._serve.messages import (
+    MAX_BODY_BYTES,
+    MAX_RESPONSE_BYTES,
+    HttpError,
+    HttpRequest,
+    HttpResponse,
+    error_response,
+    json_response,
+)
+
+ROUTES = {
+    "/search": ("GET", "POST"),
+    "/get": ("GET", "POST"),
+    "/pack": ("GET", "POST"),
+    "/status": ("GET",),
+    "/healthz": ("GET",),
+    "/openapi.json": ("GET",),
+    "/mcp": ("POST",),
+}
+_MAX_FIELDS = 300
+# Details name buckets and folders, so they go to the log alone.
+UNAVAILABLE = "The index cannot be used now. Try again later; the server's log has the cause."
+
+
+def log(**fields: Any) -> None:
+    sys.stderr.write(json.dumps(fields) + "\n")
+    sys.stderr.flush()
+
+
+class Routes:
+    def __init__(self, open_index: Callable[[], Index], access: Access) -> None:
+        self._open_index = open_index
+        self._access = access
+        self._logs_queries = os.environ.get("AMBERDEX_LOG_QUERIES") == "1"
+
+    def handle(self, request: HttpRequest) -> HttpResponse:
+        started, path = time.perf_counter(), request.path.rstrip("/")
+        entry: dict[str, Any] = {"route": path if path in ROUTES else None}
+        try:
+            response = self._route(request, path, entry)
+            if len(response.body) > MAX_RESPONSE_BYTES:
+                raise HttpError(413, "too_large", "The response would be too large. Lower limit or max_chars.")
+        except UnusableIndex as error:
+            entry |= {"error": error.code, "cause": str(error)}
+            response = error_response(UnusableIndex(UNAVAILABLE))
+        except AmberdexError as error:
+            entry["error"] = error.code
+            response = error_response(error)
+        except Exception as error:  # a bug; its message could quote the query
+            entry |= {"error": type(error).__name__, "trace": traceback.format_tb(error.__traceback__)}
+            response = error_response(HttpError(503, "internal", "The request failed; the server's log says where."))
+        log(event="request", **entry, status=response.status, ms=round((time.perf_counter() - started) * 1000, 1))
+        return response
+
+    def _route(self, request: HttpRequest, path: str, entry: dict[str, Any]) -> HttpResponse:
+        _check(request, path)
+        entry["method"] = request.method
+        if path == "/openapi.json":
+            from amberdex._serve.openapi import description
+
+            return json_response(description())
+        if path == "/healthz":
+            self._open_index()
+            return json_response({"status": "ok"})
+        grant, entry["key"] = self._access.authorize(request.headers.get("authorization"))
+        index = self._open_index()._restricted(grant)
+        if path == "/mcp":
+            from amberdex._serve.mcp import answer_http
+
+            return answer_http(index, request)
+        given = _parameters(request, path[1:])
+        result = index._call(path[1:], given)
+        entry |= {"build_id": result.build_id, "warnings": len(result.warnings)}
+        if self._logs_queries:
+            entry["query"] = given.get("query")
+        return json_response(result.to_dict())
+
+
+def _check(request: HttpRequest, path: str) -> None:
+    origin = request.headers.get("origin")
+    if origin and origin.partition("://")[2].lower() != request.headers.get("host", "").lower():
+        raise HttpError(403, "forbidden", "Pages of another origin may not call this server. Call it directly.")
+    if path not in ROUTES:
+        raise HttpError(404, "not_found", f"There is no such route. The routes are: {', '.join(ROUTES)}.")
+    if request.method not in ROUTES[path]:
+        allowed = ", ".join(ROUTES[path])
+        raise HttpError(405, "method_not_allowed", f"{path} takes {allowed}.", allow=allowed)
+    if max(len(request.body), len(request.query_string)) > MAX_BODY_BYTES:
+        raise HttpError(413, "too_large", f"The request is over the limit of {MAX_BODY_BYTES} bytes. Shorten it.")
+
+
+def _parameters(request: HttpRequest, operation: str) -> dict[str, object]:
+    """From the URL and, for a POST, the JSON body. Nothing that is given is ignored."""
+    try:
+        pairs = parse_qsl(request.query_string, keep_blank_values=True, max_num_fields=_MAX_FIELDS)
+    except ValueError:
+        raise InvalidRequest(f"The URL has over {_MAX_FIELDS} parameters. Give fewer.") from None
+    given = from_query_string(operation, pairs)
+    if request.method == "POST" and request.body:
+        try:
+            body = json.loads(request.body)
+        except (ValueError, RecursionError):
+            body = None
+        if not isinstance(body, dict):
+            raise InvalidRequest('The body is not a JSON object. Send one such as {"query": "rotate keys"}.')
+        if given.keys() & body.keys():
+            raise InvalidRequest("A parameter is in both the URL and the body. Give it once.")
+        given |= body
+    return given

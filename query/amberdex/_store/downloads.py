@@ -1,0 +1,105 @@
+"""The bounded folder of downloaded files. They are named by content, so processes and indexes share it."""
+
+import hashlib
+import os
+import shutil
+import sys
+import tempfile
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from amberdex._errors import UnusableIndex
+from amberdex._format.manifest import DATA_FOLDER, DATA_PATH, File
+from amberdex._store.cache import number_from_environment
+
+_DEFAULT_MB = 4096
+_SHARE_OF_DISK = 0.7
+_ABANDONED_SECONDS = 3600
+_PARTIAL = ".amberdex-partial"
+
+
+class Downloads:
+    def __init__(self) -> None:
+        try:
+            self.folder = _cache_folder()
+            (self.folder / DATA_FOLDER).mkdir(parents=True, exist_ok=True, mode=0o700)
+            default = min(_DEFAULT_MB, _SHARE_OF_DISK * shutil.disk_usage(self.folder).total / (1 << 20))
+        except OSError as error:
+            raise _unwritable(error) from None
+        self._capacity = number_from_environment("AMBERDEX_CACHE_MB", default) * (1 << 20)
+        self._in_use: deque[Path] = deque(maxlen=2)
+
+    def used(self, path: Path) -> Path:
+        self._in_use.append(path)
+        with suppress(OSError):
+            os.utime(path)
+        return path
+
+    def store(self, file: File, blocks: Iterator[bytes]) -> None:
+        if file.size > self._capacity:
+            raise UnusableIndex(f"{file.path} is larger than the download cache. Raise AMBERDEX_CACHE_MB.")
+        self._make_room(file.size)
+        with self.writing(self.folder / file.path) as stream:
+            if fault := download_fault(file, blocks, stream):
+                raise UnusableIndex(f"The download is damaged: {fault}. Publish the index again.")
+
+    @contextmanager
+    def writing(self, path: Path) -> Iterator[BinaryIO]:
+        """The file appears whole or not at all."""
+        partial = self.folder / DATA_FOLDER / f"{os.urandom(8).hex()}{_PARTIAL}"
+        try:
+            with partial.open("wb") as stream:
+                yield stream
+            os.replace(partial, path)
+        except OSError as error:
+            raise _unwritable(error) from None
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def _make_room(self, needed: int) -> None:
+        held = []
+        for path in (self.folder / DATA_FOLDER).glob("*"):
+            with suppress(OSError):
+                status = path.stat()
+                if DATA_PATH.fullmatch(f"{DATA_FOLDER}/{path.name}"):
+                    held.append((status.st_mtime, status.st_size, path))
+                elif path.suffix == _PARTIAL and status.st_mtime < time.time() - _ABANDONED_SECONDS:
+                    path.unlink()
+        excess = needed + sum(size for _, size, _ in held) - self._capacity
+        for _, size, path in sorted(held):
+            if excess > 0 and path not in self._in_use:
+                with suppress(OSError):
+                    path.unlink()
+                    excess -= size
+
+
+def download_fault(file: File, blocks: Iterator[bytes], copy: BinaryIO | None = None) -> str | None:
+    digest, size = hashlib.sha256(), 0
+    for block in blocks:
+        if (size := size + len(block)) > file.size:
+            return f"{file.path} has more than {file.size} bytes"
+        digest.update(block)
+        if copy:
+            copy.write(block)
+    return None if digest.hexdigest() == file.sha256 else f"{file.path} does not match its SHA-256"
+
+
+def _cache_folder() -> Path:
+    if folder := os.environ.get("AMBERDEX_CACHE"):
+        return Path(folder)
+    home = os.environ.get("LOCALAPPDATA" if sys.platform == "win32" else "HOME")
+    if home and os.access(home, os.W_OK):
+        return Path(os.environ.get("XDG_CACHE_HOME") or Path(home, ".cache"), "amberdex", "downloads")
+    shared = Path(tempfile.gettempdir(), "amberdex-downloads")
+    shared.mkdir(mode=0o700, exist_ok=True)
+    if sys.platform != "win32" and shared.lstat().st_uid != os.getuid():  # another user could plant files
+        return Path(tempfile.mkdtemp(prefix="amberdex-"))
+    return shared
+
+
+def _unwritable(error: OSError) -> UnusableIndex:
+    return UnusableIndex(f"The download cache cannot be written ({error.strerror}). Set AMBERDEX_CACHE to a folder with room.")
