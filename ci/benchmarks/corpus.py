@@ -20,19 +20,13 @@ def source_tree(folder: Path, chunks: int) -> Path:
         return folder
     paths = sysconfig.get_paths()
     library, packages = Path(paths["stdlib"]), Path(paths["purelib"])
-    pool = {
-        p.relative_to(library).as_posix(): p for p in library.rglob("*.py") if "site-packages" not in p.parts
-    }
-    pool |= {
-        p.relative_to(packages).as_posix(): p for name in _PACKAGES for p in (packages / name).rglob("*.py")
-    }
+    pool = {p.relative_to(library).as_posix(): p for p in library.rglob("*.py") if "site-packages" not in p.parts}
+    pool |= {p.relative_to(packages).as_posix(): p for name in _PACKAGES for p in (packages / name).rglob("*.py")}
     window, partial = Window(fetch(DEFAULT)), folder.with_suffix(".partial")
     for name in sorted(pool, key=lambda name: hashlib.sha256(name.encode()).digest()):
         if 0 < pool[name].stat().st_size <= _MAX_FILE_BYTES:
             text = pool[name].read_text(encoding="utf-8", errors="replace")
-            chunks -= len(
-                chunk(Document(name, text, "code", path=name, verbatim=True, language="python"), window)
-            )
+            chunks -= len(chunk(Document(name, text, "code", path=name, verbatim=True, language="python"), window))
             (partial / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(pool[name], partial / name)
             if chunks <= 0:

@@ -22,7 +22,7 @@ class Card:
 
 
 DEFAULT = Card(
-    ModelSettings("all-MiniLM-L6-v2", window=256, dimension=384, calibration=Calibration(0.05, 0.55)),
+    ModelSettings("all-MiniLM-L6-v2", window=256, dimension=384, calibration=Calibration(0.014, 0.451)),
     "English; the default",
     "Xenova/all-MiniLM-L6-v2",
     "751bff37182d3f1213fa05d7196b954e230abad9",
@@ -39,7 +39,7 @@ E5 = Card(
         dimension=384,
         query_prefix="query: ",
         document_prefix="passage: ",
-        calibration=Calibration(0.72, 0.86),
+        calibration=Calibration(0.736, 0.828),
     ),
     "English; twice the layers of the default",
     "intfloat/e5-small-v2",
@@ -56,7 +56,7 @@ MULTILINGUAL = Card(
         "paraphrase-multilingual-MiniLM-L12-v2",
         window=128,
         dimension=384,
-        calibration=Calibration(0.05, 0.55),
+        calibration=Calibration(0.011, 0.421),
     ),
     "About 50 languages, and queries across them",
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",

@@ -24,9 +24,7 @@ def convert(weights: Path, config_path: Path) -> bytes:
         config.get("position_embedding_type", "absolute"),
     )
     if layout != ("bert", "gelu", "absolute"):
-        raise UnusableIndex(
-            f"{config_path} is not plain BERT, which is all that converts. Export it to ONNX."
-        )
+        raise UnusableIndex(f"{config_path} is not plain BERT, which is all that converts. Export it to ONNX.")
     tensors = {name.removeprefix("bert."): tensor for name, tensor in load_file(weights).items()}
     graph = _Graph(tensors, config)
     hidden = graph.embeddings()
@@ -57,9 +55,7 @@ class _Graph:
         words = self._op("Mul", words, self._op("Gather", self._constant(scales[:, None]), "input_ids"))
         types = self._op("Gather", self._float("embeddings.token_type_embeddings.weight"), "token_type_ids")
         count = self._op("Shape", "input_ids", start=1)
-        positions = self._op(
-            "Slice", self._float("embeddings.position_embeddings.weight"), self._ints(0), count
-        )
+        positions = self._op("Slice", self._float("embeddings.position_embeddings.weight"), self._ints(0), count)
         return self._normalize(self._op("Add", words, types), positions, "embeddings")
 
     def layer(self, hidden: str, name: str) -> str:
@@ -68,17 +64,11 @@ class _Graph:
 
         def by_head(part: str, order: list[int]) -> str:
             projected = self._dense(hidden, f"{name}.attention.self.{part}")
-            return self._op(
-                "Transpose", self._op("Reshape", projected, self._ints(1, -1, heads, size)), perm=order
-            )
+            return self._op("Transpose", self._op("Reshape", projected, self._ints(1, -1, heads, size)), perm=order)
 
         scores = self._op("MatMul", by_head("query", [0, 2, 1, 3]), by_head("key", [0, 2, 3, 1]))
-        scores = self._op(
-            "Softmax", self._op("Mul", scores, self._constant(np.array(size**-0.5, np.float32)))
-        )
-        mixed = self._op(
-            "Transpose", self._op("MatMul", scores, by_head("value", [0, 2, 1, 3])), perm=[0, 2, 1, 3]
-        )
+        scores = self._op("Softmax", self._op("Mul", scores, self._constant(np.array(size**-0.5, np.float32))))
+        mixed = self._op("Transpose", self._op("MatMul", scores, by_head("value", [0, 2, 1, 3])), perm=[0, 2, 1, 3])
         mixed = self._op("Reshape", mixed, self._ints(1, -1, heads * size))
         attended = self._normalize(
             self._dense(mixed, f"{name}.attention.output.dense"), hidden, f"{name}.attention.output"
@@ -88,9 +78,7 @@ class _Graph:
 
     def classifier(self, hidden: str) -> str:
         def exact(values: str, name: str) -> str:
-            return self._op(
-                "Gemm", values, self._float(f"{name}.weight"), self._float(f"{name}.bias"), transB=1
-            )
+            return self._op("Gemm", values, self._float(f"{name}.weight"), self._float(f"{name}.bias"), transB=1)
 
         first = self._op("Gather", hidden, self._constant(np.array(0, np.int64)), axis=1)
         return exact(self._op("Tanh", exact(first, "pooler.dense")), "classifier")

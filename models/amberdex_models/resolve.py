@@ -28,9 +28,7 @@ def resolve(name: str) -> LocalModel | None:
     if not card and Path(name).is_dir():
         return _from_folder(Path(name))
     known = choices(card.name for card in CARDS if not card.reranks)
-    raise InvalidRequest(
-        f"{quoted(name)} is not an embedding model. --model takes a folder, none, or: {known}."
-    )
+    raise InvalidRequest(f"{quoted(name)} is not an embedding model. --model takes a folder, none, or: {known}.")
 
 
 def _from_folder(folder: Path) -> LocalModel:
@@ -47,19 +45,15 @@ def _from_folder(folder: Path) -> LocalModel:
     except AmberdexError:
         raise
     except Exception as error:  # onnxruntime and tokenizers raise bare Exception subclasses
-        raise UnusableIndex(
-            f"The model in {folder} cannot be run ({quoted(str(error))}). {remedy}"
-        ) from error
+        raise UnusableIndex(f"The model in {folder} cannot be run ({quoted(str(error))}). {remedy}") from error
     return LocalModel(settings, onnx, tokenizer)
 
 
 def _folder_settings(folder: Path) -> ModelSettings:
     def read(name: str) -> Any:
-        return (
-            json.loads((folder / name).read_text(encoding="utf-8-sig")) if (folder / name).is_file() else {}
-        )
+        return json.loads((folder / name).read_text(encoding="utf-8-sig")) if (folder / name).is_file() else {}
 
-    values = {
+    values: dict[str, Any] = {
         "name": folder.resolve().name,
         "window": min(read("sentence_bert_config.json").get("max_seq_length") or _WINDOW, _WINDOW),
         "pooling": "cls" if read("1_Pooling/config.json").get("pooling_mode_cls_token") else "mean",
@@ -70,7 +64,5 @@ def _folder_settings(folder: Path) -> ModelSettings:
             raise InvalidRequest(f"{folder / _SETTINGS_FILE}: {quoted(key)} is wrong. The keys are: {keys}.")
         values[key] = value
     if values["pooling"] not in ("mean", "cls") or values["window"] < 64:
-        raise InvalidRequest(
-            f"{folder / _SETTINGS_FILE}: set pooling to mean or cls, and window to 64 or more."
-        )
+        raise InvalidRequest(f"{folder / _SETTINGS_FILE}: set pooling to mean or cls, and window to 64 or more.")
     return ModelSettings(dimension=0, **values)

@@ -85,9 +85,7 @@ def staleness(config: Config, output: Path) -> list[str]:
     reasons = [f"{scope} has changed" for scope in sorted({key[0] for key in built ^ set(inputs)})]
     if (previous.model, previous.reranker, previous.synonyms) != (model, reranker, config.synonyms):
         reasons.append("the models or the synonyms have changed")
-    return reasons + [
-        fault for file in previous.files() if (fault := file.fault(output / file.path, thorough=True))
-    ]
+    return reasons + [fault for file in previous.files() if (fault := file.fault(output / file.path, thorough=True))]
 
 
 def _models(config: Config) -> tuple[LocalModel | None, LocalModel | None]:
@@ -126,9 +124,7 @@ def _write_segments(
     folder: IndexFolder,
 ) -> list[SegmentEntry]:
     """An unchanged segment is taken as it is. A new one still lacks its vectors."""
-    previous = (
-        {(s.scope, s.archived, s.input): s for s in folder.previous.segments} if folder.previous else {}
-    )
+    previous = {(s.scope, s.archived, s.input): s for s in folder.previous.segments} if folder.previous else {}
     analyzer, window = Analyzer(config.stemmer), cache(partial(Window, model))
     digest_of = embedder.digest_of if embedder else lambda _: None
     segments = []

@@ -117,15 +117,12 @@ def load(file: Path) -> Config:
             raise InvalidRequest(f"{file} is over the limit of 1 MiB. Check that it is the config file.")
         values = tomllib.loads(decode(file.read_bytes()))
     except OSError as error:
-        raise InvalidRequest(
-            f"{file} cannot be read ({error.strerror}). `amberdex init` starts one."
-        ) from None
+        raise InvalidRequest(f"{file} cannot be read ({error.strerror}). `amberdex init` starts one.") from None
     except (ValueError, RecursionError) as error:
         raise InvalidRequest(f"{file} is not valid TOML: {error}. Correct it.") from None
     _check_table(values, _KEYS, str(file))
     values["sources"] = tuple(
-        _source(table, file, f"{file}, source {number}")
-        for number, table in enumerate(values.get("sources", []), 1)
+        _source(table, file, f"{file}, source {number}") for number, table in enumerate(values.get("sources", []), 1)
     )
     for key, scope in values.get("scopes", {}).items():
         _check_scope(scope, f"{file}: scopes.{quoted(key)}")
@@ -142,9 +139,7 @@ def _sources_at(path: Path, config: Config) -> list[Source]:
         return same
     for source in config.sources:
         known = source.path.resolve()
-        if (source.archive or source.exclude) and (
-            given.is_relative_to(known) or known.is_relative_to(given)
-        ):
+        if (source.archive or source.exclude) and (given.is_relative_to(known) or known.is_relative_to(given)):
             raise InvalidRequest(
                 f"{path} overlaps the source {source.path} of {config.file}, whose archive and exclude patterns "
                 "would be lost. Run `amberdex build` without paths, or pass another --config."
@@ -158,9 +153,7 @@ def _source(table: dict[str, Any], file: Path, where: str) -> Source:
         raise InvalidRequest(f'{where} has no usable path. Add path = "some/folder".')
     if "scope" in table:
         _check_scope(table["scope"], f"{where}: scope")
-    values: dict[str, Any] = {
-        key: tuple(value) if isinstance(value, list) else value for key, value in table.items()
-    }
+    values: dict[str, Any] = {key: tuple(value) if isinstance(value, list) else value for key, value in table.items()}
     values["path"] = file.parent / Path(table["path"]).expanduser()
     return Source(**values)
 

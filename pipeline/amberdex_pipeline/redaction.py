@@ -140,9 +140,7 @@ def _assignments(text: str, lower: str, is_program: bool) -> Iterator[Finding]:
                 value = value.rstrip(".)}]\\")
                 # In a program a bare value is an expression, unless it is NAME=value inside a string.
                 is_variable = match["sign"] == "=" and text[match.start() : match.start("sign")].isupper()
-                if _EXPRESSION.match(value) or (
-                    is_program and not is_variable and not _looks_random(value, 4)
-                ):
+                if _EXPRESSION.match(value) or (is_program and not is_variable and not _looks_random(value, 4)):
                     continue
                 is_literal = match["sign"] == "=" and "pass" not in value.lower()
                 is_secret = is_variable or is_literal or not value.replace("_", "").replace("-", "").isalpha()

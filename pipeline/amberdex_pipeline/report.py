@@ -34,9 +34,7 @@ class Report:
             if fault:
                 self.faults.append(_safe(f"{path}: {reason}"))
 
-    def warn(
-        self, message: str, path: str | None = None, line: int | None = None, *, fault: bool = False
-    ) -> None:
+    def warn(self, message: str, path: str | None = None, line: int | None = None, *, fault: bool = False) -> None:
         if path is None or self._has_room(path, fault=fault):
             place = f"{path}:{line}: " if line else f"{path}: " if path else ""
             self.warnings.append(_safe(place + message))

@@ -80,12 +80,10 @@ class Index:
         result: Response | Document | Pack | Status = self._answer(operation, operations[operation], given)
         return result
 
-    def _answer(
-        self, name: str, operation: Callable[[Context], Result], given: Mapping[str, object]
-    ) -> Result:
+    def _answer(self, name: str, operation: Callable[[Context], Result], given: Mapping[str, object]) -> Result:
         request = validate(name, given)
-        builds = self._builds
-        context = Context(builds.current(), request, self._grant)
+        builds: _Builds = self._builds
+        context: Context = Context(builds.current(), request, self._grant)
         for _ in range(_MAX_ATTEMPTS):
             try:
                 result = operation(context)
@@ -101,11 +99,7 @@ class Index:
     def _recover(self, failed: Context, error: UnusableIndex) -> Context:
         """The next thing to try after a file could not be used."""
         builds = self._builds
-        if (
-            not failed.on_earlier_build
-            and isinstance(error, NoSemantics | NoReranker)
-            and not error.__cause__
-        ):
+        if not failed.on_earlier_build and isinstance(error, NoSemantics | NoReranker) and not error.__cause__:
             return failed.without(error)  # the build never had it
         newest = builds.current(fresh=True)
         if newest is not failed.snapshot and not failed.on_earlier_build:

@@ -35,9 +35,7 @@ _VISIBILITY = {
     "include_archived": Parameter(bool, "Also read archived documents.", False),
 }
 _SEARCH = {
-    "query": Parameter(
-        str, "Plain text, no operators. Empty lists the newest first.", "", most=MAX_QUERY_CHARS
-    ),
+    "query": Parameter(str, "Plain text, no operators. Empty lists the newest first.", "", most=MAX_QUERY_CHARS),
     **_VISIBILITY,
     "mode": Parameter(str, "Match by words, by meaning, or by both.", "hybrid", MODES),
     "kinds": Parameter(str, "Only these kinds of document.", (), KINDS, items=16),
@@ -52,9 +50,7 @@ _SEARCH = {
     "stance": Parameter(
         str, "Only hits that rule the subject out, or only the others.", "any", ("any", "uses", "excludes")
     ),
-    "variants": Parameter(
-        str, "Paraphrases or translations of the query.", (), most=MAX_QUERY_CHARS, items=3
-    ),
+    "variants": Parameter(str, "Paraphrases or translations of the query.", (), most=MAX_QUERY_CHARS, items=3),
     "limit": Parameter(int, "The most hits to return.", 10, least=1, most=100),
     "offset": Parameter(int, "Hits to skip, for paging.", 0, most=1_000_000),
     "min_confidence": Parameter(str, "Leave out hits below this confidence.", "moderate", CONFIDENCES),
@@ -133,13 +129,9 @@ def validate(operation: str, given: Mapping[str, object]) -> Request:
     for name, value in given.items():
         parameter = parameters.get(name)
         if parameter is None:
-            raise InvalidRequest(
-                f"Unknown parameter {quoted(name)}. {operation} takes: {', '.join(parameters)}."
-            )
+            raise InvalidRequest(f"Unknown parameter {quoted(name)}. {operation} takes: {', '.join(parameters)}.")
         if value is not None:
-            values[name] = (
-                _list(name, parameter, value) if parameter.items else _single(name, parameter, value)
-            )
+            values[name] = _list(name, parameter, value) if parameter.items else _single(name, parameter, value)
     _check_together(operation, values)
     request = Request()
     request.__dict__ = values
@@ -199,11 +191,7 @@ def _list(name: str, parameter: Parameter, value: object) -> tuple[Any, ...]:
     items = [value] if isinstance(value, str) else value
     if not isinstance(items, list | tuple):
         raise InvalidRequest(f"{name} must be a list of strings, not {quoted(value)}.")
-    if (
-        name in ("tags", "kinds")
-        and len(items) <= parameter.items
-        and all(type(item) is str for item in items)
-    ):
+    if name in ("tags", "kinds") and len(items) <= parameter.items and all(type(item) is str for item in items):
         items = [part.strip() for item in items for part in item.split(",", parameter.items) if part.strip()]
     if len(items) > parameter.items:
         raise InvalidRequest(f"{name} has too many items. Give at most {parameter.items}.")

@@ -55,9 +55,7 @@ def choose(manifest: Manifest, request: Request, grant: Grant) -> Visible:
     if request.include_global and GLOBAL_SCOPE in manifest.by_scope and grant.covers(GLOBAL_SCOPE):
         scopes.append(GLOBAL_SCOPE)
     scopes = sorted(set(scopes))
-    segments = [
-        s for scope in scopes for s in manifest.by_scope[scope] if request.include_archived or not s.archived
-    ]
+    segments = [s for scope in scopes for s in manifest.by_scope[scope] if request.include_archived or not s.archived]
     return Visible(scopes, segments)
 
 

@@ -57,7 +57,9 @@ def _request(event: dict[str, Any]) -> HttpRequest:
         headers = {name.lower(): str(value) for name, value in (event.get("headers") or {}).items()}
         if "httpMethod" in event:
             method, path = event["httpMethod"], event["path"]
-            headers |= {name.lower(): ",".join(values) for name, values in (event.get("multiValueHeaders") or {}).items()}
+            headers |= {
+                name.lower(): ",".join(values) for name, values in (event.get("multiValueHeaders") or {}).items()
+            }
             given = event.get("multiValueQueryStringParameters") or event.get("queryStringParameters") or {}
             query_string = urlencode(given, doseq=True)
         else:

@@ -19,15 +19,14 @@ def chunk(document: Document, window: Window) -> list[Chunk]:
         sections = code.sections(lines, document.language, document.path, is_file=document.verbatim)
     else:
         sections = [Section(0, len(lines))]
-    return [
-        piece for section in sections for piece in fit(lines, section, _context(document, section), window)
-    ]
+    return [piece for section in sections for piece in fit(lines, section, _context(document, section), window)]
 
 
 def _context(document: Document, section: Section) -> str:
     """What is embedded ahead of a chunk, since the chunk alone may not say what it is about."""
-    if document.kind == "code" and document.verbatim and document.path:
-        return split_identifiers(f"{document.path} {section.heading or ''}".strip())
+    if document.kind == "code":
+        place = document.path if document.verbatim else document.title or document.language
+        return split_identifiers(f"{place or ''} {section.heading or ''}".strip())
     title, trail = document.title or "", section.heading or ""
     parts = [] if trail.startswith(title) else [title]
     return "\n".join(filter(None, [*parts, trail, document.properties if section.start == 0 else None]))

@@ -42,16 +42,14 @@ def sections(lines: list[str], language: str | None, path: str | None, *, is_fil
     root, definitions, decorators = _parse(syntax, text) if syntax else (None, [], [])
     found = _divide(lines, definitions) if is_file else [Section(0, len(lines))]
     starts = [section.start for section in found]
-    by_keyword = {
-        (number, match[1]) for number, line in enumerate(lines) if (match := _DECLARATION.match(line))
-    }
+    by_keyword = {(number, match[1]) for number, line in enumerate(lines) if (match := _DECLARATION.match(line))}
     for line, name in sorted(
         by_keyword | {(d.name_line, d.name.rpartition(".")[2]) for d in definitions if d.declares}
     ):
         found[bisect_right(starts, line) - 1].declares.append((line, name))
     for section in found:
         names = [name for line, name in section.declares if (line, name) in by_keyword]
-        if not section.heading and len(names) == 1:
+        if not section.heading and names and (len(names) == 1 or not is_file):
             section.heading = names[0]
     for line, decorator in decorators:
         found[bisect_right(starts, line) - 1].applies.append((line, decorator))
@@ -95,9 +93,7 @@ def _definition(node: Node, is_container: bool) -> _Definition | None:
         name = ".".join([*re.findall(r"(\w+)(?:\[.*\])?\)", _text(receiver)[:200])[-1:], name])
     outer = node.parent if node.parent and node.parent.type == "decorated_definition" else node
     end = node.end_point[0] + (node.end_point[1] > 0)
-    return _Definition(
-        outer.start_point[0], end, name, named.start_point[0], is_container, node.type != "impl_item"
-    )
+    return _Definition(outer.start_point[0], end, name, named.start_point[0], is_container, node.type != "impl_item")
 
 
 def _is_misparsed(node: Node, named: Node) -> bool:

@@ -49,7 +49,7 @@ class Chunk:
 
 class Window:
     def __init__(self, model: LocalModel | None) -> None:
-        self._tokenizer = model and load_tokenizer(model.tokenizer)
+        self._tokenizer = load_tokenizer(model.tokenizer) if model else None
         self.room = _TOKENS_WITHOUT_A_MODEL
         if model:
             self.room = model.settings.window - _SPECIAL_TOKENS - self.count(model.settings.document_prefix)
@@ -69,9 +69,7 @@ def fit(lines: list[str], section: Section, context: str, window: Window) -> Ite
     if _fits(text, room, window):
         pieces = [text]
     else:
-        pieces = [
-            piece for packed in _pack(lines, section, room, window) for piece in _halve(packed, room, window)
-        ]
+        pieces = [piece for packed in _pack(lines, section, room, window) for piece in _halve(packed, room, window)]
     line, declares, applies = section.start, section.declares[::-1], section.applies[::-1]
     for piece in pieces:
         body = piece.strip()

@@ -46,9 +46,7 @@ _RULES = {
     "javascript": Rules("javascript.language", "class_declaration", _JS_LEAVES, "decorator", _JS_PATTERNS),
     "typescript": _TYPESCRIPT,
     "tsx": _TYPESCRIPT._replace(loader="typescript.language_tsx"),
-    "go": Rules(
-        "go.language", "", "function_declaration method_declaration type_spec type_alias const_spec var_spec"
-    ),
+    "go": Rules("go.language", "", "function_declaration method_declaration type_spec type_alias const_spec var_spec"),
     "rust": Rules(
         "rust.language",
         "impl_item trait_item",
@@ -69,9 +67,7 @@ _RULES = {
         "method_declaration constructor_declaration property_declaration enum_declaration delegate_declaration",
         "attribute_list",
     ),
-    "c": Rules(
-        "c.language", "", _C_LEAVES, "", (*_C_PATTERNS, "(struct_specifier name: (_) body: (_)) @leaf")
-    ),
+    "c": Rules("c.language", "", _C_LEAVES, "", (*_C_PATTERNS, "(struct_specifier name: (_) body: (_)) @leaf")),
     "cpp": Rules(
         "cpp.language",
         "",

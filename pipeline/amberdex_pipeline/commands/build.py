@@ -28,27 +28,17 @@ def build(
         typer.Argument(help="Files or folders. Default: the config's sources, else this folder."),
     ] = None,
     config: Annotated[Path | None, typer.Option(help="Default: the nearest amberdex.toml.")] = None,
-    out: Annotated[
-        Path | None, typer.Option(help="Default: AMBERDEX_INDEX, else the nearest .amberdex/.")
-    ] = None,
+    out: Annotated[Path | None, typer.Option(help="Default: AMBERDEX_INDEX, else the nearest .amberdex/.")] = None,
     scope: Annotated[str | None, typer.Option(help="The scope of documents that name none.")] = None,
-    model: Annotated[
-        str | None, typer.Option(metavar="NAME|DIR|none", help="none builds a lexical index.")
-    ] = None,
+    model: Annotated[str | None, typer.Option(metavar="NAME|DIR|none", help="none builds a lexical index.")] = None,
     rerank: Annotated[bool, typer.Option("--rerank", help="Ship the cross-encoder in the index.")] = False,
-    strict: Annotated[
-        bool, typer.Option("--strict", help="Fail on bad input, and leave the old index.")
-    ] = False,
-    check: Annotated[
-        bool, typer.Option("--check", help="Write nothing; exit 1 if the index is stale.")
-    ] = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Fail on bad input, and leave the old index.")] = False,
+    check: Annotated[bool, typer.Option("--check", help="Write nothing; exit 1 if the index is stale.")] = False,
     watch: Annotated[bool, typer.Option("--watch", help="Build again whenever a source changes.")] = False,
     executor: Annotated[
         Literal["local", "ray"], typer.Option(help="ray embeds on the cluster at RAY_ADDRESS.")
     ] = "local",
-    threads: Annotated[
-        int | None, typer.Option(min=1, max=1024, help="Embedding threads. Default: all cores.")
-    ] = None,
+    threads: Annotated[int | None, typer.Option(min=1, max=1024, help="Embedding threads. Default: all cores.")] = None,
     format: Format = "text",
 ) -> None:
     """Read the sources and write an index. Only changed text is embedded again."""
@@ -127,9 +117,7 @@ def _show_report(report: "Report", format: str) -> None:
         show_json(report.to_dict())
         return
     # Bad input first: it is what the reader can mend.
-    skipped = sorted(
-        (f"{s['path']}: {s['reason']}" for s in report.skipped), key=lambda s: s not in report.faults
-    )
+    skipped = sorted((f"{s['path']}: {s['reason']}" for s in report.skipped), key=lambda s: s not in report.faults)
     places = Counter(
         f"{found['path']}:{found['line']}" if found["line"] else found["path"] for found in report.redactions
     )

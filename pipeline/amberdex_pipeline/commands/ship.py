@@ -80,4 +80,6 @@ def key(
         show_json({"token": token, "entry": entry})
     else:
         show_lines([f"Token: {token}", f"AMBERDEX_KEYS: {json.dumps([entry], separators=(',', ':'))}"])
-        note("The token is stored nowhere and cannot be shown again. Give it to the client, and the list to the server.")
+        note(
+            "The token is stored nowhere and cannot be shown again. Give it to the client, and the list to the server."
+        )

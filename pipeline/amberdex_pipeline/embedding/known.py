@@ -49,9 +49,7 @@ class Journal:
         if self.path.exists():
             with self.path.open("rb") as stream:
                 while data := stream.read(_BATCH * self.record.itemsize):
-                    found.append(
-                        np.frombuffer(data, self.record, len(data) // self.record.itemsize)["digest"].copy()
-                    )
+                    found.append(np.frombuffer(data, self.record, len(data) // self.record.itemsize)["digest"].copy())
         return np.concatenate(found)
 
 
@@ -63,9 +61,7 @@ class KnownVectors:
         runs = [_Run(journal.path, DIGEST_BYTES, journal.record.itemsize, journal.digests())]
         for segment in segments:
             file = segment.files["vectors"]  # a flat FAISS index ends with its codes
-            runs.append(
-                _Run(index / file.path, file.size - segment.chunks * size, size, digests_of(index, segment))
-            )
+            runs.append(_Run(index / file.path, file.size - segment.chunks * size, size, digests_of(index, segment)))
         self._paths = [run.path for run in runs]
         digests = np.concatenate([run.digests for run in runs])
         order = digests.argsort()

@@ -31,7 +31,7 @@ class Case:
 def load_cases(path: Path, split: str | None = None) -> list[Case]:
     cases = _beir(path, split) if path.is_dir() else [_case(path, line, fields) for line, fields in _objects(path)]
     if not cases:
-        raise InvalidRequest(f"{path} has no labelled queries. Add lines such as {{\"query\": …, \"expected\": […]}}.")
+        raise InvalidRequest(f'{path} has no labelled queries. Add lines such as {{"query": …, "expected": […]}}.')
     return cases
 
 
@@ -68,12 +68,16 @@ def _beir(folder: Path, split: str | None) -> list[Case]:
                 gains.setdefault(query, {})[document] = float(gain)
         except ValueError:
             if gains or text.count("\t") < 2:  # the first line may be a header
-                raise InvalidRequest(f"{splits[name]}:{line}: write query id, document id and gain, with tabs.") from None
+                raise InvalidRequest(
+                    f"{splits[name]}:{line}: write query id, document id and gain, with tabs."
+                ) from None
     queries = {fields.string("id"): fields for _, fields in _objects(folder / "queries.jsonl")}
     if missing := [id for id in gains if id not in queries]:
         raise InvalidRequest(f"{folder / 'queries.jsonl'} lacks queries that the qrels name: {choices(missing, 5)}.")
     return [
-        Case(id, fields.string("text") or "", gains[id], fields.string("group", "category") or "default", _scope(fields))
+        Case(
+            id, fields.string("text") or "", gains[id], fields.string("group", "category") or "default", _scope(fields)
+        )
         for id, fields in queries.items()
         if id in gains
     ]

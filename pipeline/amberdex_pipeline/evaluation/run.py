@@ -17,10 +17,11 @@ def evaluate(index: Index, cases: list[Case], modes: list[str], **parameters: An
     safety, warnings = Safety(index), dict[str, None]()
     report: dict[str, Any] = {"schema": SCHEMA, "build_id": index.build_id, "modes": {}}
     for mode in modes:
-        outcomes, ran_as = [], mode
+        outcomes: list[Outcome] = []
+        ran_as = mode
         for case in cases:
             own = {"scopes": case.scopes, "all_scopes": False} if case.scopes else {}
-            request = {**parameters, **own, "mode": mode, "variants": case.variants, "limit": DEPTH}
+            request: dict[str, Any] = {**parameters, **own, "mode": mode, "variants": case.variants, "limit": DEPTH}
             try:
                 if not outcomes:
                     index.search(case.query, **request)  # loading is not latency

@@ -45,9 +45,7 @@ def split(text: str, file: SourceFile) -> FrontMatter:
     if block.strip() and not keys and not _GUARDED.search(block):
         return FrontMatter(text)  # a horizontal rule
     if len(block) > limits.FRONT_MATTER_CHARS:
-        raise Unreadable(
-            f"front matter is over the limit of {limits.FRONT_MATTER_CHARS >> 10} KiB", first_line
-        )
+        raise Unreadable(f"front matter is over the limit of {limits.FRONT_MATTER_CHARS >> 10} KiB", first_line)
     matter = FrontMatter(text[end:], text.count("\n", 0, end) + 1)
     matter.lines = {normal_key(key): number for number, key in reversed(keys)}
     values = _load(block)
@@ -94,9 +92,7 @@ def _load(block: str) -> dict[str, Any] | None:
                 anchors[event.anchor or ""] = stack[-1][-1]
             elif isinstance(event, yaml.AliasEvent):
                 # Only short scalars are repeated: aliases of collections can grow exponentially.
-                stack[-1].append(
-                    (anchors.get(event.anchor or "") or f"*{event.anchor}")[: limits.TITLE_CHARS]
-                )
+                stack[-1].append((anchors.get(event.anchor or "") or f"*{event.anchor}")[: limits.TITLE_CHARS])
             elif isinstance(event, yaml.CollectionStartEvent):
                 stack.append([])
                 if len(stack) > _MAX_DEPTH:

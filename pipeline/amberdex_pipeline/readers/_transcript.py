@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from amberdex._errors import choices, quoted
@@ -28,10 +29,8 @@ def texts(content: Any) -> list[str]:
 def tool_call(name: object, arguments: Any) -> str:
     """Arguments as plain lines, since escaped JSON would hide their words and their secrets."""
     if isinstance(arguments, str):
-        try:
+        with suppress(ValueError, RecursionError):
             arguments = json.loads(arguments)
-        except (ValueError, RecursionError):
-            pass
     if not isinstance(arguments, dict):
         return f"{name}\n{arguments or ''}"
     return "\n".join([str(name), *(f"{key}: {value}" for key, value in arguments.items())])
@@ -64,9 +63,7 @@ class Transcript:
             except Doubtful as doubt:
                 self._doubt = str(doubt)
 
-    def message(
-        self, key: object, role: str, text: str, line: int, replayed_as: object
-    ) -> Iterator[Document]:
+    def message(self, key: object, role: str, text: str, line: int, replayed_as: object) -> Iterator[Document]:
         """`replayed_as`, with the role and the text, is what a fork's copy of this message has too."""
         if not (text := text.strip()):
             return

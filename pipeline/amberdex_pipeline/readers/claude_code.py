@@ -36,8 +36,10 @@ _GENERATED = ("[Request interrupted", "This session is being continued", "Caveat
 
 def detects(file: SourceFile) -> bool:
     return bool(_why_left_out(file)) or any(
-        (isinstance(line.get("type"), str)
-        and any(key in line.raw for key in ("sessionId", "leafUuid", "parentUuid", "isSnapshotUpdate")))
+        (
+            isinstance(line.get("type"), str)
+            and any(key in line.raw for key in ("sessionId", "leafUuid", "parentUuid", "isSnapshotUpdate"))
+        )
         or (line.get("type") in ("user", "assistant") and "content" in line.child("message"))
         for line in file.sample
     )
@@ -84,9 +86,7 @@ def scope_of_memory(file: SourceFile) -> str | None:
 
 
 def _directory(file: SourceFile) -> str | None:
-    return next(
-        filter(None, (entry.string("cwd") for _, entry in islice(file.objects(quietly=True), 200))), None
-    )
+    return next(filter(None, (entry.string("cwd") for _, entry in islice(file.objects(quietly=True), 200))), None)
 
 
 def _why_left_out(file: SourceFile) -> str | None:

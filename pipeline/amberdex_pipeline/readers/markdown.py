@@ -24,9 +24,7 @@ _FENCE = re.compile(r"^[ \t]{0,8}(`{3,}|~{3,})")
 _INLINE_CODE = re.compile(r"`[^`\n]{1,500}`")
 _TITLE = re.compile(r"^# ++(.+)$", re.MULTILINE)
 _WIKILINK = re.compile(r"\[\[([^\[\]|#\n]{0,300}+)[^\[\]\n]{0,300}+\]\]")
-_TYPED_LINK = re.compile(
-    r'^[ \t]*+[-*] ++"?(conflicts[_ ]with|supersedes)"? ++(\[\[.{1,600}?\]\])', re.MULTILINE
-)
+_TYPED_LINK = re.compile(r'^[ \t]*+[-*] ++"?(conflicts[_ ]with|supersedes)"? ++(\[\[.{1,600}?\]\])', re.MULTILINE)
 _LINK = re.compile(r"\]\(<?([^()#:<>\n]{1,300}\.md)[#)>]|(?<!\S)@([\w./-]{1,300}\.md)\b")
 _INLINE_TAG = re.compile(r"#(?<!\S#)([\w/-]{1,128}+)")
 
@@ -52,9 +50,7 @@ def read(file: SourceFile) -> Iterator[Document]:
         matter.body,
         file.source.kind or ("memory" if is_memory else "note"),
         scope=scope_of_memory(file) if is_memory else None,
-        title=(is_memory and others.string("name"))
-        or (heading and heading[1].rstrip(" #"))
-        or file.path.stem,
+        title=(is_memory and others.string("name")) or (heading and heading[1].rstrip(" #")) or file.path.stem,
         path=file.relative,
         line=matter.body_line,
         verbatim=True,
@@ -76,9 +72,7 @@ def read(file: SourceFile) -> Iterator[Document]:
 
 def _is_native(key: str, value: object) -> bool:
     options = _CLOSED_SETS.get(normal_key(key))
-    return normal_key(key) in _NATIVE and (
-        not options or str(value).strip().lower() in map(str.lower, options)
-    )
+    return normal_key(key) in _NATIVE and (not options or str(value).strip().lower() in map(str.lower, options))
 
 
 def _is_claude_memory(file: SourceFile, properties: Fields) -> bool:
@@ -118,9 +112,7 @@ def _flatten(value: Any) -> str:
 
 def _add_links(document: Document, prose: str) -> None:
     def targets(text: str) -> list[str]:
-        return [
-            name for target in _WIKILINK.findall(text) if (name := target.strip(" \\").removesuffix(".md"))
-        ]
+        return [name for target in _WIKILINK.findall(text) if (name := target.strip(" \\").removesuffix(".md"))]
 
     for relation, link in _TYPED_LINK.findall(prose):
         (document.supersedes if relation == "supersedes" else document.conflicts).extend(targets(link))

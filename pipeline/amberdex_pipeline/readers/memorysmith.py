@@ -79,9 +79,7 @@ def _sidecar(file: SourceFile) -> Path:
 
 
 def _small_json(path: Path) -> Fields:
-    if path.stat().st_size > limits.MIB or not isinstance(
-        value := json.loads(decode(path.read_bytes())), dict
-    ):
+    if path.stat().st_size > limits.MIB or not isinstance(value := json.loads(decode(path.read_bytes())), dict):
         raise ValueError("it is not a small JSON object")
     return Fields(value)
 
@@ -93,13 +91,9 @@ def _page(file: SourceFile) -> Iterator[Document]:
             given = _small_json(sidecar).string("minimumRole") or "0"
             role = PAGE_ROLES[int(given)] if given in ("0", "1", "2") else to_choice(given, PAGE_ROLES)
         except (OSError, ValueError, RecursionError, Doubtful) as error:
-            raise Unreadable(
-                f"its sidecar {sidecar.name} may restrict it, and cannot be read: {error}"
-            ) from None
+            raise Unreadable(f"its sidecar {sidecar.name} may restrict it, and cannot be read: {error}") from None
         if PAGE_ROLES.index(role) > PAGE_ROLES.index(file.source.page_role):
-            raise Unreadable(
-                f'restricted to {role}; page_role = "{role}" in the config admits it', fault=False
-            )
+            raise Unreadable(f'restricted to {role}; page_role = "{role}" in the config admits it', fault=False)
     pages = _data_folder(file, "pages")
     for document in markdown.read(file):
         if pages:
@@ -121,9 +115,7 @@ def _memory(file: SourceFile, line: int, fields: Fields) -> Iterator[Document]:
     native = Fields({key: value for key, value in fields.raw.items() if normal_key(key) != "kind"})
     if apply(native, document, file, lambda _: line):
         _add_relationships(document, fields.children("Relationships"))
-        document.source_links = [
-            _source_link(link) for link in fields.children("SourceLinks") if link.string("Uri")
-        ]
+        document.source_links = [_source_link(link) for link in fields.children("SourceLinks") if link.string("Uri")]
         yield document
 
 

@@ -40,6 +40,4 @@ def _looks_native(fields: Fields) -> bool:
     if isinstance(fields.get("text", "content"), str):
         return True
     # A record that lacks its text is reported; as a source file it would escape its scope or the archive.
-    return "id" in fields and (
-        "archived" in fields or "scope" in fields or set(map(normal_key, fields.raw)) <= _KEYS
-    )
+    return "id" in fields and ("archived" in fields or "scope" in fields or set(map(normal_key, fields.raw)) <= _KEYS)

@@ -33,7 +33,9 @@ _LEFT_OUT = re.compile(
     r"|numpy/(f2py|distutils|_pyinstaller|random/_examples|_core/.*_tests\.)|duckdb/experimental|amberdex/_cli/"
 )
 # Compiled ahead, since the function's code is read-only and would be compiled at every cold start.
-_NOT_WORTH_COMPILING = re.compile(r"numpy/(polynomial|testing|ma|fft)/|pydantic/(v1|deprecated)/|faiss/contrib/|pycparser/")
+_NOT_WORTH_COMPILING = re.compile(
+    r"numpy/(polynomial|testing|ma|fft)/|pydantic/(v1|deprecated)/|faiss/contrib/|pycparser/"
+)
 
 
 @dataclass
@@ -90,7 +92,9 @@ def _distributions(python: str) -> list[metadata.Distribution]:
         except metadata.PackageNotFoundError:
             raise InvalidRequest(f"The function needs {name}, which is not installed here. Install it.") from None
         for needed in map(Requirement, found[name].requires or []):
-            if not needed.marker or any(needed.marker.evaluate(linux | {"extra": e}) for e in ("", *requirement.extras)):
+            if not needed.marker or any(
+                needed.marker.evaluate(linux | {"extra": e}) for e in ("", *requirement.extras)
+            ):
                 pending.append(needed)
     return [found[name] for name in sorted(found)]
 
@@ -111,7 +115,9 @@ def _download(distributions: list[metadata.Distribution], python: str, folder: P
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode:
         cause = result.stderr.strip().rpartition("\n")[2]
-        raise InvalidRequest(f"pip could not fetch Linux wheels ({cause}). Bundle on Linux x86-64 with Python {python}.")
+        raise InvalidRequest(
+            f"pip could not fetch Linux wheels ({cause}). Bundle on Linux x86-64 with Python {python}."
+        )
     return _tree(folder, "")
 
 

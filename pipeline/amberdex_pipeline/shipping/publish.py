@@ -84,7 +84,9 @@ def roll_back(target: Target, build_id: str | None) -> Published:
     manifest = record and _manifest_of(target, record)
     if not current or not manifest:
         wanted = f"build {quoted(build_id)}" if build_id else "earlier build"
-        raise InvalidRequest(f"There is no {wanted} to roll back to. The earlier builds are: {choices(earlier) or 'none'}.")
+        raise InvalidRequest(
+            f"There is no {wanted} to roll back to. The earlier builds are: {choices(earlier) or 'none'}."
+        )
     _await_pruners(target, {file.path for file in manifest.files()})
     listed = target.list(DATA_FOLDER)
     if missing := next((file for file in manifest.files() if not target.holds(file, listed)), None):

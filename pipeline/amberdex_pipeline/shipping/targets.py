@@ -17,7 +17,9 @@ _PARTIAL = ".amberdex-partial"
 
 class Conflict(InvalidRequest):
     def __init__(self) -> None:
-        super().__init__("Another publisher changed the index meanwhile, and its build stands. Publish again to replace it.")
+        super().__init__(
+            "Another publisher changed the index meanwhile, and its build stands. Publish again to replace it."
+        )
 
 
 class Target(Protocol):
@@ -117,11 +119,11 @@ class S3Target:
         return response["Body"].read(), response["ETag"]
 
     def list(self, folder: str) -> dict[str, int]:
-        pages = self._client.get_paginator("list_objects_v2").paginate(Bucket=self._bucket, Prefix=f"{self._prefix}{folder}/")
+        pages = self._client.get_paginator("list_objects_v2").paginate(
+            Bucket=self._bucket, Prefix=f"{self._prefix}{folder}/"
+        )
         return {
-            item["Key"].removeprefix(self._prefix): item["Size"]
-            for page in pages
-            for item in page.get("Contents", [])
+            item["Key"].removeprefix(self._prefix): item["Size"] for page in pages for item in page.get("Contents", [])
         }
 
     def holds(self, file: File, listed: dict[str, int]) -> bool:
@@ -140,7 +142,9 @@ class S3Target:
         condition = {"IfMatch": version} if version else {"IfNoneMatch": "*"}
         headers = {"ContentType": "application/json", "CacheControl": "no-cache"}
         try:
-            self._client.put_object(Bucket=self._bucket, Key=self._prefix + MANIFEST, Body=content, **headers, **condition)
+            self._client.put_object(
+                Bucket=self._bucket, Key=self._prefix + MANIFEST, Body=content, **headers, **condition
+            )
         except self._client.exceptions.ClientError as error:
             if error.response["ResponseMetadata"]["HTTPStatusCode"] not in (409, 412):
                 raise

@@ -23,9 +23,7 @@ _LISTS = {
     "tags": (limits.TAGS, limits.TAG_CHARS),
     "aliases": (limits.TAGS, limits.TITLE_CHARS),
     "excludes": (limits.TAGS, limits.TAG_CHARS),
-    **dict.fromkeys(
-        ("references", "conflicts", "supersedes", "source_links"), (limits.LINKS, limits.ID_CHARS)
-    ),
+    **dict.fromkeys(("references", "conflicts", "supersedes", "source_links"), (limits.LINKS, limits.ID_CHARS)),
 }
 
 
@@ -45,9 +43,7 @@ def clean(document: Document, file: SourceFile, *, redacting: bool) -> bool:
             is_text = name == "text"
             text, places = redact(text, is_program=is_text and document.language not in WITH_BARE_VALUES)
             for offset, kind in places:
-                file.report.redacted(
-                    file.relative, line and line + offset * (is_text and document.verbatim), kind
-                )
+                file.report.redacted(file.relative, line and line + offset * (is_text and document.verbatim), kind)
         if len(text) > most:
             file.report.warn(f"{name} is cut to the limit of {most} characters.", file.relative, line)
         return text[:most]
@@ -56,9 +52,7 @@ def clean(document: Document, file: SourceFile, *, redacting: bool) -> bool:
     if len(document.text) >= 2048:
         document.text, blobs = _BLOB.subn("[encoded data]", document.text)
         if blobs:
-            file.report.skip(
-                file.relative, f"encoded data: {blobs} unbroken run(s) left out of the text", line
-            )
+            file.report.skip(file.relative, f"encoded data: {blobs} unbroken run(s) left out of the text", line)
     document.id = safe("id", document.id, 2 * limits.ID_CHARS)
     document.scope = safe("scope", document.scope or "", limits.ID_CHARS)
     for name, most in _STRINGS.items():

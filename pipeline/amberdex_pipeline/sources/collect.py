@@ -29,17 +29,13 @@ def check_sources(config: Config, output: Path) -> None:
 def collect(config: Config, output: Path, stage: Stage, report: Report) -> None:
     scopes = Scopes(config.scopes)
     # In an order of their own, so that the order of the arguments changes nothing.
-    unique = {
-        (source.path.resolve().name, source.path.resolve(), repr(source)): source for source in config.sources
-    }
+    unique = {(source.path.resolve().name, source.path.resolve(), repr(source)): source for source in config.sources}
     for _, source in sorted(unique.items()):
         collector = _Collector(config, source, stage, scopes)
         for path, relative in Walk(source, output, report).files():
             collector.read(SourceFile(path, relative, source, report, scopes))
         if not collector.found:
-            report.warn(
-                f"The source {source.path} yields no documents. Check its path and patterns.", fault=True
-            )
+            report.warn(f"The source {source.path} yields no documents. Check its path and patterns.", fault=True)
         if source.scope and collector.other_scopes:
             others = ", ".join(sorted(collector.other_scopes)[:5])
             report.warn(

@@ -87,9 +87,7 @@ class SourceFile:
             with self._text_stream() as stream:
                 if len(text := stream.read(limit + 1)) <= limit:
                     return text
-        raise Unreadable(
-            f"too large: over the limit of {limit // limits.MIB} MiB for such a file", fault=False
-        )
+        raise Unreadable(f"too large: over the limit of {limit // limits.MIB} MiB for such a file", fault=False)
 
     def objects(self, *, quietly: bool = False) -> Iterator[tuple[int, Fields]]:
         """Each JSON object with its line. A bad one is reported and passed over."""
@@ -201,9 +199,7 @@ def _is_too_deep(text: str, value: Any) -> bool:
     level = [value]
     for _ in range(limits.NESTING):
         children = (
-            item.values() if isinstance(item, dict) else item
-            for item in level
-            if isinstance(item, dict | list)
+            item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list)
         )
         if not (level := [child for group in children for child in group if isinstance(child, dict | list)]):
             return False

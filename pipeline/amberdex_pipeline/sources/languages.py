@@ -41,9 +41,7 @@ _SUFFIXES = {
     "xml": "xml csproj props",
     MARKDOWN: "md markdown mdx mdc",
 }
-_BY_SUFFIX = {
-    f".{suffix}": language for language, suffixes in _SUFFIXES.items() for suffix in suffixes.split()
-}
+_BY_SUFFIX = {f".{suffix}": language for language, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 _BY_NAME = {"makefile": "make", "dockerfile": "dockerfile", "gemfile": "ruby", "cmakelists.txt": "cmake"}
 
 # In these an unquoted value is a literal; in the others it is an expression.

@@ -2,6 +2,7 @@
 
 import hashlib
 import marshal
+import re
 import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -38,6 +39,11 @@ _DROP_REPLAYS = """
 """
 _IN_ORDER = "FROM documents WHERE scope = ? AND archived = ? ORDER BY session, thread, sequence, number"
 
+_VERSION_FOLDER = re.compile(r"(?:^|/)v([0-9]{1,2})/")
+
+# A scope, the archive flag, and a folder that holds v1/, v2/ and so on.
+_Parent = tuple[str | None, bool, str]
+
 
 @dataclass
 class _File:
@@ -53,6 +59,7 @@ class Stage:
         self._report = report
         self._files: list[_File] = []
         self._count = 0
+        self._newest_versions: dict[_Parent, int] = {}
 
     def close(self) -> None:
         self._database.close()
@@ -77,6 +84,8 @@ class Stage:
                 *(document.replay_key, hashlib.sha256(body).digest() if keep else None),
             ),
         )
+        if found := _version_folder(document):
+            self._newest_versions[found[0]] = max(found[1], self._newest_versions.get(found[0], 0))
         if keep:
             self._database.execute("INSERT INTO bodies VALUES (?, ?)", (self._count, body))
             for target in document.supersedes:
@@ -103,9 +112,7 @@ class Stage:
     def digest(self, scope: str, archived: bool, recipe: str) -> str:
         """A hash of everything that the segment is made from."""
         digest = hashlib.sha256(recipe.encode())
-        for body_digest, file in self._database.execute(
-            f"SELECT digest, file {_IN_ORDER}", (scope, archived)
-        ):
+        for body_digest, file in self._database.execute(f"SELECT digest, file {_IN_ORDER}", (scope, archived)):
             digest.update(body_digest + (self._files[file].conversation.title or "").encode())
         return digest.hexdigest()[:32]
 
@@ -119,6 +126,8 @@ class Stage:
             document = Document(**marshal.loads(body))
             document.session_title = self._files[file].conversation.title
             if superseded and not superseded.isdisjoint(document.names()):
+                document.superseded = True
+            if (found := _version_folder(document)) and found[1] < self._newest_versions[found[0]]:
                 document.superseded = True
             yield document
 
@@ -138,9 +147,7 @@ class Stage:
             return self._claim_id(document)
         if this.folder != other.folder and document.id.startswith(this.relative):
             document.id = f"{without_surrogates(this.folder.name)}/{document.id}"
-            self._report.warn(
-                f"another source has this path in {document.scope}, so its id is {document.id}.", id
-            )
+            self._report.warn(f"another source has this path in {document.scope}, so its id is {document.id}.", id)
             return self._claim_id(document)
         # On equal dates the archived copy wins, as a doubt never makes a document visible.
         wins = (document.updated_at or 0, document.archived) > (updated_at or 0, bool(archived))
@@ -150,3 +157,9 @@ class Stage:
         if wins:
             self._database.execute("DELETE FROM documents WHERE number = ?", (number,))
         return wins
+
+
+def _version_folder(document: Document) -> tuple[_Parent, int] | None:
+    """Code in v3/ is superseded if there is a v4/ beside it."""
+    match = _VERSION_FOLDER.search(document.path or "") if document.kind == "code" else None
+    return ((document.scope, document.archived, match.string[: match.start()]), int(match[1])) if match else None

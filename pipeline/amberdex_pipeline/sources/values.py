@@ -60,9 +60,7 @@ class Fields:
 
     def children(self, *keys: str) -> list["Fields"]:
         value = self.get(*keys)
-        return [
-            Fields(item) for item in (value if isinstance(value, list) else [value]) if isinstance(item, dict)
-        ]
+        return [Fields(item) for item in (value if isinstance(value, list) else [value]) if isinstance(item, dict)]
 
 
 def to_bool(value: object) -> bool:
@@ -110,9 +108,7 @@ def to_time(value: object) -> int:
             moment = _spelled_out(text)
         return to_milliseconds(moment.astimezone(UTC) if moment.tzinfo else moment)
     except (ValueError, ArithmeticError, Warning):
-        raise Doubtful(
-            f"{quoted(value)} is not a date; write it as 2026-03-01 or 2026-03-01T09:00:00Z"
-        ) from None
+        raise Doubtful(f"{quoted(value)} is not a date; write it as 2026-03-01 or 2026-03-01T09:00:00Z") from None
 
 
 def _spelled_out(text: str) -> datetime:

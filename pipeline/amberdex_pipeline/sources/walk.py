@@ -121,9 +121,7 @@ class Walk:
                         patterns([line], path)
                         usable.append(line)
                     except InvalidRequest:
-                        self._report.warn(
-                            "this pattern is not valid, so it matches nothing.", str(path), number
-                        )
+                        self._report.warn("this pattern is not valid, so it matches nothing.", str(path), number)
                 yield patterns(usable, path)
 
     def _inherited_rules(self) -> list[Rules]:

@@ -56,9 +56,7 @@ class IndexFolder:
         for path in (self.path / DATA_FOLDER).glob("*"):
             name = f"{DATA_FOLDER}/{path.name}"
             if name not in needed and (ours := DATA_PATH.fullmatch(name)):
-                with suppress(
-                    OSError
-                ):  # Windows keeps a file that a reader has mapped; the next build takes it
+                with suppress(OSError):  # Windows keeps a file that a reader has mapped; the next build takes it
                     if name in named_before or sha256_of(path).startswith(ours[1]):
                         path.unlink()
 
@@ -88,14 +86,10 @@ def previous_manifest(path: Path) -> Manifest | None:
     try:
         return read_manifest(path)
     except UnusableIndex:
-        has_our_files = any(
-            DATA_PATH.fullmatch(f"{DATA_FOLDER}/{p.name}") for p in path.glob(f"{DATA_FOLDER}/*")
-        )
+        has_our_files = any(DATA_PATH.fullmatch(f"{DATA_FOLDER}/{p.name}") for p in path.glob(f"{DATA_FOLDER}/*"))
         if has_our_files or FORMAT.encode() in (path / MANIFEST).read_bytes():
             return None
-        raise InvalidRequest(
-            f"{path / MANIFEST} was not written by amberdex. Choose another folder."
-        ) from None
+        raise InvalidRequest(f"{path / MANIFEST} was not written by amberdex. Choose another folder.") from None
 
 
 def replace_durably(source: Path, target: Path) -> None:

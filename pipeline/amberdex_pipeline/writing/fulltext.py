@@ -40,17 +40,13 @@ _COUNT = f"""
     FROM occurrences JOIN word_terms USING (word)
     GROUP BY term, chunk
 """
-_TERMS = (
-    "SELECT hash % {} AS bucket, term, count(*) AS chunks FROM counted GROUP BY ALL ORDER BY bucket, term"
-)
+_TERMS = "SELECT hash % {} AS bucket, term, count(*) AS chunks FROM counted GROUP BY ALL ORDER BY bucket, term"
 _POSTINGS = "SELECT hash % {} AS bucket, * EXCLUDE (hash) FROM counted ORDER BY bucket, term, chunk"
 
 
 def connect(scratch: Path) -> duckdb.DuckDBPyConnection:
     """Past its memory limit DuckDB spills to the scratch folder."""
-    database = duckdb.connect(
-        config={**OFFLINE, "memory_limit": "700MB", "temp_directory": str(scratch / "spill")}
-    )
+    database = duckdb.connect(config={**OFFLINE, "memory_limit": "700MB", "temp_directory": str(scratch / "spill")})
     threads = database.execute("SELECT current_setting('threads')").fetchall()[0][0]
     database.execute(f"SET enable_progress_bar = false; SET threads = {min(threads, 4)}")
     return database

@@ -34,8 +34,8 @@ def write_tables(
         rows.flush()
         buckets = fulltext.write(writers["terms"], writers["postings"])
     files = {table: folder.adopt(writer.path, f"{table}.parquet") for table, writer in writers.items()}
-    counts = {table: writer.rows for table, writer in writers.items()}
-    return SegmentEntry(*key, **counts, length=rows.length, buckets=buckets, files=files)
+    document_rows, chunk_rows, terms, postings = (writers[table].rows for table in TABLES)
+    return SegmentEntry(*key, document_rows, chunk_rows, terms, postings, rows.length, buckets, files)
 
 
 class _Rows:
@@ -61,9 +61,7 @@ class _Rows:
             "names": document.names(),
         }
         row = (values[name] for name in DocumentRow._fields)
-        self._document_rows.append(
-            (self._number, *row, traits_of(document), self._conversation, self._thread)
-        )
+        self._document_rows.append((self._number, *row, traits_of(document), self._conversation, self._thread))
 
     def add_chunk(self, document: Document, chunk: Chunk, digest: bytes | None, *, is_first: bool) -> None:
         number = self._chunks.rows + len(self._chunk_rows)

@@ -10,12 +10,8 @@ _BY_PATH = {
         r"(?:^|[/.])(?i:tests?|__tests__|specs?|testdata|fixtures|__mocks__|e2e)/|(?:^|/)(?:test_|conftest\.)"
         r"|(?:[_.](?:tests?|spec)|(?:^|/)tests?|[a-z]Tests?)\.\w+$"
     ),
-    Trait.EXAMPLE: re.compile(
-        r"(?:^|/)_?(?:examples?|samples?|demos?|bench(?:es|marks?))/(?<!com/example/)", re.I
-    ),
-    Trait.VENDORED: re.compile(
-        r"(?:^|/)_?(?:vendor(?:ed)?|third[_-]?party|node_modules|site-packages)/", re.I
-    ),
+    Trait.EXAMPLE: re.compile(r"(?:^|/)_?(?:examples?|samples?|demos?|bench(?:es|marks?))/(?<!com/example/)", re.I),
+    Trait.VENDORED: re.compile(r"(?:^|/)_?(?:vendor(?:ed)?|third[_-]?party|node_modules|site-packages)/", re.I),
 }
 
 

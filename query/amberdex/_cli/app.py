@@ -42,9 +42,7 @@ def run(app: typer.Typer) -> NoReturn:
     except BrokenPipeError:  # as in `amberdex get ID | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
-        note(
-            f"error: {error.filename or 'input or output'}: {error.strerror or error}. Check the path and its permissions."
-        )
+        note(f"error: {error.filename or 'I/O'}: {error.strerror or error}. Check the path and its permissions.")
         sys.exit(2)
     sys.exit(0)
 

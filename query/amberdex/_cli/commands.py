@@ -38,9 +38,7 @@ def get(
     id: Annotated[str, typer.Argument(help="The id of a hit.")],
     index: IndexOption = None,
     format: RichFormat = "text",
-    lines: Annotated[
-        str | None, typer.Option(metavar="A-B", help="Short for --start-line and --end-line.")
-    ] = None,
+    lines: Annotated[str | None, typer.Option(metavar="A-B", help="Short for --start-line and --end-line.")] = None,
     **parameters: Any,
 ) -> None:
     """Show a document, some of its lines, or the messages around it."""

@@ -19,9 +19,7 @@ IndexOption = Annotated[
     ),
 ]
 Format = Annotated[Literal["text", "json"], typer.Option("--format", help="The form of the output.")]
-RichFormat = Annotated[
-    Literal["text", "json", "markdown"], typer.Option("--format", help="The form of the output.")
-]
+RichFormat = Annotated[Literal["text", "json", "markdown"], typer.Option("--format", help="The form of the output.")]
 
 
 def with_flags(operation: str, *only: str) -> Callable[[Command], Command]:

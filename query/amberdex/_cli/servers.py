@@ -37,7 +37,9 @@ def serve(
     access = access_from_environment(public_scopes or ())
     if not access.keys and not access.public:
         if not is_loopback(host):
-            raise InvalidRequest(f"--host {host} would serve everything to anyone. Set AMBERDEX_KEYS or --public-scope.")
+            raise InvalidRequest(
+                f"--host {host} would serve everything to anyone. Set AMBERDEX_KEYS or --public-scope."
+            )
         access = Access((), EVERYTHING)
     opened = amberdex.open(index)
     try:
@@ -46,7 +48,9 @@ def serve(
         raise InvalidRequest(f"Cannot listen on {host}:{port} ({error.strerror}). Choose another --port.") from None
     # Accepted connections inherit it; without it a small reply waits for the client's delayed ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    note(f"Serving build {opened.build_id} at http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/")
+    note(
+        f"Serving build {opened.build_id} at http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
+    )
     application: Any = Application(Routes(lambda: opened, access), [host, *(allowed_hosts or [])])
     # The access log is off because a URL holds the query.
     config = uvicorn.Config(

@@ -14,9 +14,7 @@ def response_markdown(response: Response) -> str:
     parts = [_NOTICE if response.hits else f"no_match: {_NOTHING}"]
     for number, hit in enumerate(response.hits, 1):
         parts.append(f"{_heading(number, hit)}\n{hit.confidence}: {_span(hit.reason)}\n{_fence(hit.snippet)}")
-    parts += [
-        f"Synonyms of {_span(word)}: {_span(', '.join(others))}" for word, others in response.synonyms.items()
-    ]
+    parts += [f"Synonyms of {_span(word)}: {_span(', '.join(others))}" for word, others in response.synonyms.items()]
     if response.next_offset is not None:
         parts.append(f"More at offset {response.next_offset}.")
     return _joined(parts, response.warnings)

@@ -32,16 +32,14 @@ class Terminal:
     def document(self, document: Document) -> str:
         if not (document.before or document.after):
             return inert(document.text.rstrip("\n") or document.properties or document.title or "")
-        return "\n\n".join(
-            f"{self._paint('place' if part is document else 'quiet', one_line(' · '.join([place(part), *facts(part)])))}"
-            f"\n{inert(part.text)}"
-            for part in (*document.before, document, *document.after)
-        )
+        messages = []
+        for part in (*document.before, document, *document.after):
+            heading = one_line(" · ".join([place(part), *facts(part)]))
+            messages.append(f"{self._paint('place' if part is document else 'quiet', heading)}\n{inert(part.text)}")
+        return "\n\n".join(messages)
 
     def status(self, status: Status) -> str:
-        models = f"model {status.model or 'none'}" + (
-            f", reranker {status.reranker}" if status.reranker else ""
-        )
+        models = f"model {status.model or 'none'}" + (f", reranker {status.reranker}" if status.reranker else "")
         lines = [one_line(f"Build {status.build_id}, format {status.format_version}, {models}")]
         width = max((len(counts.scope) for counts in status.by_scope), default=0)
         for counts in status.by_scope:
@@ -60,18 +58,12 @@ class Terminal:
         for start, end in hit.highlights:
             pieces += [text[position:start], self._paint("match", text[start:end])]
             position = end
-        body = [
-            _INDENT + line for line in dedent("".join(pieces) + text[position:]).split("\n") if line.strip()
-        ]
+        body = [_INDENT + line for line in dedent("".join(pieces) + text[position:]).split("\n") if line.strip()]
         details = [hit.reason, *facts(hit), *([] if hit.id == hit.path else [f"id {hit.id}"])]
         notes = [" · ".join(details)]
         if hit.explain:
-            notes.append(
-                " ".join(f"{name}={value:.4g}" for name, value in {"score": hit.score, **hit.explain}.items())
-            )
-        return "\n".join(
-            ["  ".join(heading), *body, *(self._paint("quiet", f"  ↳ {one_line(n)}") for n in notes)]
-        )
+            notes.append(" ".join(f"{name}={value:.4g}" for name, value in {"score": hit.score, **hit.explain}.items()))
+        return "\n".join(["  ".join(heading), *body, *(self._paint("quiet", f"  ↳ {one_line(n)}") for n in notes)])
 
     def _paint(self, style: str, text: str) -> str:
         return f"\x1b[{_CODES[style]}m{text}\x1b[0m" if self._colour else text

@@ -45,9 +45,7 @@ def idf(total: int, matching: int) -> float:
     return math.log(1 + (total - matching + 0.5) / (matching + 0.5))
 
 
-def _term_scores(
-    segment: Segment, terms: list[str], averages: tuple[float, float]
-) -> list[TermScores | None]:
+def _term_scores(segment: Segment, terms: list[str], averages: tuple[float, float]) -> list[TermScores | None]:
     table, cache = segment.key("postings"), segment.cache
     # Two segments can share a postings file and still divide their chunks into documents differently.
     keys = [(table, term, segment.entry.input, averages) for term in terms]

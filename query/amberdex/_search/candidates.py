@@ -24,6 +24,7 @@ class Candidates:
     segment: Array
     chunk: Array
     document: Array
+    length: Array
     kind: Array
     traits: Array
     updated_at: Array
@@ -52,9 +53,7 @@ class Probe:
     is_variant: bool
 
 
-def gather(
-    probe: Probe, number: int, segment: Segment, allowed: Array | None, depth: int
-) -> tuple[Candidates, bool]:
+def gather(probe: Probe, number: int, segment: Segment, allowed: Array | None, depth: int) -> tuple[Candidates, bool]:
     """The segment's candidates, and whether a deeper search could find more."""
     layout, statistics = segment.layout, probe.statistics
     terms = statistics.terms[number]
@@ -87,15 +86,14 @@ def gather(
     marks = np.zeros((len(terms), len(chunks)), dtype=np.uint8)
     for position, term in found:
         at = term.chunks.searchsorted(chunks)
-        np.multiply(
-            term.marks.take(at, mode="clip"), term.chunks.take(at, mode="clip") == chunks, marks[position]
-        )
+        np.multiply(term.marks.take(at, mode="clip"), term.chunks.take(at, mode="clip") == chunks, marks[position])
     phrase = np.zeros(len(chunks), dtype=np.bool_)
     phrase[chunks.searchsorted(phrases)] = True
     candidates = Candidates(
         segment=np.full(len(chunks), number),
         chunk=chunks,
         document=documents,
+        length=layout.chunk_length[chunks],
         kind=layout.kind[documents],
         traits=layout.traits[documents],
         updated_at=layout.updated_at[documents],
@@ -159,11 +157,7 @@ def _phrases(query: Query, terms: list[TermScores | None], segment: Segment, bm2
     rows = segment.chunks(chunks.tolist())
     titles = [row.title for row in segment.documents(segment.layout.chunk_document[chunks].tolist())]
     has_phrase = [
-        any(
-            wanted in f" {' '.join(WORD.findall(fold(text)))} "
-            for text in (title, row.heading, row.text)
-            if text
-        )
+        any(wanted in f" {' '.join(WORD.findall(fold(text)))} " for text in (title, row.heading, row.text) if text)
         for title, row in zip(titles, rows, strict=True)
     ]
     return chunks[np.array(has_phrase, dtype=np.bool_)]

@@ -28,9 +28,7 @@ class Excerpt(NamedTuple):
 
 def find_by_id(segments: list[Segment], id: str) -> list[Place]:
     for condition in ("id = ?", "lower(id) = lower(?)"):
-        places = [
-            Place(s, int(number)) for s in segments for number in s.documents_where(condition, [id])[:1]
-        ]
+        places = [Place(s, int(number)) for s in segments for number in s.documents_where(condition, [id])[:1]]
         if places:
             return places
     return []
@@ -75,9 +73,7 @@ def read(place: Place, max_chars: int, start: int | None = None, end: int | None
         line += len(lines) - 1
     last = line - text.endswith("\n")
     if chunk == stop and start > last:
-        raise InvalidRequest(
-            f"start_line is {start}, and the document ends at line {last}. Give a lower one."
-        )
+        raise InvalidRequest(f"start_line is {start}, and the document ends at line {last}. Give a lower one.")
     whole = "".join(kept)
     text = whole[:max_chars]
     if not row.verbatim:
@@ -105,9 +101,7 @@ def _add_neighbours(context: Context, place: Place, document: Document) -> None:
         document.warnings.append("around applies to the messages of a session, and this is not one.")
         return
     thread = place.segment.layout.thread
-    nearby = range(
-        max(place.document - request.around, 0), min(place.document + request.around + 1, len(thread))
-    )
+    nearby = range(max(place.document - request.around, 0), min(place.document + request.around + 1, len(thread)))
     numbers = [n for n in nearby if n != place.document and thread[n] == thread[place.document]]
     room = request.max_chars - len(document.text)
     for number in sorted(numbers, key=lambda n: abs(n - place.document)):

@@ -38,9 +38,7 @@ def search(context: Context) -> Response:
     )
     if segments:
         is_listing = not request.query.strip() and not request.variants
-        response.hits, has_more = (
-            _list(context, segments) if is_listing else _match(context, segments, response)
-        )
+        response.hits, has_more = _list(context, segments) if is_listing else _match(context, segments, response)
         response.status = "ok" if response.hits else "no_match"
         response.next_offset = request.offset + request.limit if has_more else None
     return response
@@ -49,9 +47,7 @@ def search(context: Context) -> Response:
 def _match(context: Context, segments: list[Segment], response: Response) -> tuple[list[Hit], bool]:
     request, snapshot = context.request, context.snapshot
     if request.offset > MAX_RANKED_OFFSET:
-        raise InvalidRequest(
-            f"offset is at most {MAX_RANKED_OFFSET} with a query. Narrow the search instead."
-        )
+        raise InvalidRequest(f"offset is at most {MAX_RANKED_OFFSET} with a query. Narrow the search instead.")
     probes = []
     for position, text in enumerate(dict.fromkeys((request.query, *request.variants))):
         query = Query(text, snapshot.analyzer, snapshot.manifest.synonyms)
@@ -66,9 +62,7 @@ def _match(context: Context, segments: list[Segment], response: Response) -> tup
     calibration = model.settings.calibration if model else Calibration(0, 1)
     end = request.offset + request.limit
     reranker = snapshot.reranker if request.rerank and context.can_rerank else None
-    ranked = rank(
-        probes, segments, masks, request, calibration, max(end + 1, WEIGHTS.rerank_depth if reranker else 0)
-    )
+    ranked = rank(probes, segments, masks, request, calibration, max(end + 1, WEIGHTS.rerank_depth if reranker else 0))
     if reranker:
         ranked = rerank(ranked, segments, reranker)
     return ranked_hits(ranked[request.offset : end], segments, explain=request.explain), len(ranked) > end
@@ -85,9 +79,7 @@ def _embed(context: Context, segments: list[Segment], query: Query, response: Re
     if dimensions != {len(vector)}:
         raise NoSemantics("The vectors do not fit the model. Run `amberdex verify`.")
     if was_cut:
-        response.warnings.append(
-            f"Only the query's first {encoder.settings.window} tokens count for its meaning."
-        )
+        response.warnings.append(f"Only the query's first {encoder.settings.window} tokens count for its meaning.")
     return vector
 
 
@@ -100,9 +92,7 @@ def _list(context: Context, segments: list[Segment]) -> tuple[list[Hit], bool]:
         layout, allowed = segment.layout, allowed_documents(segment, request)
         documents = np.arange(segment.entry.documents) if allowed is None else allowed.nonzero()[0]
         within = layout.conversation[documents] - documents
-        documents = documents[
-            np.lexsort((within, layout.conversation[documents], -layout.updated_at[documents]))
-        ]
+        documents = documents[np.lexsort((within, layout.conversation[documents], -layout.updated_at[documents]))]
         if request.group == "session":
             documents = documents[np.sort(np.unique(layout.conversation[documents], return_index=True)[1])]
         kept = documents[: 0 if request.stance == "excludes" else end + 1]

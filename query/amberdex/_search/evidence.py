@@ -11,14 +11,16 @@ from amberdex._store.segment import Array
 
 # Rarity is judged as if there were this many more chunks, or a tiny index would find every word common.
 _IMAGINED_CHUNKS = 100
+# A bigram that no text has most likely straddles two words.
+_UNSEEN_BIGRAM = 0.3
 
 
 class Evidence(NamedTuple):
-    """`shares` weighs each term as a part of the query; `rarity` is the query's total, in nats."""
+    """`shares` weighs each term as a part of the query; `rare_words` is its rarity, counted in unique words."""
 
     coverage: Array
     shares: Array
-    rarity: float
+    rare_words: float
 
 
 def evidence(probe: Probe, candidates: Candidates) -> Evidence:
@@ -30,10 +32,12 @@ def evidence(probe: Probe, candidates: Candidates) -> Evidence:
     covered = present if len(query.concepts) == len(query.terms) else present.copy()
     for concept in query.concepts:
         shares[concept.whole] = rarities[concept.whole]
+        if concept.is_bigram and not statistics.frequencies[concept.whole]:
+            shares[concept.whole] *= _UNSEEN_BIGRAM
         row = covered[concept.whole]
         for terms in filter(None, (concept.parts, *concept.synonyms)):
             weights = np.array([rarities[term] for term in terms], dtype=np.float32)
             np.maximum(row, (weights / weights.sum()) @ present[list(terms)], row)
     rarity = float(shares.sum())
     shares /= rarity or 1
-    return Evidence(shares @ covered, shares, rarity)
+    return Evidence(shares @ covered, shares, rarity / math.log(total))

@@ -28,24 +28,29 @@ def blend(probe: Probe, found: Candidates, evidence: Evidence, calibration: Cali
     if probe.vector is not None:
         score = signals["meaning"] = _scaled(np.maximum(found.cosine - calibration.unrelated, 0))
         if probe.by_words:
+            # In a lone function, how often a word recurs says little; whether it is there says more.
+            signals["words"] = np.where((found.kind == _CODE) & ~is_file, evidence.coverage, signals["words"])
             share = signals["words_share"] = _words_share(probe, found, evidence, is_file)
             score = score + share * (signals["words"] - score)
     if probe.by_words:
         score = _newer_first(score, found, evidence)
-        if found.phrase.any():
-            signals["phrase"] = WEIGHTS.phrase * found.phrase
-            score = score + signals["phrase"]
-        if (found.kind == _CODE).any():
-            signals["symbol"] = _symbol_bonus(probe, found, evidence)
-            score = score + signals["symbol"]
-        if has_files:
-            names = (found.marks & Mark.FILE_NAME != 0) * WEIGHTS.file_name
-            names = np.maximum(names, (found.marks & Mark.FOLDER != 0) * WEIGHTS.folder)
-            signals["path"] = (evidence.shares @ names) * is_file
-            score = score + signals["path"]
-    if (found.kind == MESSAGE).any():
-        own, score = score, _with_context(score, found)
-        signals["context"] = score - own
+    if has_files:
+        lift = signals["agreement"] = WEIGHTS.agreement * _agreement(score, found) * is_file
+        if probe.by_words:
+            signals["path"] = (
+                evidence.shares @ _path_weights(WEIGHTS.file_name, WEIGHTS.folder)[found.marks]
+            ) * is_file
+            lift = lift + signals["path"]
+        score = _reordered(score, lift, is_file, WEIGHTS.file_edge)
+    if (is_message := found.kind == MESSAGE).any():
+        signals["context"] = WEIGHTS.neighbours * _neighbours(score, found)
+        score = _reordered(score, signals["context"], is_message, 1.0)
+    if probe.by_words and found.phrase.any():
+        signals["phrase"] = WEIGHTS.phrase * found.phrase
+        score = score + signals["phrase"]
+    if probe.by_words and probe.query.symbols:
+        signals["symbol"] = _symbol_bonus(probe, found)
+        score = score + signals["symbol"]
     signals["prior"] = _priors(probe.query.asks_for, *WEIGHTS.demotions)[found.traits]
     signals["score"] = score * signals["prior"]
     return signals
@@ -67,44 +72,61 @@ def _scaled(values: Array) -> Array:
 
 
 def _words_share(probe: Probe, found: Candidates, evidence: Evidence, is_file: Array) -> Array:
-    prose = WEIGHTS.words_in_prose
-    by_kind = np.array([prose, prose, WEIGHTS.words_in_snippets, WEIGHTS.words_in_messages])
-    share = np.where(is_file, WEIGHTS.words_in_files, by_kind[found.kind])
+    # When even the best match has few of the words, as in a paraphrase, its lead in BM25 means little.
+    best = float(evidence.coverage.max())
+    in_prose, elsewhere = (
+        min(max((best - low) / (high - low), WEIGHTS.least_trust), 1.0)
+        for low, high in (WEIGHTS.trust_in_prose, WEIGHTS.trust_elsewhere)
+    )
     if probe.query.is_identifier:
-        share = np.maximum(share, WEIGHTS.words_for_identifier)
-    # When even the best match has few of the words, as across languages, its lead in BM25 means little.
-    return share * min(1.0, float(evidence.coverage.max()) / WEIGHTS.trusted_coverage)
+        return np.full(len(is_file), WEIGHTS.words_for_identifier * elsewhere)
+    prose = WEIGHTS.words_in_prose * in_prose
+    by_kind = np.array([prose, prose, WEIGHTS.words_in_snippets * elsewhere, WEIGHTS.words_in_messages * elsewhere])
+    return np.where(is_file, WEIGHTS.words_in_files * elsewhere, by_kind[found.kind])
 
 
-def _symbol_bonus(probe: Probe, found: Candidates, evidence: Evidence) -> Array:
-    query = probe.query
-    bonus = np.zeros(len(found.chunk))
-    if query.symbols:
-        marks = found.marks[query.symbols]
-        each = np.maximum(
-            (marks & Mark.DECLARES != 0) * WEIGHTS.declares, (marks & Mark.APPLIES != 0) * WEIGHTS.applies
-        )
-        bonus = each.mean(axis=0) * (1 if query.is_identifier else WEIGHTS.symbol_in_sentence)
+def _reordered(score: Array, lift: Array, members: Array, edge: float) -> Array:
+    """A lift reorders one kind of document. Its best stays about where it was, so it cannot bury the others."""
+    lifted = score + lift
+    scale = edge * float(score.max(where=members, initial=0)) / (float(lifted.max(where=members, initial=0)) or 1.0)
+    return np.where(members, lifted * min(scale, 1.0), score)
+
+
+def _agreement(score: Array, found: Candidates) -> Array:
+    """How much of the best evidence is in the chunk's file. Only the top counts, so paging does not move it."""
+    energy = score * score
+    if len(score) > WEIGHTS.depth:
+        energy *= score >= np.partition(score, -WEIGHTS.depth)[-WEIGHTS.depth]
+    file = np.zeros(len(score), dtype=np.intp)
+    ((found.document[1:] != found.document[:-1]) | (found.segment[1:] != found.segment[:-1])).cumsum(out=file[1:])
+    agreement: Array = np.sqrt(_scaled(np.bincount(file, energy)))[file]
+    return agreement
+
+
+def _neighbours(score: Array, found: Candidates) -> Array:
+    """The summed scores of the two messages on each side, in the same thread."""
+    total = np.zeros(len(score))
+    for distance in (1, 2):
+        first, second = slice(None, -distance), slice(distance, None)
+        apart = found.document[second] - found.document[first]
+        near = (found.thread[first] == found.thread[second]) & (apart > 0) & (apart <= 2)
+        near &= found.segment[first] == found.segment[second]
+        total[first] += near * score[second]
+        total[second] += near * score[first]
+    return total
+
+
+def _symbol_bonus(probe: Probe, found: Candidates) -> Array:
+    marks = found.marks[probe.query.symbols]
+    each = np.maximum((marks & Mark.DECLARES != 0) * WEIGHTS.declares, (marks & Mark.APPLIES != 0) * WEIGHTS.applies)
+    bonus: Array = each.mean(axis=0) * (1 if probe.query.is_identifier else WEIGHTS.symbol_in_sentence)
     return bonus
 
 
-def _with_context(score: Array, found: Candidates) -> Array:
-    """A message gains from good neighbours in its thread, on the same scale as any other document."""
-    gained = np.zeros(len(score))
-    for distance, weight in enumerate(WEIGHTS.neighbours, 1):
-        first, second = slice(None, -distance), slice(distance, None)
-        apart = found.document[second] - found.document[first]
-        near = (
-            (found.thread[first] == found.thread[second]) & (apart > 0) & (apart <= len(WEIGHTS.neighbours))
-        )
-        near = weight * (near & (found.segment[first] == found.segment[second]))
-        gained[first] += near * score[second]
-        gained[second] += near * score[first]
-    is_message = found.kind == MESSAGE
-    lifted = score + gained
-    # The best message scores no more than it did, so a chatty thread cannot bury a memory.
-    scale = float(score[is_message].max()) / (float(lifted[is_message].max()) or 1.0)
-    return np.where(is_message, lifted * scale, score)
+@lru_cache(maxsize=8)
+def _path_weights(file_name: float, folder: float) -> Array:
+    """A weight for each value of a posting's marks."""
+    return np.where(_BYTES & Mark.FILE_NAME, file_name, np.where(_BYTES & Mark.FOLDER, folder, 0)).astype(np.float32)
 
 
 def _newer_first(score: Array, found: Candidates, evidence: Evidence) -> Array:
@@ -120,9 +142,7 @@ def _newer_first(score: Array, found: Candidates, evidence: Evidence) -> Array:
 
 
 @lru_cache(maxsize=64)
-def _priors(
-    asked_for: int, test: float, example: float, vendored: float, superseded: float, subagent: float
-) -> Array:
+def _priors(asked_for: int, test: float, example: float, vendored: float, superseded: float, subagent: float) -> Array:
     """A factor for each value of a document's traits."""
     factors = {
         Trait.TEST: test,
@@ -131,7 +151,5 @@ def _priors(
         Trait.SUPERSEDED: superseded,
         Trait.SUBAGENT: subagent,
     }
-    priors: Array = np.prod(
-        [np.where(_BYTES & trait & ~asked_for, factor, 1) for trait, factor in factors.items()], 0
-    )
+    priors: Array = np.prod([np.where(_BYTES & trait & ~asked_for, factor, 1) for trait, factor in factors.items()], 0)
     return priors

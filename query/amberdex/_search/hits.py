@@ -35,9 +35,7 @@ def listed_hit(segment: Segment, number: int) -> Hit:
     return _hit(segment, document, chunk, [], 0.0, "moderate", "listed, newest first")
 
 
-def _ranked_hit(
-    entry: Ranked, segment: Segment, document: DocumentRow, chunk: ChunkRow, explain: bool
-) -> Hit:
+def _ranked_hit(entry: Ranked, segment: Segment, document: DocumentRow, chunk: ChunkRow, explain: bool) -> Hit:
     signals, row, query = entry.scored.signals, entry.row, entry.scored.probe.query
     marks = entry.scored.found.marks[:, row].tolist()
     needles = [needle for needle, mark in zip(query.needles, marks, strict=True) if mark]
@@ -46,9 +44,7 @@ def _ranked_hit(
     if entry.excludes:
         hit.stance = "excludes"
     if explain:
-        hit.explain = {
-            name: round(float(values[row]), 6) for name, values in signals.items() if name != "confidence"
-        }
+        hit.explain = {name: round(float(values[row]), 6) for name, values in signals.items() if name != "confidence"}
         hit.explain["fused"] = hit.explain.pop("score")
         if entry.rerank is not None:
             hit.explain["rerank"] = round(entry.rerank, 4)
@@ -110,8 +106,6 @@ def _reason(entry: Ranked, marks: list[int]) -> str:
         reasons.append(f"meaning {found.cosine[row]:.2f}")
     if entry.excludes:
         reasons.append("rules the subject out")
-    if (
-        traits := int(found.traits[row]) & ~query.asks_for & ~Trait.SOURCE_FILE
-    ) and "prior" in entry.scored.signals:
+    if (traits := int(found.traits[row]) & ~query.asks_for & ~Trait.SOURCE_FILE) and "prior" in entry.scored.signals:
         reasons.append("lower as " + ", ".join(name for trait, name in _DEMOTED_AS.items() if traits & trait))
     return "; ".join(reasons)

@@ -30,9 +30,7 @@ def pack(context: Context) -> Pack:
     request = context.request
     scopes, segments = context.visible()
     build_id = context.snapshot.manifest.build_id
-    result = Pack(
-        status="no_match", query=request.query, scopes=scopes, build_id=build_id, warnings=[], entries=[]
-    )
+    result = Pack(status="no_match", query=request.query, scopes=scopes, build_id=build_id, warnings=[], entries=[])
     items = _roots(context, segments, result.warnings)
     _follow_links(context, segments, items, result.warnings)
     _fill(result, items, request.budget)
@@ -136,9 +134,7 @@ def _entry(item: _Item, budget: int) -> PackEntry:
     elif hit and len(excerpt.text) > budget // 4:
         whole = read(item.place, 1 << 24).text
         start = max(whole.find(hit.snippet.strip("…")), 0)
-        excerpt = excerpt._replace(
-            text=whole[start : start + budget], truncated=start > 0 or excerpt.truncated
-        )
+        excerpt = excerpt._replace(text=whole[start : start + budget], truncated=start > 0 or excerpt.truncated)
     return PackEntry(
         **describe(item.place.segment, row),
         **excerpt._replace(text=excerpt.text.strip("\n") or row.properties or "")._asdict(),

@@ -2,7 +2,6 @@
 
 import re
 from functools import lru_cache
-from os.path import commonprefix
 from typing import NamedTuple
 
 from amberdex._format.tables import Trait, follow_bits
@@ -16,6 +15,7 @@ _ASKS_FOR = {
     Trait.TEST: frozenset("test tests testing spec specs fixture fixtures mock mocks".split()),
     Trait.EXAMPLE: frozenset("example examples sample samples demo demos benchmark benchmarks".split()),
     Trait.VENDORED: frozenset("vendor vendored thirdparty third-party dependency dependencies".split()),
+    Trait.SUPERSEDED: frozenset(["deprecated", "superseded", "legacy", *(f"v{number}" for number in range(20))]),
 }
 _stopwords = lru_cache(stopwords)
 
@@ -27,6 +27,7 @@ class Concept(NamedTuple):
     whole: int
     parts: tuple[int, ...]
     synonyms: tuple[tuple[int, ...], ...] = ()
+    is_bigram: bool = False
 
 
 class Query:
@@ -74,16 +75,14 @@ class Query:
             if word.whole is None:
                 bigrams = [part for part in word.parts if part not in self._positions]
                 self.concepts += [
-                    Concept(part, self._term(part, folded), ()) for part in dict.fromkeys(bigrams)
+                    Concept(part, self._term(part, folded), (), is_bigram=True) for part in dict.fromkeys(bigrams)
                 ]
                 continue
             is_new = word.whole not in self._positions
             previous = self._term(word.whole, folded)
             if is_new:
                 parts = [part for part in word.parts if part not in ignored]
-                self.concepts.append(
-                    Concept(raw, previous, tuple(self._term(part, folded) for part in parts))
-                )
+                self.concepts.append(Concept(raw, previous, tuple(self._term(part, folded) for part in parts)))
             if self.is_identifier or _CODE_SHAPED.search(raw):
                 self.symbols.append(previous)
         if previous is not None:
@@ -99,8 +98,7 @@ class Query:
                 others = [other for other in group if members[other] and members[other] != terms]
                 self.synonyms.setdefault(member, []).extend(others)
                 added = tuple(
-                    tuple(self._term(term, fold(other), WEIGHTS.synonym) for term in members[other])
-                    for other in others
+                    tuple(self._term(term, fold(other), WEIGHTS.synonym) for term in members[other]) for other in others
                 )
                 self.concepts = [
                     concept._replace(synonyms=concept.synonyms + added)
@@ -122,8 +120,7 @@ def _needle(term: str, source: str) -> str:
     """A stem may end otherwise than its word (happi, happy), and a joined identifier lacks its separators."""
     if len(term) > 3 and term[:-1] in source:
         return term[:-1]
-    shared = commonprefix([term, source])
-    return shared if len(shared) > 3 and source.isalpha() else source
+    return source
 
 
 @lru_cache(maxsize=4096)

@@ -96,9 +96,7 @@ def _excluding(probe: Probe, found: Candidates, segments: list[Segment]) -> set[
     return {
         row
         for row in rows
-        if any(
-            map(probe.query.names, segments[found.segment[row]].documents([found.document[row]])[0].excludes)
-        )
+        if any(map(probe.query.names, segments[found.segment[row]].documents([found.document[row]])[0].excludes))
     }
 
 
@@ -112,16 +110,14 @@ def _below_the_users(signals: Signals, found: Candidates, rows: list[int]) -> Ar
     return score
 
 
-def _spread(
-    scored: list[Scored], segments: list[Segment], request: Request, wanted: int
-) -> tuple[list[Ranked], int]:
+def _spread(scored: list[Scored], segments: list[Segment], request: Request, wanted: int) -> tuple[list[Ranked], int]:
     """One hit a document or conversation, and a source file's further hits discounted. Also how many passed."""
     least = CONFIDENCES.index(request.min_confidence)
     entries: list[tuple[float, int, int, int, int, int, int, int]] = []
     for number, part in enumerate(scored):
         found, score = part.found, part.signals["score"]
         if len(scored) > 1:  # each wording's best scores alike, so the surer wording must lead
-            score = score * (WEIGHTS.variant if number else 1) * min(1, part.signals["support"].max())
+            score = score * (WEIGHTS.variant if number else 1) * np.clip(1 + part.signals["support"].max(), 0.1, 1.5)
         rows = (part.signals["confidence"] >= least).nonzero()[0]
         columns = (-score[rows].round(6), -found.updated_at[rows], found.segment[rows], found.chunk[rows])
         others = (np.full(len(rows), number), rows, found.document[rows], found.traits[rows])
@@ -134,9 +130,7 @@ def _spread(
     for negative, _, segment, chunk, number, row, document, traits in entries:
         if request.stance != "any" and (row in scored[number].excluding) != (request.stance == "excludes"):
             continue
-        unit = (
-            int(segments[segment].layout.conversation[document]) if request.group == "session" else document
-        )
+        unit = int(segments[segment].layout.conversation[document]) if request.group == "session" else document
         earlier = taken.setdefault((segment, unit), [])
         if not earlier:
             ranked.append(Ranked(-negative, segment, chunk, document, scored[number], row))

@@ -13,9 +13,7 @@ def rerank(ranked: list[Ranked], segments: list[Segment], model: CrossEncoder) -
     head, tail = ranked[: WEIGHTS.rerank_depth], ranked[WEIGHTS.rerank_depth :]
     texts = [_text(segments[entry.segment], entry) for entry in head]
     try:
-        logits = np.array(
-            [model.logit(e.scored.probe.query.text, text) for e, text in zip(head, texts, strict=True)]
-        )
+        logits = np.array([model.logit(e.scored.probe.query.text, text) for e, text in zip(head, texts, strict=True)])
     except Exception as error:  # onnxruntime raises bare Exception subclasses
         raise NoReranker(f"The reranker failed ({type(error).__name__}). Run `amberdex verify`.") from error
     if not head:

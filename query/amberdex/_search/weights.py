@@ -5,44 +5,77 @@ from dataclasses import dataclass
 
 @dataclass
 class Weights:
-    # BM25
+    # BM25. A term in a title, tag, symbol or path counts `label` times.
     k1: float = 1.2
-    b: float = 0.75
-    label: float = 1.0
+    b: float = 0.4
+    label: float = 2.0
     synonym: float = 0.8
+    # The whole document's share of a chunk's word score
+    document_in_prose: float = 0.8
+    document_in_files: float = 0.4
     # Candidates from each arm of each segment
     depth: int = 48
-    # Fusion: the words' share of a hybrid score, by kind of document
-    words_in_prose: float = 0.4
-    words_in_snippets: float = 0.2
+
+    # The words' share of a hybrid score
+    words_in_prose: float = 0.6
+    words_in_snippets: float = 0.13
     words_in_files: float = 0.45
-    words_in_messages: float = 0.55
+    words_in_messages: float = 0.6
     words_for_identifier: float = 0.7
-    document_in_prose: float = 0.7
-    document_in_files: float = 0.4
-    trusted_coverage: float = 0.5
-    equal_words: float = 0.9
+    # That share grows from `least_trust` of it to all of it as the best coverage goes through this range
+    trust_in_prose: tuple[float, float] = (0.2, 0.6)
+    trust_elsewhere: tuple[float, float] = (0.0, 0.35)
+    least_trust: float = 0.1
     rrf_k: int = 60
+
     # Added to a score
-    phrase: float = 0.3
+    phrase: float = 0.5
     declares: float = 0.6
-    symbol_in_sentence: float = 0.4
     applies: float = 0.5
-    file_name: float = 0.3
-    folder: float = 0.1
-    neighbours: tuple[float, float] = (0.2, 0.1)
+    symbol_in_sentence: float = 0.3
+    file_name: float = 0.5
+    folder: float = 0.25
+    agreement: float = 0.5
+    neighbours: float = 0.2
+    # How far path and agreement may lift the best source file over other kinds of document
+    file_edge: float = 1.15
+    # Texts with every word, and this share of the best BM25, are equals: the newer wins
+    equal_words: float = 0.9
+
     # Multiplied into a score
     test: float = 0.5
     example: float = 0.6
     vendored: float = 0.6
     superseded: float = 0.6
     subagent: float = 0.5
-    repeat: float = 0.5
+    repeat: float = 0.4
     excludes: float = 0.9
     variant: float = 0.95
+
+    # Confidence with a model: closeness, topic and coverage, against a bar that rises with size and length
+    topic: float = 0.5
+    least_topic: float = 0.25
+    coverage: float = 0.43
+    coverage_squared: float = 0.54
+    bar: float = -0.33
+    bar_by_size: float = 0.34
+    bar_by_length: float = 0.05
+    sufficient_coverage: float = 0.85
+    sufficient_slope: float = 2.0
+    # Confidence from words alone
+    rare_word: float = 0.2
+    most_rare_words: float = 3.0
+    words_bar: float = 0.52
+    strong_coverage: float = 0.75
+    # Both
+    follower_slack: float = 0.2
+    margin: float = 2.0
+    most_margin: float = 0.1
+    strong_bar: float = 0.15
+
     # Reranking
     rerank_depth: int = 30
-    rerank_share: float = 0.7
+    rerank_share: float = 0.6
 
     @property
     def demotions(self) -> tuple[float, ...]:

@@ -12,7 +12,11 @@ from amberdex._store.origins import is_loopback
 
 Message = dict[str, Any]
 
-_PAGE = {"/": ("index.html", "text/html"), "/page.js": ("page.js", "text/javascript"), "/page.css": ("page.css", "text/css")}
+_PAGE = {
+    "/": ("index.html", "text/html"),
+    "/page.js": ("page.js", "text/javascript"),
+    "/page.css": ("page.css", "text/css"),
+}
 _POLICY = "default-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
 
@@ -29,7 +33,9 @@ class Application:
         while more and len(body) <= MAX_BODY_BYTES:
             message = await receive()
             body, more = body + message.get("body", b""), message.get("more_body", False)
-        request = HttpRequest(scope["method"], scope["path"], scope["query_string"].decode(errors="replace"), headers, body)
+        request = HttpRequest(
+            scope["method"], scope["path"], scope["query_string"].decode(errors="replace"), headers, body
+        )
         if not self._is_known_host(headers.get("host", "")):
             message_text = "This server does not answer to that Host. Start it with --allow-host NAME."
             response = error_response(HttpError(403, "forbidden", message_text))
@@ -37,7 +43,9 @@ class Application:
             response = _page(*_PAGE[request.path])
         else:
             response = await asyncio.to_thread(self._routes.handle, request)
-        lines = [(k.encode(), v.encode()) for k, v in {**response.headers, "content-length": str(len(response.body))}.items()]
+        lines = [
+            (k.encode(), v.encode()) for k, v in {**response.headers, "content-length": str(len(response.body))}.items()
+        ]
         await send({"type": "http.response.start", "status": response.status, "headers": lines})
         await send({"type": "http.response.body", "body": response.body})
 
@@ -52,4 +60,6 @@ class Application:
 
 def _page(name: str, media_type: str) -> HttpResponse:
     content = (resources.files("amberdex._serve") / "page" / name).read_bytes()
-    return HttpResponse(200, content, {"content-type": f"{media_type}; charset=utf-8", "content-security-policy": _POLICY})
+    return HttpResponse(
+        200, content, {"content-type": f"{media_type}; charset=utf-8", "content-security-policy": _POLICY}
+    )

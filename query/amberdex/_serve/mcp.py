@@ -50,14 +50,18 @@ _AGENT_DEFAULTS: dict[str, dict[str, Any]] = {"get": {"max_chars": 20_000}}
 
 @cache
 def _tools() -> list[types.Tool]:
-    hints = types.ToolAnnotations(read_only_hint=True, idempotent_hint=True, destructive_hint=False, open_world_hint=False)
+    hints = types.ToolAnnotations(
+        read_only_hint=True, idempotent_hint=True, destructive_hint=False, open_world_hint=False
+    )
     tools = []
     for name, text in _DESCRIPTIONS.items():
         schema = json_schema(name)
         for key, default in _AGENT_DEFAULTS.get(name, {}).items():
             schema["properties"][key]["default"] = default
         output = result_schema(RESULTS[name])
-        tools.append(types.Tool(name=name, description=text, input_schema=schema, output_schema=output, annotations=hints))
+        tools.append(
+            types.Tool(name=name, description=text, input_schema=schema, output_schema=output, annotations=hints)
+        )
     return tools
 
 
@@ -84,7 +88,11 @@ def create_server(index: Index, unscoped: Mapping[str, Any], *, is_remote: bool)
         return types.CallToolResult(content=[text], structured_content=result.to_dict())
 
     return Server(
-        "amberdex", version=amberdex.__version__, instructions=_INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=call_tool
+        "amberdex",
+        version=amberdex.__version__,
+        instructions=_INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
     )
 
 
@@ -114,7 +122,9 @@ async def _answer_http(index: Index, request: HttpRequest) -> HttpResponse:
         else:
             response.body += message.get("body", b"")
 
-    headers = [(name.encode(errors="replace"), value.encode("latin-1", "replace")) for name, value in request.headers.items()]
+    headers = [
+        (name.encode(errors="replace"), value.encode("latin-1", "replace")) for name, value in request.headers.items()
+    ]
     scope = {"type": "http", "method": "POST", "path": "/mcp", "query_string": b"", "headers": headers}
     manager = StreamableHTTPSessionManager(create_server(index, {}, is_remote=True), json_response=True, stateless=True)
     async with manager.run():

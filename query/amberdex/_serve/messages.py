@@ -35,7 +35,11 @@ class HttpResponse:
     headers: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        defaults = {"content-type": "application/json", "cache-control": "no-store", "x-content-type-options": "nosniff"}
+        defaults = {
+            "content-type": "application/json",
+            "cache-control": "no-store",
+            "x-content-type-options": "nosniff",
+        }
         self.headers = defaults | self.headers
 
 

@@ -102,4 +102,6 @@ def _cache_folder() -> Path:
 
 
 def _unwritable(error: OSError) -> UnusableIndex:
-    return UnusableIndex(f"The download cache cannot be written ({error.strerror}). Set AMBERDEX_CACHE to a folder with room.")
+    return UnusableIndex(
+        f"The download cache cannot be written ({error.strerror}). Set AMBERDEX_CACHE to a folder with room."
+    )

@@ -61,7 +61,9 @@ class _WebOrigin:
         # Only the manifest ever changes, so only it must get past caches.
         headers = {} if "/" in name else {"Cache-Control": "no-cache"}
         try:
-            with urlopen(Request(f"{self._base}/{name}{self._signature}", headers=headers), timeout=_TIMEOUT_SECONDS) as body:
+            with urlopen(
+                Request(f"{self._base}/{name}{self._signature}", headers=headers), timeout=_TIMEOUT_SECONDS
+            ) as body:
                 while block := body.read(_BLOCK):
                     yield block
         except HTTPError as error:

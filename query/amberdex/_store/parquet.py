@@ -46,9 +46,7 @@ class ParquetReader:
             try:
                 if self._connection is None:
                     self._connection = duckdb.connect(config={**_READER})
-                    self._connection.execute(
-                        "SET parquet_metadata_cache = true; SET enable_progress_bar = false"
-                    )
+                    self._connection.execute("SET parquet_metadata_cache = true; SET enable_progress_bar = false")
                 result = self._connection.execute(sql.replace("{table}", table_sql(path)), parameters or None)
                 return getattr(result, fetch)()
             except (duckdb.Error, UnicodeDecodeError) as error:

@@ -144,9 +144,7 @@ class Segment:
         arrays = self._parquet.arrays(self._path("postings"), f"SELECT {', '.join(Postings._fields)} {where}")
         columns = Postings(**arrays)
         ends = np.concatenate([[0], terms["chunks"].cumsum()])
-        in_range = (
-            not len(columns.chunk) or 0 <= columns.chunk.min() <= columns.chunk.max() < self.entry.chunks
-        )
+        in_range = not len(columns.chunk) or 0 <= columns.chunk.min() <= columns.chunk.max() < self.entry.chunks
         if ends[-1] != len(columns.chunk) or not in_range:
             raise self.damaged("postings")
         bucket = (dict(zip(terms["term"].tolist(), range(len(ends)), strict=False)), ends, columns)

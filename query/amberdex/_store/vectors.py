@@ -38,7 +38,7 @@ class Vectors:
 
         self._faiss = faiss
         self._exact = read_faiss(exact, rows)
-        self._sketch = sketch and read_faiss(sketch, rows)
+        self._sketch: Any = read_faiss(sketch, rows) if sketch else None
         self._rows = rows
         self.dimension: int = self._exact.d
         codes = self._exact.codes

@@ -60,9 +60,7 @@ def stemmer_names() -> list[str]:
 class Analyzer:
     def __init__(self, stemmer: str = "english") -> None:
         if stemmer not in stemmer_names():
-            raise InvalidRequest(
-                f"Unknown stemmer {quoted(stemmer)}. Use one of: {choices(stemmer_names())}."
-            )
+            raise InvalidRequest(f"Unknown stemmer {quoted(stemmer)}. Use one of: {choices(stemmer_names())}.")
         self.language = stemmer
         self._stemmer = None if stemmer == NO_STEMMER else Stemmer.Stemmer(stemmer, 0)
         self._stemming = threading.Lock()
