@@ -60,7 +60,7 @@ def build(config: Config, output: Path, options: Options | None = None) -> Repor
                 raise StrictFailure(report)
             entry = _model_entry(model, folder.copy_in)
             embedder = Embedder(model, entry, folder) if model and entry else None
-            segments = _write_segments(stage, config, model, entry, embedder, folder)
+            segments = _write_segments(stage, config, model, entry, embedder, folder, report)
         if embedder:
             embedder.embed_queue(options.executor, progress=options.progress)
             segments = [s if "vectors" in s.files else embedder.with_vectors(s) for s in segments]
@@ -122,6 +122,7 @@ def _write_segments(
     entry: ModelEntry | None,
     embedder: Embedder | None,
     folder: IndexFolder,
+    report: Report,
 ) -> list[SegmentEntry]:
     """An unchanged segment is taken as it is. A new one still lacks its vectors."""
     previous = {(s.scope, s.archived, s.input): s for s in folder.previous.segments} if folder.previous else {}
@@ -132,7 +133,9 @@ def _write_segments(
         for key in _inputs(stage, config, entry):
             segment = previous.get(key)
             if not segment or not all(map(folder.has_intact, segment.files.values())):
-                documents = ((document, chunk(document, window())) for document in stage.documents(*key[:2]))
+                documents = (
+                    (document, chunk(document, window(), report.warn)) for document in stage.documents(*key[:2])
+                )
                 segment = write_tables(key, documents, FullText(database, analyzer), digest_of, folder)
             segments.append(segment)
     return segments

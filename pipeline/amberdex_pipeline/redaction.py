@@ -142,7 +142,7 @@ def _assignments(text: str, lower: str, is_program: bool) -> Iterator[Finding]:
                 is_variable = match["sign"] == "=" and text[match.start() : match.start("sign")].isupper()
                 if _EXPRESSION.match(value) or (is_program and not is_variable and not _looks_random(value, 4)):
                     continue
-                is_literal = match["sign"] == "=" and "pass" not in value.lower()
+                is_literal = match["sign"].strip() == "=" and "pass" not in value.lower()
                 is_secret = is_variable or is_literal or not value.replace("_", "").replace("-", "").isalpha()
             else:
                 is_secret = not value.endswith((" ", ":", "?")) and not value.startswith(" ")

@@ -1,5 +1,8 @@
 """From a document to chunks that tile its text exactly and each fit the model's window."""
 
+import warnings
+from collections.abc import Callable
+
 from amberdex._text.analyzer import split_identifiers
 from amberdex_pipeline.chunking import code, markdown
 from amberdex_pipeline.chunking.fitting import Chunk, Section, Window, fit
@@ -9,17 +12,21 @@ from amberdex_pipeline.sources.languages import MARKDOWN
 __all__ = ["Chunk", "Window", "chunk"]
 
 
-def chunk(document: Document, window: Window) -> list[Chunk]:
+def chunk(document: Document, window: Window, warn: Callable[[str], None] = warnings.warn) -> list[Chunk]:
     """At least one chunk, even for a document that is only a title."""
     lines = [f"{line}\n" for line in document.text.split("\n")]
     lines[-1] = lines[-1][:-1]
     if document.language == MARKDOWN:
         sections = markdown.sections(lines)
     elif document.kind == "code":
-        sections = code.sections(lines, document.language, document.path, is_file=document.verbatim)
+        sections = code.sections(lines, document, warn)
     else:
         sections = [Section(0, len(lines))]
-    return [piece for section in sections for piece in fit(lines, section, _context(document, section), window)]
+    return [
+        piece
+        for section in sections
+        for piece in fit(lines, section, _context(document, section), window, is_prose=document.kind != "code")
+    ]
 
 
 def _context(document: Document, section: Section) -> str:

@@ -1,7 +1,9 @@
 """Code's sections: one for each definition, with the comments and decorators above it."""
 
 import re
+import time
 from bisect import bisect_right
+from collections.abc import Callable
 from functools import cache, partial
 from itertools import pairwise
 from typing import NamedTuple
@@ -10,6 +12,7 @@ from tree_sitter import Node, QueryCursor
 
 from amberdex_pipeline.chunking.fitting import Section
 from amberdex_pipeline.chunking.grammars import Grammar, grammar
+from amberdex_pipeline.document import Document
 
 # For languages without a grammar, and for what a grammar cannot see, as inside Rust's macros.
 _DECLARATION = re.compile(
@@ -22,6 +25,9 @@ _CPP_ONLY = re.compile(r"^(?:class|namespace|template)\b", re.MULTILINE)
 _MAX_NAME_CHARS = 128
 _MAX_DECORATOR_CHARS = 200
 _MAX_DEPTH = 12
+_LEAST_SECONDS = 0.5
+_SECONDS_A_BYTE = 1e-5
+_READ_BYTES = 1024
 
 
 class _Definition(NamedTuple):
@@ -33,13 +39,15 @@ class _Definition(NamedTuple):
     declares: bool
 
 
-def sections(lines: list[str], language: str | None, path: str | None, *, is_file: bool) -> list[Section]:
+def sections(lines: list[str], document: Document, warn: Callable[[str], None]) -> list[Section]:
     """A record's code is one snippet, so it is cut only if it must be."""
-    text = "".join(lines)
+    text, language, path, is_file = document.text, document.language, document.path, document.verbatim
     if language == "c" and _CPP_ONLY.search(text):
         language = "cpp"
     syntax = grammar("tsx" if path and path.endswith(".tsx") else language)
     root, definitions, decorators = _parse(syntax, text) if syntax else (None, [], [])
+    if syntax and not root:
+        warn(f"{path or document.id} does not parse as {language} in reasonable time, so it is cut by lines.")
     found = _divide(lines, definitions) if is_file else [Section(0, len(lines))]
     starts = [section.start for section in found]
     by_keyword = {(number, match[1]) for number, line in enumerate(lines) if (match := _DECLARATION.match(line))}
@@ -60,22 +68,31 @@ def sections(lines: list[str], language: str | None, path: str | None, *, is_fil
     return found
 
 
-def _parse(syntax: Grammar, text: str) -> tuple[Node, list[_Definition], list[tuple[int, str]]]:
-    root = syntax.parser.parse(text.encode()).root_node
+def _parse(syntax: Grammar, text: str) -> tuple[Node | None, list[_Definition], list[tuple[int, str]]]:
+    """No tree if it takes far longer than real code does: on garbage, tree-sitter's work is quadratic or worse."""
+    source = text.encode()
+    deadline = time.thread_time() + _LEAST_SECONDS + len(source) * _SECONDS_A_BYTE
+
+    def is_late(*_: object) -> bool:
+        return time.thread_time() > deadline
+
+    root = syntax.parser.parse(lambda at, _: b"" if is_late() else source[at : at + _READ_BYTES]).root_node
     cursor = QueryCursor(syntax.query)
     cursor.set_max_start_depth(64)
-    captures = cursor.captures(root)
+    captures = cursor.captures(root, progress_callback=is_late)
+    if is_late():
+        return None, [], []
     definitions = {
         definition
         for capture in ("container", "leaf")
         for node in captures.get(capture, [])
-        if (definition := _definition(node, capture == "container"))
+        if (definition := _definition(node, source, capture == "container"))
     }
-    decorators = [(n.start_point[0], _text(n)[:_MAX_DECORATOR_CHARS]) for n in captures.get("decorator", [])]
+    decorators = [(n.start_point[0], _text(n, source)[:_MAX_DECORATOR_CHARS]) for n in captures.get("decorator", [])]
     return root, sorted(definitions, key=lambda d: (d.start, -d.end, d)), sorted(decorators)
 
 
-def _definition(node: Node, is_container: bool) -> _Definition | None:
+def _definition(node: Node, source: bytes, is_container: bool) -> _Definition | None:
     named = node
     for _ in range(_MAX_DEPTH):
         fields = ("name", "declarator", "left", "property", *(("type",) if node.type == "impl_item" else ()))
@@ -85,12 +102,12 @@ def _definition(node: Node, is_container: bool) -> _Definition | None:
         if inner is None:
             break
         named = inner
-    name = _text(named)
+    name = _text(named, source)
     # After an unknown macro, C++'s grammar takes `namespace x {` for a function.
     if named == node or not name or len(name) > _MAX_NAME_CHARS or "\n" in name or _is_misparsed(node, named):
         return None
     if receiver := node.child_by_field_name("receiver"):
-        name = ".".join([*re.findall(r"(\w+)(?:\[.*\])?\)", _text(receiver)[:200])[-1:], name])
+        name = ".".join([*re.findall(r"(\w+)(?:\[.*\])?\)", _text(receiver, source)[:200])[-1:], name])
     outer = node.parent if node.parent and node.parent.type == "decorated_definition" else node
     end = node.end_point[0] + (node.end_point[1] > 0)
     return _Definition(outer.start_point[0], end, name, named.start_point[0], is_container, node.type != "impl_item")
@@ -148,5 +165,5 @@ def _depths(root: Node) -> dict[int, int]:
     return depths
 
 
-def _text(node: Node) -> str:
-    return (node.text or b"").decode(errors="replace")
+def _text(node: Node, source: bytes) -> str:
+    return source[node.start_byte : min(node.end_byte, node.start_byte + 1024)].decode(errors="replace")

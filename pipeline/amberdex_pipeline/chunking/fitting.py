@@ -13,11 +13,15 @@ _TOKENS_WITHOUT_A_MODEL = 256
 _CHARS_A_TOKEN = 4
 _MAX_CHUNK_CHARS = 4000
 _SPECIAL_TOKENS = 2
+_CLOSING_TOKENS = 7
 _SENTENCE_END = re.compile(r"(?<=[.!?;] )|(?<=[。！？；])")
 _WORD_END = re.compile(r"(?<= )(?=\S)")
 
 # How bad a cut is. The depths of a syntax tree are all lower.
 AT_LINE, AT_SENTENCE, AT_WORD = 100, 101, 102
+
+# A piece of text, its tokens, and the cost of a cut before it.
+Unit = tuple[str, int, float]
 
 
 @dataclass
@@ -60,7 +64,7 @@ class Window:
         return len(self._tokenizer.encode(text, add_special_tokens=False, padding=None, truncation=None))
 
 
-def fit(lines: list[str], section: Section, context: str, window: Window) -> Iterator[Chunk]:
+def fit(lines: list[str], section: Section, context: str, window: Window, *, is_prose: bool) -> Iterator[Chunk]:
     context = context[:_MAX_CHUNK_CHARS]
     while (used := window.count(context)) > window.room // 3:
         context = context[: len(context) * (window.room // 3) // (used + 1)]
@@ -69,7 +73,12 @@ def fit(lines: list[str], section: Section, context: str, window: Window) -> Ite
     if _fits(text, room, window):
         pieces = [text]
     else:
-        pieces = [piece for packed in _pack(lines, section, room, window) for piece in _halve(packed, room, window)]
+        depths = section.depths()
+        numbers = range(section.start, section.end)
+        units = [unit for n in numbers for unit in _units(lines[n], _cut_cost(lines, n, depths), room, window)]
+        closing = _closing(units) if is_prose else len(units)
+        packed = [*_pack(units[:closing], room), *_pack(units[closing:], room)]
+        pieces = [piece for part in packed for piece in _halve(part, room, window)]
     line, declares, applies = section.start, section.declares[::-1], section.applies[::-1]
     for piece in pieces:
         body = piece.strip()
@@ -98,13 +107,18 @@ def _fits(text: str, room: int, window: Window) -> bool:
     return len(text) <= _MAX_CHUNK_CHARS and window.count(text) <= room
 
 
-def _pack(lines: list[str], section: Section, room: int, window: Window) -> Iterator[str]:
-    depths = section.depths()
-    units = [
-        unit
-        for number in range(section.start, section.end)
-        for unit in _units(lines[number], _cut_cost(lines, number, depths), room, window)
-    ]
+def _closing(units: list[Unit]) -> int:
+    """Where a long text's last sentence starts. It is often the conclusion, and the model hardly sees a window's end."""
+    tokens = 0
+    for position in range(len(units) - 1, 0, -1):
+        _, size, cost = units[position]
+        tokens += size
+        if tokens >= (_CLOSING_TOKENS if cost < AT_WORD else 3 * _CLOSING_TOKENS):
+            return position
+    return len(units)
+
+
+def _pack(units: list[Unit], room: int) -> Iterator[str]:
     ends = list(accumulate(size for _, size, _ in units))
     start = 0
     while start < len(units):
@@ -124,13 +138,13 @@ def _cut_cost(lines: list[str], number: int, depths: dict[int, int]) -> float:
     return depths.get(number, AT_LINE) - (0.5 if after_blank else 0)
 
 
-def _units(line: str, cost: float, room: int, window: Window) -> Iterator[tuple[str, int, float]]:
-    """A line, or its sentences, or their words, each with its tokens and the cost of a cut before it."""
+def _units(line: str, cost: float, room: int, window: Window) -> Iterator[Unit]:
+    """A line, or its sentences, or their words."""
     if len(line) <= _MAX_CHUNK_CHARS and (size := window.count(line)) <= room // 2:
         yield line, size, cost
         return
     for sentence in filter(None, _SENTENCE_END.split(line)):
-        if len(sentence) <= _MAX_CHUNK_CHARS and (size := window.count(sentence)) <= room:
+        if len(sentence) <= _MAX_CHUNK_CHARS and (size := window.count(sentence)) <= room // 2:
             yield sentence, size, cost
         else:
             for word in _WORD_END.split(sentence):

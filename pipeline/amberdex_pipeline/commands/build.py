@@ -143,7 +143,7 @@ def _summary(report: "Report", output: Path, seconds: float) -> str:
         "archived documents dropped": report.dropped,
     }
     details = ", ".join(f"{count:,} {label}" for label, count in counts.items() if count)
-    scopes = [f"  {scope}: {count:,} documents" for scope, count in report.scopes.items()]
+    scopes = [f"  {scope}: {count:,} document{'s' * (count != 1)}" for scope, count in report.scopes.items()]
     more = [f"  and {len(scopes) - _LISTED} more scopes"] if len(scopes) > _LISTED else []
     first = f"Built {output} in {seconds:.1f} s: {report.documents:,} documents, {report.chunks:,} chunks"
     return "\n".join([first + (f" ({details})" if details else ""), *scopes[:_LISTED], *more])

@@ -24,9 +24,8 @@ Relation = tuple[str, str, str]
 
 
 def detects(file: SourceFile) -> bool:
-    if file.head.startswith(_SQLITE):
-        return "memor" in file.path.name.lower() or b"archived_at" in file.head or ".nuzo" in file.folders
-    return any(export.get("format") == "nuzo-memory-export" for export in file.sample[:1])
+    is_export = any(export.get("format") == "nuzo-memory-export" for export in file.sample[:1])
+    return is_export or file.head.startswith(_SQLITE)
 
 
 def read(file: SourceFile) -> Iterator[Document]:

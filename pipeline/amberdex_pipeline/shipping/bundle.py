@@ -3,6 +3,7 @@
 import platform
 import py_compile
 import re
+import struct
 import subprocess
 import sys
 import tempfile
@@ -21,6 +22,7 @@ from amberdex._format.manifest import MANIFEST
 from amberdex._store.local import read_manifest
 
 UNPACKED_LIMIT = 262_144_000
+_HEADROOM = 1_000_000
 RUNTIMES = ("3.11", "3.12", "3.13", "3.14")
 # The glibc of the runtimes from Python 3.12 on. That of 3.11 is too old for the wheels.
 _GLIBC_MINOR = 34
@@ -30,7 +32,7 @@ _UNUSED = frozenset({"huggingface-hub", "protobuf", "flatbuffers", "sympy", "col
 _LEFT_OUT = re.compile(
     r"\.\./|bin/|.*/(tests?|__pycache__|include)/|.*\.(pyi|pxd|pyx|h|hpp|a|c)$|.*\.dist-info/(RECORD|sboms/)"
     r"|onnxruntime/(tools|transformers|quantization|datasets|backend|capi/libonnxruntime\.so)"
-    r"|numpy/(f2py|distutils|_pyinstaller|random/_examples|_core/.*_tests\.)|duckdb/experimental|amberdex/_cli/"
+    r"|numpy/(f2py|distutils|_pyinstaller|random/_examples|_core/(.*_tests|_simd)\.)|duckdb/experimental|amberdex/_cli/"
 )
 # Compiled ahead, since the function's code is read-only and would be compiled at every cold start.
 _NOT_WORTH_COMPILING = re.compile(
@@ -59,6 +61,9 @@ def bundle(output: Path, python: str, index: Path | None, limit: int) -> Bundle:
             found = _download(distributions, python, Path(scratch, "packages"))
         found |= _tree(Path(amberdex.__file__).parent, "amberdex/")
         files = {name: path for name, path in found.items() if not _LEFT_OUT.match(name) and path.is_file()}
+        for number, name in enumerate([name for name in files if name.endswith(".so")]):
+            content, files[name] = files[name].read_bytes(), Path(scratch, f"{number}.so")
+            files[name].write_bytes(_without_symbols(content))
         if index:
             names = [MANIFEST, *(file.path for file in read_manifest(index).files())]
             files |= {f"index/{name}": index / name for name in names}
@@ -69,7 +74,7 @@ def bundle(output: Path, python: str, index: Path | None, limit: int) -> Bundle:
                 "instead of bundling it, or deploy a container image (ci/lambda/Dockerfile)."
             )
         for name, path in _compiled(files, Path(scratch)) if is_this_python else ():
-            if size + path.stat().st_size <= limit:
+            if size + path.stat().st_size <= limit - _HEADROOM:
                 files[name], size = path, size + path.stat().st_size
         _write_zip(files, output)
     return Bundle(str(output), f"python{python}", output.stat().st_size, size, limit)
@@ -123,6 +128,17 @@ def _download(distributions: list[metadata.Distribution], python: str, folder: P
 
 def _tree(folder: Path, prefix: str) -> dict[str, Path]:
     return {prefix + path.relative_to(folder).as_posix(): path for path in folder.rglob("*")}
+
+
+def _without_symbols(library: bytes) -> bytes:
+    """An ELF file up to the end of its last segment. Symbol and debug tables follow, and the loader reads neither."""
+    if not library.startswith(b"\x7fELF\x02\x01"):
+        return library
+    (table,), (entry_size, entries) = struct.unpack_from("<Q", library, 32), struct.unpack_from("<HH", library, 54)
+    segments = (struct.unpack_from("<8xQ16xQ", library, table + number * entry_size) for number in range(entries))
+    end = max(table + entries * entry_size, *(offset + size for offset, size in segments))
+    # With the section table's offset, count and name index set to zero.
+    return library[:40] + bytes(8) + library[48:60] + bytes(4) + library[64:end]
 
 
 def _compiled(files: dict[str, Path], scratch: Path) -> Iterator[tuple[str, Path]]:

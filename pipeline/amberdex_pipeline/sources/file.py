@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
+from math import inf
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO, cast
 
@@ -22,6 +23,7 @@ from amberdex_pipeline.sources.values import Fields
 
 _LINE_SUFFIXES = (".jsonl", ".ndjson")
 _SAMPLED = 50
+_SAMPLED_CHARS = 16 * limits.MIB
 _DECODER = json.JSONDecoder(strict=False)
 _ESCAPE = re.compile(r'\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt])|(\\)')
 _GAP = re.compile(r"[\s,\ufeff]*")
@@ -78,7 +80,9 @@ class SourceFile:
         if not (self.is_json_lines or opens_like_json):
             return []
         try:
-            return [Fields(value) for _, value in islice(self._values(), _SAMPLED) if isinstance(value, dict)]
+            return [
+                Fields(value) for _, value in islice(self._values(_SAMPLED_CHARS), _SAMPLED) if isinstance(value, dict)
+            ]
         except Unreadable:
             return []
 
@@ -115,20 +119,20 @@ class SourceFile:
             raise Unreadable("binary", fault=self.is_json_lines)
         return text_stream(self._open(), self.encoding)
 
-    def _values(self) -> Iterator[tuple[int, Any]]:
+    def _values(self, enough_chars: float = inf) -> Iterator[tuple[int, Any]]:
         first_line = self.start.partition("\n")[0].strip()
         is_laid_out = first_line in ("{", "[") or (first_line.startswith("[") and not self.is_json_lines)
         if is_laid_out or not (self.is_json_lines or isinstance(_parse(first_line), dict)):
             return _laid_out_values(self.text(limits.JSON_BYTES))
-        return self._line_values()
+        return self._line_values(enough_chars)
 
-    def _line_values(self) -> Iterator[tuple[int, Any]]:
+    def _line_values(self, enough_chars: float) -> Iterator[tuple[int, Any]]:
         too_large = Unreadable(f"too large: over the limit of {limits.JSON_LINES_BYTES >> 30} GiB")
         if self.path.stat().st_size > limits.JSON_LINES_BYTES:
             raise too_large
         number = size = 0
         with self._text_stream() as stream:
-            while line := stream.readline(limits.LINE_CHARS + 1):
+            while size < enough_chars and (line := stream.readline(limits.LINE_CHARS + 1)):
                 number += 1
                 size += len(line)
                 if len(line) > limits.LINE_CHARS and not line.endswith("\n"):

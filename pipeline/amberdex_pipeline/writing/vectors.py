@@ -47,7 +47,7 @@ def _sketch(exact: Any, codes: NDArray[np.uint8]) -> Any:
     borders = (levels[:, :-1] + levels[:, 1:]).T / 2
     for start in range(0, len(codes), _BATCH):
         vectors = exact.sq.decode(codes[start : start + _BATCH])
-        level = np.sum([vectors > border for border in borders], axis=0, dtype=np.uint8)
+        level: Any = np.sum([vectors > border for border in borders], axis=0, dtype=np.uint8)
         plain.add_sa_codes(level[:, 0::4] | level[:, 1::4] << 2 | level[:, 2::4] << 4 | level[:, 3::4] << 6)
     sketch = faiss.IndexPQFastScan(plain)
     sketch.referenced_objects = [plain]

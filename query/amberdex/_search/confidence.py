@@ -20,22 +20,27 @@ def judge(probe: Probe, found: Candidates, evidence: Evidence, score: Array, cal
     if probe.vector is None:
         rare_words = np.minimum(evidence.coverage * evidence.rare_words, WEIGHTS.most_rare_words)
         support = evidence.coverage + WEIGHTS.rare_word * rare_words - WEIGHTS.words_bar
-        eligible = evidence.coverage >= WEIGHTS.strong_coverage
+        eligible, slack = evidence.coverage >= WEIGHTS.strong_coverage, WEIGHTS.follower_slack
     else:
-        support = _with_meaning(probe, found, evidence, calibration)
-        eligible = support > 0
+        size = _chance(probe.statistics.chunks)
+        support = _with_meaning(size, found, evidence, calibration)
+        eligible, slack = support > 0, min(WEIGHTS.follower_slack, WEIGHTS.bar_by_size * (size - _chance(0)))
     margin = _margin(score, found)
-    # Once something fits, the query belongs to this index, and its other hits need less.
-    is_moderate = support > (-WEIGHTS.follower_slack if support.max() > 0 else 0)
+    # Once something fits, the query belongs to this index, and its other hits need less; in a tiny index, no less.
+    is_moderate = support > (-slack if support.max() > 0 else 0)
     is_strong = eligible & (support + WEIGHTS.margin * margin >= WEIGHTS.strong_bar)
     return {"support": support, "margin": margin, "confidence": np.add(is_moderate, is_strong, dtype=np.int8)}
 
 
-def _with_meaning(probe: Probe, found: Candidates, evidence: Evidence, calibration: Calibration) -> Array:
+def _chance(chunks: int) -> float:
+    """The best of n unrelated cosines grows as sqrt(2 ln n)."""
+    return math.sqrt(2 * math.log(max(chunks, _FEWEST_CHUNKS)))
+
+
+def _with_meaning(size: float, found: Candidates, evidence: Evidence, calibration: Calibration) -> Array:
     closeness = (found.cosine - calibration.unrelated) / (calibration.related - calibration.unrelated)
-    # The best of n unrelated cosines grows as sqrt(2 ln n), and a long text is a little close to everything.
-    chance = WEIGHTS.bar_by_size * math.sqrt(2 * math.log(max(probe.statistics.chunks, _FEWEST_CHUNKS)))
-    bar = WEIGHTS.bar + chance + WEIGHTS.bar_by_length * np.log(found.length.clip(_SHORT, _LONG))
+    # A long text is a little close to everything.
+    bar = WEIGHTS.bar + WEIGHTS.bar_by_size * size + WEIGHTS.bar_by_length * np.log(found.length.clip(_SHORT, _LONG))
     # A query with many near neighbours is on this index's topic; one lone neighbour is more often chance.
     tenth = float(np.partition(closeness, -10)[-10]) if len(closeness) >= 10 else 0
     words = evidence.coverage * (WEIGHTS.coverage + WEIGHTS.coverage_squared * evidence.coverage)

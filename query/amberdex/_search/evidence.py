@@ -37,7 +37,7 @@ def evidence(probe: Probe, candidates: Candidates) -> Evidence:
         row = covered[concept.whole]
         for terms in filter(None, (concept.parts, *concept.synonyms)):
             weights = np.array([rarities[term] for term in terms], dtype=np.float32)
-            np.maximum(row, (weights / weights.sum()) @ present[list(terms)], row)
+            np.maximum(row, (weights / weights.sum()) @ present[list(terms)], out=row)
     rarity = float(shares.sum())
     shares /= rarity or 1
     return Evidence(shares @ covered, shares, rarity / math.log(total))

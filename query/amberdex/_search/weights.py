@@ -18,7 +18,7 @@ class Weights:
 
     # The words' share of a hybrid score
     words_in_prose: float = 0.6
-    words_in_snippets: float = 0.13
+    words_in_snippets: float = 0.2
     words_in_files: float = 0.45
     words_in_messages: float = 0.6
     words_for_identifier: float = 0.7
@@ -75,7 +75,7 @@ class Weights:
 
     # Reranking
     rerank_depth: int = 30
-    rerank_share: float = 0.6
+    rerank_share: float = 0.8
 
     @property
     def demotions(self) -> tuple[float, ...]:

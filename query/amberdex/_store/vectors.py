@@ -43,7 +43,7 @@ class Vectors:
         self.dimension: int = self._exact.d
         codes = self._exact.codes
         sizes = (self._exact.sq.d * 2, self._exact.sq.code_size, codes.size() / rows)
-        if any(size != 2 * self.dimension for size in sizes) or (sketch and self._sketch.d != self.dimension):
+        if any(size != 2 * self.dimension for size in sizes) or (self._sketch and self._sketch.d != self.dimension):
             raise UnusableIndex(f"The index is damaged: {DATA_FOLDER}/{exact.name} is wrong. {REBUILD}")
         self.codes: NDArray[np.uint8] = faiss.rev_swig_ptr(codes.data(), codes.size()).reshape(rows, -1)
 

@@ -78,4 +78,4 @@ def _window(text: str, matches: list[tuple[int, int, str]]) -> tuple[int, int]:
     if end >= len(text):
         return start, len(text)
     space = text.rfind(" ", end - 20, end)
-    return start, space if space > 0 else end
+    return start, start + len(text[start : space if space > 0 else end].rstrip())

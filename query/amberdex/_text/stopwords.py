@@ -3,7 +3,7 @@
 _ENGLISH = """
     a about after again also am an and any are as at be because been before being both but by can could
     d did didn do does doesn doing don during each for from had has have having he her here hers him his
-    how i if in into is isn it its just ll m many me might more most much must my no nor not of on once
+    how i if in into is isn it its just ll m many me might more most much must my no nor not of often on once
     or other our ours over re s shall she should so some such t than that the their theirs them then
     there these they this those through to too under until us ve very via was we were what when where
     whether which while who whom whose why will with would you your yours
