@@ -1,0 +1,108 @@
+"""Truncate, flip a byte in, and delete each file that the manifest names."""
+
+import json
+import shutil
+
+import pytest
+
+import amberdex
+from amberdex._store.local import read_manifest
+from support import build_at, cli, ids, manifest, notes, python, write
+
+HARM = {
+    "truncate": lambda path, data: path.write_bytes(data[: len(data) // 2]),
+    "flip": lambda path, data: path.write_bytes(data[:999] + bytes(byte ^ 16 for byte in data[999:1000]) + data[1000:]),
+    "delete": lambda path, data: path.unlink(),
+}
+# With the hash at first use switched off, as it is for large files.
+FLIP_AND_READ = """
+import random, sys, amberdex
+from pathlib import Path
+from amberdex._store import local
+local.HASHED_AT_FIRST_USE = 0
+chance, outcomes = random.Random(0), set()
+first = amberdex.open("index")
+first.search("kiln")
+for path in sorted(Path("index/data").glob("*.[fp]*")):
+    good = path.read_bytes()
+    places = range(0, 96, 2) if path.suffix == ".faiss" else [-n for n in chance.sample(range(1, 600), 8)]
+    for place in [*places, *chance.sample(range(len(good)), 8)]:
+        bad = bytearray(good)
+        bad[place] ^= chance.choice([1, 16, 128])
+        path.unlink()
+        path.write_bytes(bad)
+        index = amberdex.open("index")
+        index._builds.current()._models = first._builds.current()._models
+        try:
+            outcomes.add(index.search("kiln 7").mode)
+            index.get("wanted")
+        except amberdex.AmberdexError as error:
+            outcomes.add(error.code)
+    path.unlink()
+    path.write_bytes(good)
+print(*outcomes)
+"""
+
+
+@pytest.fixture(scope="module")
+def pristine(tmp_path_factory):
+    """Large enough for a sketch, and with a reranker, so that it has every kind of file."""
+    folder = tmp_path_factory.mktemp("damage")
+    records = [*notes(wanted="the kiln cools overnight"), *({"text": f"lunch {n % 9}"} for n in range(1100))]
+    build_at(write(folder / "src", {"r.jsonl": records}), folder / "index", "default", rerank=True)
+    return folder / "index"
+
+
+@pytest.fixture
+def index(pristine, tmp_path):
+    return shutil.copytree(pristine, tmp_path / "index")
+
+
+@pytest.mark.parametrize("harm", HARM)
+def test_verify_names_the_file_and_a_query_is_right_or_says_so(index, harm):
+    files = list(read_manifest(index).files())
+    assert (len(files), cli("verify", "--index", index).status) == (10, 0)
+    for file in files:
+        path = index / file.path
+        good = path.read_bytes()
+        HARM[harm](path, good) if len(good) > 1000 or harm != "flip" else path.write_bytes(b"?" + good[1:])
+        verified = cli("verify", "--index", index)
+        assert (verified.status, file.path in verified.err) == (3, True)
+        result = cli("search", "kiln", "--rerank", "--limit", 1, "--index", index, "--format", "json")
+        if result.status == 0:
+            assert result.json["hits"][0]["id"] == "wanted"
+            assert harm == "flip" or file.path in result.json["warnings"][0]
+        else:
+            assert (result.status, file.path in result.err) == (3, True)
+        path.write_bytes(good)
+
+
+def test_a_flipped_byte_that_no_hash_catches_crashes_no_reader(index):
+    assert set(python(FLIP_AND_READ).split()) >= {"hybrid", "lexical", "unusable_index"}
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda m: m.update(format_version=2), "format version 2.*Upgrade"),
+        (lambda m: m["segments"][0]["files"]["terms"].update(path="../terms.parquet"), "outside the index"),
+        (lambda m: m["model"]["files"]["onnx"].update(path="/etc/hosts"), "outside the index"),
+        (lambda m: m["segments"][0].update(scope="project:other"), "build id"),
+        (lambda m: m.pop("segments"), "lacks 'segments'"),
+        (lambda m: m.update(segments=[None]), "damaged"),
+    ],
+)
+def test_a_wrong_manifest_is_refused(pristine, tmp_path, change, message):
+    content = manifest(pristine)
+    change(content)
+    with pytest.raises(amberdex.UnusableIndex, match=message):
+        amberdex.open(write(tmp_path, {"manifest.json": json.dumps(content)}))
+
+
+def test_an_open_reader_outlives_a_broken_manifest_and_a_build_mends_it(index_of, build, tmp_path):
+    reader = index_of(notes(a="kiln"))
+    (tmp_path / "index/manifest.json").write_text("{")
+    response = reader.search("kiln", mode="lexical")
+    assert (ids(response), "manifest is unusable" in response.warnings[0]) == (["a"], True)
+    build({})
+    assert reader.search("kiln", mode="lexical").warnings == []

@@ -1,0 +1,106 @@
+"""Kill a build or a publish at every write, fill the disk, and run two at once."""
+
+import json
+import shutil
+import subprocess
+
+import pytest
+
+import amberdex
+from amberdex_pipeline.writing.folder import open_for_writing
+from support import AMBERDEX, build_at, cli, contents, ids, linux_only, notes, python, wait_for, write
+
+# Runs the command again and again in forked children, each from the same start. Child n dies at the nth change
+# to the file system, or is refused files over a size. What each leaves is kept as after/<n>.
+SABOTAGE = """
+import json, os, resource, shutil, sys
+import pyarrow.parquet, faiss, onnxruntime, huggingface_hub, amberdex_pipeline.build, amberdex_pipeline.shipping.publish
+from amberdex_pipeline.cli import main
+how, target, *arguments = sys.argv[1:]
+statuses = []
+while not statuses or statuses[-1]:
+    step = len(statuses)
+    shutil.copytree("before", target)
+    if not (child := os.fork()):
+        def die_on_time(event, details, count=[0]):
+            writes = event in ("os.rename", "os.remove", "os.mkdir", "os.rmdir", "sqlite3.connect")
+            if (writes or (event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR))) and ".lock" not in str(details[0]):
+                count[0] += 1
+                if count[0] > step:
+                    os.kill(os.getpid(), 9)
+        if how == "kill":
+            sys.addaudithook(die_on_time)
+        else:
+            resource.setrlimit(resource.RLIMIT_FSIZE, (300 * 2**step,) * 2)
+        sys.argv[1:] = arguments
+        sys.stdout = sys.stderr
+        try:
+            main()
+        except SystemExit as stop:
+            os._exit(stop.code or 0)
+        os._exit(99)
+    statuses.append(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+    os.renames(target, f"after/{step}")
+    assert step < 200
+print(json.dumps(statuses))
+"""
+
+
+def check_every_outcome(tmp_path, how, arguments, expected_files):
+    statuses = json.loads(python(SABOTAGE, how, "target", *arguments))
+    assert len(statuses) > 3
+    assert set(statuses[:-1]) == {-9 if how == "kill" else 2}
+    answers = []
+    for step in range(len(statuses)):
+        shutil.move(tmp_path / f"after/{step}", "target")
+        index = amberdex.open("target")
+        assert index.verify().ok
+        answers += ids(index.search("kiln", mode="lexical"))
+        assert cli(*arguments).status == 0
+        found = contents(tmp_path / "target")
+        assert {name: data for name, data in found.items() if not name.startswith("builds/")} == expected_files
+        assert len(found) - len(expected_files) <= 1
+        shutil.rmtree("target")
+    assert answers == sorted(answers, reverse=True)
+    assert (answers[0], answers[-1]) == ("old", "new")
+
+
+@linux_only
+@pytest.mark.parametrize("how", ["kill", "fill"])
+def test_a_build_that_is_cut_off(tmp_path, how):
+    for name, folder in (("old", "before"), ("new", "clean")):
+        records = notes(**{name: f"kiln {name}"})
+        build_at(write(tmp_path / "src", {"r.jsonl": records}), tmp_path / folder, "default")
+    check_every_outcome(tmp_path, how, ["build", "src", "--out", "target"], contents(tmp_path / "clean"))
+
+
+@linux_only
+@pytest.mark.parametrize("how", ["kill", "fill"])
+def test_a_publish_that_is_cut_off(tmp_path, how):
+    for name in ("old", "new"):
+        build_at(write(tmp_path / "src", {"r.jsonl": notes(**{name: f"kiln {name}"})}), tmp_path / name)
+    cli("publish", "before", "--index", "old")
+    check_every_outcome(
+        tmp_path, how, ["publish", "target", "--index", "new", "--keep", "1"], contents(tmp_path / "new")
+    )
+
+
+def test_an_interrupted_build_resumes_from_its_embeddings(tmp_path):
+    source = write(tmp_path / "src", {"r.jsonl": [{"text": f"firing {n} " + "hot " * 20} for n in range(400)]})
+    process = subprocess.Popen([AMBERDEX, "build", source, "--out", "index", "--threads", "1"])
+    journals = wait_for(lambda: [path for path in tmp_path.glob("index/*/*.journal") if path.stat().st_size > 9000])
+    process.kill()
+    process.wait()
+    with journals[0].open("ab") as stream:
+        stream.write(b"a torn record")
+    assert 8 <= build_at(source, tmp_path / "index", "default").reused < 400
+    build_at(source, tmp_path / "clean", "default")
+    assert contents(tmp_path / "index") == contents(tmp_path / "clean")
+
+
+def test_a_second_build_on_one_folder_is_refused(build, tmp_path):
+    build({"a.md": "kiln"})
+    with open_for_writing(tmp_path / "index") as folder:
+        result = subprocess.run([AMBERDEX, "build", "src", "--out", "index", "--model", "none"], capture_output=True)
+        assert (result.returncode, b"Another build" in result.stderr, folder.scratch.exists()) == (2, True, True)
+    assert build({}).documents == 1

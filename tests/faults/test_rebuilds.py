@@ -1,0 +1,70 @@
+"""Readers while builds come and go."""
+
+import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import amberdex
+from support import fetch, ids, linux_only, served
+
+ROUNDS = 24
+
+
+def edition(number):
+    return {"r.jsonl": [{"id": f"{number}-{s}", "text": f"kiln {number} " * 20, "scope": s} for s in "AB"]}
+
+
+def under_load(ask, rebuild, clients=3):
+    """Each answer, from clients that keep asking until the last rebuild is done."""
+    done = threading.Event()
+
+    def client():
+        answers = []
+        while not done.is_set() and len(answers) < 20_000:
+            answers.append(ask())
+            done.wait(0.005)
+        return answers
+
+    with ThreadPoolExecutor(clients) as pool:
+        running = [pool.submit(client) for _ in range(clients)]
+        try:
+            rebuild()
+        finally:
+            done.set()
+        return [answer for future in running for answer in future.result()]
+
+
+def test_a_reader_that_has_loaded_nothing_survives_the_pruning(build, tmp_path):
+    build(edition(0))
+    index = amberdex.open(tmp_path / "index")
+    build(edition(1))
+    assert ids(index.search("kiln", all_scopes=True)) == ["1-A", "1-B"]
+
+
+def test_every_answer_comes_wholly_from_one_build(build, tmp_path):
+    editions = {build(edition(0)).build_id: 0}
+    index = amberdex.open(tmp_path / "index")
+    answers = under_load(
+        lambda: index.search("kiln", all_scopes=True),
+        lambda: editions.update({build(edition(n)).build_id: n for n in range(1, 12)}),
+    )
+    assert len({answer.build_id for answer in answers}) > 3
+    assert all(ids(answer) == [f"{editions[answer.build_id]}-{s}" for s in "AB"] for answer in answers)
+
+
+@linux_only
+def test_a_server_under_load_swaps_builds_with_no_error_and_flat_memory(build, tmp_path):
+    build(edition(0), "default")
+    resident = []
+    with served(tmp_path / "index") as (url, process):
+
+        def rebuild():
+            for number in range(1, ROUNDS):
+                build(edition(number), "default")
+                resident.append(int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]))
+
+        answers = under_load(lambda: fetch(f"{url}/search?query=kiln&all_scopes=true"), rebuild)
+    assert {(status, body.get("mode"), len(body.get("hits", ()))) for status, body in answers} == {(200, "hybrid", 2)}
+    assert len({body["build_id"] for _, body in answers}) > ROUNDS // 2
+    assert max(resident[-6:]) < 1.15 * max(resident[6:12])

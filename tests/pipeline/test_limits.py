@@ -1,0 +1,119 @@
+"""Input past a limit is refused under a memory cap, and hostile input costs no more than its size."""
+
+import json
+import time
+
+import pytest
+import zstandard
+
+from amberdex._text.analyzer import Analyzer
+from amberdex._text.snippets import snippet
+from amberdex_pipeline.chunking import Window, chunk
+from amberdex_pipeline.config import Source
+from amberdex_pipeline.document import Document
+from amberdex_pipeline.readers import claude_code, markdown
+from amberdex_pipeline.redaction import redact
+from amberdex_pipeline.report import Report
+from amberdex_pipeline.sources import limits
+from amberdex_pipeline.sources.file import SourceFile
+from amberdex_pipeline.sources.scopes import Scopes
+from support import linux_only, python, write
+
+CAPPED = """
+import json, re, resource
+from pathlib import Path
+from amberdex_pipeline.config import Config, Source
+from amberdex_pipeline.report import Report
+from amberdex_pipeline.sources.collect import collect
+from amberdex_pipeline.sources.stage import Stage
+cap = (int(re.search(r"VmData:\\s*(\\d+)", open("/proc/self/status").read())[1]) << 10) + (400 << 20)
+resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
+report = Report()
+stage = Stage(Path("stage"), report)
+collect(Config((Source(Path("src")),)), Path("index"), stage, report)
+print(json.dumps([report.skipped, sorted(d.text for key in stage.segments() for d in stage.documents(*key))]))
+"""
+RUNS = [
+    *(
+        "a",
+        "a-",
+        "1.",
+        "aB",
+        " ",
+        "\n",
+        "eyJ",
+        "sk-",
+        "://a:",
+        "password=",
+        'token="',
+        "password ",
+        "bearer ",
+        "[[",
+        "](",
+    ),
+    *(
+        "#",
+        "# a\n",
+        "`",
+        "- ",
+        "> ",
+        "<system-reminder>",
+        "-----BEGIN PRIVATE KEY-----\n",
+        "(",
+        "def f():\n a\n",
+        "数",
+        "@a",
+    ),
+]
+
+
+@linux_only
+def test_input_past_each_limit_is_refused_under_a_memory_cap(tmp_path):
+    after = b'\n{"text": "kept"}\n'
+    squeeze = zstandard.ZstdCompressor().compressobj()
+    bomb = [squeeze.compress(part) for part in (b'{"text": "', *[b"a" * limits.MIB] * 600, b'"}' + after)]
+    aliases = "".join(f"k{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(30))
+    files = {
+        "line.jsonl.zst": b"".join(bomb) + squeeze.flush(),
+        "deep.jsonl": b'{"text": "x", "a": ' + b"[" * 300 + b"]" * 300 + b"}\n" + b"[" * 100_000 + after,
+        "text.jsonl": [{"text": "a " * (limits.DOCUMENT_CHARS // 2 + 1)}],
+        "id.jsonl": [{"id": "i" * 2000, "text": "x"}],
+        "matter.md": "---\n" + "a: b\n" * 20_000 + "---\n",
+        "aliases.md": f"---\nk0: &a0 [x]\n{aliases}deep: {'[' * 20_000}\n---\nkept",
+        "d/" * (limits.FOLDER_DEPTH + 1) + "a.md": "x",
+    }
+    sizes = {
+        "a.py": limits.CODE_BYTES,
+        "a.md": limits.NOTE_BYTES,
+        "a.json": 1 << 32,
+        "a.jsonl": limits.JSON_LINES_BYTES,
+    }
+    source = write(tmp_path / "src", files | dict.fromkeys(sizes, '{"a": "' + "b c " * 3000))
+    for name, size in sizes.items():
+        with (source / name).open("ab") as stream:
+            stream.truncate(size + 1)
+    skipped, texts = json.loads(python(CAPPED))
+    assert texts == ["kept"] * 3
+    assert all("over the limit" in entry["reason"] for entry in skipped)
+    assert len({entry["path"] for entry in skipped}) == len(files) + len(sizes) - 1
+
+
+@pytest.mark.parametrize("run", RUNS)
+def test_ten_times_the_input_is_not_a_hundred_times_the_work(tmp_path, run):
+    """A ratio of processor times, so it holds on a slow or busy machine. Quadratic work gives about 100."""
+    analyzer, window = Analyzer(), Window(None)
+
+    def cost(size):
+        text = "data: " + run * (size // len(run))
+        path = write(tmp_path, {"a.md": text}) / "a.md"
+        started = time.thread_time()
+        redact(text)
+        analyzer.terms(text)
+        snippet(text, ["a"])
+        claude_code._without_wrappers(text)
+        list(markdown.read(SourceFile(path, "a.md", Source(tmp_path), Report(), Scopes({}))))
+        for kind, language in (("note", "markdown"), ("code", "python")):
+            chunk(Document("a", text[6:], kind, language=language, verbatim=True), window)
+        return time.thread_time() - started
+
+    assert cost(80_000) < 35 * max(cost(8_000), 0.005)

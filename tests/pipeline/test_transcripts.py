@@ -1,0 +1,180 @@
+import json
+
+import pytest
+import zstandard
+
+import amberdex
+from support import cli, everything, jsonl, linux_only, python, write
+
+TIME = "2026-03-01T09:00:00Z"
+
+
+def pi(session, *messages, cwd="/src/kiln", version=3, **header):
+    lines = [{"type": "session", "version": version, "id": session, "timestamp": TIME, "cwd": cwd, **header}]
+    for number, (role, content) in enumerate(messages):
+        entry = {"type": "message", "timestamp": f"2026-03-01T09:00:0{number}Z"}
+        lines.append(
+            entry | ({"id": f"e{number}"} if version > 1 else {}) | {"message": {"role": role, "content": content}}
+        )
+    return lines
+
+
+def claude(uuid, kind, content, session="s", **more):
+    line = {"type": kind, "uuid": uuid, "sessionId": session, "cwd": "/src/kiln", "timestamp": TIME}
+    return line | {"message": {"role": kind, "content": content}} | more
+
+
+def codex(kind, **payload):
+    return {"timestamp": TIME, "type": kind, "payload": payload}
+
+
+def item(role, *texts):
+    return {"type": "message", "role": role, "content": [{"type": "input_text", "text": text} for text in texts]}
+
+
+def said(index, **parameters):
+    found = sorted(everything(index, **parameters), key=lambda d: (d.path, d.start_line, d.id))
+    return [(document.role, document.text) for document in found]
+
+
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_pi(index_of, version):
+    blocks = [{"type": "thinking", "thinking": "hm"}, {"type": "text", "text": "No gas."}]
+    blocks += [{"type": "toolCall", "name": "bash", "arguments": {"command": "ls"}}]
+    lines = pi("s", ("user", "Why cold?"), ("assistant", blocks), ("toolResult", "a.txt"), version=version)
+    files = {"s.jsonl": [*lines, {"type": "session_info", "name": "Cold kiln"}, {"type": "compaction", "summary": "x"}]}
+    index = index_of(files)
+    assert said(index) == [("user", "Why cold?"), ("assistant", "No gas.")]
+    hit = index.search("gas").hits[0]
+    assert (hit.scope, hit.session, hit.start_line, hit.title) == ("project:kiln", "s", 3, "Cold kiln")
+    assert hit.updated_at == "2026-03-01T09:00:01Z"
+    assert said(index_of(files, rules={"tools": True}), role="tool") == [
+        ("tool", "bash\ncommand: ls"),
+        ("tool", "a.txt"),
+    ]
+
+
+def test_pi_forks_children_and_artifacts(index_of):
+    index = index_of(
+        {
+            "a_fork.jsonl": pi("fork", ("user", "shared"), ("user", "forked"), parentSession="/x/b_main.jsonl"),
+            "b_main.jsonl": pi("main", ("user", "shared"), ("user", "yes"), ("user", "yes")),
+            "b_main/r1/run-0/session.jsonl": pi("child", ("user", "delegated")),
+            "subagent-artifacts/copy.jsonl": pi("copy", ("user", "debug")),
+        }
+    )
+    found = sorted((document.text, document.session) for document in everything(index))
+    assert found == [("delegated", "child"), ("forked", "fork"), ("shared", "main"), ("yes", "main"), ("yes", "main")]
+    assert "sub-agent" in index.search("delegated").hits[0].reason
+
+
+def test_claude_code(index_of):
+    wrapped = "<system-reminder>be\ngood</system-reminder>Check it.<ide_selection>x</ide_selection>"
+    lines = [
+        {"type": "summary", "summary": "recap", "leafUuid": "x"},
+        claude("1", "user", wrapped),
+        claude("2", "user", "<command-name>/fix</command-name><command-args>the vent</command-args>"),
+        claude("3", "assistant", [{"type": "thinking", "thinking": "hm"}, {"type": "text", "text": "Done."}], cwd="/b"),
+        claude("4", "user", [{"type": "tool_result", "content": "output"}]),
+        claude("5", "user", "injected", isMeta=True),
+        claude("6", "user", "recap", isCompactSummary=True),
+        claude("7", "user", "[Request interrupted by user]"),
+        claude("8", "attachment", None, attachment={"type": "queued_command", "prompt": "Also the door."}),
+        claude("9", "user", "what is a <system-reminder> tag?"),
+    ]
+    later = claude("10", "user", "New idea.", "fork", timestamp="2026-03-02T00:00:00Z")
+    files = {"s.jsonl": lines, "t.jsonl": [lines[1] | {"sessionId": "fork"}, later], "s/tool-results/a.txt": "output"}
+    index = index_of(files | {"memory/cool.md": "---\nname: slow\nmetadata:\n  type: feedback\n---\nWait."})
+    assert [text for _, text in said(index, kinds=["message"])] == [
+        *("Check it.", "the vent", "Done.", "Also the door.", "what is a <system-reminder> tag?", "New idea.")
+    ]
+    assert index.status().scopes == ["project:kiln"]
+    assert [(hit.title, hit.kind) for hit in index.search("wait").hits] == [("slow", "memory")]
+
+
+CONTEXT = "<environment_context><cwd>/src/kiln</cwd></environment_context>"
+ITEMS = [
+    item("developer", "rules"),
+    item("user", CONTEXT, "x\n## My request for Codex:\nLog it."),
+    item("assistant", "Ok."),
+]
+META = codex("session_meta", id="s", cwd="/src/kiln")
+EVENTS = [
+    codex("event_msg", type="user_message", message="Log it."),
+    codex("event_msg", type="agent_message", message="Ok."),
+]
+CURRENT = [META, *(codex("response_item", **each) for each in ITEMS), *EVENTS]
+COMPLETED = [
+    codex("event_msg", type="item_completed", item={"type": kind, "content": [{"type": "Text", "text": text}]})
+    for kind, text in (("UserMessage", "Log it."), ("AgentMessage", "Ok."))
+]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"r.jsonl": CURRENT},
+        {"r.jsonl": [META, *EVENTS]},
+        {"r.jsonl": [META, *COMPLETED]},
+        {"r.jsonl": [{"id": "s", "timestamp": TIME}, {"record_type": "state"}, *ITEMS]},
+        {"r.json": {"session": {"id": "s", "timestamp": TIME}, "items": ITEMS}},
+        {"r.jsonl.zst": zstandard.compress(jsonl(CURRENT).encode())},
+    ],
+    ids=["current", "events", "paginated", "old", "early", "compressed"],
+)
+def test_codex(index_of, files):
+    index = index_of(files | {"history.jsonl": [{"session_id": "s", "ts": 1, "text": "Log it."}]})
+    assert said(index) == [("user", "Log it."), ("assistant", "Ok.")]
+    assert {(d.scope, d.session, d.updated_at) for d in everything(index)} == {("project:kiln", "s", TIME)}
+
+
+def test_codex_forks_and_archive(index_of):
+    fork = [codex("session_meta", id="f", cwd="/src/kiln", forked_from_id="s"), *CURRENT]
+    fork = [
+        line | {"timestamp": "2026-04-01T00:00:00Z"}
+        for line in (*fork, codex("response_item", **item("user", "More.")))
+    ]
+    stranger, old = ([codex("session_meta", id=id, cwd="/src/kiln"), EVENTS[0]] for id in ("t", "u"))
+    index = index_of({"a.jsonl": fork, "b.jsonl": CURRENT, "c.jsonl": stranger, "archived_sessions/d.jsonl": old})
+    found = sorted((document.session, document.text) for document in everything(index))
+    assert found == [("f", "More."), ("s", "Log it."), ("s", "Ok."), ("t", "Log it.")]
+
+
+def test_windows_spellings_of_a_directory_are_one_scope(build):
+    report = build(
+        {f"{n}.jsonl": pi(str(n), ("user", str(n)), cwd=cwd) for n, cwd in enumerate([r"C:\src\App", "c:/src/app/"])}
+    )
+    assert (report.scopes, report.warnings) == ({"project:app": 2}, [])
+
+
+def test_two_directories_in_one_scope_are_a_warning_until_mapped(build):
+    files = {f"{name}.jsonl": pi(name, ("user", name), cwd=f"/{name}/app") for name in ("home", "work")}
+    assert "/home/app and /work/app share the scope project:app" in build(files).warnings[0]
+    report = build(files, scopes={"/work": "project:job"})
+    assert (report.scopes, report.warnings) == ({"project:app": 1, "project:job": 1}, [])
+
+
+@pytest.mark.parametrize("header", [[], pi("s"), [META], [{"type": "new", "sessionId": "s"}]])
+def test_lines_of_an_unknown_type_are_a_warning_and_fail_strict(build, header):
+    report = build({"a.md": "x", "t.jsonl": [*header, *[{"type": "hologram", "data": "x"}] * 3]})
+    assert (report.documents, [warning[:7] for warning in report.warnings]) == (1, ["t.jsonl"])
+    assert cli("build", "src", "--model", "none", "--strict").status == 2
+
+
+@linux_only
+def test_image_lines_and_a_torn_end_take_bounded_memory(tmp_path):
+    header, image, text = pi("s", ("user", [{"type": "image", "data": "QUJD" * 2_500_000}]), ("user", "the needle"))
+    with (write(tmp_path / "src", {}) / "s.jsonl").open("w") as stream:
+        stream.writelines([jsonl([header]), *[jsonl([image])] * 40, jsonl([text]), '{"type": "mess'])
+    code = """
+import json, re
+from pathlib import Path
+from amberdex_pipeline.build import build
+from amberdex_pipeline.config import Config, Source
+report = build(Config((Source(Path("src")),), "none"), Path("index"))
+print(json.dumps([report.skipped, int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) >> 10]))
+"""
+    skipped, mebibytes = json.loads(python(code))
+    assert amberdex.open(tmp_path / "index").search("needle").hits[0].start_line == 42
+    assert skipped[0]["reason"].startswith("line 43: not valid JSON")
+    assert mebibytes < 380  # less than the file
