@@ -1,0 +1,52 @@
+"""The job summary, from the JSON reports that the action's steps left in a folder."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+_METRICS = ("cases", "top1", "mrr", "ndcg@10", "noise", "quiet", "p50_ms")
+_LISTED = 30
+
+
+def _report(step: str) -> Any:
+    try:
+        return json.loads(Path(sys.argv[1], f"amberdex-{step}.json").read_text(encoding="utf-8"))
+    except (OSError, ValueError):
+        return None
+
+
+def _code(text: object) -> str:
+    """File names and messages stay text."""
+    return "`" + " ".join(str(text).replace("`", "'").split()) + "`"
+
+
+def _list(title: str, items: list[str]) -> None:
+    if items:
+        print(f"\n**{title}** ({len(items)})\n")
+        print("\n".join(f"- {_code(item)}" for item in items[:_LISTED]))
+
+
+def main() -> None:
+    build, evaluation, published = map(_report, ("build", "eval", "publish"))
+    print("## amberdex\n")
+    if build and build["build_id"]:
+        counts = ", ".join(f"{build[name]:,} {name}" for name in ("documents", "chunks", "embedded", "reused"))
+        print(f"Build {_code(build['build_id'])}: {counts}, {len(build['redactions'])} secrets redacted.")
+    else:
+        print("The build failed; its log says why.")
+    if build:
+        _list("Skipped", [f"{entry['path']}: {entry['reason']}" for entry in build["skipped"]])
+        _list("Warnings", build["warnings"])
+    if evaluation:
+        print(f"\nThe gate {'passed' if evaluation['gate']['passed'] else 'failed'}.\n")
+        print(f"| mode | {' | '.join(_METRICS)} |\n|{'---|' * (len(_METRICS) + 1)}")
+        for mode, results in evaluation["modes"].items():
+            values = (results["groups"]["all"][name] for name in _METRICS)
+            print(f"| {mode} | {' | '.join('-' if value is None else str(value) for value in values)} |")
+        _list("Gate failures", evaluation["gate"]["failures"])
+    print(f"\nPublished, with {published['uploaded']} new files." if published else "\nNothing was published.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,28 @@
+# Copy to .github/workflows/, and set the repository variables that it names.
+name: Search index
+on:
+  push:
+    branches: [main]
+permissions:
+  contents: read
+  id-token: write
+concurrency: amberdex-publish
+jobs:
+  index:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/checkout@v5
+        with:
+          repository: ${{ vars.AMBERDEX_REPOSITORY }}
+          ref: ${{ vars.AMBERDEX_REF }}
+          # A build never indexes a folder of this name.
+          path: .github/.amberdex
+      - uses: aws-actions/configure-aws-credentials@v5
+        with:
+          role-to-assume: ${{ vars.AMBERDEX_PUBLISHER_ROLE }}
+          aws-region: ${{ vars.AWS_REGION }}
+      - uses: ./.github/.amberdex/ci/action
+        with:
+          thresholds: top1=0.9
+          publish: s3://${{ vars.AMBERDEX_BUCKET }}/index
