@@ -20,6 +20,7 @@ from amberdex_models.cards import RERANKER
 from amberdex_models.fetch import LocalModel, fetch
 from amberdex_models.resolve import resolve
 from amberdex_pipeline.chunking import Window, chunk
+from amberdex_pipeline.chunking.grammars import PACKAGES
 from amberdex_pipeline.config import Config
 from amberdex_pipeline.embedding.embedder import Embedder, Executor
 from amberdex_pipeline.embedding.local import embed_locally
@@ -109,9 +110,10 @@ def _inputs(stage: Stage, config: Config, model: ModelEntry | None) -> list[tupl
 def _software() -> str:
     """Changes with the code and the libraries that shape a segment, so that an upgrade rewrites it."""
     here, read_side = Path(__file__).parent, Path(amberdex.__file__).parent
-    shaping = [*here.glob("chunking/*.py"), *here.glob("writing/*.py"), read_side / "_text" / "analyzer.py"]
+    shaping = [*here.glob("chunking/*.py"), *here.glob("writing/*.py"), here / "document.py", here / "sources/stage.py"]
+    shaping += [read_side / "_text/analyzer.py", read_side / "_format/tables.py"]
     code = "".join(sorted(path.read_text(encoding="utf-8") for path in shaping))
-    versions = [amberdex.__version__, *map(metadata.version, _SHAPING_LIBRARIES)]
+    versions = [amberdex.__version__, *map(metadata.version, (*_SHAPING_LIBRARIES, *PACKAGES))]
     return hashlib.sha256(f"{versions}{code}".encode()).hexdigest()
 
 

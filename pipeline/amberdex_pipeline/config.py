@@ -1,5 +1,6 @@
 """amberdex.toml, and the same settings when they come from the command line alone."""
 
+import os
 import tomllib
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -99,10 +100,16 @@ _TYPE_NAMES = {str: "string", bool: "boolean", dict: "table"}
 
 def configure(paths: list[Path], file: Path | None, scope: str | None, **overrides: Any) -> Config:
     """The given or nearest config file, with the command line's paths and flags on top."""
-    here = Path.cwd()
-    file = file or next((f / CONFIG_FILE for f in (here, *here.parents) if (f / CONFIG_FILE).is_file()), None)
+    file = file or _nearest(Path.cwd()) or (_nearest(paths[0]) if len(paths) == 1 else None)
     config = load(file) if file else Config()
-    sources = [source for path in paths for source in _sources_at(path, config)]
+    sources = []
+    for path in paths:
+        own = _nearest(path)
+        rules = load(own) if own and not (file and own.samefile(file)) else config
+        is_listed = any(source.path.resolve() == path.resolve() for source in config.sources)
+        sources += _sources_at(path, config if is_listed else rules)
+        if rules.archived == "drop":
+            config = replace(config, archived="drop")
     sources = sources or list(config.sources) or [Source(file.parent if file else Path())]
     if scope is not None:
         _check_scope(scope, "--scope")
@@ -128,8 +135,13 @@ def load(file: Path) -> Config:
         _check_scope(scope, f"{file}: scopes.{quoted(key)}")
     model = values.get("model", NO_MODEL)
     if model.lower() != NO_MODEL and not find_card(model):
-        values["model"] = str(file.parent / Path(model).expanduser())
+        values["model"] = str(file.parent / os.path.expanduser(model))
     return Config(**values, file=file)
+
+
+def _nearest(path: Path) -> Path | None:
+    start = path.resolve()
+    return next((f / CONFIG_FILE for f in (start, *start.parents) if os.path.isfile(f / CONFIG_FILE)), None)
 
 
 def _sources_at(path: Path, config: Config) -> list[Source]:
@@ -137,6 +149,8 @@ def _sources_at(path: Path, config: Config) -> list[Source]:
     given = path.resolve()
     if same := [source for source in config.sources if source.path.resolve() == given]:
         return same
+    if config.sources and config.file and config.file.resolve().parent == given:
+        return list(config.sources)
     for source in config.sources:
         known = source.path.resolve()
         if (source.archive or source.exclude) and (given.is_relative_to(known) or known.is_relative_to(given)):
@@ -154,7 +168,7 @@ def _source(table: dict[str, Any], file: Path, where: str) -> Source:
     if "scope" in table:
         _check_scope(table["scope"], f"{where}: scope")
     values: dict[str, Any] = {key: tuple(value) if isinstance(value, list) else value for key, value in table.items()}
-    values["path"] = file.parent / Path(table["path"]).expanduser()
+    values["path"] = file.parent / os.path.expanduser(table["path"])
     return Source(**values)
 
 

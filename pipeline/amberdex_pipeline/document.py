@@ -23,6 +23,7 @@ class Document:
     kind: str
     scope: str | None = None
     archived: bool = False
+    id_ignores_case: bool = False
     title: str | None = None
     path: str | None = None
     # Where `text` starts in the file. If `verbatim`, its lines are the file's own from there on.

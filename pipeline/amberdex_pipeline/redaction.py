@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_SURROGATES = re.compile("[\ud800-\udfff]")
-
 # Each pattern starts with a literal, which lets the engine skip ahead instead of trying every position.
 _TOKENS = [
     (kind, re.compile(pattern, re.ASCII))
@@ -44,13 +42,13 @@ _KEY_END = re.compile(r"-----END [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----")
 _KEY_MATERIAL = re.compile(r"[A-Za-z0-9+/]{16}")
 _UNENDED_KEY = re.compile(r"(?:(?:\s|\\[nr])++(?:[A-Za-z0-9+/=]{16,}+|[A-Za-z-]{4,12}: [^\n\\]{1,80}+))++")
 _MAX_KEY_CHARS = 16_384
-_URL_PASSWORD = re.compile(r"://[^\s:/@\"'<>]{0,256}+:([^\s/\"'<>]{1,256})@[\w\[]")
+_URL_PASSWORD = re.compile(r"://[^\s:/@\"'<>]{0,256}+:((?!\d{1,5}/)[^\s\"'<>]{1,256})@[\w\[]")
 # These run on lower-cased text.
 _AUTHORIZATION = [re.compile(rf"{word} ([a-z0-9._~+/-]{{16,}}+=*+)") for word in ("bearer", "basic")]
 _VALUE = (
     r"""(?:\\?["'`\]*]){0,2}(?P<sign>(?:: ?(?:str|string|&str))?[ \t]{0,40}(?::=|=>|=|:)(?!=|:)\*{0,2}[ \t]{0,40})"""
     r"""(?:\\?"(?P<double>[^"\n]{1,512}?)\\?"|'(?P<single>[^'\n]{1,512}+)'|`(?P<tick>[^`\n]{1,512}+)`"""
-    r"""|(?P<bare>[^\s"'`,;]{1,4096}+))"""
+    r"""|(?P<bare>[^\s"'`;]{1,4096}+))"""
 )
 _ASSIGNMENTS = [
     (kind, re.compile(name + _VALUE))
@@ -63,7 +61,7 @@ _ASSIGNMENTS = [
     )
 ]
 _PLACEHOLDER = re.compile(
-    r"\$[{(]?[A-Za-z_][A-Za-z_.:-]*+[})]?$|\$?\{|<|%[(s]|%\w+%$|\[REDACTED|[*x.•_-]++$|(?:your|my|the)[ _-]"
+    r"\$(?:\(|(?-i:[A-Z_0-9]++|[a-z_]++)$)|\$?\{|<|%[(s]|%\w+%$|\[REDACTED|[*x.•_-]++$|(?:your|the)[ _-]\D*+$"
     r"|(?:none|null|nil|true|false|undefined|string|required|optional|pass(?:word|wd)?|secret|token)$",
     re.IGNORECASE,
 )
@@ -77,8 +75,10 @@ class Finding(NamedTuple):
     kind: str
 
 
-def without_surrogates(text: str) -> str:
-    return text if text.isascii() else _SURROGATES.sub("\ufffd", text)
+def labelled(key: str, value: object) -> str:
+    """`key: value`, in quotes where only they show that the value is a secret."""
+    in_quotes = f'{key}: "{value}"'
+    return in_quotes if redact(in_quotes)[1] and "\n" not in in_quotes else f"{key}: {value}"
 
 
 def redact(text: str, *, is_program: bool = False) -> tuple[str, list[tuple[int, str]]]:
@@ -137,13 +137,8 @@ def _assignments(text: str, lower: str, is_program: bool) -> Iterator[Finding]:
             start, end = match.span(group)
             value = text[start:end]
             if group == "bare":
-                value = value.rstrip(".)}]\\")
-                # In a program a bare value is an expression, unless it is NAME=value inside a string.
-                is_variable = match["sign"] == "=" and text[match.start() : match.start("sign")].isupper()
-                if _EXPRESSION.match(value) or (is_program and not is_variable and not _looks_random(value, 4)):
-                    continue
-                is_literal = match["sign"].strip() == "=" and "pass" not in value.lower()
-                is_secret = is_variable or is_literal or not value.replace("_", "").replace("-", "").isalpha()
+                value = value.rstrip(".,)}]\\")
+                is_secret = _is_bare_secret(text, match, value, is_program)
             else:
                 is_secret = not value.endswith((" ", ":", "?")) and not value.startswith(" ")
             if not is_secret or len(value) < 4 or _PLACEHOLDER.match(value):
@@ -151,6 +146,20 @@ def _assignments(text: str, lower: str, is_program: bool) -> Iterator[Finding]:
             plausible = _looks_random(value) or (kind == "secret" and len(value) >= 8 and " " not in value)
             if kind == "password" or plausible or (len(value) >= 20 and value.isalnum()):
                 yield Finding(start, start + len(value), kind)
+
+
+def _is_bare_secret(text: str, match: re.Match[str], value: str, is_program: bool) -> bool:
+    """Whether an unquoted value is a literal, and not a word of a sentence or an expression."""
+    name, sign = text[match.start() : match.start("sign")], match["sign"]
+    # NAME=value as in an environment, or ;Name=value as in a connection string.
+    if sign == "=" and (name.isupper() or text[match.start() - 1 : match.start()] == ";" or name[0].isupper()):
+        return name.lower() not in value.lower() or _looks_random(value)
+    if _looks_random(value, 4) and "(" not in value:
+        return True
+    if is_program or _EXPRESSION.match(value):
+        return False
+    is_word = value.replace("_", "").replace("-", "").isalpha()
+    return not is_word or (sign.strip() == "=" and "pass" not in value.lower())
 
 
 def _looks_random(value: str, digits: int = 1) -> bool:

@@ -4,7 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from amberdex_pipeline.redaction import redact, without_surrogates
+from amberdex._text.analyzer import without_surrogates
+from amberdex_pipeline.redaction import redact
 
 MAX_ENTRIES_A_FILE = 100
 

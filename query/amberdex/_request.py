@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from amberdex._errors import InvalidRequest, choices, quoted
 from amberdex._format.tables import KINDS, ROLES, STATUSES, to_milliseconds
+from amberdex._text.analyzer import without_surrogates
 
 MODES = ("hybrid", "lexical", "semantic")
 CONFIDENCES = ("weak", "moderate", "strong")
 MAX_QUERY_CHARS = 2000
 _DAY = 86_400_000
-_SURROGATES = re.compile("[\ud800-\udfff]")
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
 
@@ -39,7 +39,7 @@ _SEARCH = {
     **_VISIBILITY,
     "mode": Parameter(str, "Match by words, by meaning, or by both.", "hybrid", MODES),
     "kinds": Parameter(str, "Only these kinds of document.", (), KINDS, items=16),
-    "tags": Parameter(str, "Only documents with any of these tags.", (), items=64),
+    "tags": Parameter(str, "Only documents with any of these tags.", (), least=1, items=64),
     "status": Parameter(str, "Only memories with this status.", None, STATUSES),
     "since": Parameter(datetime, "Only documents updated at or after this ISO date or time.", most=64),
     "until": Parameter(datetime, "Only documents updated at or before this ISO date or time.", most=64),
@@ -192,7 +192,9 @@ def _list(name: str, parameter: Parameter, value: object) -> tuple[Any, ...]:
     if not isinstance(items, list | tuple):
         raise InvalidRequest(f"{name} must be a list of strings, not {quoted(value)}.")
     if name in ("tags", "kinds") and len(items) <= parameter.items and all(type(item) is str for item in items):
-        items = [part.strip() for item in items for part in item.split(",", parameter.items) if part.strip()]
+        items = [part.strip() for item in items for part in item.split(",", parameter.items) if part.strip()] or items[
+            :1
+        ]
     if len(items) > parameter.items:
         raise InvalidRequest(f"{name} has too many items. Give at most {parameter.items}.")
     return tuple(dict.fromkeys(_single(name, parameter, item) for item in items))
@@ -223,7 +225,7 @@ def _single(name: str, parameter: Parameter, value: object) -> Any:
         raise InvalidRequest(f"Unknown {name} {quoted(value)}. Use one of: {choices(parameter.choices)}.")
     if parameter.type is datetime:
         return _time(name, value.strip())
-    return value if value.isascii() else _SURROGATES.sub("\ufffd", value)
+    return without_surrogates(value)
 
 
 def _time(name: str, text: str) -> int:

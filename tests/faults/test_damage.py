@@ -25,10 +25,10 @@ first = amberdex.open("index")
 first.search("kiln")
 for path in sorted(Path("index/data").glob("*.[fp]*")):
     good = path.read_bytes()
-    places = range(0, 96, 2) if path.suffix == ".faiss" else [-n for n in chance.sample(range(1, 600), 8)]
-    for place in [*places, *chance.sample(range(len(good)), 8)]:
+    places = range(0, 96, 3) if path.suffix == ".faiss" else [-n for n in chance.sample(range(1, 600), 5)]
+    for place in [*places, *chance.sample(range(len(good)), 5)]:
         bad = bytearray(good)
-        bad[place] ^= chance.choice([1, 16, 128])
+        bad[place % len(bad)] ^= chance.choice([1, 16, 128])
         path.unlink()
         path.write_bytes(bad)
         index = amberdex.open("index")

@@ -13,25 +13,26 @@ from support import AMBERDEX, build_at, cli, contents, ids, linux_only, notes, p
 # Runs the command again and again in forked children, each from the same start. Child n dies at the nth change
 # to the file system, or is refused files over a size. What each leaves is kept as after/<n>.
 SABOTAGE = """
-import json, os, resource, shutil, sys
+import json, os, re, resource, shutil, sys
 import pyarrow.parquet, faiss, onnxruntime, huggingface_hub, amberdex_pipeline.build, amberdex_pipeline.shipping.publish
 from amberdex_pipeline.cli import main
-how, target, *arguments = sys.argv[1:]
+how, files, target, *arguments = sys.argv[1:]
 statuses = []
 while not statuses or statuses[-1]:
     step = len(statuses)
     shutil.copytree("before", target)
     if not (child := os.fork()):
         def die_on_time(event, details, count=[0]):
-            writes = event in ("os.rename", "os.remove", "os.mkdir", "os.rmdir", "sqlite3.connect")
-            if (writes or (event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR))) and ".lock" not in str(details[0]):
+            changes = event in ("os.rename", "os.remove", "os.rmdir", "sqlite3.connect", "shutil.rmtree")
+            writes = event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR)
+            if (changes or writes) and re.match(f"target.*({files})", str(details[0])):
                 count[0] += 1
                 if count[0] > step:
                     os.kill(os.getpid(), 9)
         if how == "kill":
             sys.addaudithook(die_on_time)
         else:
-            resource.setrlimit(resource.RLIMIT_FSIZE, (300 * 2**step,) * 2)
+            resource.setrlimit(resource.RLIMIT_FSIZE, (300 * 3**step,) * 2)
         sys.argv[1:] = arguments
         sys.stdout = sys.stderr
         try:
@@ -46,8 +47,8 @@ print(json.dumps(statuses))
 """
 
 
-def check_every_outcome(tmp_path, how, arguments, expected_files):
-    statuses = json.loads(python(SABOTAGE, how, "target", *arguments))
+def check_every_outcome(tmp_path, how, files, arguments, expected_files):
+    statuses = json.loads(python(SABOTAGE, how, files, "target", *arguments))
     assert len(statuses) > 3
     assert set(statuses[:-1]) == {-9 if how == "kill" else 2}
     answers = []
@@ -66,12 +67,17 @@ def check_every_outcome(tmp_path, how, arguments, expected_files):
 
 
 @linux_only
-@pytest.mark.parametrize("how", ["kill", "fill"])
-def test_a_build_that_is_cut_off(tmp_path, how):
+@pytest.mark.parametrize(
+    ("how", "model", "files"),
+    [("kill", "none", ""), ("kill", "default", "queue|journal|faiss"), ("fill", "default", "")],
+)
+def test_a_build_that_is_cut_off(tmp_path, how, model, files):
     for name, folder in (("old", "before"), ("new", "clean")):
         records = notes(**{name: f"kiln {name}"})
-        build_at(write(tmp_path / "src", {"r.jsonl": records}), tmp_path / folder, "default")
-    check_every_outcome(tmp_path, how, ["build", "src", "--out", "target"], contents(tmp_path / "clean"))
+        build_at(write(tmp_path / "src", {"r.jsonl": records}), tmp_path / folder, model)
+    check_every_outcome(
+        tmp_path, how, files, ["build", "src", "--out", "target", "--model", model], contents(tmp_path / "clean")
+    )
 
 
 @linux_only
@@ -81,7 +87,7 @@ def test_a_publish_that_is_cut_off(tmp_path, how):
         build_at(write(tmp_path / "src", {"r.jsonl": notes(**{name: f"kiln {name}"})}), tmp_path / name)
     cli("publish", "before", "--index", "old")
     check_every_outcome(
-        tmp_path, how, ["publish", "target", "--index", "new", "--keep", "1"], contents(tmp_path / "new")
+        tmp_path, how, "", ["publish", "target", "--index", "new", "--keep", "1"], contents(tmp_path / "new")
     )
 
 

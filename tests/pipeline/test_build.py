@@ -176,14 +176,14 @@ def test_the_config_names_sources_with_their_rules(tmp_path):
     config = 'model = "none"\n[[sources]]\npath = "w"\nscope = "S"\nkind = "memory"\n'
     config += 'include = ["*.md"]\nexclude = ["no.md"]\narchive = ["old/"]\n'
     write(tmp_path, {"amberdex.toml": config, **dict.fromkeys(["w/a.md", "w/no.md", "w/b.txt", "w/old/c.md"], "x")})
-    for arguments in ((), ("w",)):
+    for arguments in ((), ("w",), (".",)):
         assert cli("build", *arguments).status == 0
         found = everything(amberdex.open(), include_archived=True)
         assert [(d.id, d.scope, d.kind, d.archived) for d in found] == [
             ("a.md", "S", "memory", False),
             ("old/c.md", "S", "memory", True),
         ]
-    assert "archive and exclude patterns" in cli("build", ".").err
+    assert "archive and exclude patterns" in cli("build", "w/old").err
 
 
 @pytest.mark.parametrize(
@@ -240,3 +240,16 @@ def test_watch_keeps_the_index_fresh(tmp_path):
     finally:
         process.kill()
         process.wait()
+
+
+def test_a_folder_s_own_config_holds_from_outside(tmp_path):
+    config = '[[sources]]\npath = "."\narchive = ["old/"]'
+    write(tmp_path, {"p/amberdex.toml": config, "p/old/a.md": "x", "p/b.md": "x", "q/c.md": "x"})
+    for sources, expected in ((["p"], {"b.md"}), (["p", "q"], {"b.md", "c.md"})):
+        cli("build", *sources, "--out", "index", "--model", "none")
+        assert paths(tmp_path) == expected
+
+
+def test_an_archived_copy_leaves_the_live_record_alone(index_of):
+    files = {name: {"id": "a", "text": name} for name in ("archive/a.json", "live.json")}
+    assert index_of(files, rules={"archive": ("archive/",)}).get("a").text == "live.json"

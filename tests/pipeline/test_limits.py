@@ -4,7 +4,6 @@ import json
 import time
 
 import pytest
-import zstandard
 
 from amberdex._text.analyzer import Analyzer
 from amberdex._text.snippets import snippet
@@ -15,7 +14,7 @@ from amberdex_pipeline.readers import claude_code, markdown
 from amberdex_pipeline.redaction import redact
 from amberdex_pipeline.report import Report
 from amberdex_pipeline.sources import limits
-from amberdex_pipeline.sources.file import SourceFile
+from amberdex_pipeline.sources.file import SourceFile, zstd
 from amberdex_pipeline.sources.scopes import Scopes
 from support import linux_only, python, write
 
@@ -70,7 +69,7 @@ RUNS = [
 @linux_only
 def test_input_past_each_limit_is_refused_under_a_memory_cap(tmp_path):
     after = b'\n{"text": "kept"}\n'
-    squeeze = zstandard.ZstdCompressor().compressobj()
+    squeeze = zstd.ZstdCompressor()
     bomb = [squeeze.compress(part) for part in (b'{"text": "', *[b"a" * limits.MIB] * 600, b'"}' + after)]
     aliases = "".join(f"k{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(30))
     files = {
@@ -113,7 +112,7 @@ def test_ten_times_the_input_is_not_a_hundred_times_the_work(tmp_path, run):
         claude_code._without_wrappers(text)
         list(markdown.read(SourceFile(path, "a.md", Source(tmp_path), Report(), Scopes({}))))
         for kind, language in (("note", "markdown"), ("code", "python")):
-            chunk(Document("a", text[6:], kind, language=language, verbatim=True), window)
+            chunk(Document("a", text[6:], kind, language=language, verbatim=True), window, print)
         return time.thread_time() - started
 
     assert cost(80_000) < 35 * max(cost(8_000), 0.005)

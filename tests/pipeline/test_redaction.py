@@ -27,6 +27,10 @@ KEY_LINES = "-----{} RSA PRIVATE " + "KEY-----"
         ("redis://:{}@cache.example", "opensesame"),
         ("Authorization: Bearer {}", RANDOM),
         ("DB_PASSWORD={}", "opensesame"),
+        *(("DB_PASSWORD={}", value) for value in ("Xk2(9fjQ1z", "Summer.Rain", "abc,Def12345")),
+        *(('password = "{}"', value) for value in ("my-S3cr3t-9981", "$uperSecret")),
+        ("aws_secret_access_key = {}", f"/{RANDOM}"),
+        ("postgres://u:{}@db.example", "ab/cd99xx"),
         ("password: {}", "hunter2"),
         ("password = {}", "opensesame"),
         ("**Password:** {}", "hunter2"),
@@ -64,6 +68,11 @@ def test_ordinary_text_stays(text):
 
 def test_a_program_s_variables_are_not_secrets():
     assert redact("connect(password=pw, secret=key2)\npassword = given\n", is_program=True)[1] == []
+    assert "hunter" not in redact('open("Server=x;Password=hunter;")', is_program=True)[0]
+
+
+def test_a_password_in_front_matter_is_redacted(index_of):
+    assert "horse" not in index_of({"a.md": '---\npassword: "correcthorse"\n---\nx'}).get("a.md").properties
 
 
 def test_a_token_reaches_no_table_term_cache_or_log(tmp_path):

@@ -101,6 +101,8 @@ def test_an_ambiguous_value_names_its_file_line_and_cause(build):
         ("Archived: yes", [True]),
         ('archived: "false"', [False]),
         ("status: Archived", [True]),
+        ("archived_at: 2026-01-01", [True]),
+        ("metadata:\n  archived: true", [True]),
         ("title: a: b\narchived: true", [True]),
         ("tags: [open\narchived: true", [True]),
         ("archived:true", [True]),
@@ -156,3 +158,24 @@ def test_any_reader_survives_any_file(tmp_path, suffix, content):
                 assert not clean(document, file, redacting=True) or repr(vars(document)).encode()
                 assert isinstance(document.text, str)
                 assert all(isinstance(tag, str) for tag in document.tags)
+
+
+def test_no_suffix_or_layout_brings_archived_text_to_light(index_of):
+    record = '{"text": "x", "archived": true}'
+    files = {
+        "a.jsonl.bak": record,
+        "a.data": record,
+        "a.txt": "---\narchived: true\n---\nx",
+        "w.json": f'{{"a": [{record}]}}',
+    }
+    assert everything(index_of(files | {"twice.jsonl": '{"text": "x", "archived": true, "archived": false}'})) == []
+
+
+def test_what_yaml_takes_for_lists_and_comments(index_of):
+    note = index_of({"a.md": "---\ntags: #ops #db\nreferences: [[b]]\nconflicts:\n  - [[c]]\n---\nx"}).get("a.md")
+    assert (note.tags, note.references, note.conflicts) == (["ops", "db"], ["b"], ["c"])
+
+
+def test_records_with_other_formats_keys_stay_records(build):
+    records = [{"content": "a", "last_updated": "2026-01-01"}, {"text": "b", "type": "fact", "sessionId": "s"}]
+    assert build({"r.jsonl": records, "cases.jsonl": [{"query": "a", "expected": []}]}, strict=True).documents == 2

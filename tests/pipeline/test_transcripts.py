@@ -1,9 +1,9 @@
 import json
 
 import pytest
-import zstandard
 
 import amberdex
+from amberdex_pipeline.sources.file import zstd
 from support import cli, everything, jsonl, linux_only, python, write
 
 TIME = "2026-03-01T09:00:00Z"
@@ -118,7 +118,7 @@ COMPLETED = [
         {"r.jsonl": [META, *COMPLETED]},
         {"r.jsonl": [{"id": "s", "timestamp": TIME}, {"record_type": "state"}, *ITEMS]},
         {"r.json": {"session": {"id": "s", "timestamp": TIME}, "items": ITEMS}},
-        {"r.jsonl.zst": zstandard.compress(jsonl(CURRENT).encode())},
+        {"r.jsonl.zst": zstd.compress(jsonl(CURRENT).encode())},
     ],
     ids=["current", "events", "paginated", "old", "early", "compressed"],
 )
@@ -144,7 +144,7 @@ def test_windows_spellings_of_a_directory_are_one_scope(build):
     report = build(
         {f"{n}.jsonl": pi(str(n), ("user", str(n)), cwd=cwd) for n, cwd in enumerate([r"C:\src\App", "c:/src/app/"])}
     )
-    assert (report.scopes, report.warnings) == ({"project:app": 2}, [])
+    assert (report.scopes, report.warnings) == ({"project:App": 2}, [])
 
 
 def test_two_directories_in_one_scope_are_a_warning_until_mapped(build):
@@ -178,3 +178,12 @@ print(json.dumps([report.skipped, int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc
     assert amberdex.open(tmp_path / "index").search("needle").hits[0].start_line == 42
     assert skipped[0]["reason"].startswith("line 43: not valid JSON")
     assert mebibytes < 380  # less than the file
+
+
+def test_a_compressed_file_that_is_cut_short_is_reported(build):
+    assert "cannot be read" in build({"r.jsonl.zst": zstd.compress(jsonl(CURRENT).encode())[:-8]}).faults[0]
+
+
+def test_different_messages_with_one_id_are_both_kept(build):
+    files = {f"{text}.jsonl": [META, codex("response_item", **item("user", text))] for text in ("alpha", "beta")}
+    assert build(files).documents == 2

@@ -68,13 +68,18 @@ def test_an_empty_query_lists_the_newest_first(index):
     assert ids(index.search(""))[:2] == ["b", "a"]
 
 
-def test_pages_join_up(index_of):
-    index = index_of([{"id": f"n{n}", "text": "deploy " + "pad " * (n % 7)} for n in range(130)])
+@pytest.mark.parametrize("kind", ["memory", "message"])
+def test_pages_join_up_and_the_newest_equal_leads(index_of, kind):
+    shared = {"kind": kind, "session": "s"} if kind == "message" else {}
+    times = {f"n{n}": 1_700_000_000 + n for n in range(230)}
+    index = index_of([{"id": id, "text": "deploy", "updated_at": time, **shared} for id, time in times.items()])
     seen, offset = [], 0
     while offset is not None:
         page = index.search("deploy", mode="lexical", limit=20, offset=offset)
         seen, offset = seen + ids(page), page.next_offset
-    assert sorted(seen) == sorted(f"n{n}" for n in range(130))
+    assert sorted(seen) == sorted(times)
+    assert seen[:100] == ids(index.search("deploy", mode="lexical", limit=100))
+    assert seen[0] == ("n229" if kind == "memory" else "n227")
 
 
 @pytest.mark.parametrize(

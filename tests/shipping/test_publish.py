@@ -138,3 +138,8 @@ def test_a_missing_bucket_is_a_clear_error(bucket):
     result = cli("publish", "s3://absent/index")
     assert (result.status, "NoSuchBucket" in result.err) == (3, True)
     assert json.loads(cli("publish", bucket, "--list", "--format", "json").out) == {"builds": []}
+
+
+def test_a_build_does_not_prune_published_builds():
+    publish("one", "published")
+    assert "holds published builds" in cli("build", "src", "--out", "published", "--model", "none").err

@@ -108,7 +108,7 @@ def _fits(text: str, room: int, window: Window) -> bool:
 
 
 def _closing(units: list[Unit]) -> int:
-    """Where a long text's last sentence starts. It is often the conclusion, and the model hardly sees a window's end."""
+    """Where a long text's last sentence starts. It is often the conclusion, and the model hardly sees endings."""
     tokens = 0
     for position in range(len(units) - 1, 0, -1):
         _, size, cost = units[position]

@@ -86,6 +86,7 @@ _RULES = {
         "attribute_list",
     ),
 }
+PACKAGES = sorted({f"tree_sitter_{rules.loader.partition('.')[0]}" for rules in _RULES.values()})
 
 
 class Grammar(NamedTuple):

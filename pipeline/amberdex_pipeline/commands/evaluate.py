@@ -52,7 +52,9 @@ def evaluate(
     report = run(opened, labelled, modes, **parameters)
     if not labelled:
         report["warnings"].append("There were no queries to run, so only the safety rules were checked.")
-    failures = gates.failures(report, limits, earlier, tolerance)
+    if gate and not (limits or baseline):
+        report["warnings"].append("With no --threshold or --baseline, the gate checks little but the safety rules.")
+    failures = gates.failures(report, limits, earlier, tolerance, is_gate=gate)
     report["gate"] = {"passed": not failures, "failures": failures}
     if save and not failures:
         save.write_text(json.dumps(report, indent=1) + "\n", encoding="utf-8")

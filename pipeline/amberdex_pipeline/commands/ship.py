@@ -32,6 +32,8 @@ def publish(
     source = None if rollback or list_builds else index or Path(default_location())
     if source and source.resolve() == Path(destination).resolve():
         raise InvalidRequest(f"{destination} is the index itself. Give another destination.")
+    if not source and "://" not in destination and not Path(destination).is_dir():
+        raise InvalidRequest(f"Nothing was ever published to {destination}. Check the path.")
     with open_target(destination) as target:
         if list_builds:
             builds = publishing.history(target)

@@ -39,11 +39,18 @@ def load_baseline(path: Path) -> dict[tuple[str, str, str], float]:
 
 
 def failures(
-    report: dict[str, Any], thresholds: list[Threshold], baseline: dict[tuple[str, str, str], float], tolerance: float
+    report: dict[str, Any],
+    thresholds: list[Threshold],
+    baseline: dict[tuple[str, str, str], float],
+    tolerance: float,
+    *,
+    is_gate: bool,
 ) -> list[str]:
     """Thresholds apply to the first mode. A metric that was not measured fails; it does not pass."""
     found = [f"safety: {failure}" for failure in report["safety"]["failures"]]
     values, first_mode = _values(report), next(iter(report["modes"]), "")
+    if is_gate and values.get((first_mode, ALL, "recall@10")) == 0:
+        found.append(f"{first_mode}: nothing that is expected was found; check the ids and paths of the cases")
     for metric, limit in thresholds:
         value = values.get((first_mode, ALL, metric))
         if value is None:

@@ -28,6 +28,6 @@ READERS: dict[str, Reader] = {
 
 
 def reader_for(file: SourceFile) -> Reader:
-    if file.source.format != "auto":
+    if file.source.format != "auto" and not memorysmith.has_sidecar(file):  # no format lifts a restriction
         return READERS[file.source.format]
     return next(reader for reader in READERS.values() if reader.detects(file))

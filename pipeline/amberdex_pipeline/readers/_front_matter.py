@@ -8,13 +8,15 @@ import yaml
 
 from amberdex_pipeline.sources import limits
 from amberdex_pipeline.sources.file import SourceFile, Unreadable
-from amberdex_pipeline.sources.values import normal_key
+from amberdex_pipeline.sources.values import normal_key, with_repeats
 
 _OPENING = re.compile(r"\s*+---[ \t]*+\n")
 _CLOSING = re.compile(r"^(?:---++|\.\.\.)[ \t]*+$\n?", re.MULTILINE)
 _KEY = re.compile(r"""[ \t]*+["']?([^\s:#"'-][^:"'\n]{0,100})["']?[ \t]*+:""")
 _GUARDED = re.compile(r"""^[ \t{,"']*+(archived|scope)["' \t]*+[:=]""", re.IGNORECASE | re.MULTILINE)
 _PLACEHOLDER = re.compile(r"(?<=[:-] )(?:\{\{[^\n{}]{0,80}\}\}|<%[^\n]{0,200}%>)[ \t]*$", re.MULTILINE)
+# To YAML these would be comments.
+_BARE_TAGS = re.compile(r"^([Tt]ags?: ++| *+- ++)(#\w[\w #/,-]*+)$", re.MULTILINE)
 _NULLS = ("", "~", "null", "Null", "NULL")
 _MAX_DEPTH = 16
 
@@ -30,9 +32,17 @@ class FrontMatter:
         return self.lines.get(normal_key(key), 1)
 
 
+def guards(text: str) -> bool:
+    """Whether the text opens with front matter that sets its scope or archives it."""
+    opening = _OPENING.match(text)
+    return bool(opening and _GUARDED.search(text[opening.end() :].partition("\n---")[0]))
+
+
 def split(text: str, file: SourceFile) -> FrontMatter:
     opening = _OPENING.match(text)
     if not opening:
+        if text.startswith("+++\n") and _GUARDED.search(text.partition("\n+++")[0]):
+            raise Unreadable("archived or scope stands in TOML front matter, which is not read; write it as YAML", 1)
         return FrontMatter(text)
     start, first_line = opening.end(), opening[0].count("\n") + 1
     if closing := _CLOSING.search(text, start):
@@ -68,7 +78,7 @@ def _salvage(lines: list[str], first_line: int) -> tuple[dict[str, Any], int | N
         if not entries or line[:1] not in " \t-":
             entries.append((number, []))
         entries[-1][1].append(line.replace("\t", "  "))
-    values: dict[str, Any] = {}
+    pairs: list[tuple[str, Any]] = []
     bad_line = None
     for number, entry in entries:
         found = _load("\n".join(entry))
@@ -76,9 +86,8 @@ def _salvage(lines: list[str], first_line: int) -> tuple[dict[str, Any], int | N
             bad_line = bad_line or number
             key, colon, rest = entry[0].partition(":")
             found = {key.strip(): rest.strip().strip("\"'[]")} if colon and rest.strip() else {}
-        for key, value in found.items():
-            _put(values, key, value)
-    return values, bad_line
+        pairs += found.items()
+    return with_repeats(pairs), bad_line
 
 
 def _load(block: str) -> dict[str, Any] | None:
@@ -86,7 +95,9 @@ def _load(block: str) -> dict[str, Any] | None:
     stack: list[list[Any]] = [[]]
     anchors: dict[str, Any] = {}
     try:
-        for event in yaml.parse(_PLACEHOLDER.sub("", block), getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
+        for event in yaml.parse(
+            _BARE_TAGS.sub(r'\1"\2"', _PLACEHOLDER.sub("", block)), getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+        ):
             if isinstance(event, yaml.ScalarEvent):
                 stack[-1].append(None if not event.style and event.value in _NULLS else event.value)
                 anchors[event.anchor or ""] = stack[-1][-1]
@@ -99,22 +110,9 @@ def _load(block: str) -> dict[str, Any] | None:
                     return None
             elif isinstance(event, yaml.CollectionEndEvent):
                 items = stack.pop()
-                stack[-1].append(_mapping(items) if isinstance(event, yaml.MappingEndEvent) else items)
+                pairs = zip(items[::2], items[1::2], strict=False)
+                stack[-1].append(with_repeats(pairs) if isinstance(event, yaml.MappingEndEvent) else items)
     except (yaml.YAMLError, ValueError):
         return None
     root = stack[0][0] if stack[0] else None
     return {} if root is None else root if isinstance(root, dict) else None
-
-
-def _mapping(items: list[Any]) -> dict[str, Any]:
-    values: dict[str, Any] = {}
-    for key, value in zip(items[::2], items[1::2], strict=True):
-        _put(values, str(key), value)
-    return values
-
-
-def _put(values: dict[str, Any], key: str, value: Any) -> None:
-    """A key given twice is kept under a second spelling, so that a contradiction can be seen."""
-    if values.get(key, value) != value:
-        key += "_"
-    values[key] = value

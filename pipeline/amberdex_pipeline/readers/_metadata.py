@@ -35,7 +35,7 @@ NATIVE_KEYS = (
         "path",
         "language",
     ),
-    *("aliases", "alias", "superseded_by", *DATE_KEYS, *LIST_KEYS),
+    *("aliases", "alias", "superseded_by", "is_archived", "archived_at", *DATE_KEYS, *LIST_KEYS),
 )
 
 
@@ -43,10 +43,11 @@ def apply(fields: Fields, document: Document, file: SourceFile, line_of: Callabl
     """Copy the native keys onto the document. False if it must be left out, which is then reported."""
     key = "archived"
     try:
-        verdicts = {to_bool(value) for value in fields.every(key)}
+        verdicts = {to_bool(value) for value in (*fields.every(key), *fields.every("is_archived"))}
         if len(verdicts) > 1:
             raise Doubtful("it is given twice, as true and as false")
         document.archived = True in verdicts or str(fields.get("status")).strip().lower() == "archived"
+        document.archived |= bool(fields.get("archived_at")) or to_bool(fields.child("metadata").get(key))
         key = "scope"
         document.scope = _scope(fields) or document.scope
     except Doubtful as doubt:
@@ -81,7 +82,7 @@ def apply(fields: Fields, document: Document, file: SourceFile, line_of: Callabl
 
 
 def to_status(value: object) -> str | None:
-    text = str(value).strip().lower()
+    text = str(value).strip().lower().removesuffix(".0")
     if text == "archived":
         return None
     return STATUSES[int(text)] if text in ("0", "1", "2", "3") else to_choice(value, STATUSES)

@@ -9,6 +9,7 @@ from typing import Any
 
 from amberdex._errors import choices, quoted
 from amberdex_pipeline.document import Document
+from amberdex_pipeline.redaction import labelled
 from amberdex_pipeline.sources.file import SourceFile
 from amberdex_pipeline.sources.values import Doubtful, Fields, to_time
 
@@ -33,7 +34,7 @@ def tool_call(name: object, arguments: Any) -> str:
             arguments = json.loads(arguments)
     if not isinstance(arguments, dict):
         return f"{name}\n{arguments or ''}"
-    return "\n".join([str(name), *(f"{key}: {value}" for key, value in arguments.items())])
+    return "\n".join([str(name), *(labelled(key, value) for key, value in arguments.items())])
 
 
 class Transcript:
@@ -45,6 +46,7 @@ class Transcript:
         self._scope: str | None = None
         self._time: int | None = None
         self._doubt: str | None = None
+        self._reported: set[str] = set()
         self._messages = 0
         self._unknown: Counter[str] = Counter()
 
@@ -68,8 +70,9 @@ class Transcript:
         if not (text := text.strip()):
             return
         self._messages += 1
-        if self._doubt:
-            self.file.complain(f"timestamp: {self._doubt}. The time of an earlier line is used.", line)
+        if self._doubt and self._doubt not in self._reported:
+            self._reported.add(self._doubt)
+            self.file.complain(f"timestamp: {self._doubt}. Lines with it take an earlier line's time.", line)
         session = self.conversation.session = self.conversation.session or self.file.path.stem
         yield Document(
             f"{session}:{key}",
@@ -95,4 +98,4 @@ class Transcript:
         if self._unknown and not self._messages:
             self.file.complain(f"no message, but {unknown}. The format may be newer than this amberdex.")
         elif self._unknown or not self._messages:
-            self.file.report.skip(self.file.relative, unknown if self._unknown else "no visible messages")
+            self.file.report.skip(self.file.relative, f"only {unknown}" if self._unknown else "no visible messages")

@@ -1,5 +1,6 @@
 """Claude Code transcripts."""
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from amberdex_pipeline.document import Document
 from amberdex_pipeline.readers._transcript import Transcript, texts, tool_call
-from amberdex_pipeline.sources.file import SourceFile, Unreadable
+from amberdex_pipeline.sources.file import READ_ERRORS, SourceFile, Unreadable
 from amberdex_pipeline.sources.scopes import scope_of_folder
 from amberdex_pipeline.sources.values import Fields
 
@@ -35,14 +36,14 @@ _GENERATED = ("[Request interrupted", "This session is being continued", "Caveat
 
 
 def detects(file: SourceFile) -> bool:
-    return bool(_why_left_out(file)) or any(
-        (
-            isinstance(line.get("type"), str)
-            and any(key in line.raw for key in ("sessionId", "leafUuid", "parentUuid", "isSnapshotUpdate"))
-        )
-        or (line.get("type") in ("user", "assistant") and "content" in line.child("message"))
-        for line in file.sample
-    )
+    return bool(_why_left_out(file)) or any(map(_is_own_line, file.sample))
+
+
+def _is_own_line(line: Fields) -> bool:
+    if line.get("type") in ("user", "assistant") and "content" in line.child("message"):
+        return True
+    has_own_key = not line.raw.keys().isdisjoint(("sessionId", "leafUuid", "parentUuid", "isSnapshotUpdate"))
+    return has_own_key and "type" in line and "text" not in line and "content" not in line
 
 
 def read(file: SourceFile) -> Iterator[Document]:
@@ -72,17 +73,18 @@ def read(file: SourceFile) -> Iterator[Document]:
 
 def scope_of_memory(file: SourceFile) -> str | None:
     """A project's automatic memory lies beside its transcripts, and shares their scope."""
-    if file.folders[-1] != "memory":
+    project = file.path.parent.parent
+    is_own_source = not project.is_relative_to(os.path.abspath(file.source.path))
+    if file.folders[-1] != "memory" or (file.source.scope and is_own_source):
         return None
-    project = file.path.absolute().parent.parent
     for path in sorted(project.glob("*.jsonl")):
         try:
             if path.is_file() and (directory := _directory(replace(file, path=path))):
                 return file.scopes.of_directory(directory)
-        except (OSError, Unreadable):
+        except (*READ_ERRORS, Unreadable):
             continue  # reported when the transcript itself is read
     is_encoded_directory = project.parent.name == "projects" and re.match(r"-|[A-Za-z]--", project.name)
-    return scope_of_folder(project) if is_encoded_directory and not file.source.scope else None
+    return scope_of_folder(project) if is_encoded_directory else None
 
 
 def _directory(file: SourceFile) -> str | None:
@@ -90,7 +92,7 @@ def _directory(file: SourceFile) -> str | None:
 
 
 def _why_left_out(file: SourceFile) -> str | None:
-    if file.folders[-1] == "tool-results" and Path(f"{file.path.absolute().parent.parent}.jsonl").exists():
+    if file.folders[-1] == "tool-results" and Path(f"{file.path.parent.parent}.jsonl").exists():
         return "saved tool output of Claude Code"
     if file.path.name.endswith(".meta.json") and file.path.name.startswith("agent-"):
         return "settings of a Claude Code sub-agent"

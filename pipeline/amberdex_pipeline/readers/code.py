@@ -22,7 +22,8 @@ _GENERATED_HEADER = re.compile(
 )
 _JSON_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|//[^\n]*+|/\*(?:[^*]|\*(?!/))*+(?:\*/)?')
 _TRAILING_COMMA = re.compile(r",(?=\s*+[\]}])")
-_RECORD_KEY = re.compile(r'"(?:text|content|archived)"\s*+:', re.IGNORECASE)
+_TEXT_KEY = re.compile(r'"(?:text|content)"\s*+:', re.IGNORECASE)
+_ARCHIVED = re.compile(r'"archived(?:_at)?"\s*+:\s*+(?!false|null)', re.IGNORECASE)
 _MINIFIED_LINE = 1000
 
 
@@ -70,7 +71,11 @@ def check_written_by_hand(text: str, *, is_prose: bool) -> None:
 
 def _check_json(text: str) -> None:
     """Broken JSON may be a broken record, whose scope and archive flag can no longer be read."""
-    if not _RECORD_KEY.search(text):  # settings files may have comments and trailing commas
+    if _ARCHIVED.search(text) and _TEXT_KEY.search(text):
+        raise Unreadable("it nests archived records in an unknown layout; write them as an array", fault=False)
+    if not _TEXT_KEY.search(text) and not _ARCHIVED.search(
+        text
+    ):  # settings files may have comments and trailing commas
         text = _TRAILING_COMMA.sub("", _JSON_COMMENT.sub(lambda match: match[1] or "", text))
     try:
         json.loads(text, strict=False)

@@ -12,6 +12,7 @@ from amberdex_pipeline.readers import _front_matter
 from amberdex_pipeline.readers._metadata import NATIVE_KEYS, apply
 from amberdex_pipeline.readers.claude_code import scope_of_memory
 from amberdex_pipeline.readers.code import check_written_by_hand
+from amberdex_pipeline.redaction import labelled
 from amberdex_pipeline.sources import limits
 from amberdex_pipeline.sources.file import SourceFile, Unreadable
 from amberdex_pipeline.sources.languages import MARKDOWN, language_of
@@ -30,7 +31,8 @@ _INLINE_TAG = re.compile(r"#(?<!\S#)([\w/-]{1,128}+)")
 
 
 def detects(file: SourceFile) -> bool:
-    return language_of(file.relative) == MARKDOWN
+    language = language_of(file.relative)
+    return language == MARKDOWN or (language is None and _front_matter.guards(file.start.replace("\r\n", "\n")))
 
 
 def read(file: SourceFile) -> Iterator[Document]:
@@ -60,7 +62,7 @@ def read(file: SourceFile) -> Iterator[Document]:
     )
     if modified := others.child("metadata").get("modified"):
         native.setdefault("modified", modified)
-    fields = Fields(native)
+    fields = Fields(native | {"metadata": others.get("metadata")})
     if not apply(fields, document, file, matter.line_of):
         return
     document.path = file.relative  # line numbers refer to this file, whatever its `path` key says
@@ -101,7 +103,7 @@ def _property_lines(values: dict[str, Any]) -> Iterator[str]:
         if isinstance(value, dict):
             yield from _property_lines(value)
         elif text := _flatten(value):
-            yield f"{key.lower()}: {text}"
+            yield labelled(key.lower(), text)
 
 
 def _flatten(value: Any) -> str:

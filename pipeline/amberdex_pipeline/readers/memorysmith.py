@@ -16,7 +16,7 @@ from amberdex_pipeline.sources.file import SourceFile, Unreadable
 from amberdex_pipeline.sources.values import Doubtful, Fields, normal_key, to_choice
 
 _STATUS_FOLDERS = tuple(status.lower() for status in STATUSES)
-_OWN_KEYS = ("SourceLinks", "UsageCount", "LastUpdated")
+_OWN_KEYS = ("SourceLinks", "UsageCount", "LastUpdated", "sourceLinks", "usageCount")
 _TEXT_KEYS = ("Content", "Text", "Summary", "Evidence", "Notes")
 _RELATIONS = (
     "references",
@@ -35,10 +35,10 @@ def detects(file: SourceFile) -> bool:
     if _why_left_out(file):
         return True
     if markdown.detects(file):
-        return _sidecar(file).exists() or _data_folder(file, "pages") is not None
+        return has_sidecar(file) or _data_folder(file, "pages") is not None
     in_status_folder = file.folders[-1] in _STATUS_FOLDERS and "memories" in file.folders[-2:]
     return (in_status_folder and file.suffix == ".json") or any(
-        "Content" in record and any(key in record for key in _OWN_KEYS) for record in file.sample[:1]
+        not record.raw.keys().isdisjoint(_OWN_KEYS) and "Content" in record for record in file.sample[:1]
     )
 
 
@@ -50,8 +50,12 @@ def read(file: SourceFile) -> Iterator[Document]:
     elif not file.start:
         raise Unreadable("empty or binary, where a MemorySmith record was expected")
     else:
-        for line, fields in file.objects():
-            yield from _memory(file, line, fields)
+        for number, (line, fields) in enumerate(file.objects(), 1):
+            yield from _memory(file, file.path.stem + f"#{number}" * (number > 1), line, fields)
+
+
+def has_sidecar(file: SourceFile) -> bool:
+    return markdown.detects(file) and _sidecar(file).exists()
 
 
 def _why_left_out(file: SourceFile) -> str | None:
@@ -70,7 +74,7 @@ def _data_folder(file: SourceFile, name: str) -> Path | None:
     """The folder of this name above the file, if it stands beside Memories."""
     if name not in file.folders:
         return None
-    above = (folder for folder in file.path.absolute().parents if folder.name.lower() == name)
+    above = (folder for folder in file.path.parents if folder.name.lower() == name)
     return next((folder for folder in above if (folder.parent / "Memories").is_dir()), None)
 
 
@@ -88,7 +92,7 @@ def _page(file: SourceFile) -> Iterator[Document]:
     sidecar = _sidecar(file)
     if sidecar.exists():
         try:
-            given = _small_json(sidecar).string("minimumRole") or "0"
+            given = str(_small_json(sidecar).get("minimumRole") or 0)
             role = PAGE_ROLES[int(given)] if given in ("0", "1", "2") else to_choice(given, PAGE_ROLES)
         except (OSError, ValueError, RecursionError, Doubtful) as error:
             raise Unreadable(f"its sidecar {sidecar.name} may restrict it, and cannot be read: {error}") from None
@@ -97,12 +101,12 @@ def _page(file: SourceFile) -> Iterator[Document]:
     pages = _data_folder(file, "pages")
     for document in markdown.read(file):
         if pages:
-            slug = file.path.absolute().relative_to(pages).with_suffix("").as_posix().lower()
+            slug = file.path.relative_to(pages).with_suffix("").as_posix().lower()
             document.aliases.append(re.sub(r"[^a-z0-9/_-]", "-", slug))
         yield document
 
 
-def _memory(file: SourceFile, line: int, fields: Fields) -> Iterator[Document]:
+def _memory(file: SourceFile, id: str, line: int, fields: Fields) -> Iterator[Document]:
     values = (fields.get(key) for key in _TEXT_KEYS)
     parts = (part for value in values for part in (value if isinstance(value, list) else [value]))
     text = "\n".join(part for part in parts if isinstance(part, str))
@@ -110,7 +114,7 @@ def _memory(file: SourceFile, line: int, fields: Fields) -> Iterator[Document]:
         file.reject("the record has no Content", line)
         return
     kind = file.source.kind or "memory"
-    document = Document(file.path.stem, text, kind, path=file.relative, line=line, status=STATUSES[0])
+    document = Document(id, text, kind, path=file.relative, line=line, status=STATUSES[0], id_ignores_case=True)
     # Kind is free text in these records.
     native = Fields({key: value for key, value in fields.raw.items() if normal_key(key) != "kind"})
     if apply(native, document, file, lambda _: line):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from amberdex_pipeline.document import Document
 from amberdex_pipeline.readers._metadata import NATIVE_KEYS, apply
-from amberdex_pipeline.sources.file import SourceFile
+from amberdex_pipeline.sources.file import SourceFile, Unreadable
 from amberdex_pipeline.sources.values import Fields, normal_key
 
 _KEYS = frozenset(map(normal_key, (*NATIVE_KEYS, "text", "content")))
@@ -15,6 +15,8 @@ def detects(file: SourceFile) -> bool:
 
 
 def read(file: SourceFile) -> Iterator[Document]:
+    if file.sample and all("query" in line and not _looks_native(line) for line in file.sample):
+        raise Unreadable("labelled queries, for `amberdex eval`", fault=False)
     if file.sample and not any(map(_looks_native, file.sample)) and not _has_records(file):
         file.complain("no line is a record with `text` or a message of a known transcript format.")
         return

@@ -18,10 +18,10 @@ from amberdex._errors import InvalidRequest, UnusableIndex, choices, quoted
 from amberdex._format.manifest import DATA_FOLDER, DATA_PATH, FORMAT, MANIFEST, REBUILD, Manifest, parse_manifest
 from amberdex._store.local import read_manifest
 from amberdex_pipeline.shipping.targets import Conflict, Target
+from amberdex_pipeline.writing.folder import RECORDS_FOLDER
 
-_RECORDS = "builds"
-_RECORD = re.compile(rf"{_RECORDS}/(\d{{8}})-(none|[0-9a-f]{{16}})-([0-9a-f]{{16}})\.json")
-_NOTICE = re.compile(rf"{_RECORDS}/pruning-[0-9a-f]{{16}}\.json")
+_RECORD = re.compile(rf"{RECORDS_FOLDER}/(\d{{8}})-(none|[0-9a-f]{{16}})-([0-9a-f]{{16}})\.json")
+_NOTICE = re.compile(rf"{RECORDS_FOLDER}/pruning-[0-9a-f]{{16}}\.json")
 _NO_BUILD = "none"
 # A pruner stops deleting after half of this, so an older notice is one that a killed pruner left.
 NOTICE_SECONDS = 30
@@ -34,7 +34,7 @@ class _Record(NamedTuple):
 
     @property
     def name(self) -> str:
-        return f"{_RECORDS}/{self.number:08}-{self.replaces}-{self.build_id}.json"
+        return f"{RECORDS_FOLDER}/{self.number:08}-{self.replaces}-{self.build_id}.json"
 
 
 @dataclass
@@ -87,12 +87,22 @@ def roll_back(target: Target, build_id: str | None) -> Published:
         raise InvalidRequest(
             f"There is no {wanted} to roll back to. The earlier builds are: {choices(earlier) or 'none'}."
         )
+    # For the time of the rollback only, or the history would lead forward again.
+    in_flight = _Record(records[0].number + 1, current.build_id, manifest.build_id).name
+    target.write(in_flight, manifest.raw)
+    try:
+        _restore(target, manifest, version)
+    finally:
+        target.delete(in_flight)
+    return Published(manifest.build_id, current.build_id, builds=history(target))
+
+
+def _restore(target: Target, manifest: Manifest, version: str | None) -> None:
     _await_pruners(target, {file.path for file in manifest.files()})
     listed = target.list(DATA_FOLDER)
     if missing := next((file for file in manifest.files() if not target.holds(file, listed)), None):
         raise UnusableIndex(f"Build {manifest.build_id} is no longer whole: it lacks {missing.path}. Publish it again.")
     target.swap_manifest(manifest.raw, version)
-    return Published(manifest.build_id, current.build_id, builds=history(target))
 
 
 def history(target: Target) -> list[str]:
@@ -113,7 +123,7 @@ def _current(target: Target) -> tuple[Manifest | None, str | None]:
 
 
 def _records(target: Target) -> list[_Record]:
-    matches = filter(None, map(_RECORD.fullmatch, target.list(_RECORDS)))
+    matches = filter(None, map(_RECORD.fullmatch, target.list(RECORDS_FOLDER)))
     return sorted((_Record(int(match[1]), match[2], match[3]) for match in matches), reverse=True)
 
 
@@ -141,7 +151,7 @@ def _leave_records(target: Target, current: Manifest | None, new: Manifest | Non
 
 
 def _await_pruners(target: Target, needed: set[str]) -> None:
-    for name in filter(_NOTICE.fullmatch, target.list(_RECORDS)):
+    for name in filter(_NOTICE.fullmatch, target.list(RECORDS_FOLDER)):
         deadline = time.monotonic() + NOTICE_SECONDS
         while (notice := target.read(name)) and not needed.isdisjoint(json.loads(notice[0])):
             if time.monotonic() > deadline:
@@ -167,7 +177,7 @@ def _prune(target: Target, keep: int) -> int:
         target.delete(record.name)
     pruned = 0
     while doomed := held - needed:
-        name, deadline = f"{_RECORDS}/pruning-{os.urandom(8).hex()}.json", time.monotonic() + NOTICE_SECONDS / 2
+        name, deadline = f"{RECORDS_FOLDER}/pruning-{os.urandom(8).hex()}.json", time.monotonic() + NOTICE_SECONDS / 2
         target.write(name, json.dumps(sorted(doomed)).encode())
         before = pruned
         needed |= _live_records(target, keep)[0]
@@ -180,7 +190,7 @@ def _prune(target: Target, keep: int) -> int:
         if pruned == before and held - needed:
             break  # the store is too slow to prune safely now
     # A killed pruner's notice protects nothing once its files are gone.
-    for name in filter(_NOTICE.fullmatch, target.list(_RECORDS)):
+    for name in filter(_NOTICE.fullmatch, target.list(RECORDS_FOLDER)):
         if (notice := target.read(name)) and target.list(DATA_FOLDER).keys().isdisjoint(json.loads(notice[0])):
             target.delete(name)
     return pruned

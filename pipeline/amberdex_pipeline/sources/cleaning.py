@@ -2,8 +2,9 @@
 
 import re
 
+from amberdex._text.analyzer import without_surrogates
 from amberdex_pipeline.document import Document
-from amberdex_pipeline.redaction import redact, without_surrogates
+from amberdex_pipeline.redaction import redact
 from amberdex_pipeline.sources import limits
 from amberdex_pipeline.sources.file import SourceFile
 from amberdex_pipeline.sources.languages import WITH_BARE_VALUES

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import zstandard
 from pathspec import GitIgnoreSpec
 
 from amberdex._errors import InvalidRequest
@@ -10,7 +9,7 @@ from amberdex_pipeline.config import Config, Source
 from amberdex_pipeline.readers import reader_for
 from amberdex_pipeline.report import Report
 from amberdex_pipeline.sources.cleaning import clean, clean_title
-from amberdex_pipeline.sources.file import SourceFile, Unreadable
+from amberdex_pipeline.sources.file import READ_ERRORS, SourceFile, Unreadable
 from amberdex_pipeline.sources.scopes import Scopes, scope_of_folder
 from amberdex_pipeline.sources.stage import Stage
 from amberdex_pipeline.sources.walk import Walk, patterns
@@ -73,7 +72,7 @@ class _Collector:
                     self._stage.add(document, keep=not document.archived or self._config.archived == "keep")
         except Unreadable as error:
             file.report.skip(file.relative, str(error), error.line, fault=error.fault)
-        except (OSError, UnicodeError, zstandard.ZstdError) as error:
+        except READ_ERRORS as error:
             file.reject(f"cannot be read ({getattr(error, 'strerror', None) or error})")
         clean_title(file, redacting=self._config.redact)
 

@@ -1,8 +1,9 @@
 """One input file as the readers see it: decoded text, JSON values with their lines, and a place to complain."""
 
-import io
 import json
+import os
 import re
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,20 +12,27 @@ from math import inf
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO, cast
 
-import zstandard
-
 from amberdex_pipeline.config import Source
 from amberdex_pipeline.document import Conversation
 from amberdex_pipeline.report import Report
 from amberdex_pipeline.sources import limits
 from amberdex_pipeline.sources.decoding import SNIFFED_BYTES, encoding_of, text_stream
+from amberdex_pipeline.sources.languages import language_of
 from amberdex_pipeline.sources.scopes import Scopes
-from amberdex_pipeline.sources.values import Fields
+from amberdex_pipeline.sources.values import Fields, with_repeats
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+# What reading a file can raise. A compressed file that is cut short gives EOFError.
+READ_ERRORS = (OSError, EOFError, UnicodeError, zstd.ZstdError)
 _LINE_SUFFIXES = (".jsonl", ".ndjson")
 _SAMPLED = 50
 _SAMPLED_CHARS = 16 * limits.MIB
 _DECODER = json.JSONDecoder(strict=False)
+_CAREFUL_DECODER = json.JSONDecoder(strict=False, object_pairs_hook=with_repeats)
 _ESCAPE = re.compile(r'\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt])|(\\)')
 _GAP = re.compile(r"[\s,\ufeff]*")
 
@@ -47,6 +55,9 @@ class SourceFile:
     scopes: Scopes
     conversation: Conversation = field(default_factory=Conversation)
 
+    def __post_init__(self) -> None:
+        self.path = Path(os.path.abspath(self.path))
+
     @cached_property
     def suffix(self) -> str:
         return Path(self.path.name.lower().removesuffix(".zst")).suffix
@@ -54,7 +65,7 @@ class SourceFile:
     @cached_property
     def folders(self) -> tuple[str, ...]:
         """The lower-cased folders above the file, those above the source too."""
-        return tuple(part.lower() for part in self.path.absolute().parent.parts)
+        return tuple(part.lower() for part in self.path.parent.parts)
 
     @cached_property
     def head(self) -> bytes:
@@ -76,7 +87,7 @@ class SourceFile:
     @cached_property
     def sample(self) -> list[Fields]:
         """The first JSON objects, by which a format is recognised; none if the file is not JSON."""
-        opens_like_json = self.start.startswith(("{", "[")) and self.suffix in ("", ".json", ".txt", ".log")
+        opens_like_json = self.start.startswith(("{", "[")) and language_of(self.relative) in (None, "json")
         if not (self.is_json_lines or opens_like_json):
             return []
         try:
@@ -85,6 +96,8 @@ class SourceFile:
             ]
         except Unreadable:
             return []
+        except EOFError:  # reported when the reader gets that far
+            return [Fields(_parse(self.start.partition("\n")[0]))]
 
     def text(self, limit: int) -> str:
         if self.path.stat().st_size <= limit:
@@ -111,8 +124,7 @@ class SourceFile:
     def _open(self) -> BinaryIO:
         if not self.path.name.lower().endswith((".jsonl.zst", ".json.zst")):
             return self.path.open("rb")
-        reader = zstandard.ZstdDecompressor().stream_reader(self.path.open("rb"), read_across_frames=True)
-        return io.BufferedReader(cast(io.RawIOBase, reader))
+        return cast(BinaryIO, zstd.open(self.path))
 
     def _text_stream(self) -> TextIO:
         if not self.encoding:
@@ -155,11 +167,11 @@ def _parse(text: str) -> Any:
     """The value, or an Unreadable that says why there is none."""
     try:
         try:
-            value = _DECODER.decode(text.removesuffix(","))
+            value = _decoder_for(text).decode(text.removesuffix(","))
         except json.JSONDecodeError as error:
             if "escape" not in error.msg:
                 raise
-            value = _DECODER.decode(_mend_escapes(text))
+            value = _decoder_for(text).decode(_mend_escapes(text))
         return _too_deep() if _is_too_deep(text, value) else value
     except (ValueError, RecursionError) as error:
         return _why(error)
@@ -171,7 +183,7 @@ def _laid_out_values(text: str) -> Iterator[tuple[int, Any]]:
     position = _skip_gap(text, 0)
     in_array = text.startswith("[", position)
     position += in_array
-    line, counted = 1, 0
+    line, counted, decoder = 1, 0, _decoder_for(text)
     while (position := _skip_gap(text, position)) < len(text):
         line += text.count("\n", counted, position)
         counted = position
@@ -179,13 +191,18 @@ def _laid_out_values(text: str) -> Iterator[tuple[int, Any]]:
             in_array, position = False, position + 1
             continue
         try:
-            value, position = _DECODER.raw_decode(text, position)
+            value, position = decoder.raw_decode(text, position)
         except (ValueError, RecursionError) as error:
             yield getattr(error, "lineno", line), _why(error)
             return
         yield line, _too_deep() if _is_too_deep(text[counted:position], value) else value
     if in_array:
         yield line, Unreadable("not valid JSON: the array is never closed, so the file may be cut short")
+
+
+def _decoder_for(text: str) -> json.JSONDecoder:
+    """The slower one sees a key that is given twice, which matters only for these."""
+    return _CAREFUL_DECODER if max(text.count('"archived"'), text.count('"scope"')) > 1 else _DECODER
 
 
 def _skip_gap(text: str, position: int) -> int:

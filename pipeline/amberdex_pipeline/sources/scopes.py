@@ -27,16 +27,20 @@ class Scopes:
         self._mapping = mapping
         self._folders = sorted(((_normal(key), scope) for key, scope in mapping.items()), reverse=True)
         self._directories: dict[str, set[str]] = {}
+        self._spellings: dict[str, str] = {}
 
     def renamed(self, scope: str) -> str:
         return self._mapping.get(scope, scope)
 
     def of_directory(self, directory: str) -> str:
-        directory = _normal(directory)
+        spelled, directory = directory.replace("\\", "/").rstrip("/").rpartition("/")[2], _normal(directory)
+        name = posixpath.basename(directory)
         for folder, scope in self._folders:
             if f"{directory}/".startswith(f"{folder}/"):
                 return scope
-        return self.note(_project(posixpath.basename(directory)), directory)
+        # Windows ignores case, so the first spelling that is seen stands for them all.
+        name = self._spellings.setdefault(directory, spelled if spelled.lower() == name.lower() else name)
+        return self.note(_project(name), directory)
 
     def note(self, scope: str, directory: str) -> str:
         self._directories.setdefault(scope, set()).add(_normal(directory))

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from amberdex._errors import quoted
+from amberdex._text.analyzer import without_surrogates
 from amberdex_pipeline.document import Conversation, Document
-from amberdex_pipeline.redaction import without_surrogates
 from amberdex_pipeline.report import Report
 from amberdex_pipeline.sources.file import SourceFile
 
@@ -79,7 +79,7 @@ class Stage:
         self._database.execute(
             "INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
-                *(self._count, document.scope, document.id, document.archived, document.updated_at),
+                *(self._count, document.scope, _identity(document), document.archived, document.updated_at),
                 *(len(self._files) - 1, document.line, document.session, document.thread, sequence),
                 *(document.replay_key, hashlib.sha256(body).digest() if keep else None),
             ),
@@ -133,13 +133,15 @@ class Stage:
 
     def _claim_id(self, document: Document) -> bool:
         """Ids are unique in a scope: the newest record wins, and a file of another source is renamed."""
-        sql = "SELECT number, id, archived, updated_at, file, line FROM documents WHERE scope = ? AND id = ?"
-        holder = self._database.execute(sql, (document.scope, document.id)).fetchone()
+        sql = (
+            "SELECT number, id, archived, updated_at, file, line, replay_key FROM documents WHERE scope = ? AND id = ?"
+        )
+        holder = self._database.execute(sql, (document.scope, _identity(document))).fetchone()
         if holder is None:
             return True
-        number, id, archived, updated_at, file_number, line = holder
+        number, id, archived, updated_at, file_number, line, replay_key = holder
         this, other = self._files[-1], self._files[file_number]
-        if document.replay_key and this is not other:
+        if document.replay_key and document.replay_key == replay_key and this is not other:
             self._report.replayed += 1
             return False
         if document.replay_key:
@@ -149,14 +151,21 @@ class Stage:
             document.id = f"{without_surrogates(this.folder.name)}/{document.id}"
             self._report.warn(f"another source has this path in {document.scope}, so its id is {document.id}.", id)
             return self._claim_id(document)
-        # On equal dates the archived copy wins, as a doubt never makes a document visible.
-        wins = (document.updated_at or 0, document.archived) > (updated_at or 0, bool(archived))
+        # On equal dates, a copy in the archive leaves the live one alone, but a file can archive its own record.
+        wins = (document.updated_at or 0, document.archived == (this is other)) > (
+            updated_at or 0,
+            bool(archived) == (this is other),
+        )
         loser, loser_line, winner = (other, line, this) if wins else (this, document.line, other)
         reason = f"duplicate id {quoted(id)}; the record in {winner.relative} is kept, being newer or first"
         self._report.skip(loser.relative, reason, loser_line)
         if wins:
             self._database.execute("DELETE FROM documents WHERE number = ?", (number,))
         return wins
+
+
+def _identity(document: Document) -> str:
+    return document.id.lower() if document.id_ignores_case else document.id
 
 
 def _version_folder(document: Document) -> tuple[_Parent, int] | None:

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
@@ -53,6 +54,8 @@ class Fields:
 
     def string(self, *keys: str) -> str | None:
         value = self.get(*keys)
+        if isinstance(value, float) and value.is_integer():
+            value = int(value)
         return (str(value).strip() or None) if isinstance(value, str | int | float) else None
 
     def child(self, key: str) -> "Fields":
@@ -61,6 +64,14 @@ class Fields:
     def children(self, *keys: str) -> list["Fields"]:
         value = self.get(*keys)
         return [Fields(item) for item in (value if isinstance(value, list) else [value]) if isinstance(item, dict)]
+
+
+def with_repeats(pairs: Iterable[tuple[object, Any]]) -> dict[str, Any]:
+    """A key given twice is kept under a second spelling, so that a contradiction can be seen."""
+    values: dict[str, Any] = {}
+    for key, value in pairs:
+        values[f"{key}_" if values.get(str(key), value) != value else str(key)] = value
+    return values
 
 
 def to_bool(value: object) -> bool:
@@ -78,6 +89,8 @@ def to_list(value: object) -> list[str]:
             text = text[1:-1]
         value = [item.strip().strip("\"'") for item in re.split("[,;\n]", text)]
     items = value if isinstance(value, list) else [value]
+    while any(isinstance(item, list) for item in items):  # to YAML, an unquoted [[wikilink]] is a nested list
+        items = [inner for item in items for inner in (item if isinstance(item, list) else [item])]
     scalars = (str(item).strip() for item in items if isinstance(item, str | int | float))
     return list(dict.fromkeys(filter(None, scalars)))
 

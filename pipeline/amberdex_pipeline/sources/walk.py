@@ -8,11 +8,12 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from amberdex._errors import InvalidRequest
-from amberdex._format.manifest import DEFAULT_FOLDER, FORMAT, MANIFEST
+from amberdex._format.manifest import DATA_FOLDER, DEFAULT_FOLDER, FORMAT, MANIFEST
 from amberdex_pipeline.config import CONFIG_FILE, Source
 from amberdex_pipeline.report import Report
 from amberdex_pipeline.sources import limits
 from amberdex_pipeline.sources.decoding import decode
+from amberdex_pipeline.writing.folder import RECORDS_FOLDER
 
 _IGNORE_FILES = (".gitignore", ".amberdexignore")
 _MACHINERY = frozenset(
@@ -27,7 +28,7 @@ _LEFT_OUT_FOLDERS = {
     "subagent-artifacts": "copies of Pi sub-agent transcripts",
 }
 _SECRET_FILE = re.compile(
-    r"\.env(\..*|rc)?|.*\.(env|pem|key|p12|pfx|p8|jks|keystore|ppk|kdbx|tfstate)|id_(rsa|dsa|ecdsa|ed25519)(_sk)?"
+    r"\.env([._-].*|rc)?|.*\.(env|pem|key|p12|pfx|p8|jks|keystore|ppk|kdbx|tfstate)|id_(rsa|dsa|ecdsa|ed25519)(_sk)?"
     r"|[._]netrc|\.(npmrc|pypirc|pgpass|htpasswd|git-credentials)|\.?credentials(\.json)?|auth\.json",
     re.IGNORECASE,
 )
@@ -66,6 +67,8 @@ class Walk:
         except OSError as error:
             self._report.skip(prefix or str(folder), f"cannot be read ({error.strerror})", fault=True)
             return
+        if not prefix and self._is_index(folder):
+            entries = [entry for entry in entries if entry.name not in (MANIFEST, DATA_FOLDER, RECORDS_FOLDER)]
         for entry in entries:
             path, is_folder = Path(entry.path), entry.is_dir(follow_symlinks=False)
             relative = prefix + entry.name + "/" * is_folder
@@ -86,6 +89,8 @@ class Walk:
     def _is_readable(self, path: Path, relative: str, *, is_regular: bool) -> bool:
         if not is_regular:
             self._report.skip(relative, "not a regular file")
+        elif path.name.endswith((".bak", ".orig", ".swp", "~")):
+            self._report.skip(relative, "a backup copy")
         elif _SECRET_FILE.fullmatch(path.name):
             self._report.skip(relative, "secrets: an environment, key or credentials file")
         else:

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,6 +12,7 @@ from amberdex._errors import InvalidRequest, UnusableIndex
 from amberdex._format.manifest import DATA_FOLDER, DATA_PATH, FORMAT, MANIFEST, File, Manifest, sha256_of
 from amberdex._store.local import read_manifest
 
+RECORDS_FOLDER = "builds"
 WORK_FOLDER = ".amberdex-work"
 
 
@@ -63,6 +65,8 @@ class IndexFolder:
 
 @contextmanager
 def open_for_writing(path: Path) -> Iterator[IndexFolder]:
+    if any(path.glob(f"{RECORDS_FOLDER}/*-*-*.json")):
+        raise InvalidRequest(f"{path} holds published builds, which a build would prune. Build elsewhere, and publish.")
     is_new = not path.exists()
     path.mkdir(parents=True, exist_ok=True)
     with exclusive(path):
@@ -95,7 +99,11 @@ def previous_manifest(path: Path) -> Manifest | None:
 def replace_durably(source: Path, target: Path) -> None:
     with source.open("r+b") as stream:
         os.fsync(stream.fileno())
-    os.replace(source, target)
+    for _ in range(100 if sys.platform == "win32" else 0):
+        with suppress(PermissionError):  # Windows refuses while a reader has the target open
+            return os.replace(source, target)
+        time.sleep(0.02)
+    return os.replace(source, target)
 
 
 def sync_folder(path: Path) -> None:

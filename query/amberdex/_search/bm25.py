@@ -39,6 +39,7 @@ class Statistics:
             self.frequencies.append(sum(len(term.chunks) for term in found if term))
             self.idf.append(weight * idf(self.chunks, self.frequencies[-1]))
             self.document_idf.append(weight * idf(documents, sum(len(t.documents) for t in found if t)))
+        self.rarest_first = sorted(range(len(query.terms)), key=self.frequencies.__getitem__)
 
 
 def idf(total: int, matching: int) -> float:
@@ -68,7 +69,7 @@ def _score(segment: Segment, postings: Postings, averages: tuple[float, float]) 
     if segment.entry.chunks != segment.entry.documents or averages[0] != averages[1]:
         owners = layout.chunk_document[chunks]
         starts = np.concatenate([[True], owners[1:] != owners[:-1]]).nonzero()[0]
-        documents = owners[starts].astype(np.intp)
+        documents = owners[starts]
         # Every chunk repeats its document's labels, which count once here.
         labels = np.float32(WEIGHTS.label) * np.maximum.reduceat(postings.label, starts)
         frequency = np.add.reduceat(postings.body, starts, dtype=np.float32) + labels

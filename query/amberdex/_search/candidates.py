@@ -7,6 +7,7 @@ import numpy as np
 from amberdex._format.tables import KINDS, Trait
 from amberdex._search.bm25 import Statistics, TermScores
 from amberdex._search.query import Query
+from amberdex._search.weights import WEIGHTS
 from amberdex._store.segment import Array, Segment
 from amberdex._text.analyzer import WORD, fold
 from amberdex._text.encoder import Vector
@@ -68,6 +69,8 @@ def gather(probe: Probe, number: int, segment: Segment, allowed: Array | None, d
     if probe.by_words and found:
         pools.append(_best(bm25, depth, [term for _, term in found]))
         more = len(pools[-1]) >= depth
+        if more and segment.has_dates:
+            pools.append(_newest_equals(bm25, pools[-1], segment))
         if segment.has_subagents:  # their number must not crowd a person's words out
             people = bm25 * (layout.traits & Trait.SUBAGENT == 0)[layout.chunk_document]
             pools.append(_best(people, depth, []))
@@ -83,10 +86,7 @@ def gather(probe: Probe, number: int, segment: Segment, allowed: Array | None, d
     chunks = _distinct(chunks)
 
     documents = layout.chunk_document[chunks]
-    marks = np.zeros((len(terms), len(chunks)), dtype=np.uint8)
-    for position, term in found:
-        at = term.chunks.searchsorted(chunks)
-        np.multiply(term.marks.take(at, mode="clip"), term.chunks.take(at, mode="clip") == chunks, marks[position])
+    marks = _marks(terms, chunks)
     phrase = np.zeros(len(chunks), dtype=np.bool_)
     phrase[chunks.searchsorted(phrases)] = True
     candidates = Candidates(
@@ -107,6 +107,15 @@ def gather(probe: Probe, number: int, segment: Segment, allowed: Array | None, d
         marks=marks,
     )
     return candidates, more
+
+
+def _marks(terms: list[TermScores | None], chunks: Array) -> Array:
+    marks = np.zeros((len(terms), len(chunks)), dtype=np.uint8)
+    for row, term in zip(marks, terms, strict=True):
+        if term:
+            at = term.chunks[:-1].searchsorted(chunks)
+            np.multiply(term.marks[at], term.chunks[at] == chunks, out=row)
+    return marks
 
 
 def _document_bm25(found: list[tuple[int, TermScores]], statistics: Statistics, segment: Segment) -> Array:
@@ -138,6 +147,17 @@ def _best_of(chunks: Array, scores: Array, count: int) -> Array:
     return chunks[values > 0]
 
 
+def _newest_equals(bm25: Array, best: Array, segment: Segment) -> Array:
+    """Among equals the newer wins, even where there are more equals than candidates."""
+    scores = bm25[best]
+    floor = WEIGHTS.equal_words * scores.max()
+    if scores.min() < floor:
+        return _NOTHING
+    equals, layout = (bm25 >= floor).nonzero()[0], segment.layout
+    by_time: Array = equals[layout.updated_at[layout.chunk_document[equals]].argsort(kind="stable")]
+    return by_time[-len(best) :]
+
+
 def _phrases(query: Query, terms: list[TermScores | None], segment: Segment, bm25: Array) -> Array:
     """Chunks with the query's words in a row: found by each posting's following words, checked in the text."""
     steps = [(term, bits) for position, bits in query.follows if (term := terms[position])]
@@ -152,6 +172,8 @@ def _phrases(query: Query, terms: list[TermScores | None], segment: Segment, bm2
         at = term.chunks.searchsorted(chunks)
         present = term.chunks.take(at, mode="clip") == chunks
         chunks = chunks[present & (term.follows.take(at, mode="clip") & bits == bits)]
+    if not len(chunks):
+        return _NOTHING
     chunks = _best_of(chunks, bm25, _MAX_PHRASE_CHECKS)
     wanted = f" {' '.join(query.words)} "
     rows = segment.chunks(chunks.tolist())

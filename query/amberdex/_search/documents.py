@@ -59,6 +59,8 @@ def read(place: Place, max_chars: int, start: int | None = None, end: int | None
     """Lines are a file's own, or count from 1 in the text of a record."""
     row = place.row
     first = line = row.line if row.verbatim and row.line else 1
+    if end is not None and end < first:
+        raise InvalidRequest(f"end_line is {end}, and the text starts at line {first}. Give a higher one.")
     start, kept, size = max(start or first, first), [], 0
     chunk, stop = place.segment.layout.first_chunk[place.document : place.document + 2].tolist()
     text = ""

@@ -87,6 +87,7 @@ def _list(context: Context, segments: list[Segment]) -> tuple[list[Hit], bool]:
     """An empty query: the newest first, and within a session the later message first."""
     request = context.request
     end = request.offset + request.limit
+    has_no_answer = request.stance == "excludes" or request.min_confidence == "strong"
     entries: list[tuple[int, int, int, int]] = []
     for number, segment in enumerate(segments):
         layout, allowed = segment.layout, allowed_documents(segment, request)
@@ -95,7 +96,7 @@ def _list(context: Context, segments: list[Segment]) -> tuple[list[Hit], bool]:
         documents = documents[np.lexsort((within, layout.conversation[documents], -layout.updated_at[documents]))]
         if request.group == "session":
             documents = documents[np.sort(np.unique(layout.conversation[documents], return_index=True)[1])]
-        kept = documents[: 0 if request.stance == "excludes" else end + 1]
+        kept = documents[: 0 if has_no_answer else end + 1]
         times = (-layout.updated_at[kept]).tolist()
         entries += [(times[place], number, place, document) for place, document in enumerate(kept.tolist())]
     entries.sort()

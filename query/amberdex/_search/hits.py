@@ -36,9 +36,9 @@ def listed_hit(segment: Segment, number: int) -> Hit:
 
 
 def _ranked_hit(entry: Ranked, segment: Segment, document: DocumentRow, chunk: ChunkRow, explain: bool) -> Hit:
-    signals, row, query = entry.scored.signals, entry.row, entry.scored.probe.query
+    signals, row, probe = entry.scored.signals, entry.row, entry.scored.probe
     marks = entry.scored.found.marks[:, row].tolist()
-    needles = [needle for needle, mark in zip(query.needles, marks, strict=True) if mark]
+    needles = [probe.query.needles[term] for term in probe.statistics.rarest_first if marks[term]]
     confidence = CONFIDENCES[signals["confidence"][row]]
     hit = _hit(segment, document, chunk, needles, entry.score, confidence, _reason(entry, marks))
     if entry.excludes:
@@ -96,6 +96,8 @@ def _reason(entry: Ranked, marks: list[int]) -> str:
             reasons.append(f"{'declares' if mark & Mark.DECLARES else 'applies'} {concept.word}")
         elif mark:
             words.append(concept.word)
+        elif not (concept.parts or concept.synonyms):
+            continue
         elif any(marks[part] for part in concept.parts):
             words.append(f"{concept.word} (in parts)")
         elif synonym := next((terms for terms in concept.synonyms if all(marks[t] for t in terms)), None):

@@ -1,6 +1,9 @@
 """Candidates → fused → judged → spread: the ordered chunks for a request, not yet rendered."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +18,7 @@ from amberdex._search.weights import WEIGHTS
 from amberdex._store.segment import Array, Segment
 
 _MAX_DEPTH = 20_000
+_FEWEST_DOCUMENTS = 11
 
 
 @dataclass(slots=True)
@@ -51,16 +55,43 @@ def rank(
     calibration: Calibration,
     wanted: int,
 ) -> list[Ranked]:
-    """The best `wanted` or more. Where a few documents fill the candidates, it looks deeper."""
-    depth = max(WEIGHTS.depth, wanted + wanted // 2)
+    """The best `wanted` or more, in tiers. A deeper tier only adds to those before it, so pages join up."""
+    ranked: list[Ranked] = []
+    depth = WEIGHTS.depth
     while True:
         scored = [s for probe in probes if (s := _score(probe, segments, masks, request, calibration, depth))]
-        ranked, passing = _spread(scored, segments, request, wanted)
-        documents = len({(entry.segment, entry.document) for entry in ranked})
-        is_crowded = passing >= depth // 2 and any(part.has_more for part in scored)
-        if documents >= wanted or not is_crowded or depth >= _MAX_DEPTH:
+        if not scored:
+            return ranked
+        passing, entries = _in_order(scored, CONFIDENCES.index(request.min_confidence))
+        capacity = depth * 2 // 3
+        tier, documents = _spread(entries, scored, segments, request, max(wanted, _FEWEST_DOCUMENTS))
+        is_last = depth >= _MAX_DEPTH or passing < depth // 2 or not any(part.has_more for part in scored)
+        # Where a few documents fill the candidates, the tier says too little to count.
+        if is_last or documents >= _FEWEST_DOCUMENTS:
+            ranked = _extended(ranked, tier if is_last else tier[:capacity], segments, request)
+        if is_last or len(ranked) >= wanted:
             return ranked
         depth *= 4
+
+
+def _extended(ranked: list[Ranked], tier: list[Ranked], segments: list[Segment], request: Request) -> list[Ranked]:
+    if not ranked:
+        return tier
+
+    def identity(entry: Ranked) -> tuple[int, ...]:
+        unit = _unit(segments, request, entry.segment, entry.document)
+        return (*unit, entry.chunk) if entry.scored.found.traits[entry.row] & Trait.SOURCE_FILE else unit
+
+    seen = set(map(identity, ranked))
+    added = [entry for entry in tier if identity(entry) not in seen]
+    for entry in added:
+        entry.score = min(entry.score, ranked[-1].score)
+    return ranked + added
+
+
+def _unit(segments: list[Segment], request: Request, segment: int, document: int) -> tuple[int, int]:
+    """What gives one hit: a document, or with `group` its conversation."""
+    return segment, int(segments[segment].layout.conversation[document]) if request.group == "session" else document
 
 
 def _score(
@@ -92,6 +123,8 @@ def _score(
 
 def _excluding(probe: Probe, found: Candidates, segments: list[Segment]) -> set[int]:
     """The rows whose document rules out a subject that the query names."""
+    if not np.bitwise_or.reduce(found.marks, axis=None) & Mark.EXCLUDES:
+        return set()
     rows = (np.bitwise_or.reduce(found.marks, axis=0) & Mark.EXCLUDES).nonzero()[0].tolist()
     return {
         row
@@ -110,38 +143,44 @@ def _below_the_users(signals: Signals, found: Candidates, rows: list[int]) -> Ar
     return score
 
 
-def _spread(scored: list[Scored], segments: list[Segment], request: Request, wanted: int) -> tuple[list[Ranked], int]:
-    """One hit a document or conversation, and a source file's further hits discounted. Also how many passed."""
-    least = CONFIDENCES.index(request.min_confidence)
-    entries: list[tuple[float, int, int, int, int, int, int, int]] = []
+def _in_order(scored: list[Scored], least: int) -> tuple[int, Iterator[tuple[Any, ...]]]:
+    """How many candidates are confident enough, and each one's score, probe, row, segment, chunk and document."""
+    parts = []
     for number, part in enumerate(scored):
         found, score = part.found, part.signals["score"]
         if len(scored) > 1:  # each wording's best scores alike, so the surer wording must lead
             score = score * (WEIGHTS.variant if number else 1) * np.clip(1 + part.signals["support"].max(), 0.1, 1.5)
-        rows = (part.signals["confidence"] >= least).nonzero()[0]
-        columns = (-score[rows].round(6), -found.updated_at[rows], found.segment[rows], found.chunk[rows])
-        others = (np.full(len(rows), number), rows, found.document[rows], found.traits[rows])
-        entries += zip(*(column.tolist() for column in (*columns, *others)), strict=True)
-    entries.sort()
+        rows = np.arange(len(score))
+        numbers = np.array([rows * 0 + number, rows, found.segment, found.chunk, found.document, found.updated_at])
+        parts.append((score.round(6), numbers, part.signals["confidence"] >= least))
+    score, numbers, passes = parts[0] if len(parts) == 1 else (np.hstack(each) for each in zip(*parts, strict=True))
+    order = np.lexsort((-numbers[-1], -score))
+    order = order[passes[order]]
+    return len(order), zip(score[order].tolist(), *numbers[:-1, order].tolist(), strict=True)
 
-    ranked: list[Ranked] = []
+
+def _spread(
+    entries: Iterator[tuple[Any, ...]], scored: list[Scored], segments: list[Segment], request: Request, wanted: int
+) -> tuple[list[Ranked], int]:
+    """One hit a document or conversation, with a source file's further hits discounted; and how many documents."""
+    firsts: list[Ranked] = []
     repeats: list[Ranked] = []
     taken: dict[tuple[int, int], list[int]] = {}
-    for negative, _, segment, chunk, number, row, document, traits in entries:
-        if request.stance != "any" and (row in scored[number].excluding) != (request.stance == "excludes"):
+    for score, number, row, segment, chunk, document in entries:
+        part = scored[number]
+        if request.stance != "any" and (row in part.excluding) != (request.stance == "excludes"):
             continue
-        unit = int(segments[segment].layout.conversation[document]) if request.group == "session" else document
-        earlier = taken.setdefault((segment, unit), [])
-        if not earlier:
-            ranked.append(Ranked(-negative, segment, chunk, document, scored[number], row))
-        elif traits & Trait.SOURCE_FILE and chunk not in earlier:
-            discounted = -negative * WEIGHTS.repeat ** len(earlier)
-            repeats.append(Ranked(discounted, segment, chunk, document, scored[number], row))
-        else:
-            continue
-        earlier.append(chunk)
-        if len(ranked) >= max(wanted, 2):
-            break
-    if len(ranked) > 1:  # however far one file leads, the runner-up comes before its second hit
-        repeats = [replace(r, score=ranked[1].score) if r.score > ranked[1].score else r for r in repeats]
-    return sorted(ranked + repeats, key=lambda entry: -entry.score), len(entries)
+        unit = _unit(segments, request, segment, document)
+        earlier = taken.get(unit)
+        if earlier is None:
+            taken[unit] = [chunk]
+            firsts.append(Ranked(score, segment, chunk, document, part, row))
+            if len(firsts) >= wanted:
+                break
+        elif len(earlier) < wanted and chunk not in earlier and part.found.traits[row] & Trait.SOURCE_FILE:
+            repeats.append(Ranked(score * WEIGHTS.repeat ** len(earlier), segment, chunk, document, part, row))
+            earlier.append(chunk)
+    if len(firsts) > 1:  # however far one file leads, the runner-up comes before its second hit
+        for repeat in repeats:
+            repeat.score = min(repeat.score, firsts[1].score)
+    return sorted(firsts + repeats, key=attrgetter("score"), reverse=True), len(firsts)

@@ -20,7 +20,6 @@ HASHED_AT_FIRST_USE = 2 << 20
 
 
 class Store(Protocol):
-    location: str
     warning: str | None
 
     def manifest(self, *, fresh: bool = False) -> Manifest:
@@ -64,7 +63,6 @@ class LocalStore:
     def __init__(self, folder: Path) -> None:
         self._folder = folder.absolute()
         self._manifest_path = str(self._folder / MANIFEST)
-        self.location = str(folder)
         self.warning: str | None = None
         self._hashed: set[str] = set()
         self._current = (self._stamp(), read_manifest(self._folder))

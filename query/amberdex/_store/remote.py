@@ -19,7 +19,6 @@ _REFRESH_SECONDS = 10
 
 class RemoteStore:
     def __init__(self, location: str) -> None:
-        self.location = location.partition("?")[0]
         self.warning: str | None = None
         self._origin = origin_at(location)
         self._downloads = Downloads()
@@ -33,8 +32,8 @@ class RemoteStore:
         except Unavailable as error:
             if not (error.is_outage and self._remembered.exists()):
                 raise UnusableIndex(
-                    f"{self.location}/{MANIFEST} cannot be fetched ({error}). Check the URL, the network and the "
-                    "credentials, or run `amberdex publish`."
+                    f"{location.partition('?')[0]}/{MANIFEST} cannot be fetched ({error}). Check the URL, the "
+                    "network and the credentials, or run `amberdex publish`."
                 ) from None
             self._manifest = parse_manifest(self._remembered.read_bytes(), MANIFEST)
             self._note_failure(error)

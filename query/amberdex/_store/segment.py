@@ -72,11 +72,15 @@ class Segment:
         whole = len(owner) == self.entry.chunks and len(documents["kind"]) == self.entry.documents
         if not (whole and np.array_equal(owner[first[:-1]], np.arange(self.entry.documents))):
             raise self.damaged("chunks")
-        return Layout(owner, length, first, np.add.reduceat(length, first[:-1]), **documents)
+        return Layout(owner.astype(np.intp), length, first, np.add.reduceat(length, first[:-1]), **documents)
 
     @cached_property
     def has_messages(self) -> bool:
         return bool((self.layout.kind == KINDS.index("message")).any())
+
+    @cached_property
+    def has_dates(self) -> bool:
+        return bool((self.layout.updated_at != UNDATED).any())
 
     @cached_property
     def has_subagents(self) -> bool:

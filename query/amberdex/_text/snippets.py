@@ -6,8 +6,8 @@ import unicodedata
 from amberdex._text.analyzer import UNSPACED, fold
 
 SNIPPET_CHARS = 280
-_LEAD_CHARS = 70
-_MOST_MATCHES = 12
+_LEAD_CHARS = 90
+_PLACES_TRIED = 6
 _WORD_ENDING = re.compile(r"[a-z]{0,6}")
 
 
@@ -24,56 +24,62 @@ _FOLDING = _Folding()
 
 
 def snippet(text: str, needles: list[str]) -> tuple[str, list[list[int]]]:
+    """`needles` are folded, the rarest first."""
     text = text.rstrip().lstrip("\n")
     if text.isascii():
         folded = text.lower()
     else:
         text = unicodedata.normalize("NFC", text)
         folded = text.translate(_FOLDING)
-    matches = _matches(text, folded, needles)
-    start, end = 0, len(text)
-    if end > SNIPPET_CHARS:
-        start, end = _window(text, matches)
+    start, end = _window(text, folded, needles) if len(text) > SNIPPET_CHARS else (0, len(text))
     prefix = "…" if start and text[start - 1] != "\n" else ""
     shift = len(prefix) - start
-    highlights: list[list[int]] = []
-    for at, stop, _ in matches:
-        if start <= at < end:
-            stop = min(stop, end) + shift
-            if highlights and at + shift <= highlights[-1][1]:
-                highlights[-1][1] = max(highlights[-1][1], stop)
-            else:
-                highlights.append([at + shift, stop])
-    return f"{prefix}{text[start:end]}{'…' if end < len(text) else ''}", highlights
-
-
-def _matches(text: str, folded: str, needles: list[str]) -> list[tuple[int, int, str]]:
-    """Where a needle starts a word, or a part of an identifier, with the ending that its stem dropped."""
-    matches = []
+    found = []
     for needle in needles:
-        at, room = folded.find(needle), _MOST_MATCHES
-        while at >= 0 and room:
+        at = folded.find(needle, start, end)
+        while at >= 0:
             stop = at + len(needle)
-            if not at or not text[at - 1].isalpha() or text[at].isupper() or UNSPACED.match(text, at):
-                matches.append((at, _WORD_ENDING.match(text, stop).end(), needle))  # type: ignore[union-attr]
-                room -= 1
-            at = folded.find(needle, stop)
-    matches.sort()
-    return matches
+            if not text[at - 1 : at].isalpha() or _starts_a_part(text, at):
+                if text[stop : stop + 1].islower():  # the ending that its stem dropped
+                    stop = _WORD_ENDING.match(text, stop, end).end()  # type: ignore[union-attr]
+                found.append([at + shift, stop + shift])
+            at = folded.find(needle, stop, end)
+    return f"{prefix}{text[start:end]}{'…' if end < len(text) else ''}", _merged(found) if needles[1:] else found
 
 
-def _window(text: str, matches: list[tuple[int, int, str]]) -> tuple[int, int]:
-    """The earliest stretch with the most different needles, from a line or word to a word."""
-    anchor = most = last = 0
-    for first, (at, _, _) in enumerate(matches):
-        before = last
-        while last < len(matches) and matches[last][1] <= at + SNIPPET_CHARS - _LEAD_CHARS:
-            last += 1
-        if last > before and (different := len({match[2] for match in matches[first:last]})) > most:
-            anchor, most = at, different
+def _starts_a_part(text: str, at: int) -> bool:
+    return text[at].isupper() or bool(UNSPACED.match(text, at) or UNSPACED.match(text, at - 1))
+
+
+def _merged(spans: list[list[int]]) -> list[list[int]]:
+    spans.sort()
+    merged = spans[:1]
+    for span in spans[1:]:
+        if span[0] > merged[-1][1]:
+            merged.append(span)
+        elif span[1] > merged[-1][1]:
+            merged[-1][1] = span[1]
+    return merged
+
+
+def _window(text: str, folded: str, needles: list[str]) -> tuple[int, int]:
+    """Around the place of the rarest needle that has the most others near it, from a line or word to a word."""
+    anchor, most = 0, 0.0
+    for rarest in needles:
+        at = folded.find(rarest)
+        for _ in range(_PLACES_TRIED):
+            if at < 0 or most >= len(needles):
+                break
+            near = folded[max(at - _LEAD_CHARS, 0) : at + SNIPPET_CHARS - _LEAD_CHARS]
+            count = sum(map(near.__contains__, needles)) - 0.5 * (text[at - 1 : at].isalpha() and text[at].islower())
+            if count > most:
+                anchor, most = at, count
+            at = folded.find(rarest, at + 1)
+        if most:
+            break
     start = max(min(anchor - _LEAD_CHARS, len(text) - SNIPPET_CHARS), 0)
     if start:
-        start = text.find("\n", start, anchor) + 1 or text.find(" ", start, anchor) + 1 or start
+        start = text.find("\n", start, min(anchor, start + 30)) + 1 or text.find(" ", start, anchor) + 1 or start
     end = start + SNIPPET_CHARS - 2
     if end >= len(text):
         return start, len(text)
