@@ -1,20 +1,21 @@
 """The `amberdex` console script: the read commands, plus the write ones."""
 
-import os
-import sys
-
-from amberdex._cli.app import create_app, run
-
-_READ_COMMANDS = ("search", "get", "pack", "status", "verify", "serve", "mcp")
+from amberdex._cli.entry import Commands, run
 
 
 def main() -> None:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    app = create_app()
-    if not sys.argv[1:] or sys.argv[1] not in _READ_COMMANDS:
-        from amberdex_pipeline.commands import build, evaluate, models, ship
+    run(_write_commands)
 
-        for command in (build.build, build.init, models.models, ship.publish, ship.bundle, ship.key):
-            app.command()(command)
-        app.command("eval")(evaluate.evaluate)
-    run(app)
+
+def _write_commands() -> Commands:
+    from amberdex_pipeline.commands import build, evaluate, models, ship
+
+    return {
+        "build": build.build,
+        "init": build.init,
+        "models": models.models,
+        "eval": evaluate.evaluate,
+        "publish": ship.publish,
+        "bundle": ship.bundle,
+        "key": ship.key,
+    }.items()

@@ -1,5 +1,5 @@
 """`python -m amberdex`: the read commands alone."""
 
-from amberdex._cli.app import create_app, run
+from amberdex._cli.entry import run
 
-run(create_app())
+run()

@@ -129,3 +129,13 @@ def test_stored_text_cannot_drive_the_terminal(build, monkeypatch):
     monkeypatch.delenv("NO_COLOR", raising=False)
     monkeypatch.setenv("FORCE_COLOR", "1")
     assert "\x1b[1;33mkiln\x1b[0m" in cli("search", "kiln", "--index", "index").out
+
+
+def test_a_plain_search_needs_no_typer_and_means_the_same(example):
+    flags = [("--index", example), ("--scope", "project:shop"), ("--tag", "storage"), ("--tag", "x"), ("--limit", 1)]
+    plain = ["search", "postgresql", "--explain", *(str(part) for flag in flags for part in flag)]
+    by_typer = cli("search", "--explain", *(f"{flag}={value}" for flag, value in flags), "--", "postgresql")
+    assert "Orders" in by_typer.out
+    assert cli(*plain) == by_typer
+    code = "import sys; sys.modules['typer'] = None; from amberdex_pipeline.cli import main; main()"
+    assert python(code, *plain, encoding="utf-8") == by_typer.out

@@ -1,1 +1,1 @@
-"""The write commands. Each imports its machinery when it runs, so that `amberdex search` starts fast."""
+"""The write commands. Each imports its machinery when it runs, so that --help is quick."""

@@ -1,19 +1,19 @@
-"""The command line's frame: one place where errors become messages and exit statuses."""
+"""The commands as one typer application."""
 
-import io
-import os
 import sys
-from typing import Annotated, NoReturn
+from collections.abc import Callable
+from typing import Annotated
 
 import typer
 
 import amberdex
 from amberdex._cli import commands, servers
-from amberdex._cli.output import note
-from amberdex._errors import AmberdexError
+from amberdex._cli.entry import Commands
+
+_READ = (commands.search, commands.get, commands.pack, commands.status, commands.verify, servers.serve, servers.mcp)
 
 
-def create_app() -> typer.Typer:
+def dispatch(more_commands: Callable[[], Commands]) -> None:
     app = typer.Typer(
         help="Search an AI agent's memories, transcripts and source code, with no database to run.",
         add_completion=False,
@@ -23,28 +23,13 @@ def create_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
     app.callback()(_global_options)
-    for command in (commands.search, commands.get, commands.pack, commands.status, commands.verify):
-        app.command()(command)
-    for server in (servers.serve, servers.mcp):
-        app.command()(server)
-    return app
-
-
-def run(app: typer.Typer) -> NoReturn:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):  # a pipe on Windows would get a legacy code page
-            stream.reconfigure(errors="replace", encoding=None if stream.isatty() else "utf-8")
-    try:
-        app(prog_name="amberdex")
-    except AmberdexError as error:
-        note(f"error: {error}")
-        sys.exit(error.exit_status)
-    except BrokenPipeError:  # as in `amberdex get ID | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except OSError as error:
-        note(f"error: {error.filename or 'I/O'}: {error.strerror or error}. Check the path and its permissions.")
-        sys.exit(2)
-    sys.exit(0)
+    known: dict[str, Callable[..., None]] = {command.__name__: command for command in _READ}
+    if not known.keys() & sys.argv[1:2]:
+        known.update(more_commands())
+    # typer takes time over every command that it is given, so it gets only the one asked for.
+    for name in known.keys() & sys.argv[1:2] or known:
+        app.command(name)(known[name])
+    app(prog_name="amberdex")
 
 
 def _show_version(wanted: bool) -> None:

@@ -8,11 +8,17 @@ import typer
 import amberdex
 from amberdex._cli.options import Format, IndexOption, RichFormat, with_flags
 from amberdex._cli.output import note, show, show_json, terminal, warn
+from amberdex._cli.search import run_search
 from amberdex._errors import InvalidRequest, quoted
 from amberdex._format.manifest import REBUILD
-from amberdex._render.markdown import document_markdown, response_markdown
+from amberdex._render.markdown import document_markdown
 
-QueryArgument = Annotated[str, typer.Argument(help="Plain text, with no operators.", show_default=False)]
+QueryArgument = Annotated[
+    str,
+    typer.Argument(
+        help="Plain text in quotes, with no operators. If it starts with -, put -- first.", show_default=False
+    ),
+]
 
 
 @with_flags("search")
@@ -20,17 +26,7 @@ def search(
     query: QueryArgument = "", index: IndexOption = None, format: RichFormat = "text", **parameters: Any
 ) -> None:
     """Find what fits a query. An empty query lists the newest first."""
-    response = amberdex.open(index).search(query, **parameters)
-    warn(response.warnings)
-    if format == "json":
-        show_json(response.to_dict())
-    else:
-        show(response_markdown(response) if format == "markdown" else terminal().response(response))
-    if not response.hits:
-        if format == "text":
-            can_lower = query.strip() and parameters["min_confidence"] != "weak"
-            note("No match." + (" --min-confidence weak shows the nearest, if any." if can_lower else ""))
-        raise typer.Exit(1)
+    run_search(query, index, format, **parameters)
 
 
 @with_flags("get")

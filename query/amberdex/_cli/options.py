@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 import typer
 
+from amberdex._cli.search import flag_of
 from amberdex._request import OPERATIONS, Parameter
 
 Command = TypeVar("Command", bound=Callable[..., None])
@@ -41,10 +42,9 @@ def with_flags(operation: str, *only: str) -> Callable[[Command], Command]:
 
 def _flag(name: str, parameter: Parameter) -> inspect.Parameter:
     """Choices and bounds are left to the validator, so that every front end refuses alike."""
-    flag = "--" + (name.removesuffix("s") if parameter.items else name).replace("_", "-")
     kind: Any = parameter.type if parameter.type in (bool, int) else str
     option = typer.Option(
-        flag,
+        flag_of(name, parameter),
         help=parameter.help + (" Repeatable." if parameter.items else ""),
         metavar="|".join(parameter.choices) or {int: "N", bool: None}.get(kind, "TEXT"),
     )

@@ -1,0 +1,54 @@
+"""`search`, which can run without typer: importing that and pydantic would be a third of its cold start."""
+
+import re
+import sys
+from typing import Any
+
+import amberdex
+from amberdex._cli.output import note, show, show_json, terminal, warn
+from amberdex._render.markdown import response_markdown
+from amberdex._request import OPERATIONS, Parameter
+
+
+def flag_of(name: str, parameter: Parameter) -> str:
+    return "--" + (name.removesuffix("s") if parameter.items else name).replace("_", "-")
+
+
+def plain_search(arguments: list[str]) -> dict[str, Any] | None:
+    """The arguments of a well-formed search. None for anything else, which is typer's to read and explain."""
+    if arguments[:1] != ["search"]:
+        return None
+    parameters = OPERATIONS["search"] | dict.fromkeys(("index", "format"), Parameter(str, ""))
+    names = {flag_of(name, parameter): name for name, parameter in parameters.items() if name != "query"}
+    given: dict[str, Any] = {}
+    remaining = iter(arguments[1:])
+    for argument in remaining:
+        if argument not in names:
+            if argument.startswith("-") or "query" in given:
+                return None
+            given["query"] = argument
+            continue
+        name = names[argument]
+        parameter = parameters[name]
+        value = "" if parameter.type is bool else next(remaining, None)
+        if value is None or (parameter.type is int and not re.fullmatch("[0-9]{1,9}", value)):
+            return None
+        if parameter.items:
+            given.setdefault(name, []).append(value)
+        else:
+            given[name] = True if parameter.type is bool else int(value) if parameter.type is int else value
+    return given if given.get("format", "text") in ("text", "json", "markdown") else None
+
+
+def run_search(query: str = "", index: str | None = None, format: str = "text", **parameters: Any) -> None:
+    response = amberdex.open(index).search(query, **parameters)
+    warn(response.warnings)
+    if format == "json":
+        show_json(response.to_dict())
+    else:
+        show(response_markdown(response) if format == "markdown" else terminal().response(response))
+    if not response.hits:
+        if format == "text":
+            can_lower = query.strip() and parameters.get("min_confidence") != "weak"
+            note("No match." + (" --min-confidence weak shows the nearest, if any." if can_lower else ""))
+        sys.exit(1)
