@@ -13,10 +13,15 @@ from support import AMBERDEX, build_at, cli, contents, ids, linux_only, notes, p
 # Runs the command again and again in forked children, each from the same start. Child n dies at the nth change
 # to the file system, or is refused files over a size. What each leaves is kept as after/<n>.
 SABOTAGE = """
-import json, os, re, resource, shutil, sys
+import contextlib, json, os, re, resource, shutil, sys
 import pyarrow.parquet, faiss, onnxruntime, huggingface_hub, amberdex_pipeline.build, amberdex_pipeline.shipping.publish
 from amberdex_pipeline.cli import main
-how, files, target, *arguments = sys.argv[1:]
+# What every child would load again.
+amberdex_pipeline.build._software()
+sys.argv[1:], own_arguments = ["key", "--scope", "x"], sys.argv[1:]
+with contextlib.suppress(SystemExit), contextlib.redirect_stdout(None):
+    main()
+how, files, target, *arguments = own_arguments
 statuses = []
 while not statuses or statuses[-1]:
     step = len(statuses)

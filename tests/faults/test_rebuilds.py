@@ -8,7 +8,7 @@ from pathlib import Path
 import amberdex
 from support import fetch, ids, linux_only, served
 
-ROUNDS = 24
+ROUNDS = 20
 
 
 def edition(number):

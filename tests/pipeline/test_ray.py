@@ -35,11 +35,12 @@ def kill(node):
 @linux_only
 def test_two_nodes_give_the_local_index_though_one_dies(tmp_path):
     source = write(tmp_path / "src", {"r.jsonl": [{"text": f"firing log {n}: " + "hot " * 20} for n in range(900)]})
-    address = f"127.0.0.1:{free_port()}"
-    # Without clustering, Ray takes loopback for its address instead of looking for a route outward.
-    environment = os.environ | {"RAY_ADDRESS": address, "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+    address = f"127.0.0.2:{free_port()}"
+    # For 127.0.0.1 Ray would look for a route outward; other loopback addresses it takes as they are.
+    environment = os.environ | {"RAY_ADDRESS": address}
+    environment |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": os.urandom(32).hex()}
     environment |= {"RAY_health_check_period_ms": "500", "RAY_health_check_initial_delay_ms": "0"}
-    common = [program("ray"), "start", "--block", "--num-cpus=1", "--num-gpus=0", "--node-ip-address=127.0.0.1"]
+    common = [program("ray"), "start", "--block", "--num-cpus=1", "--num-gpus=0"]
     common += ["--object-store-memory=200000000", "--disable-usage-stats"]
     # Even with usage statistics off, a head node asks cloud metadata services, unless it finds this file.
     home = write(tmp_path / "home", {"ray_bootstrap_config.yaml": "provider: {type: local}\n"})
@@ -49,7 +50,7 @@ def test_two_nodes_give_the_local_index_though_one_dies(tmp_path):
         log = tmp_path / f"node{len(nodes)}.log"
         with log.open("w") as stream:
             options = {"env": environment | {"PYTHONUNBUFFERED": "1", "HOME": str(home)}, "start_new_session": True}
-            nodes.append(subprocess.Popen([*common, *flags], stdout=stream, stderr=stream, **options))
+            nodes.append(subprocess.Popen([*common, f"--node-ip-address=127.0.0.{2 + len(nodes)}", *flags], stdout=stream, stderr=stream, **options))
         wait_for(lambda: "Ray runtime started" in log.read_text() or nodes[-1].poll())
         assert nodes[-1].poll() is None, log.read_text()
 

@@ -1,7 +1,6 @@
 """build and init."""
 
 import os
-import sys
 import time
 from collections import Counter
 from functools import partial
@@ -55,11 +54,11 @@ def build(
     if check:
         _show_staleness(pipeline.staleness(settings(), output), format)
         return
-    options = pipeline.Options(strict, sys.stderr.isatty(), partial(embed_locally, threads=threads))
+    options = pipeline.Options(strict, progress=True, executor=partial(embed_locally, threads=threads))
     if executor == "ray":
         from amberdex_pipeline.embedding.cluster import embed_on_ray
 
-        options = pipeline.Options(strict, options.progress, embed_on_ray)
+        options = pipeline.Options(strict, progress=True, executor=embed_on_ray)
 
     def once() -> None:
         started = time.perf_counter()

@@ -52,8 +52,11 @@ def _connect() -> Any:
     address = os.environ.get("RAY_ADDRESS") or "auto"
     try:
         ray.init(address=address, log_to_driver=False, logging_level="error")
-    except (ConnectionError, ValueError, RuntimeError):
-        raise InvalidRequest(f"No Ray cluster answers at {address}. Start one, or correct RAY_ADDRESS.") from None
+    except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
+        raise InvalidRequest(
+            f"No Ray cluster can be joined at {address} ({type(error).__name__}). Start one, or correct RAY_ADDRESS "
+            "and the cluster's token."
+        ) from None
     return ray
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import marshal
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -18,6 +19,7 @@ from amberdex_pipeline.writing.parquet import DIGEST_BYTES
 Executor = Callable[[LocalModel, Iterator[Texts]], Iterator[Embedded]]
 
 _BATCH_TEXTS = 8
+_LOG_SECONDS = 30
 
 
 class Embedder:
@@ -49,7 +51,8 @@ class Embedder:
         if not total:
             return
         self._spool()
-        with tqdm(total=total, desc="Embedding", unit=" chunks", leave=False, disable=not progress) as bar:
+        pace = {} if sys.stderr.isatty() else {"delay": _LOG_SECONDS, "mininterval": _LOG_SECONDS}
+        with tqdm(total=total, desc="Embedding", unit=" chunks", leave=False, disable=not progress, **pace) as bar:
             for digests, vectors in executor(self._model, self._batches()):
                 self._journal.append(digests, vectors)
                 bar.update(len(digests))

@@ -26,6 +26,7 @@ class Candidates:
     chunk: Array
     document: Array
     length: Array
+    document_length: Array
     kind: Array
     traits: Array
     updated_at: Array
@@ -94,6 +95,7 @@ def gather(probe: Probe, number: int, segment: Segment, allowed: Array | None, d
         chunk=chunks,
         document=documents,
         length=layout.chunk_length[chunks],
+        document_length=layout.length[documents],
         kind=layout.kind[documents],
         traits=layout.traits[documents],
         updated_at=layout.updated_at[documents],

@@ -12,6 +12,7 @@ from amberdex._search.weights import WEIGHTS
 from amberdex._store.segment import UNDATED, Array
 
 Signals = dict[str, Array]
+# Memories and notes come before it.
 _CODE = KINDS.index("code")
 _BYTES = np.arange(256)
 
@@ -74,15 +75,15 @@ def _scaled(values: Array) -> Array:
 def _words_share(probe: Probe, found: Candidates, evidence: Evidence, is_file: Array) -> Array:
     # When even the best match has few of the words, as in a paraphrase, its lead in BM25 means little.
     best = float(evidence.coverage.max())
-    in_prose, elsewhere = (
+    in_prose, in_one_liners, elsewhere = (
         min(max((best - low) / (high - low), WEIGHTS.least_trust), 1.0)
-        for low, high in (WEIGHTS.trust_in_prose, WEIGHTS.trust_elsewhere)
+        for low, high in (WEIGHTS.trust_in_prose, WEIGHTS.trust_in_one_liners, WEIGHTS.trust_elsewhere)
     )
     if probe.query.is_identifier:
         return np.full(len(is_file), WEIGHTS.words_for_identifier * elsewhere)
-    prose = WEIGHTS.words_in_prose * in_prose
-    by_kind = np.array([prose, prose, WEIGHTS.words_in_snippets * elsewhere, WEIGHTS.words_in_messages * elsewhere])
-    return np.where(is_file, WEIGHTS.words_in_files * elsewhere, by_kind[found.kind])
+    prose = WEIGHTS.words_in_prose * np.where(found.document_length < WEIGHTS.one_liner_terms, in_one_liners, in_prose)
+    others = np.where(found.kind == MESSAGE, WEIGHTS.words_in_messages, WEIGHTS.words_in_snippets)
+    return np.where(found.kind < _CODE, prose, elsewhere * np.where(is_file, WEIGHTS.words_in_files, others))
 
 
 def _reordered(score: Array, lift: Array, members: Array, edge: float) -> Array:

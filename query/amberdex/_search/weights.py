@@ -24,6 +24,8 @@ class Weights:
     words_for_identifier: float = 0.7
     # That share grows from `least_trust` of it to all of it as the best coverage goes through this range
     trust_in_prose: tuple[float, float] = (0.2, 0.6)
+    trust_in_one_liners: tuple[float, float] = (0.3, 0.8)
+    one_liner_terms: int = 40
     trust_elsewhere: tuple[float, float] = (0.0, 0.35)
     least_trust: float = 0.1
     rrf_k: int = 60
@@ -69,8 +71,8 @@ class Weights:
     strong_coverage: float = 0.75
     # Both
     follower_slack: float = 0.2
-    margin: float = 2.0
-    most_margin: float = 0.1
+    margin: float = 4.0
+    most_margin: float = 0.05
     strong_bar: float = 0.15
 
     # Reranking

@@ -1,0 +1,148 @@
+"""Prints the tables of docs/ranking.md. Every figure comes through `Index.search`."""
+
+import argparse
+import json
+import statistics
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from unittest import mock
+
+from amberdex._search.weights import WEIGHTS
+from amberdex._text.encoder import CrossEncoder, Encoder
+from amberdex_models.cards import CARDS
+from amberdex_models.fetch import fetch
+from amberdex_pipeline.evaluation.cases import load_cases
+from amberdex_pipeline.evaluation.known_items import known_item_cases
+from amberdex_pipeline.evaluation.metrics import outcome, summarize
+from corpus import indexed, messages, write_jsonl
+
+ROOT = Path(__file__).parents[2]
+SETS = ("scifact", "cosqa", "locomo", "xquad-en")
+ABLATIONS = {
+    "whole-document BM25": {"document_in_prose": 0, "document_in_files": 0},
+    "double weight of labels": {"label": 1.0},
+    "b of 0.4 (0.75 instead)": {"b": 0.75},
+    "words' share by kind (0.5 for all)": {f"words_in_{k}": 0.5 for k in ("prose", "snippets", "files", "messages")},
+    "trust in words by coverage": {"least_trust": 1.0},
+    "exact phrase": {"phrase": 0},
+    "declared and applied symbols": {"declares": 0, "applies": 0},
+    "file and folder names": {"file_name": 0, "folder": 0},
+    "agreement within a file": {"agreement": 0},
+    "demoting tests, examples and vendored code": {"test": 1, "example": 1, "vendored": 1},
+    "demoting older version folders": {"superseded": 1},
+    "discounting a file's further hits": {"repeat": 1},
+    "neighbouring messages": {"neighbours": 0},
+}
+
+
+def run(index, cases, **parameters):
+    return [outcome(case, index.search(case.query, scopes=case.scopes, **parameters).hits, 0) for case in cases]
+
+
+def ndcg(suite, **parameters):
+    """A suite is a list of (index, cases); its parts count equally."""
+    return statistics.fmean(summarize(run(index, cases, **parameters))["ndcg@10"] for index, cases in suite)
+
+
+def table(header, rows):
+    print(f"\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
+    for row in rows:
+        print(f"| {' | '.join(f'{c:.3f}' if isinstance(c, float) else str(c) for c in row)} |", flush=True)
+
+
+def silence(suites):
+    """Each set's queries on each index. Another set's queries take turns among the index's scopes."""
+    for name in SETS:
+        index = suites[name][0][0]
+        scopes, row = index.status(all_scopes=True).scopes, [name]
+        for other in SETS:
+            cases = suites[other][0][1]
+            if other != name:
+                cases = [replace(case, scopes=[scopes[n % len(scopes)]]) for n, case in enumerate(cases)]
+            row.append(summarize(run(index, cases))["silenced"])
+        yield row
+
+
+def memories(index, cases):
+    for group in ("english", "portuguese", "spanish", "german", "quiet"):
+        own = [case for case in cases if case.group == group]
+        settings = {"default": {}, "strong": {"min_confidence": "strong"}, "lexical": {"mode": "lexical"}}
+        if group == "english":
+            settings["semantic, weak hits too"] = {"mode": "semantic", "min_confidence": "weak"}
+        for name, parameters in settings.items() if group == "english" else [("default", {})]:
+            metrics = summarize(run(index, own, **parameters))
+            values = (metrics[metric] for metric in ("top1", "mrr", "noise", "quiet"))
+            yield [f"{group} ({len(own)})", name, *("" if value is None else value for value in values)]
+
+
+def conversions(data):
+    references = json.loads((data / "model-outputs.json").read_text(encoding="utf-8"))
+    for card in CARDS:
+        model, expected = fetch(card), references[card.repository]
+        loaded = (CrossEncoder if card.reranks else Encoder)(model.settings, model.onnx, model.tokenizer)
+        if card.reranks:
+            error = max(abs(loaded.logit(case["query"], case["text"]) - case["logit"]) for case in expected)
+            yield [card.name, f"logits within {error:.2f}"]
+        else:
+            texts = (case["text"].removeprefix(card.settings.query_prefix) for case in expected)
+            cosine = min(loaded.embed_query(t)[0] @ case["vector"] for t, case in zip(texts, expected, strict=True))
+            yield [card.name, f"cosine at least {cosine:.3f}"]
+
+
+def ablations(suites):
+    def scores():
+        for suite in suites.values():
+            for index, _ in suite:
+                index._builds._cache.keep_only(set())  # cached impacts depend on the weights
+        return [ndcg(suite) for suite in suites.values()]
+
+    full = scores()
+    for name, weights in ABLATIONS.items():
+        with mock.patch.multiple(WEIGHTS, **weights):
+            changes = (round(score - base, 3) for score, base in zip(scores(), full, strict=True))
+            yield [name, *(f"{change:+.3f}" if change else "" for change in changes)]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="the labelled sets, in BEIR layout")
+    parser.add_argument("--code", type=Path, required=True, help="the source trees that DATA/code/labels refers to")
+    parser.add_argument("--work", type=Path, default=ROOT / "artifacts/builds/scorecard")
+    arguments = parser.parse_args()
+    data, work, suite_folder = arguments.data, arguments.work, ROOT / "tests/data/memory_suite"
+    Encoder.embed_query = cache(Encoder.embed_query)  # the same queries run many times, and nothing here is timed
+
+    def beir(name, model="default", queries=None):
+        index = indexed(data / name / "corpus.jsonl", work / f"{name}-{model}", model, rerank=name == "locomo")
+        return [(index, load_cases(data / (queries or name)))]
+
+    suites = {name: beir(name) for name in SETS}
+    labels = sorted(data.glob("code/labels/*.jsonl"))
+    suites["code"] = [(indexed(arguments.code / p.stem, work / f"code-{p.stem}"), load_cases(p)) for p in labels]
+    modes = ({}, {"mode": "lexical"}, {"mode": "semantic"}, {"fusion": "rrf"})
+    rows = ([name, *(ndcg(suite, **mode) for mode in modes)] for name, suite in suites.items())
+    table(["nDCG@10", "Hybrid", "Lexical", "Semantic", "RRF"], rows)
+
+    spanish = beir("xquad-en", "multilingual", "xquad-es")
+    talk = indexed(write_jsonl(work / "messages.jsonl", messages(data)), work / "messages")
+    known = summarize(run(talk, known_item_cases(talk, 500, [])))
+    rows = [
+        ["locomo with --rerank", ndcg(suites["locomo"], rerank=True)],
+        ["Spanish queries on English xquad, multilingual model", ndcg(spanish)],
+        ["Chinese xquad, lexical", ndcg(beir("xquad-zh", "none"), mode="lexical")],
+        ["Known items at rank 1", known["top1"]],
+        ["Known items in the top 5", known["recall@5"]],
+    ]
+    table(["Measure", "Result"], rows)
+    table(["no_match: index \\ queries", *SETS], silence(suites))
+
+    store, cases = indexed(suite_folder / "memories.jsonl", work / "memories"), load_cases(suite_folder / "cases.jsonl")
+    table(["Cases", "Setting", "Top-1", "MRR", "Noise", "Quiet"], memories(store, cases))
+    table(["Model", "Against fp32"], conversions(data))
+    suites |= {"es on en": spanish, "memories": [(store, [case for case in cases if case.group == "english"])]}
+    table(["Without", *suites], ablations(suites))
+
+
+if __name__ == "__main__":
+    main()
