@@ -13,7 +13,7 @@ demo: .venv/.installed
 	done
 
 test: .venv/.installed-test
-	env -u AMBERDEX_INDEX $(BIN)/python -m pytest -n 2 --dist loadfile
+	env -u AMBERDEX_INDEX -u PYTHONDONTWRITEBYTECODE $(BIN)/python -m pytest -n 2 --dist loadfile
 
 lint: .venv/.installed-test
 	$(BIN)/ruff check .

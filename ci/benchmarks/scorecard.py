@@ -26,6 +26,7 @@ ABLATIONS = {
     "words' share by kind (0.5 for all)": {f"words_in_{k}": 0.5 for k in ("prose", "snippets", "files", "messages")},
     "trust in words by coverage": {"least_trust": 1.0},
     "exact phrase": {"phrase": 0},
+    "the sole complete match": {"sole_match": 0},
     "declared and applied symbols": {"declares": 0, "applies": 0},
     "file and folder names": {"file_name": 0, "folder": 0},
     "agreement within a file": {"agreement": 0},
@@ -126,7 +127,8 @@ def main():
 
     spanish = beir("xquad-en", "multilingual", "xquad-es")
     talk = indexed(write_jsonl(work / "messages.jsonl", messages(data)), work / "messages")
-    known = summarize(run(talk, known_item_cases(talk, 500, [])))
+    known_items = known_item_cases(talk, 500, [])
+    known = summarize(run(talk, known_items))
     rows = [
         ["locomo with --rerank", ndcg(suites["locomo"], rerank=True)],
         ["Spanish queries on English xquad, multilingual model", ndcg(spanish)],
@@ -141,6 +143,7 @@ def main():
     table(["Cases", "Setting", "Top-1", "MRR", "Noise", "Quiet"], memories(store, cases))
     table(["Model", "Against fp32"], conversions(data))
     suites |= {"es on en": spanish, "memories": [(store, [case for case in cases if case.group == "english"])]}
+    suites["known items"] = [(talk, known_items)]
     table(["Without", *suites], ablations(suites))
 
 

@@ -37,7 +37,7 @@ def test_two_nodes_give_the_local_index_though_one_dies(tmp_path):
     source = write(tmp_path / "src", {"r.jsonl": [{"text": f"firing log {n}: " + "hot " * 20} for n in range(900)]})
     address = f"127.0.0.2:{free_port()}"
     # For 127.0.0.1 Ray would look for a route outward; other loopback addresses it takes as they are.
-    environment = os.environ | {"RAY_ADDRESS": address}
+    environment = os.environ | {"RAY_ADDRESS": address, "RES_OPTIONS": "attempts:0"}  # and no DNS query
     environment |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": os.urandom(32).hex()}
     environment |= {"RAY_health_check_period_ms": "500", "RAY_health_check_initial_delay_ms": "0"}
     common = [program("ray"), "start", "--block", "--num-cpus=1", "--num-gpus=0"]

@@ -71,10 +71,11 @@ def sections(lines: list[str], document: Document, warn: Callable[[str], None]) 
 def _parse(syntax: Grammar, text: str) -> tuple[Node | None, list[_Definition], list[tuple[int, str]]]:
     """No tree if it takes far longer than real code does: on garbage, tree-sitter's work is quadratic or worse."""
     source = text.encode()
-    deadline = time.thread_time() + _LEAST_SECONDS + len(source) * _SECONDS_A_BYTE
+    allowed = _LEAST_SECONDS + len(source) * _SECONDS_A_BYTE
+    on_the_clock, on_the_processor = time.monotonic() + allowed, time.thread_time() + allowed
 
     def is_late(*_: object) -> bool:
-        return time.thread_time() > deadline
+        return time.monotonic() > on_the_clock and time.thread_time() > on_the_processor  # the cheap test first
 
     root = syntax.parser.parse(lambda at, _: b"" if is_late() else source[at : at + _READ_BYTES]).root_node
     cursor = QueryCursor(syntax.query)

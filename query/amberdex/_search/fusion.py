@@ -14,6 +14,7 @@ from amberdex._store.segment import UNDATED, Array
 Signals = dict[str, Array]
 # Memories and notes come before it.
 _CODE = KINDS.index("code")
+_COMPLETE = 0.999
 _BYTES = np.arange(256)
 
 
@@ -46,6 +47,9 @@ def blend(probe: Probe, found: Candidates, evidence: Evidence, calibration: Cali
     if (is_message := found.kind == MESSAGE).any():
         signals["context"] = WEIGHTS.neighbours * _neighbours(score, found)
         score = _reordered(score, signals["context"], is_message, 1.0)
+    if probe.by_words and (sole := _sole_match(probe, found, evidence)) is not None:
+        signals["sole_match"] = WEIGHTS.sole_match * sole
+        score = score + signals["sole_match"]
     if probe.by_words and found.phrase.any():
         signals["phrase"] = WEIGHTS.phrase * found.phrase
         score = score + signals["phrase"]
@@ -117,6 +121,15 @@ def _neighbours(score: Array, found: Candidates) -> Array:
     return total
 
 
+def _sole_match(probe: Probe, found: Candidates, evidence: Evidence) -> Array | None:
+    """The one text that has every word as typed is most likely the very item that is remembered."""
+    if evidence.coverage.max() < _COMPLETE:
+        return None
+    complete: Array = found.marks[[concept.whole for concept in probe.query.concepts]].all(axis=0)
+    documents = set(zip(found.segment[complete].tolist(), found.document[complete].tolist(), strict=True))
+    return complete & (found.kind != _CODE) if len(documents) == 1 else None
+
+
 def _symbol_bonus(probe: Probe, found: Candidates) -> Array:
     marks = found.marks[probe.query.symbols]
     each = np.maximum((marks & Mark.DECLARES != 0) * WEIGHTS.declares, (marks & Mark.APPLIES != 0) * WEIGHTS.applies)
@@ -132,7 +145,7 @@ def _path_weights(file_name: float, folder: float) -> Array:
 
 def _newer_first(score: Array, found: Candidates, evidence: Evidence) -> Array:
     """Dated texts that match every word about equally well take their scores in order of time."""
-    complete = ((evidence.coverage > 0.999) & (found.updated_at != UNDATED)).nonzero()[0]
+    complete = ((evidence.coverage > _COMPLETE) & (found.updated_at != UNDATED)).nonzero()[0]
     if len(complete) < 2:
         return score
     bm25 = found.bm25[complete]

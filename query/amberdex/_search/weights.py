@@ -32,6 +32,7 @@ class Weights:
 
     # Added to a score
     phrase: float = 0.5
+    sole_match: float = 0.4
     declares: float = 0.6
     applies: float = 0.5
     symbol_in_sentence: float = 0.3
