@@ -19,9 +19,11 @@ from amberdex._text.analyzer import Analyzer
 from amberdex_models.cards import RERANKER
 from amberdex_models.fetch import LocalModel, fetch
 from amberdex_models.resolve import resolve
-from amberdex_pipeline.chunking import Window, chunk
+from amberdex_pipeline.chunking import Chunk, Window, chunk
+from amberdex_pipeline.chunking.earlier import EarlierChunks, document_digest
 from amberdex_pipeline.chunking.grammars import PACKAGES
 from amberdex_pipeline.config import Config
+from amberdex_pipeline.document import Document
 from amberdex_pipeline.embedding.embedder import Embedder, Executor
 from amberdex_pipeline.embedding.local import embed_locally
 from amberdex_pipeline.report import Report
@@ -102,8 +104,11 @@ def _model_entry(model: LocalModel | None, place: Callable[[Path, str], File]) -
 
 def _inputs(stage: Stage, config: Config, model: ModelEntry | None) -> list[tuple[str, bool, str]]:
     """Each segment's scope and archive flag, and a hash of all that decides its bytes."""
-    recipe = repr((_software(), config.stemmer, model and (model.settings, sorted(model.files.items()))))
-    return [(*key, stage.digest(*key, recipe)) for key in stage.segments()]
+    return [(*key, stage.digest(*key, _recipe(config, model))) for key in stage.segments()]
+
+
+def _recipe(config: Config, model: ModelEntry | None) -> str:
+    return repr((_software(), config.stemmer, model and (model.settings, sorted(model.files.items()))))
 
 
 @cache
@@ -127,17 +132,23 @@ def _write_segments(
     report: Report,
 ) -> list[SegmentEntry]:
     """An unchanged segment is taken as it is. A new one still lacks its vectors."""
-    previous = {(s.scope, s.archived, s.input): s for s in folder.previous.segments} if folder.previous else {}
-    analyzer, window = Analyzer(config.stemmer), cache(partial(Window, model))
+    previous = {(s.scope, s.archived): s for s in folder.previous.segments} if folder.previous else {}
+    analyzer, window, recipe = Analyzer(config.stemmer), cache(partial(Window, model)), _recipe(config, entry)
     digest_of = embedder.digest_of if embedder else lambda _: None
+
+    def chunked(scope: str, archived: bool, earlier: EarlierChunks) -> Iterator[tuple[Document, bytes, list[Chunk]]]:
+        for document in stage.documents(scope, archived):
+            digest = document_digest(document, recipe)
+            yield document, digest, earlier.of(document, digest) or chunk(document, window(), report.warn)
+
     segments = []
     with closing(connect(folder.scratch)) as database:
         for key in _inputs(stage, config, entry):
-            segment = previous.get(key)
-            if not segment or not all(map(folder.has_intact, segment.files.values())):
-                documents = (
-                    (document, chunk(document, window(), report.warn)) for document in stage.documents(*key[:2])
-                )
+            segment = previous.get(key[:2])
+            if segment and not all(map(folder.has_intact, segment.files.values())):
+                segment = None
+            if not segment or segment.input != key[2]:
+                documents = chunked(*key[:2], EarlierChunks(folder.path, segment))
                 segment = write_tables(key, documents, FullText(database, analyzer), digest_of, folder)
             segments.append(segment)
     return segments

@@ -3,11 +3,14 @@ import os
 import shutil
 import subprocess
 import sys
+from unittest import mock
 
 import jsonschema
 import pytest
 
 import amberdex
+from amberdex_pipeline.chunking import chunk
+from amberdex_pipeline.writing import parquet
 from support import (
     AMBERDEX,
     ROOT,
@@ -50,6 +53,17 @@ def test_a_rebuild_embeds_only_changed_text_and_equals_a_clean_build(build, tmp_
     assert contents(tmp_path / "clean") == contents(tmp_path / "index")
     schema = json.loads((ROOT / "artifacts/manifest.schema.json").read_text())
     jsonschema.validate(manifest(tmp_path / "index"), schema)
+
+
+@pytest.mark.parametrize("model", ["none", "default"])
+def test_a_rebuild_chunks_only_changed_documents(build, tmp_path, monkeypatch, model):
+    monkeypatch.setitem(parquet._GROUP_ROWS, "chunks", 2)
+    build(FILES | {"web.py": "@app.route('/')\ndef home():\n    return 1\n"}, model)
+    with mock.patch("amberdex_pipeline.build.chunk", wraps=chunk) as chunking:
+        build({"a-first.md": "# New\n\nIt moves every number.\n"}, model)
+    assert [call.args[0].id for call in chunking.call_args_list] == ["a-first.md"]
+    build_at(tmp_path / "src", tmp_path / "clean", model)
+    assert contents(tmp_path / "clean") == contents(tmp_path / "index")
 
 
 def test_another_model_of_the_same_dimension_reuses_no_vector(build):

@@ -50,7 +50,14 @@ def test_two_nodes_give_the_local_index_though_one_dies(tmp_path):
         log = tmp_path / f"node{len(nodes)}.log"
         with log.open("w") as stream:
             options = {"env": environment | {"PYTHONUNBUFFERED": "1", "HOME": str(home)}, "start_new_session": True}
-            nodes.append(subprocess.Popen([*common, f"--node-ip-address=127.0.0.{2 + len(nodes)}", *flags], stdout=stream, stderr=stream, **options))
+            nodes.append(
+                subprocess.Popen(
+                    [*common, f"--node-ip-address=127.0.0.{2 + len(nodes)}", *flags],
+                    stdout=stream,
+                    stderr=stream,
+                    **options,
+                )
+            )
         wait_for(lambda: "Ray runtime started" in log.read_text() or nodes[-1].poll())
         assert nodes[-1].poll() is None, log.read_text()
 

@@ -14,6 +14,7 @@ from amberdex._serve.routes import ROUTES
 from amberdex._store import vectors
 from amberdex_models.cards import DEFAULT
 from amberdex_models.fetch import fetch
+from amberdex_pipeline.build import build
 from amberdex_pipeline.config import load
 from support import ROOT, flags_by_command, manifest
 
@@ -62,3 +63,7 @@ def test_a_frozen_index_opens_whole(version, tmp_path, monkeypatch):
     stored = snapshot.segment(next(s for s in snapshot.manifest.segments if "sketch" in s.files)).vectors
     for chunk, vector in enumerate(stored.codes.view("<f2").astype("f4")):
         assert list(stored.nearest(vector, 1, None)) == [chunk]
+
+    rebuilt = build(load(ROOT / "docs/example/amberdex.toml"), folder)
+    assert rebuilt.reused
+    assert amberdex.open(folder).verify().ok

@@ -48,7 +48,9 @@ class Chunk:
     heading: str | None
     declares: list[str]
     applies: list[str]
+    # What its vector is made from; or, for a chunk of the last build, the name of that vector.
     embedded_text: str
+    digest: bytes | None = None
 
 
 class Window:

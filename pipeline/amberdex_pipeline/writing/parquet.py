@@ -26,6 +26,7 @@ SCHEMAS = {
             "traits": pa.uint8(),
             "conversation": pa.int32(),
             "thread": pa.int32(),
+            "digest": pa.binary(DIGEST_BYTES),
         }
     ),
     "chunks": pa.schema(
@@ -34,6 +35,7 @@ SCHEMAS = {
             "heading": pa.string(),
             "text": pa.string(),
             "digest": pa.binary(DIGEST_BYTES),
+            **dict.fromkeys(("declares", "applies"), _TEXTS),
             "length": pa.int32(),
         }
     ),

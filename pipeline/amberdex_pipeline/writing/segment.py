@@ -18,7 +18,7 @@ _BATCH_CHUNKS = 8192
 
 def write_tables(
     key: tuple[str, bool, str],
-    documents: Iterable[tuple[Document, list[Chunk]]],
+    documents: Iterable[tuple[Document, bytes, list[Chunk]]],
     fulltext: FullText,
     digest_of: Callable[[str], bytes | None],
     folder: IndexFolder,
@@ -27,10 +27,10 @@ def write_tables(
     writers = {table: TableWriter(table, folder.scratch) for table in TABLES}
     with writers["documents"], writers["chunks"], writers["terms"], writers["postings"]:
         rows = _Rows(writers["documents"], writers["chunks"], fulltext)
-        for document, chunks in documents:
-            rows.add_document(document)
+        for document, digest, chunks in documents:
+            rows.add_document(document, digest)
             for position, chunk in enumerate(chunks):
-                rows.add_chunk(document, chunk, digest_of(chunk.embedded_text), is_first=position == 0)
+                rows.add_chunk(document, chunk, chunk.digest or digest_of(chunk.embedded_text), is_first=position == 0)
         rows.flush()
         buckets = fulltext.write(writers["terms"], writers["postings"])
     files = {table: folder.adopt(writer.path, f"{table}.parquet") for table, writer in writers.items()}
@@ -47,7 +47,7 @@ class _Rows:
         self._number = self._conversation = self._thread = -1
         self._previous: tuple[str | None, str] = (None, "")
 
-    def add_document(self, document: Document) -> None:
+    def add_document(self, document: Document, digest: bytes) -> None:
         self._number += 1
         # A conversation or thread is known by the number of its first document.
         if not document.session or document.session != self._previous[0]:
@@ -61,14 +61,16 @@ class _Rows:
             "names": document.names(),
         }
         row = (values[name] for name in DocumentRow._fields)
-        self._document_rows.append((self._number, *row, traits_of(document), self._conversation, self._thread))
+        self._document_rows.append((self._number, *row, traits_of(document), self._conversation, self._thread, digest))
 
     def add_chunk(self, document: Document, chunk: Chunk, digest: bytes | None, *, is_first: bool) -> None:
         number = self._chunks.rows + len(self._chunk_rows)
         start = end = document.line
         if document.verbatim and document.line:
             start, end = document.line + chunk.first, document.line + chunk.last
-        self._chunk_rows.append((number, self._number, start, end, chunk.heading, chunk.text, digest))
+        self._chunk_rows.append(
+            (number, self._number, start, end, chunk.heading, chunk.text, digest, chunk.declares, chunk.applies)
+        )
         for field, text in _fields(document, chunk, is_first):
             self._fulltext.add(number, field, text)
         if len(self._chunk_rows) == _BATCH_CHUNKS:
