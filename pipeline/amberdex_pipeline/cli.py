@@ -10,12 +10,12 @@ def main() -> None:
 def _write_commands() -> Commands:
     from amberdex_pipeline.commands import build, evaluate, models, ship
 
-    return {
-        "build": build.build,
-        "init": build.init,
-        "models": models.models,
-        "eval": evaluate.evaluate,
-        "publish": ship.publish,
-        "bundle": ship.bundle,
-        "key": ship.key,
-    }.items()
+    return [
+        ("build", build.build),
+        ("init", build.init),
+        ("models", models.models),
+        ("eval", evaluate.evaluate),
+        ("publish", ship.publish),
+        ("bundle", ship.bundle),
+        ("key", ship.key),
+    ]

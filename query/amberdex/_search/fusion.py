@@ -125,7 +125,7 @@ def _sole_match(probe: Probe, found: Candidates, evidence: Evidence) -> Array | 
     """The one text that has every word as typed is most likely the very item that is remembered."""
     if evidence.coverage.max() < _COMPLETE:
         return None
-    complete: Array = found.marks[[concept.whole for concept in probe.query.concepts]].all(axis=0)
+    complete: Array = np.logical_and.reduce(found.marks[[concept.whole for concept in probe.query.concepts]])
     documents = set(zip(found.segment[complete].tolist(), found.document[complete].tolist(), strict=True))
     return complete & (found.kind != _CODE) if len(documents) == 1 else None
 
