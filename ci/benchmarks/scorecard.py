@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import random
 import statistics
 from dataclasses import replace
 from functools import cache
@@ -9,10 +10,11 @@ from pathlib import Path
 from unittest import mock
 
 from amberdex._search.weights import WEIGHTS
+from amberdex._store.vectors import Vectors
 from amberdex._text.encoder import CrossEncoder, Encoder
 from amberdex_models.cards import CARDS
 from amberdex_models.fetch import fetch
-from amberdex_pipeline.evaluation.cases import load_cases
+from amberdex_pipeline.evaluation.cases import Case, load_cases
 from amberdex_pipeline.evaluation.known_items import known_item_cases
 from amberdex_pipeline.evaluation.metrics import outcome, summarize
 from corpus import indexed, messages, write_jsonl
@@ -77,6 +79,17 @@ def memories(index, cases):
             yield [f"{group} ({len(own)})", name, *("" if value is None else value for value in values)]
 
 
+def quotations(records, count=300):
+    """Four words in a row, which only one message has."""
+    chance, everything = random.Random(0), "\n".join(record["text"] for record in records).lower()
+    for record in chance.sample([record for record in records if len(record["text"].split()) > 8], count):
+        words = record["text"].split()
+        start = chance.randrange(1, len(words) - 4)
+        quoted = " ".join(words[start : start + 4])
+        if everything.count(quoted.lower()) == 1:
+            yield Case(quoted, quoted, {record.get("id") or record["_id"]: 1})
+
+
 def conversions(data):
     references = json.loads((data / "model-outputs.json").read_text(encoding="utf-8"))
     for card in CARDS:
@@ -98,9 +111,11 @@ def ablations(suites):
                 index._builds._cache.keep_only(set())  # cached impacts depend on the weights
         return [ndcg(suite) for suite in suites.values()]
 
-    full = scores()
-    for name, weights in ABLATIONS.items():
-        with mock.patch.multiple(WEIGHTS, **weights):
+    full, no_sketch = scores(), property(lambda _: None)
+    patches = {name: mock.patch.multiple(WEIGHTS, **weights) for name, weights in ABLATIONS.items()}
+    patches["the sketch (an exact scan instead)"] = mock.patch.object(Vectors, "_sketch", no_sketch, create=True)
+    for name, patch in patches.items():
+        with patch:
             changes = (round(score - base, 3) for score, base in zip(scores(), full, strict=True))
             yield [name, *(f"{change:+.3f}" if change else "" for change in changes)]
 
@@ -143,7 +158,7 @@ def main():
     table(["Cases", "Setting", "Top-1", "MRR", "Noise", "Quiet"], memories(store, cases))
     table(["Model", "Against fp32"], conversions(data))
     suites |= {"es on en": spanish, "memories": [(store, [case for case in cases if case.group == "english"])]}
-    suites["known items"] = [(talk, known_items)]
+    suites |= {"known items": [(talk, known_items)], "quotations": [(talk, list(quotations(messages(data))))]}
     table(["Without", *suites], ablations(suites))
 
 
