@@ -7,7 +7,7 @@ import pytest
 
 from amberdex._text.analyzer import Analyzer
 from amberdex._text.snippets import snippet
-from amberdex_pipeline.chunking import Window, chunk
+from amberdex_pipeline.chunking import Window, chunk, code
 from amberdex_pipeline.config import Source
 from amberdex_pipeline.document import Document
 from amberdex_pipeline.readers import claude_code, markdown
@@ -100,7 +100,7 @@ def test_input_past_each_limit_is_refused_under_a_memory_cap(tmp_path):
 @pytest.mark.parametrize("run", RUNS)
 def test_ten_times_the_input_is_not_a_hundred_times_the_work(tmp_path, run):
     """A ratio of processor times, so it holds on a slow or busy machine. Quadratic work gives about 100."""
-    analyzer, window = Analyzer(), Window(None)
+    analyzer, window, parser_stopped = Analyzer(), Window(None), []
 
     def cost(size):
         text = "data: " + run * (size // len(run))
@@ -112,7 +112,10 @@ def test_ten_times_the_input_is_not_a_hundred_times_the_work(tmp_path, run):
         claude_code._without_wrappers(text)
         list(markdown.read(SourceFile(path, "a.md", Source(tmp_path), Report(), Scopes({}))))
         for kind, language in (("note", "markdown"), ("code", "python")):
-            chunk(Document("a", text[6:], kind, language=language, verbatim=True), window, print)
+            chunk(Document("a", text[6:], kind, language=language, verbatim=True), window, parser_stopped.append)
         return time.thread_time() - started
 
-    assert cost(80_000) < 35 * max(cost(8_000), 0.005)
+    small, large = cost(8_000), cost(80_000)
+    # tree-sitter itself is quadratic on garbage, and is stopped after a time that is linear in the input.
+    allowed = code._LEAST_SECONDS + 80_000 * code._SECONDS_A_BYTE
+    assert large < 35 * max(small, 0.005) + allowed * bool(parser_stopped)
