@@ -1,8 +1,10 @@
 """The peers, over the same chunks and vectors. Each search returns ten hits with a snippet or their text."""
 
 import sqlite3
+from itertools import product
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -77,8 +79,7 @@ def tantivy(texts):
     return search
 
 
-def lancedb(folder: Path, texts, vectors, embed, *, indexed: bool):
-    """With or without a vector index; the benchmark reports the faster."""
+def lancedb_table(folder: Path, texts, vectors, *, indexed: bool):
     import lancedb
 
     database = lancedb.connect(folder)
@@ -89,7 +90,32 @@ def lancedb(folder: Path, texts, vectors, embed, *, indexed: bool):
         if indexed:
             table.create_index(index_type="IVF_SQ", num_partitions=int(len(texts) ** 0.5))
         (folder / "done").touch()
-    table = database.open_table("chunks")
+    return database.open_table("chunks")
+
+
+def lancedb(table, embed, tune=lambda search: search):
     return lambda query: (
-        table.search(query_type="hybrid").vector(embed(query)).text(query).select(["text"]).limit(10).to_list()
+        tune(table.search(query_type="hybrid").vector(embed(query)).text(query)).select(["text"]).limit(10).to_list()
     )
+
+
+def lancedb_recall(table, vectors, queries, tune=lambda search: search):
+    """Recall@10 of its vector index against an exact scan."""
+    found = 0
+    for query in queries:
+        hits = tune(table.search(query)).select(["vector"]).limit(10).to_list()
+        tenth = np.partition(vectors @ query, -10)[-10]
+        found += sum(np.dot(hit["vector"], query) >= tenth - 1e-4 for hit in hits)
+    return float(found) / (10 * len(queries))
+
+
+def lancedb_tuning(table, vectors, queries, recall):
+    """The fewest probes that reach this recall, with rescoring only if they need it."""
+    for probes, refine in product((10, 20, 30, 45, 70, 100, 150, 220, 320), (None, 2)):
+
+        def tune(search, probes=probes, refine=refine):
+            return search.nprobes(probes).refine_factor(refine) if refine else search.nprobes(probes)
+
+        if lancedb_recall(table, vectors, queries, tune) >= recall:
+            break
+    return tune

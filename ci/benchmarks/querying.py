@@ -64,13 +64,23 @@ def warm(work, size, *, with_peers=True):
     index, texts = amberdex.open(folder), peers.chunk_texts(work / f"index-{min(size, 100_000)}")
     vectors, embed = _parts(index)
     searches = {"embedding": embed, "hybrid": index.search, "lexical": lambda q: index.search(q, mode="lexical")}
+    queries, recalls = four_words(texts, 1400), {}
     if with_peers:
-        searches |= {"FTS5": peers.fts5(texts), "tantivy": peers.tantivy(texts)}
         exact = vectors.codes.view(np.float16).astype(np.float32)
-        for name, has_index in (("LanceDB flat", False), ("LanceDB indexed", True)):
-            searches[name] = peers.lancedb(work / f"{name}-{size}", texts, exact, embed, indexed=has_index)
-    queries = four_words(texts, 1200)
-    return {name: p50 for name, (p50, _) in latencies(searches, queries[:1000], queries[1000:]).items()}
+        flat, ivf = (
+            peers.lancedb_table(work / f"LanceDB {name}-{size}", texts, exact, indexed=name == "indexed")
+            for name in ("flat", "indexed")
+        )
+        sample = [embed(query) for query in queries[:100]]
+        recalls["LanceDB indexed, recall"] = peers.lancedb_recall(ivf, exact, sample)
+        searches |= {
+            "FTS5": peers.fts5(texts),
+            "tantivy": peers.tantivy(texts),
+            "LanceDB flat": peers.lancedb(flat, embed),
+            "LanceDB indexed": peers.lancedb(ivf, embed),
+            "LanceDB at recall 0.98": peers.lancedb(ivf, embed, peers.lancedb_tuning(ivf, exact, sample, 0.98)),
+        }
+    return {name: p50 for name, (p50, _) in latencies(searches, queries[:1000], queries[1000:]).items()} | recalls
 
 
 def cold_start(work, sizes):

@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["LANCEDB_LOG"] = "error"  # or it would spend time on a warning at each query
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # installed packages have bytecode, ours and the peers' alike
 
 import building
