@@ -1,5 +1,7 @@
 """The command line's frame: one place where errors become messages and exit statuses."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -19,6 +21,7 @@ def run(more_commands: Callable[[], Commands] = tuple) -> NoReturn:
             stream.reconfigure(errors="replace", encoding=None if stream.isatty() else "utf-8")
     try:
         if (given := plain_search(sys.argv[1:])) is not None:
+            atexit.register(gc.freeze)  # collecting the libraries' objects at exit would take a tenth of the run
             run_search(**given)
         else:
             from amberdex._cli.app import dispatch
