@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import amberdex
+from amberdex._format.tables import PIECE_ROWS
 from amberdex._store.cache import Cache
 from amberdex._store.vectors import Vectors
 from amberdex_pipeline.writing.folder import open_for_writing
@@ -79,6 +80,14 @@ def test_many_threads_get_the_answers_of_one(example, monkeypatch):
     shared = amberdex.open(example)
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(lambda r: shared.search(r[0], mode=r[1], all_scopes=True), requests)) == expected
+
+
+def test_hits_from_many_pieces_get_their_own_texts(index_of):
+    count = 40 * PIECE_ROWS + 3
+    wanted = {f"{number:05}" for number in (*range(0, count, 200), count - 1)}
+    ids = (f"{number:05}" for number in range(count))
+    index = index_of([{"id": id, "text": f"{'kiln' if id in wanted else 'wheel'} {id}"} for id in ids])
+    assert {hit.id: hit.snippet for hit in index.search("kiln", limit=100).hits} == {id: f"kiln {id}" for id in wanted}
 
 
 def test_the_cache_is_bounded_and_keeps_what_is_used():

@@ -22,6 +22,8 @@ Row = TypeVar("Row", DocumentRow, ChunkRow)
 UNDATED = -(1 << 62)
 _ROW_OVERHEAD = {"documents": 900, "chunks": 300}
 _TERM_OVERHEAD = 200
+_NUMBERED_BY = {"documents": "document", "chunks": "chunk"}
+_PIECES_A_QUERY = 32
 
 
 class Postings(NamedTuple):
@@ -115,10 +117,10 @@ class Segment:
         return found
 
     def documents(self, numbers: Iterable[int]) -> list[DocumentRow]:
-        return self._rows("documents", "document", DocumentRow, numbers)
+        return self._rows("documents", DocumentRow, numbers)
 
     def chunks(self, numbers: Iterable[int]) -> list[ChunkRow]:
-        return self._rows("chunks", "chunk", ChunkRow, numbers)
+        return self._rows("chunks", ChunkRow, numbers)
 
     def documents_where(self, condition: str, parameters: Sequence[object]) -> Array:
         """The numbers of the documents that meet a SQL condition."""
@@ -156,18 +158,24 @@ class Segment:
         self.cache.put((self.key("postings"), number), bucket, size)
         return bucket
 
-    def _rows(self, table: str, key_column: str, row_type: type[Row], numbers: Iterable[int]) -> list[Row]:
+    def _rows(self, table: str, row_type: type[Row], numbers: Iterable[int]) -> list[Row]:
         key = self.key(table)
         places = [divmod(number, PIECE_ROWS) for number in numbers]
         pieces = {piece: self.cache.get((key, piece)) for piece, _ in places}
-        for piece in [piece for piece, rows in pieces.items() if rows is None]:
-            first = piece * PIECE_ROWS
-            columns = ", ".join(f'"{name}"' for name in row_type._fields)
-            sql = f"SELECT {columns} FROM {{table}} WHERE {key_column} BETWEEN {first} AND {first + PIECE_ROWS - 1}"
-            rows = self._parquet.rows(self._path(table), sql)
-            if len(rows) != min(PIECE_ROWS, getattr(self.entry, table) - first):
-                raise self.damaged(table)
-            pieces[piece] = rows
-            text = sum(value.__sizeof__() for row in rows for value in row if type(value) is str)
-            self.cache.put((key, piece), rows, text + _ROW_OVERHEAD[table] * len(rows))
+        missing = sorted(piece for piece, rows in pieces.items() if rows is None)
+        for start in range(0, len(missing), _PIECES_A_QUERY):
+            pieces |= self._load_pieces(table, row_type._fields, missing[start : start + _PIECES_A_QUERY])
         return [row_type._make(pieces[piece][row]) for piece, row in places]
+
+    def _load_pieces(self, table: str, fields: Sequence[str], pieces: list[int]) -> dict[int, list[tuple[Any, ...]]]:
+        """In one query, since each costs a pass over the file's metadata."""
+        firsts, columns = [piece * PIECE_ROWS for piece in pieces], ", ".join(f'"{name}"' for name in fields)
+        where = " OR ".join(f"{_NUMBERED_BY[table]} BETWEEN {first} AND {first + PIECE_ROWS - 1}" for first in firsts)
+        rows = self._parquet.rows(self._path(table), f"SELECT {columns} FROM {{table}} WHERE {where}")
+        if len(rows) != sum(min(PIECE_ROWS, getattr(self.entry, table) - first) for first in firsts):
+            raise self.damaged(table)
+        loaded = {piece: rows[n * PIECE_ROWS : (n + 1) * PIECE_ROWS] for n, piece in enumerate(pieces)}
+        for piece, own in loaded.items():
+            text = sum(value.__sizeof__() for row in own for value in row if type(value) is str)
+            self.cache.put((self.key(table), piece), own, text + _ROW_OVERHEAD[table] * len(own))
+        return loaded
