@@ -14,20 +14,26 @@ atexit.register(lambda: print(int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/sel
 
 
 def latencies(searches, warm_up, queries):
-    """Median and 95th percentile in ms, on queries that the warm-up did not have. Contenders take turns in blocks."""
+    """Median and 95th percentile in ms, on queries that the warm-up did not have.
+
+    Contenders take many short turns, so that the machine's slow spells fall on all alike.
+    """
     times = {name: [] for name in searches}
     for search in searches.values():
-        deadline = time.monotonic() + 15
-        for query in warm_up:
-            if time.monotonic() < deadline:
-                search(query)
-    for start in range(0, len(queries), 50):
+        _turn(search, warm_up, 15)
+    for start in range(0, len(queries), 40):
         for name, search in searches.items():
-            for query in queries[start : start + 50]:
-                started = time.perf_counter()
-                search(query)
-                times[name].append((time.perf_counter() - started) * 1000)
+            times[name] += _turn(search, queries[start : start + 40], 0.7)
     return {name: (statistics.median(each), statistics.quantiles(each, n=20)[-1]) for name, each in times.items()}
+
+
+def _turn(search, queries, most_seconds):
+    times, deadline = [], time.perf_counter() + most_seconds
+    for query in queries:
+        if (started := time.perf_counter()) < deadline:
+            search(query)
+            times.append((time.perf_counter() - started) * 1000)
+    return times
 
 
 def seconds(command):

@@ -23,10 +23,8 @@ def chart(results, path):
     figure = Figure(figsize=(8, 3), layout="constrained")
     for axes, size in zip(figure.subplots(1, 2, sharex=True, sharey=True), SIZES, strict=False):
         times = results["warm"][str(size)]
-        bars = {
-            "amberdex hybrid": times["hybrid"],
-            "LanceDB hybrid": min(times["LanceDB flat"], times["LanceDB indexed"]),
-        }
+        bars = {"amberdex hybrid": times["hybrid"], "LanceDB hybrid, IVF defaults": times["LanceDB indexed"]}
+        bars["LanceDB hybrid, recall 0.98"] = times["LanceDB at recall 0.98"]
         bars |= {"amberdex lexical": times["lexical"], "tantivy": times["tantivy"], "SQLite FTS5": times["FTS5"]}
         colours = ["#e09a1b" if name.startswith("amberdex") else "#9a958a" for name in bars]
         axes.bar_label(axes.barh(list(bars), list(bars.values()), color=colours), fmt="%.1f", padding=3)

@@ -1,6 +1,7 @@
 """A segment's FAISS indexes, memory-mapped: exact fp16 vectors, and a sketch of them if they are many."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -60,16 +61,20 @@ class Vectors:
             bits = np.packbits(allowed, bitorder="little")
             parameters = faiss.SearchParameters(sel=faiss.IDSelectorBitmap(bits))
         index, count = (self._sketch, count * _OVERFETCH) if self._sketch else (self._exact, count)
-        # One query gains nothing from more threads, and idle ones would spin against the encoder.
-        threads = faiss.omp_get_max_threads()
-        faiss.omp_set_num_threads(1)
-        try:
-            found: NDArray[np.int64] = index.search(query[None], count, params=parameters)[1][0]
-        finally:
-            faiss.omp_set_num_threads(threads)
+        found: NDArray[np.int64] = self._on_one_thread(index.search, query[None], count, params=parameters)[1][0]
         return found[found >= 0]
 
     def cosines(self, query: Vector, chunks: NDArray[np.int64]) -> Vector:
-        cosines: Vector = np.vecdot(self._exact.sq.decode(self.codes.take(chunks, axis=0)), query)
+        vectors = self._on_one_thread(self._exact.sq.decode, self.codes.take(chunks, axis=0))
+        cosines: Vector = np.vecdot(vectors, query)
         # fmin and fmax also tame a NaN from a damaged file.
         return np.fmin(np.fmax(cosines, -1), 1)
+
+    def _on_one_thread(self, call: Callable[..., Any], *arguments: object, **options: object) -> Any:
+        """Waking OpenMP's threads takes longer than one query's work, and they would then spin against the encoder."""
+        threads = self._faiss.omp_get_max_threads()
+        self._faiss.omp_set_num_threads(1)
+        try:
+            return call(*arguments, **options)
+        finally:
+            self._faiss.omp_set_num_threads(threads)
