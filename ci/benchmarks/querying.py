@@ -63,7 +63,8 @@ def warm(work, size, *, with_peers=True):
     folder = work / f"index-{size}"
     index, texts = amberdex.open(folder), peers.chunk_texts(work / f"index-{min(size, 100_000)}")
     vectors, embed = _parts(index)
-    searches = {"embedding": embed, "hybrid": index.search, "lexical": lambda q: index.search(q, mode="lexical")}
+    apart = amberdex.open(folder)  # or lexical search would find each query's terms cached by hybrid search
+    searches = {"embedding": embed, "hybrid": index.search, "lexical": lambda q: apart.search(q, mode="lexical")}
     queries, recalls = four_words(texts, 2600), {}
     if with_peers:
         exact = vectors.codes.view(np.float16).astype(np.float32)

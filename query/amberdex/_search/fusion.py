@@ -123,11 +123,12 @@ def _neighbours(score: Array, found: Candidates) -> Array:
 
 def _sole_match(probe: Probe, found: Candidates, evidence: Evidence) -> Array | None:
     """The one text that has every word as typed is most likely the very item that is remembered."""
-    if evidence.coverage.max() < _COMPLETE:
+    is_prose = found.kind != _CODE
+    if not is_prose.any() or evidence.coverage.max() < _COMPLETE:
         return None
     complete: Array = np.logical_and.reduce(found.marks[[concept.whole for concept in probe.query.concepts]])
     documents = set(zip(found.segment[complete].tolist(), found.document[complete].tolist(), strict=True))
-    return complete & (found.kind != _CODE) if len(documents) == 1 else None
+    return complete & is_prose if len(documents) == 1 else None
 
 
 def _symbol_bonus(probe: Probe, found: Candidates) -> Array:
