@@ -83,7 +83,7 @@ def staleness(config: Config, output: Path) -> list[str]:
     model, reranker = (_model_entry(found, File.named_by_content) for found in _models(config))
     with tempfile.TemporaryDirectory() as scratch, closing(Stage(Path(scratch) / "stage", Report())) as stage:
         collect(config, output, stage, Report())
-        inputs = _inputs(stage, config, model)
+        inputs = _inputs(stage, _recipe(config, model))
     built = {(segment.scope, segment.archived, segment.input) for segment in previous.segments}
     reasons = [f"{scope} has changed" for scope in sorted({key[0] for key in built ^ set(inputs)})]
     if (previous.model, previous.reranker, previous.synonyms) != (model, reranker, config.synonyms):
@@ -102,9 +102,9 @@ def _model_entry(model: LocalModel | None, place: Callable[[Path, str], File]) -
     return ModelEntry(model.settings, files)
 
 
-def _inputs(stage: Stage, config: Config, model: ModelEntry | None) -> list[tuple[str, bool, str]]:
+def _inputs(stage: Stage, recipe: str) -> list[tuple[str, bool, str]]:
     """Each segment's scope and archive flag, and a hash of all that decides its bytes."""
-    return [(*key, stage.digest(*key, _recipe(config, model))) for key in stage.segments()]
+    return [(*key, stage.digest(*key, recipe)) for key in stage.segments()]
 
 
 def _recipe(config: Config, model: ModelEntry | None) -> str:
@@ -143,7 +143,7 @@ def _write_segments(
 
     segments = []
     with closing(connect(folder.scratch)) as database:
-        for key in _inputs(stage, config, entry):
+        for key in _inputs(stage, recipe):
             segment = previous.get(key[:2])
             if segment and not all(map(folder.has_intact, segment.files.values())):
                 segment = None

@@ -1,7 +1,9 @@
 """What a reader yields."""
 
+import marshal
 from dataclasses import dataclass, field
 from posixpath import splitext
+from typing import Self
 
 
 @dataclass
@@ -51,6 +53,14 @@ class Document:
     thread: str = ""
     # Equal in a message and in its copies that forks replay.
     replay_key: str | None = None
+
+    def to_bytes(self) -> bytes:
+        # Version 2 has no back-references, so equal documents give equal bytes.
+        return marshal.dumps(vars(self), 2)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        return cls(**marshal.loads(data))
 
     def names(self) -> list[str]:
         """Everything that a link may call this document, in lower case."""

@@ -1,7 +1,6 @@
 """The chunks that the last build made of a document, which spare parsing it again if it has not changed."""
 
 import hashlib
-import marshal
 from bisect import bisect_right
 from functools import lru_cache
 from itertools import accumulate
@@ -19,7 +18,7 @@ from amberdex_pipeline.writing.parquet import DIGEST_BYTES
 
 def document_digest(document: Document, recipe: str) -> bytes:
     """A hash of everything that decides the document's chunks."""
-    return hashlib.sha256(recipe.encode() + marshal.dumps(vars(document), 2)).digest()[:DIGEST_BYTES]
+    return hashlib.sha256(recipe.encode() + document.to_bytes()).digest()[:DIGEST_BYTES]
 
 
 class EarlierChunks:

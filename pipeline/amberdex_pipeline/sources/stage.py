@@ -1,7 +1,6 @@
 """Cleaned documents, spooled to disk so that any number of them can be deduplicated and sorted."""
 
 import hashlib
-import marshal
 import re
 import sqlite3
 from collections.abc import Iterator
@@ -72,8 +71,7 @@ class Stage:
         if not self._claim_id(document):
             return
         self._count += 1
-        # Version 2 has no back-references, so equal documents give equal bytes.
-        body = marshal.dumps(vars(document), 2)
+        body = document.to_bytes()
         # A transcript is in file order; other messages of a session are in order of time.
         sequence = document.id if not document.session else 0 if document.replay_key else document.updated_at
         self._database.execute(
@@ -123,7 +121,7 @@ class Stage:
         superseded = {target for (target,) in self._database.execute(sql, key)}
         for number, file in self._database.execute(f"SELECT number, file {_IN_ORDER}", key):
             (body,) = self._database.execute("SELECT body FROM bodies WHERE number = ?", (number,)).fetchone()
-            document = Document(**marshal.loads(body))
+            document = Document.from_bytes(body)
             document.session_title = self._files[file].conversation.title
             if superseded and not superseded.isdisjoint(document.names()):
                 document.superseded = True
