@@ -117,5 +117,5 @@ def lancedb_tuning(table, vectors, queries, recall):
             return search.nprobes(probes).refine_factor(refine) if refine else search.nprobes(probes)
 
         if lancedb_recall(table, vectors, queries, tune) >= recall:
-            break
-    return tune
+            return tune
+    raise RuntimeError(f"LanceDB reaches a recall of {recall} at none of the settings tried")

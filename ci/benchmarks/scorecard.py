@@ -141,7 +141,8 @@ def main():
     table(["nDCG@10", "Hybrid", "Lexical", "Semantic", "RRF"], rows)
 
     spanish = beir("xquad-en", "multilingual", "xquad-es")
-    talk = indexed(write_jsonl(work / "messages.jsonl", messages(data)), work / "messages")
+    records = messages(data)
+    talk = indexed(write_jsonl(work / "messages.jsonl", records), work / "messages")
     known_items = known_item_cases(talk, 500, [])
     known = summarize(run(talk, known_items))
     rows = [
@@ -158,7 +159,7 @@ def main():
     table(["Cases", "Setting", "Top-1", "MRR", "Noise", "Quiet"], memories(store, cases))
     table(["Model", "Against fp32"], conversions(data))
     suites |= {"es on en": spanish, "memories": [(store, [case for case in cases if case.group == "english"])]}
-    suites |= {"known items": [(talk, known_items)], "quotations": [(talk, list(quotations(messages(data))))]}
+    suites |= {"known items": [(talk, known_items)], "quotations": [(talk, list(quotations(records)))]}
     table(["Without", *suites], ablations(suites))
 
 
