@@ -22,7 +22,7 @@ import numpy as np
 from amberdex._store.local import read_manifest
 from amberdex_pipeline.build import Options, build
 from amberdex_pipeline.config import Config, Source
-from amberdex_pipeline.embedding.local import embed_locally
+from amberdex_pipeline.embed.local import embed_locally
 source, out, *real = map(Path, sys.argv[1:])
 embedding, texts = [], []
 

@@ -11,7 +11,7 @@ import amberdex
 from amberdex_models.cards import DEFAULT
 from amberdex_models.fetch import fetch
 from amberdex_pipeline.build import build
-from amberdex_pipeline.chunking import Window, chunk
+from amberdex_pipeline.chunk import Window, chunk
 from amberdex_pipeline.config import Config, Source
 from amberdex_pipeline.document import Document
 

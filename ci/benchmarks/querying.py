@@ -12,7 +12,7 @@ import peers
 from amberdex._search.weights import WEIGHTS
 from amberdex._store.local import read_manifest
 from amberdex._text.stopwords import stopwords
-from amberdex_pipeline.evaluation.known_items import known_item_cases
+from amberdex_pipeline.evaluate.known_items import known_item_cases
 from building import AMBERDEX
 from corpus import indexed, messages, write_jsonl
 from measure import cold, in_child, latencies

@@ -14,9 +14,9 @@ from amberdex._store.vectors import Vectors
 from amberdex._text.encoder import CrossEncoder, Encoder
 from amberdex_models.cards import CARDS
 from amberdex_models.fetch import fetch
-from amberdex_pipeline.evaluation.cases import Case, load_cases
-from amberdex_pipeline.evaluation.known_items import known_item_cases
-from amberdex_pipeline.evaluation.metrics import outcome, summarize
+from amberdex_pipeline.evaluate.cases import Case, load_cases
+from amberdex_pipeline.evaluate.known_items import known_item_cases
+from amberdex_pipeline.evaluate.metrics import outcome, summarize
 from corpus import indexed, messages, write_jsonl
 
 ROOT = Path(__file__).parents[2]

@@ -19,19 +19,19 @@ from amberdex._text.analyzer import Analyzer
 from amberdex_models.cards import RERANKER
 from amberdex_models.fetch import LocalModel, fetch
 from amberdex_models.resolve import resolve
-from amberdex_pipeline.chunking import Chunk, Window, chunk
-from amberdex_pipeline.chunking.earlier import EarlierChunks, document_digest
-from amberdex_pipeline.chunking.grammars import PACKAGES
+from amberdex_pipeline.chunk import Chunk, Window, chunk
+from amberdex_pipeline.chunk.grammars import PACKAGES
+from amberdex_pipeline.clean.stage import Stage
+from amberdex_pipeline.commit.folder import IndexFolder, open_for_writing, previous_manifest
 from amberdex_pipeline.config import Config
 from amberdex_pipeline.document import Document
-from amberdex_pipeline.embedding.embedder import Embedder, Executor
-from amberdex_pipeline.embedding.local import embed_locally
+from amberdex_pipeline.embed.embedder import Embedder, Executor
+from amberdex_pipeline.embed.local import embed_locally
+from amberdex_pipeline.index.earlier import EarlierChunks, document_digest
+from amberdex_pipeline.index.fulltext import FullText, connect
+from amberdex_pipeline.index.segment import write_tables
+from amberdex_pipeline.intake import check_sources, collect
 from amberdex_pipeline.report import Report
-from amberdex_pipeline.sources.collect import check_sources, collect
-from amberdex_pipeline.sources.stage import Stage
-from amberdex_pipeline.writing.folder import IndexFolder, open_for_writing, previous_manifest
-from amberdex_pipeline.writing.fulltext import FullText, connect
-from amberdex_pipeline.writing.segment import write_tables
 
 _SHAPING_LIBRARIES = ("tree-sitter", "markdown-it-py", "tokenizers", "PyStemmer", "pyarrow", "faiss-cpu")
 
@@ -115,7 +115,7 @@ def _recipe(config: Config, model: ModelEntry | None) -> str:
 def _software() -> str:
     """Changes with the code and the libraries that shape a segment, so that an upgrade rewrites it."""
     here, read_side = Path(__file__).parent, Path(amberdex.__file__).parent
-    shaping = [*here.glob("chunking/*.py"), *here.glob("writing/*.py"), here / "document.py", here / "sources/stage.py"]
+    shaping = [*here.glob("chunk/*.py"), *here.glob("index/*.py"), here / "document.py", here / "clean/stage.py"]
     shaping += [read_side / "_text/analyzer.py", read_side / "_format/tables.py"]
     code = "".join(sorted(path.read_text(encoding="utf-8") for path in shaping))
     versions = [amberdex.__version__, *map(metadata.version, (*_SHAPING_LIBRARIES, *PACKAGES))]

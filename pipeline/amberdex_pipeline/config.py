@@ -11,8 +11,8 @@ from amberdex._format.tables import KINDS
 from amberdex._text.analyzer import stemmer_names
 from amberdex_models.cards import DEFAULT, find_card
 from amberdex_models.resolve import NO_MODEL
-from amberdex_pipeline.sources.decoding import decode
-from amberdex_pipeline.sources.scopes import scope_fault
+from amberdex_pipeline.decoding import decode
+from amberdex_pipeline.discover.scopes import scope_fault
 
 CONFIG_FILE = "amberdex.toml"
 FORMATS = ("auto", "pi", "claude-code", "codex", "nuzo", "memorysmith", "records", "markdown", "code")

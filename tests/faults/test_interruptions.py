@@ -7,14 +7,14 @@ import subprocess
 import pytest
 
 import amberdex
-from amberdex_pipeline.writing.folder import open_for_writing
+from amberdex_pipeline.commit.folder import open_for_writing
 from support import AMBERDEX, build_at, cli, contents, ids, linux_only, notes, python, wait_for, write
 
 # Runs the command again and again in forked children, each from the same start. Child n dies at the nth change
 # to the file system, or is refused files over a size. What each leaves is kept as after/<n>.
 SABOTAGE = """
 import contextlib, json, os, re, resource, shutil, sys
-import pyarrow.parquet, faiss, onnxruntime, huggingface_hub, amberdex_pipeline.build, amberdex_pipeline.shipping.publish
+import pyarrow.parquet, faiss, onnxruntime, huggingface_hub, amberdex_pipeline.build, amberdex_pipeline.ship.publish
 from amberdex_pipeline.cli import main
 # What every child would load again.
 amberdex_pipeline.build._software()

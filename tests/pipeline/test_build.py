@@ -9,8 +9,8 @@ import jsonschema
 import pytest
 
 import amberdex
-from amberdex_pipeline.chunking import chunk
-from amberdex_pipeline.writing import parquet
+from amberdex_pipeline.chunk import chunk
+from amberdex_pipeline.index import parquet
 from support import (
     AMBERDEX,
     ROOT,

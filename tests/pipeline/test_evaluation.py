@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from amberdex import Hit
 from amberdex._search import context
 from amberdex._visibility import Visible
-from amberdex_pipeline.evaluation.cases import Case
-from amberdex_pipeline.evaluation.metrics import outcome, summarize
+from amberdex_pipeline.evaluate.cases import Case
+from amberdex_pipeline.evaluate.metrics import outcome, summarize
 from support import ROOT, cli, notes, write
 
 QUERIES = ROOT / "docs/example-queries.jsonl"

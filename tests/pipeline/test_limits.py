@@ -7,15 +7,15 @@ import pytest
 
 from amberdex._text.analyzer import Analyzer
 from amberdex._text.snippets import snippet
-from amberdex_pipeline.chunking import Window, chunk, code
+from amberdex_pipeline import limits
+from amberdex_pipeline.chunk import Window, chunk, code
 from amberdex_pipeline.config import Source
+from amberdex_pipeline.discover.scopes import Scopes
 from amberdex_pipeline.document import Document
-from amberdex_pipeline.readers import claude_code, markdown
+from amberdex_pipeline.read import claude_code, markdown
+from amberdex_pipeline.read._file import SourceFile, zstd
 from amberdex_pipeline.redaction import redact
 from amberdex_pipeline.report import Report
-from amberdex_pipeline.sources import limits
-from amberdex_pipeline.sources.file import SourceFile, zstd
-from amberdex_pipeline.sources.scopes import Scopes
 from support import linux_only, python, write
 
 CAPPED = """
@@ -23,8 +23,8 @@ import json, re, resource
 from pathlib import Path
 from amberdex_pipeline.config import Config, Source
 from amberdex_pipeline.report import Report
-from amberdex_pipeline.sources.collect import collect
-from amberdex_pipeline.sources.stage import Stage
+from amberdex_pipeline.intake import collect
+from amberdex_pipeline.clean.stage import Stage
 cap = (int(re.search(r"VmData:\\s*(\\d+)", open("/proc/self/status").read())[1]) << 10) + (400 << 20)
 resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
 report = Report()

@@ -9,13 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import amberdex
+from amberdex_pipeline.clean.fields import clean
 from amberdex_pipeline.config import Source
-from amberdex_pipeline.readers import READERS
+from amberdex_pipeline.discover.scopes import Scopes
+from amberdex_pipeline.read import READERS
+from amberdex_pipeline.read._file import SourceFile, Unreadable
+from amberdex_pipeline.read._values import Doubtful, to_tags, to_time
 from amberdex_pipeline.report import Report
-from amberdex_pipeline.sources.cleaning import clean
-from amberdex_pipeline.sources.file import SourceFile, Unreadable
-from amberdex_pipeline.sources.scopes import Scopes
-from amberdex_pipeline.sources.values import Doubtful, to_tags, to_time
 from support import everything, jsonl
 
 MESSAGE = {"type": "user", "sessionId": "s", "uuid": "u", "cwd": "/k", "message": {"content": "café “kiln”"}}

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import amberdex
-from amberdex_pipeline.sources.file import zstd
+from amberdex_pipeline.read._file import zstd
 from support import cli, everything, jsonl, linux_only, python, write
 
 TIME = "2026-03-01T09:00:00Z"

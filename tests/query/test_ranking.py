@@ -1,8 +1,8 @@
 import pytest
 
 import amberdex
-from amberdex_pipeline.evaluation.cases import load_cases
-from amberdex_pipeline.evaluation.run import evaluate
+from amberdex_pipeline.evaluate.cases import load_cases
+from amberdex_pipeline.evaluate.run import evaluate
 from support import MODES, ROOT, SHOP, build_at, ids, notes
 
 SUITE = ROOT / "tests/data/memory_suite"

@@ -14,8 +14,8 @@ import amberdex
 from amberdex._format.tables import PIECE_ROWS
 from amberdex._store.cache import Cache
 from amberdex._store.vectors import Vectors
-from amberdex_pipeline.writing.folder import open_for_writing
-from amberdex_pipeline.writing.vectors import write_vectors
+from amberdex_pipeline.commit.folder import open_for_writing
+from amberdex_pipeline.index.vectors import write_vectors
 from support import MODES, SHOP, cli, contents, ids, linux_only, program, python
 
 SEARCH = """

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import amberdex
-from amberdex_pipeline.shipping import publish as publishing
-from amberdex_pipeline.shipping.targets import Conflict, S3Target, open_target
+from amberdex_pipeline.ship import publish as publishing
+from amberdex_pipeline.ship.targets import Conflict, S3Target, open_target
 from support import build_at, cli, notes, write
 
 

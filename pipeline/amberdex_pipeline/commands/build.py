@@ -43,7 +43,7 @@ def build(
     """Read the sources and write an index. Only changed text is embedded again."""
     from amberdex_pipeline import build as pipeline
     from amberdex_pipeline.config import configure
-    from amberdex_pipeline.embedding.local import embed_locally
+    from amberdex_pipeline.embed.local import embed_locally
 
     if check and watch:
         raise InvalidRequest("--check and --watch are both given. Give one of them.")
@@ -56,7 +56,7 @@ def build(
         return
     options = pipeline.Options(strict, progress=True, executor=partial(embed_locally, threads=threads))
     if executor == "ray":
-        from amberdex_pipeline.embedding.cluster import embed_on_ray
+        from amberdex_pipeline.embed.cluster import embed_on_ray
 
         options = pipeline.Options(strict, progress=True, executor=embed_on_ray)
 
@@ -72,7 +72,7 @@ def build(
             show_lines([_summary(report, output, time.perf_counter() - started)])
 
     if watch:
-        from amberdex_pipeline.watch import keep_fresh
+        from amberdex_pipeline.live.watch import keep_fresh
 
         keep_fresh(settings, output, once)
     else:

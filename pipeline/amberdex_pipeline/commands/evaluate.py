@@ -34,10 +34,10 @@ def evaluate(
     **parameters: Any,
 ) -> None:
     """Measure the index with labelled queries, and check the scope and archive rules."""
-    from amberdex_pipeline.evaluation import gate as gates
-    from amberdex_pipeline.evaluation.cases import load_cases
-    from amberdex_pipeline.evaluation.known_items import known_item_cases
-    from amberdex_pipeline.evaluation.run import evaluate as run
+    from amberdex_pipeline.evaluate import gate as gates
+    from amberdex_pipeline.evaluate.cases import load_cases
+    from amberdex_pipeline.evaluate.known_items import known_item_cases
+    from amberdex_pipeline.evaluate.run import evaluate as run
 
     if (thresholds or baseline) and not gate:
         raise InvalidRequest("--threshold and --baseline belong to the gate. Add --gate.")

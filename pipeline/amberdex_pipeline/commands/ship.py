@@ -24,8 +24,8 @@ def publish(
     format: Format = "text",
 ) -> None:
     """Copy an index to where readers fetch it: only new files, and the manifest last."""
-    from amberdex_pipeline.shipping import publish as publishing
-    from amberdex_pipeline.shipping.targets import open_target
+    from amberdex_pipeline.ship import publish as publishing
+    from amberdex_pipeline.ship.targets import open_target
 
     if (build and not rollback) or (rollback and list_builds):
         raise InvalidRequest("--build goes with --rollback, and --list goes alone. Correct the flags.")
@@ -56,7 +56,7 @@ def bundle(
     format: Format = "text",
 ) -> None:
     """Make the zip of the AWS Lambda function."""
-    from amberdex_pipeline.shipping import bundle as bundling
+    from amberdex_pipeline.ship import bundle as bundling
 
     result = bundling.bundle(out, python, index, min(max_bytes or bundling.UNPACKED_LIMIT, bundling.UNPACKED_LIMIT))
     if python == "3.11":

@@ -1,0 +1,1 @@
+"""Documents made fit to store: no secrets, bounded fields, each once."""

@@ -1,0 +1,1 @@
+"""The index folder: files put in place safely, and what it remembers about this machine."""

@@ -1,0 +1,1 @@
+"""Keeping an index current while its sources change."""

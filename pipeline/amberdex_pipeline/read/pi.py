@@ -1,0 +1,76 @@
+"""Pi sessions, versions 1 to 3."""
+
+import re
+from collections.abc import Iterator
+
+from amberdex_pipeline.document import Document
+from amberdex_pipeline.read._file import SourceFile
+from amberdex_pipeline.read._transcript import Transcript, texts, tool_call
+from amberdex_pipeline.read._values import Fields
+
+_BOOKKEEPING = frozenset(
+    {
+        "compaction",
+        "branch_summary",
+        "custom",
+        "custom_message",
+        "label",
+        "model_change",
+        "thinking_level_change",
+    }
+)
+_CHILD_RUN = re.compile(r"run-\d+")
+
+
+def detects(file: SourceFile) -> bool:
+    return any(
+        (entry.get("type") == "session" and ("cwd" in entry or "timestamp" in entry))
+        or (entry.get("type") == "message" and "role" in entry.child("message"))
+        for entry in file.sample
+    )
+
+
+def read(file: SourceFile) -> Iterator[Document]:
+    transcript = Transcript(file)
+    transcript.subagent = bool(_CHILD_RUN.fullmatch(file.folders[-1]))
+    for number, (line, entry) in enumerate(file.objects(), 1):
+        entry_type = entry.string("type")
+        if entry_type == "session":
+            _start(transcript, entry)
+        elif entry_type == "session_info":
+            transcript.conversation.title = entry.string("name")
+        elif entry_type == "message":
+            message = entry.child("message")
+            timestamp = entry.get("timestamp") or message.get("timestamp")
+            transcript.at(timestamp)
+            key = entry.string("id") or number  # version 1 has no ids
+            # Migrating version 1 invents ids, so a fork's copy is known by its time.
+            original = timestamp or (transcript.conversation.session, key)
+            for suffix, role, text in _parts(message, file.source.tools):
+                yield from transcript.message(f"{key}{suffix}", role, text, line, original)
+        elif entry_type not in _BOOKKEEPING:
+            transcript.unknown(entry_type)
+    transcript.finish()
+
+
+def _start(transcript: Transcript, header: Fields) -> None:
+    conversation = transcript.conversation
+    if not conversation.session:
+        conversation.session = header.string("id") or ""
+        if parent := header.string("parentSession", "branchedFrom"):
+            conversation.parent = parent.removesuffix(".jsonl").rpartition("_")[2]
+        transcript.started_in(header.string("cwd"))
+        transcript.at(header.get("timestamp"))
+
+
+def _parts(message: Fields, tools: bool) -> Iterator[tuple[str, str, str]]:
+    role, text = (message.string("role") or "").lower(), "\n".join(texts(message.get("content")))
+    if role in ("user", "assistant", "system"):
+        yield "", role, text
+    if tools and role == "toolresult":
+        yield "", "tool", text
+    elif tools and role == "bashexecution":
+        yield "", "tool", f"{message.string('command') or ''}\n{message.string('output') or ''}"
+    elif tools:
+        calls = [block for block in message.children("content") if block.get("type") == "toolCall"]
+        yield ":tool", "tool", "\n".join(tool_call(call.get("name"), call.get("arguments")) for call in calls)
