@@ -19,6 +19,7 @@ lint: .venv/.installed-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 scorecard: .venv/.installed
 	$(BIN)/python ci/benchmarks/scorecard.py --data $(DATA) --code $(CODE)

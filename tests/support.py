@@ -17,6 +17,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from amberdex._format.local import LOCAL_FOLDER
 from amberdex_pipeline.build import Options, build
 from amberdex_pipeline.cli import main
 from amberdex_pipeline.config import Config, Source
@@ -72,7 +73,9 @@ def everything(index, **parameters):
 
 
 def contents(folder):
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    """Without what an index remembers about this machine."""
+    files = (path for path in folder.rglob("*") if path.is_file() and LOCAL_FOLDER not in path.parts)
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
 def manifest(folder):

@@ -8,9 +8,10 @@ def main() -> None:
 
 
 def _write_commands() -> Commands:
-    from amberdex_pipeline.commands import build, evaluate, models, ship
+    from amberdex_pipeline.commands import build, evaluate, models, ship, status
 
     return [
+        ("status", status.status),
         ("build", build.build),
         ("init", build.init),
         ("models", models.models),

@@ -16,6 +16,23 @@ class Conversation:
     ended_at: int = 0
     # Whether forks replay with fresh ids and times, so that only kinship tells a replay from a coincidence.
     replays_anew: bool = False
+    # A hash of the first two messages, which a resumed session has in common with its original.
+    opening: str | None = None
+    # Whether another agent started it, and not a person.
+    delegated: bool = False
+
+
+@dataclass
+class Workplace:
+    """What a file tells of where its agent worked, from which its project is found."""
+
+    directory: str = ""
+    # The name of Claude Code's folder for the directory that the session started in.
+    encoded_directory: str = ""
+    in_repository: bool = False
+    remote: str | None = None
+    # Each worktree that the agent entered, and the checkout that it came from.
+    worktrees: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass

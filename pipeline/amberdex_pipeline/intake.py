@@ -1,82 +1,121 @@
-"""Every source, read into the stage. One bad file or line never ends the build."""
+"""From sources to settled documents: discover, read, clean. One bad file or line never ends a build."""
 
+import os
+from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
-
-from amberdex._errors import InvalidRequest
-from amberdex_pipeline.clean.fields import clean, clean_title
-from amberdex_pipeline.clean.stage import Stage
+from amberdex._errors import choices
+from amberdex_pipeline.clean.fields import clean, clean_scope, clean_title
+from amberdex_pipeline.clean.settle import SegmentKey, settle
+from amberdex_pipeline.clean.spool import Entry, ReadFile, Spool
 from amberdex_pipeline.config import Config, Source
-from amberdex_pipeline.discover.scopes import Scopes, scope_of_folder
-from amberdex_pipeline.discover.walk import Walk, patterns
-from amberdex_pipeline.read import reader_for
-from amberdex_pipeline.read._file import READ_ERRORS, SourceFile, Unreadable
+from amberdex_pipeline.discover.decision import IGNORED_BY_GIT, Decision, Outcome
+from amberdex_pipeline.discover.projects import Projects
+from amberdex_pipeline.discover.repositories import Location
+from amberdex_pipeline.discover.sources import Sources
+from amberdex_pipeline.discover.walk import decisions
+from amberdex_pipeline.document import Workplace
+from amberdex_pipeline.read import documents_of, format_of
+from amberdex_pipeline.read._file import SourceFile
 from amberdex_pipeline.report import Report
 
 
-def check_sources(config: Config, output: Path) -> None:
-    for source in config.sources:
-        if not source.path.exists():
-            raise InvalidRequest(f"The source {source.path} does not exist. Correct the path, or remove it.")
-        if source.path.resolve().is_relative_to(output.resolve()):
-            raise InvalidRequest(
-                f"The source {source.path} lies in the index folder {output}. Give --out a folder of its own."
-            )
+@dataclass
+class Intake:
+    files: list[ReadFile]
+    left_out: list[Decision]
+    segments: dict[SegmentKey, list[Entry]]
+    # Each source's scope, for documents that have no other.
+    scopes: dict[Source, str]
 
 
-def collect(config: Config, output: Path, stage: Stage, report: Report) -> None:
-    scopes = Scopes(config.scopes)
-    # In an order of their own, so that the order of the arguments changes nothing.
-    unique = {(source.path.resolve().name, source.path.resolve(), repr(source)): source for source in config.sources}
-    for _, source in sorted(unique.items()):
-        collector = _Collector(config, source, stage, scopes)
-        for path, relative in Walk(source, output, report).files():
-            collector.read(SourceFile(path, relative, source, report, scopes))
-        if not collector.found:
+def take_in(config: Config, output: Path, spool: Spool, directories: dict[str, Location], report: Report) -> Intake:
+    """`directories` has the repositories of directories that earlier builds saw, and gains this build's."""
+    sources = Sources(config, report)
+    files, left_out = [], []
+    for decision in decisions(sources, output, report):
+        if decision.outcome is Outcome.READ:
+            files.append(_read(decision, config, spool, report))
+        else:
+            left_out.append(decision)
+            _report_left_out(decision, report)
+    projects = Projects(sources, [file.workplace for file in files], directories, report)
+    _assign_scopes(files, projects, config, report)
+    projects.warn_of_collisions()
+    every_source = [source for group in sources.at.values() for source in group]
+    _warn_of_empty_sources(every_source, files, report)
+    scopes = {source: _final_scope(projects.of_source(source), projects, config) for source in every_source}
+    return Intake(files, left_out, settle(files, report), scopes)
+
+
+def _read(decision: Decision, config: Config, spool: Spool, report: Report) -> ReadFile:
+    source = decision.source
+    redacting, drops_archived = config.redact or source.redacts, config.archived == "drop" or source.drops_archived
+    file = SourceFile(decision.path, decision.relative, source, report)
+    result = ReadFile(decision, file.conversation, file.workplace, format_of(file))
+    for document in documents_of(file, result.reader):
+        document.archived = document.archived or bool(decision.archived_by)
+        if clean(document, file, redacting=redacting):
+            result.entries.append(spool.add(document, result, keep=not (document.archived and drops_archived)))
+    clean_title(file, redacting=redacting)
+    return result
+
+
+def _report_left_out(decision: Decision, report: Report) -> None:
+    if decision.outcome is Outcome.IGNORED:
+        # git lists no empty folder, though no rule ignores it.
+        report.ignored += decision.reason != IGNORED_BY_GIT or not _is_empty_folder(decision.path)
+    elif decision.outcome is not Outcome.MACHINERY:
+        report.skip(decision.relative, decision.reason, fault=decision.outcome is Outcome.UNREADABLE)
+
+
+def _is_empty_folder(path: Path) -> bool:
+    try:
+        with os.scandir(path) as entries:
+            return next(entries, None) is None
+    except OSError:
+        return False
+
+
+def _assign_scopes(files: list[ReadFile], projects: Projects, config: Config, report: Report) -> None:
+    """A document's own scope comes first, then that of where its agent worked, then its source's."""
+    sessions = {file.conversation.session: file for file in reversed(files) if not file.conversation.delegated}
+    of_source: dict[Source, str] = {}
+    strays: dict[Source, set[str]] = {}
+    for file in files:
+        source, default = file.decision.source, None
+        if any(not entry.scope for entry in file.entries):
+            default = projects.of_workplace(_workplace(file, sessions))
+            if not default:
+                default = of_source[source] = of_source.get(source) or projects.of_source(source)
+            default = _final_scope(default, projects, config)
+            if source.scope and file.conversation.session and default != projects.renamed(source.scope):
+                strays.setdefault(source, set()).add(default)
+        for entry in file.entries:
+            entry.scope = projects.renamed(entry.scope) if entry.scope else default or ""
+    for source, scopes in strays.items():
+        named = choices(sorted(scopes), 5)
+        report.warn(
+            f"Transcripts in {source.path} take their scope from their working directory ({named}), "
+            f"not {source.scope}. To change that, map the directory under [scopes] in amberdex.toml."
+        )
+
+
+def _workplace(file: ReadFile, sessions: dict[str, ReadFile]) -> Workplace:
+    """A sub-agent works for the project of the session that started it, wherever it was sent."""
+    talk = file.conversation
+    parent = sessions.get(talk.parent or talk.session) if talk.delegated else None
+    return parent.workplace if parent and parent.workplace.directory else file.workplace
+
+
+def _final_scope(scope: str, projects: Projects, config: Config) -> str:
+    return clean_scope(projects.renamed(scope), redacting=config.redact)
+
+
+def _warn_of_empty_sources(sources: list[Source], files: list[ReadFile], report: Report) -> None:
+    yielding = Counter(file.decision.source for file in files if file.entries)
+    for source in sources:
+        holds_others = any(source.path.resolve() in other.path.resolve().parents for other in yielding)
+        if source not in yielding and not holds_others:
             report.warn(f"The source {source.path} yields no documents. Check its path and patterns.", fault=True)
-        if source.scope and collector.other_scopes:
-            others = ", ".join(sorted(collector.other_scopes)[:5])
-            report.warn(
-                f"Transcripts in {source.path} take their scope from their working directory ({others}), "
-                f"not {source.scope}. To change that, map the directory under [scopes] in amberdex.toml."
-            )
-    for collision in scopes.collisions():
-        report.warn(collision)
-    stage.settle()
-
-
-class _Collector:
-    def __init__(self, config: Config, source: Source, stage: Stage, scopes: Scopes) -> None:
-        self.found = 0
-        self.other_scopes: set[str] = set()
-        self._config = config
-        self._source = source
-        self._stage = stage
-        self._scopes = scopes
-        self._folder = (source.path if source.path.is_dir() else source.path.parent).resolve()
-        self._archive: GitIgnoreSpec = patterns(source.archive, f"archive of {source.path}")
-        self._default_scope = source.scope
-
-    def read(self, file: SourceFile) -> None:
-        archived = self._archive.match_file(file.relative)
-        self._stage.begin_file(file, self._folder)
-        try:
-            for document in reader_for(file).read(file):
-                self.found += 1
-                document.archived = document.archived or archived
-                document.scope = self._scopes.renamed(document.scope or self._scope())
-                if document.replay_key and document.scope != self._source.scope:
-                    self.other_scopes.add(document.scope)
-                if clean(document, file, redacting=self._config.redact):
-                    self._stage.add(document, keep=not document.archived or self._config.archived == "keep")
-        except Unreadable as error:
-            file.report.skip(file.relative, str(error), error.line, fault=error.fault)
-        except READ_ERRORS as error:
-            file.reject(f"cannot be read ({getattr(error, 'strerror', None) or error})")
-        clean_title(file, redacting=self._config.redact)
-
-    def _scope(self) -> str:
-        if self._default_scope is None:
-            self._default_scope = self._scopes.note(scope_of_folder(self._folder), str(self._folder))
-        return self._default_scope

@@ -21,6 +21,8 @@ class Report:
     dropped: int = 0
     replayed: int = 0
     scopes: dict[str, int] = field(default_factory=dict)
+    # What the index had before this build, and no longer has.
+    removed: dict[str, Any] = field(default_factory=lambda: {"scopes": [], "documents": 0})
     skipped: list[dict[str, Any]] = field(default_factory=list)
     redactions: list[dict[str, Any]] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -31,19 +33,19 @@ class Report:
     def skip(self, path: str, reason: str, line: int | None = None, *, fault: bool = False) -> None:
         if self._has_room(path, fault=fault):
             reason = f"line {line}: {reason}" if line else reason
-            self.skipped.append({"path": _safe(path), "reason": _safe(reason)})
+            self.skipped.append({"path": without_secrets(path), "reason": without_secrets(reason)})
             if fault:
-                self.faults.append(_safe(f"{path}: {reason}"))
+                self.faults.append(without_secrets(f"{path}: {reason}"))
 
     def warn(self, message: str, path: str | None = None, line: int | None = None, *, fault: bool = False) -> None:
         if path is None or self._has_room(path, fault=fault):
             place = f"{path}:{line}: " if line else f"{path}: " if path else ""
-            self.warnings.append(_safe(place + message))
+            self.warnings.append(without_secrets(place + message))
             if fault:
                 self.faults.append(self.warnings[-1])
 
     def redacted(self, path: str, line: int | None, kind: str) -> None:
-        self.redactions.append({"path": _safe(path), "line": line, "kind": kind})
+        self.redactions.append({"path": without_secrets(path), "line": line, "kind": kind})
 
     def to_dict(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if not name.startswith("_")}
@@ -55,5 +57,5 @@ class Report:
         return self._entries[path] <= MAX_ENTRIES_A_FILE or (fault and not self.faults)
 
 
-def _safe(text: str) -> str:
+def without_secrets(text: str) -> str:
     return redact(without_surrogates(text))[0]

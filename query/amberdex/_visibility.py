@@ -17,6 +17,8 @@ class Grant:
 
     scopes: frozenset[str]
     archived: bool = False
+    # The scope that a request means when it names none and there are several.
+    home: str | None = None
 
     def covers(self, scope: str) -> bool:
         return scope in self.scopes or (EVERY_SCOPE in self.scopes and scope != GLOBAL_SCOPE)
@@ -64,6 +66,8 @@ def _unnamed_scopes(manifest: Manifest, request: Request, grant: Grant) -> list[
     ordinary = [scope for scope in available if scope != GLOBAL_SCOPE]
     only_global = available == [GLOBAL_SCOPE] and not request.include_global
     if not request.all_scopes and (len(ordinary) > 1 or only_global):
+        if grant.home in available:
+            return [grant.home]
         raise AmbiguousScope(
             f"Name a scope with --scope (scopes), or pass --all-scopes (all_scopes). "
             f"The scopes are: {choices(available)}."

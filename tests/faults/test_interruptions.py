@@ -17,7 +17,7 @@ import contextlib, json, os, re, resource, shutil, sys
 import pyarrow.parquet, faiss, onnxruntime, huggingface_hub, amberdex_pipeline.build, amberdex_pipeline.ship.publish
 from amberdex_pipeline.cli import main
 # What every child would load again.
-amberdex_pipeline.build._software()
+amberdex_pipeline.recipe._software()
 sys.argv[1:], own_arguments = ["key", "--scope", "x"], sys.argv[1:]
 with contextlib.suppress(SystemExit), contextlib.redirect_stdout(None):
     main()
@@ -74,7 +74,7 @@ def check_every_outcome(tmp_path, how, files, arguments, expected_files):
 @linux_only
 @pytest.mark.parametrize(
     ("how", "model", "files"),
-    [("kill", "none", ""), ("kill", "default", "queue|journal|faiss"), ("fill", "default", "")],
+    [("kill", "none", ""), ("kill", "default", "queue|vectors|retired|faiss"), ("fill", "default", "")],
 )
 def test_a_build_that_is_cut_off(tmp_path, how, model, files):
     for name, folder in (("old", "before"), ("new", "clean")):
@@ -99,7 +99,7 @@ def test_a_publish_that_is_cut_off(tmp_path, how):
 def test_an_interrupted_build_resumes_from_its_embeddings(tmp_path):
     source = write(tmp_path / "src", {"r.jsonl": [{"text": f"firing {n} " + "hot " * 20} for n in range(400)]})
     process = subprocess.Popen([AMBERDEX, "build", source, "--out", "index", "--threads", "1"])
-    journals = wait_for(lambda: [path for path in tmp_path.glob("index/*/*.journal") if path.stat().st_size > 9000])
+    journals = wait_for(lambda: [path for path in tmp_path.glob("index/*/*.vectors") if path.stat().st_size > 9000])
     process.kill()
     process.wait()
     with journals[0].open("ab") as stream:

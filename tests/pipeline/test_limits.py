@@ -10,9 +10,8 @@ from amberdex._text.snippets import snippet
 from amberdex_pipeline import limits
 from amberdex_pipeline.chunk import Window, chunk, code
 from amberdex_pipeline.config import Source
-from amberdex_pipeline.discover.scopes import Scopes
 from amberdex_pipeline.document import Document
-from amberdex_pipeline.read import claude_code, markdown
+from amberdex_pipeline.read import claude_code, codex, markdown
 from amberdex_pipeline.read._file import SourceFile, zstd
 from amberdex_pipeline.redaction import redact
 from amberdex_pipeline.report import Report
@@ -23,14 +22,14 @@ import json, re, resource
 from pathlib import Path
 from amberdex_pipeline.config import Config, Source
 from amberdex_pipeline.report import Report
-from amberdex_pipeline.intake import collect
-from amberdex_pipeline.clean.stage import Stage
+from amberdex_pipeline.intake import take_in
+from amberdex_pipeline.clean.spool import Spool
 cap = (int(re.search(r"VmData:\\s*(\\d+)", open("/proc/self/status").read())[1]) << 10) + (400 << 20)
 resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
 report = Report()
-stage = Stage(Path("stage"), report)
-collect(Config((Source(Path("src")),)), Path("index"), stage, report)
-print(json.dumps([report.skipped, sorted(d.text for key in stage.segments() for d in stage.documents(*key))]))
+spool = Spool(Path("spool"))
+segments = take_in(Config((Source(Path("src")),)), Path("index"), spool, {}, report).segments
+print(json.dumps([report.skipped, sorted(spool.document(e).text for entries in segments.values() for e in entries)]))
 """
 RUNS = [
     *(
@@ -109,8 +108,9 @@ def test_ten_times_the_input_is_not_a_hundred_times_the_work(tmp_path, run):
         redact(text)
         analyzer.terms(text)
         snippet(text, ["a"])
-        claude_code._without_wrappers(text)
-        list(markdown.read(SourceFile(path, "a.md", Source(tmp_path), Report(), Scopes({}))))
+        claude_code._typed(text)
+        codex._typed(text)
+        list(markdown.read(SourceFile(path, "a.md", Source(tmp_path), Report())))
         for kind, language in (("note", "markdown"), ("code", "python")):
             chunk(Document("a", text[6:], kind, language=language, verbatim=True), window, parser_stopped.append)
         return time.thread_time() - started

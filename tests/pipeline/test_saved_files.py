@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 import amberdex
 from amberdex_pipeline.clean.fields import clean
 from amberdex_pipeline.config import Source
-from amberdex_pipeline.discover.scopes import Scopes
 from amberdex_pipeline.read import READERS
 from amberdex_pipeline.read._file import SourceFile, Unreadable
 from amberdex_pipeline.read._values import Doubtful, to_tags, to_time
@@ -151,7 +150,7 @@ def test_any_reader_survives_any_file(tmp_path, suffix, content):
     path = tmp_path / f"f{suffix}"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
     for reader in READERS.values():
-        file = SourceFile(path, path.name, Source(Path(), tools=True), Report(), Scopes({}))
+        file = SourceFile(path, path.name, Source(Path(), tools=True), Report())
         with suppress(Unreadable):
             assert reader.detects(file) in (True, False)
             for document in reader.read(file):

@@ -71,6 +71,12 @@ def clean(document: Document, file: SourceFile, *, redacting: bool) -> bool:
     return True
 
 
+def clean_scope(scope: str, *, redacting: bool) -> str:
+    """For a scope that is made from a folder's name."""
+    scope = without_surrogates(scope)
+    return redact(scope)[0] if redacting else scope
+
+
 def clean_title(file: SourceFile, *, redacting: bool) -> None:
     """A conversation's title and ids are known only once its file is read."""
     conversation = file.conversation

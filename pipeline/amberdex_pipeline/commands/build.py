@@ -1,8 +1,11 @@
 """build and init."""
 
-import os
+import shlex
+import signal
 import time
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -12,9 +15,10 @@ import typer
 from amberdex._cli.options import Format
 from amberdex._cli.output import note, show_json, show_lines, warn
 from amberdex._errors import InvalidRequest
-from amberdex._format.manifest import DEFAULT_FOLDER
+from amberdex._format.local import shown
 
 if TYPE_CHECKING:
+    from amberdex._format.local import BuildCommand
     from amberdex_pipeline.config import Config
     from amberdex_pipeline.report import Report
 
@@ -24,13 +28,13 @@ _LISTED = 20
 def build(
     paths: Annotated[
         list[Path] | None,
-        typer.Argument(help="Files or folders. Default: the config's sources, else this folder."),
+        typer.Argument(help="Files or folders. Default: the index's last sources, the config's, or this folder."),
     ] = None,
     config: Annotated[Path | None, typer.Option(help="Default: the nearest amberdex.toml.")] = None,
     out: Annotated[Path | None, typer.Option(help="Default: AMBERDEX_INDEX, else the nearest .amberdex/.")] = None,
     scope: Annotated[str | None, typer.Option(help="The scope of documents that name none.")] = None,
     model: Annotated[str | None, typer.Option(metavar="NAME|DIR|none", help="none builds a lexical index.")] = None,
-    rerank: Annotated[bool, typer.Option("--rerank", help="Ship the cross-encoder in the index.")] = False,
+    rerank: Annotated[bool | None, typer.Option(help="Ship the cross-encoder in the index.")] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on bad input, and leave the old index.")] = False,
     check: Annotated[bool, typer.Option("--check", help="Write nothing; exit 1 if the index is stale.")] = False,
     watch: Annotated[bool, typer.Option("--watch", help="Build again whenever a source changes.")] = False,
@@ -42,17 +46,25 @@ def build(
 ) -> None:
     """Read the sources and write an index. Only changed text is embedded again."""
     from amberdex_pipeline import build as pipeline
-    from amberdex_pipeline.config import configure
+    from amberdex_pipeline.check import staleness
+    from amberdex_pipeline.config.command import completed, configure, default_output, typed_here
     from amberdex_pipeline.embed.local import embed_locally
 
     if check and watch:
         raise InvalidRequest("--check and --watch are both given. Give one of them.")
-    settings = partial(configure, paths or [], config, scope, model=model, rerank=rerank or None)
-    output = out or _default_output(settings())
+    typed = typed_here(paths or [], config, scope, model, rerank)
+    output = out or default_output(typed)
     if "://" in str(output).replace(":/", "://") and not output.drive:
         raise InvalidRequest("--out is a URL. Build into a folder, then run `amberdex publish`.")
+    command = completed(typed, output)
+    if repeated := [word for word in _as_words(command) if word not in _as_words(typed)]:
+        note(f"As in the last build: {' '.join(repeated)}")
+
+    def settings() -> "Config":
+        return configure(command)
+
     if check:
-        _show_staleness(pipeline.staleness(settings(), output), format)
+        _show_staleness(staleness(settings(), output), format)
         return
     options = pipeline.Options(strict, progress=True, executor=partial(embed_locally, threads=threads))
     if executor == "ray":
@@ -63,7 +75,8 @@ def build(
     def once() -> None:
         started = time.perf_counter()
         try:
-            report = pipeline.build(settings(), output, options)
+            with _interruptible():
+                report = pipeline.build(settings(), output, options)
         except pipeline.StrictFailure as failure:
             _show_report(failure.report, format)
             raise
@@ -81,32 +94,55 @@ def build(
 
 def init(folder: Annotated[Path, typer.Argument(help="Where to write it.")] = Path()) -> None:
     """Start an amberdex.toml."""
-    from amberdex_pipeline.config import CONFIG_FILE, TEMPLATE
+    from amberdex_pipeline.config.file import CONFIG_FILE, TEMPLATE
 
     path = folder / CONFIG_FILE
     if path.exists():
         raise InvalidRequest(f"{path} exists already. Edit it, or delete it first.")
     path.write_text(TEMPLATE, encoding="utf-8")
-    show_lines([f"Wrote {path}. Edit it, add {DEFAULT_FOLDER}/ to .gitignore, and run `amberdex build`."])
+    show_lines([f"Wrote {path}. Edit it, and run `amberdex build`."])
 
 
-def _default_output(config: "Config") -> Path:
-    """Where `search` will look."""
-    location = os.environ.get("AMBERDEX_INDEX")
-    if location and "://" not in location:
-        return Path(location)
-    here = Path.cwd()
-    for folder in (here, *here.parents):
-        if (folder / DEFAULT_FOLDER).is_dir() or (config.file and config.file.absolute().parent == folder):
-            return Path(os.path.relpath(folder / DEFAULT_FOLDER))
-    return Path(DEFAULT_FOLDER)
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """DuckDB, Arrow and FAISS each turn Ctrl-C into an error of their own, or swallow it."""
+    interrupted = False
+
+    def interrupt(*_: object) -> None:
+        nonlocal interrupted
+        interrupted = True
+        raise KeyboardInterrupt
+
+    before = signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
+        if interrupted:
+            note("Interrupted. The index is whole, and the next build reuses what was embedded.")
+            raise KeyboardInterrupt
+
+
+def _as_words(command: "BuildCommand") -> list[str]:
+    words = [shlex.quote(shown(path, Path.cwd())) for path in command.paths]
+    values = {
+        "config": command.config and shown(command.config, Path.cwd()),
+        "scope": command.scope,
+        "model": command.model,
+    }
+    words += [f"--{flag} {shlex.quote(value)}" for flag, value in values.items() if value]
+    if command.rerank is not None:
+        words.append("--rerank" if command.rerank else "--no-rerank")
+    return words
 
 
 def _show_staleness(reasons: list[str], format: str) -> None:
     if format == "json":
         show_json({"stale": bool(reasons), "reasons": reasons})
     else:
-        show_lines([f"Stale: {reason}" for reason in reasons] or ["The index is up to date."])
+        show_lines([f"Stale: {reason}" for reason in reasons[:_LISTED]] or ["The index is up to date."])
+        if len(reasons) > _LISTED:
+            show_lines([f"and {len(reasons) - _LISTED} more; --format json lists them all"])
     if reasons:
         raise typer.Exit(1)
 
@@ -136,7 +172,8 @@ def _summary(report: "Report", output: Path, seconds: float) -> str:
         "embedded": report.embedded,
         "reused": report.reused,
         "skipped": len(report.skipped),
-        "ignored by pattern": report.ignored,
+        "ignored": report.ignored,
+        "documents removed": report.removed["documents"],
         "secrets redacted": len(report.redactions),
         "replayed messages merged": report.replayed,
         "archived documents dropped": report.dropped,

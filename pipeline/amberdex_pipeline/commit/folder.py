@@ -9,10 +9,19 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from amberdex._errors import InvalidRequest, UnusableIndex
-from amberdex._format.manifest import DATA_FOLDER, DATA_PATH, FORMAT, MANIFEST, File, Manifest, sha256_of
+from amberdex._format.manifest import (
+    DATA_FOLDER,
+    DATA_PATH,
+    DEFAULT_FOLDER,
+    FORMAT,
+    MANIFEST,
+    RECORDS_FOLDER,
+    File,
+    Manifest,
+    sha256_of,
+)
 from amberdex._store.local import read_manifest
 
-RECORDS_FOLDER = "builds"
 WORK_FOLDER = ".amberdex-work"
 
 
@@ -44,6 +53,8 @@ class IndexFolder:
         return self.adopt(Path(shutil.copyfile(source, self.scratch / suffix)), suffix)
 
     def commit(self, manifest: Manifest) -> None:
+        if self.path.resolve().name == DEFAULT_FOLDER:
+            hide_from_git(self.path)
         if not self.previous or self.previous.raw != manifest.raw:
             sync_folder(self.path / DATA_FOLDER)
             (self.scratch / MANIFEST).write_bytes(manifest.raw)
@@ -74,13 +85,22 @@ def open_for_writing(path: Path) -> Iterator[IndexFolder]:
         shutil.rmtree(folder.scratch, ignore_errors=True)
         try:
             folder.scratch.mkdir(parents=True)
+            hide_from_git(folder.work)
             yield folder
         finally:
             shutil.rmtree(folder.scratch, ignore_errors=True)
-            with suppress(OSError):  # only if they are empty
-                folder.work.rmdir()
+            if not any(folder.work.glob("*.vectors")):  # there is nothing to resume from
+                shutil.rmtree(folder.work, ignore_errors=True)
+            with suppress(OSError):  # only if it is empty
                 if is_new:
                     path.rmdir()
+
+
+def hide_from_git(folder: Path) -> None:
+    """Or `git add -A` would commit whole transcripts. A .gitignore that someone has edited stays as it is."""
+    rules = folder / ".gitignore"
+    if not rules.exists() or not rules.stat().st_size:
+        rules.write_bytes(b"*\n")
 
 
 def previous_manifest(path: Path) -> Manifest | None:

@@ -1,146 +1,129 @@
-"""The files under a source: ignore rules applied, links never followed."""
+"""The walk that decides about every file once. Links are never followed."""
 
 import os
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
-
 from amberdex._errors import InvalidRequest
-from amberdex._format.manifest import DATA_FOLDER, DEFAULT_FOLDER, FORMAT, MANIFEST
-from amberdex_pipeline import limits
-from amberdex_pipeline.commit.folder import RECORDS_FOLDER
-from amberdex_pipeline.config import CONFIG_FILE, Source
-from amberdex_pipeline.decoding import decode
+from amberdex._format.manifest import DATA_FOLDER, FORMAT, MANIFEST, RECORDS_FOLDER
+from amberdex_pipeline.config import CONFIG_FILE
+from amberdex_pipeline.discover import git
+from amberdex_pipeline.discover.decision import Decision, Outcome
+from amberdex_pipeline.discover.exclusions import (
+    MACHINERY,
+    why_it_is_bookkeeping,
+    why_not_this_file,
+    why_not_this_folder,
+)
+from amberdex_pipeline.discover.ignoring import Ignoring
+from amberdex_pipeline.discover.patterns import SourcePatterns, as_folder
+from amberdex_pipeline.discover.sources import Sources
 from amberdex_pipeline.report import Report
 
-_IGNORE_FILES = (".gitignore", ".amberdexignore")
-_MACHINERY = frozenset(
-    {".git", ".hg", ".svn", ".obsidian", ".DS_Store", "__pycache__", ".mypy_cache", ".pytest_cache"}
-    | {".ruff_cache", ".gitattributes", DEFAULT_FOLDER, CONFIG_FILE, *_IGNORE_FILES}
-)
-_LEFT_OUT_FOLDERS = {
-    "node_modules": "installed packages",
-    ".trash": "deleted notes",
-    ".ssh": "secrets: a folder of keys",
-    ".gnupg": "secrets: a folder of keys",
-    "subagent-artifacts": "copies of Pi sub-agent transcripts",
-}
-_SECRET_FILE = re.compile(
-    r"\.env([._-].*|rc)?|.*\.(env|pem|key|p12|pfx|p8|jks|keystore|ppk|kdbx|tfstate)|id_(rsa|dsa|ecdsa|ed25519)(_sk)?"
-    r"|[._]netrc|\.(npmrc|pypirc|pgpass|htpasswd|git-credentials)|\.?credentials(\.json)?|auth\.json",
-    re.IGNORECASE,
-)
-
-# A folder's rules, and what turns a path below the source into a path below that folder.
-Rules = tuple[GitIgnoreSpec, str, int]
+_INDEX_PARTS = (MANIFEST, DATA_FOLDER, RECORDS_FOLDER)
 
 
-def patterns(lines: Iterable[str], where: object) -> GitIgnoreSpec:
-    try:
-        return GitIgnoreSpec.from_lines(lines)
-    except (ValueError, re.error) as error:
-        raise InvalidRequest(f"{where}: {error}. Write patterns as in .gitignore.") from None
+def decisions(sources: Sources, output: Path, report: Report) -> Iterator[Decision]:
+    """In an order that no file system changes."""
+    while sources.pending:
+        yield from _Walk(sources.pending.popleft(), sources, output.resolve(), report).decisions()
 
 
-class Walk:
-    def __init__(self, source: Source, output: Path, report: Report) -> None:
-        self._root = source.path
-        self._output = output.resolve()
+class _Walk:
+    """Of one path, less the more specific sources in it. Several sources may share it by their patterns."""
+
+    def __init__(self, root: Path, sources: Sources, output: Path, report: Report) -> None:
+        self._root = root
+        self._sources = sources
+        self._output = output
         self._report = report
-        self._include = patterns(source.include, f"include of {source.path}") if source.include else None
-        self._exclude = patterns(source.exclude, f"exclude of {source.path}")
+        self._start = len(as_folder(root))
+        # A source that names its files is more specific than one that takes whatever there is.
+        by_specificity = sorted(sources.at[root], key=lambda source: not source.include)
+        self._claimants = [SourcePatterns(source) for source in by_specificity]
 
-    def files(self) -> Iterator[tuple[Path, str]]:
-        """Each file with its path relative to the source, in an order that no file system changes."""
+    def decisions(self) -> Iterator[Decision]:
+        source = self._claimants[0].source
         if self._root.is_dir():
-            yield from self._folder(self._root, "", self._inherited_rules())
-        elif self._is_readable(self._root, self._root.name, is_regular=self._root.is_file()):
-            yield self._root, self._root.name
+            try:
+                ignoring = Ignoring.above(self._root, self._report)
+            except OSError as error:
+                raise InvalidRequest(
+                    f"{error.filename} cannot be read ({error.strerror}). Check its permissions."
+                ) from None
+            yield from self._folder(self._root, ignoring, self._claimants)
+        elif reason := why_not_this_file(source.path.name, is_regular=self._root.is_file()):
+            yield Decision(self._root, source.path.name, source, Outcome.SKIPPED, reason)
+        else:
+            archived_by = self._claimants[0].archiving(self._root.as_posix())
+            yield Decision(self._root, source.path.name, source, Outcome.READ, archived_by=archived_by)
 
-    def _folder(self, folder: Path, prefix: str, rules: list[Rules]) -> Iterator[tuple[Path, str]]:
+    def _folder(self, folder: Path, ignoring: Ignoring, claimants: list[SourcePatterns]) -> Iterator[Decision]:
+        source, shown = claimants[0].source, as_folder(folder)[self._start : -1] or str(folder)
         try:
             with os.scandir(folder) as listing:
-                entries = sorted(listing, key=lambda entry: entry.name)
-            rules = [*rules, *((spec, "", len(prefix)) for spec in self._rules_in(folder))]
+                entries = {entry.name: entry for entry in listing}
+            if CONFIG_FILE in entries and self._sources.hand_over(folder, source):
+                if folder not in self._sources.at:
+                    reason = f"only the sources that its {CONFIG_FILE} names are read"
+                    yield Decision(folder, shown, source, Outcome.SKIPPED, reason)
+                return
+            ignoring = ignoring.entering(folder, entries, self._report)
         except OSError as error:
-            self._report.skip(prefix or str(folder), f"cannot be read ({error.strerror})", fault=True)
+            yield Decision(folder, shown, source, Outcome.UNREADABLE, f"cannot be read ({error.strerror})")
             return
-        if not prefix and self._is_index(folder):
-            entries = [entry for entry in entries if entry.name not in (MANIFEST, DATA_FOLDER, RECORDS_FOLDER)]
-        for entry in entries:
-            path, is_folder = Path(entry.path), entry.is_dir(follow_symlinks=False)
-            relative = prefix + entry.name + "/" * is_folder
-            if entry.name in _MACHINERY or (is_folder and self._is_index(path)):
-                continue
-            if self._is_ignored(relative, rules, is_folder):
-                self._report.ignored += 1
-            elif entry.is_symlink() or getattr(entry, "is_junction", bool)():
-                self._report.skip(relative.rstrip("/"), "a symbolic link, which is not followed")
-            elif not is_folder:
-                if self._is_readable(path, relative, is_regular=entry.is_file()):
-                    yield path, relative
-            elif reason := _why_left_out(path, relative):
-                self._report.skip(relative.rstrip("/"), reason)
-            else:
-                yield from self._folder(path, relative, rules)
+        except InvalidRequest as error:
+            yield Decision(folder, shown, source, Outcome.UNREADABLE, f"its config may hide some of it: {error}")
+            return
+        own_parts = _INDEX_PARTS if folder == self._root and self._is_index(folder) else ()
+        for name in sorted(entries.keys() - own_parts):
+            if folder / name not in self._sources.at:
+                yield from self._entry(folder / name, entries[name], ignoring, claimants)
 
-    def _is_readable(self, path: Path, relative: str, *, is_regular: bool) -> bool:
-        if not is_regular:
-            self._report.skip(relative, "not a regular file")
-        elif path.name.endswith((".bak", ".orig", ".swp", "~")):
-            self._report.skip(relative, "a backup copy")
-        elif _SECRET_FILE.fullmatch(path.name):
-            self._report.skip(relative, "secrets: an environment, key or credentials file")
+    def _entry(
+        self, path: Path, entry: os.DirEntry[str], ignoring: Ignoring, claimants: list[SourcePatterns]
+    ) -> Iterator[Decision]:
+        is_folder = entry.is_dir(follow_symlinks=False)
+        text = as_folder(path) if is_folder else path.as_posix()
+        relative = text[self._start :].removesuffix("/")
+        admitting = [claimant for claimant in claimants if not claimant.rejection(text)]
+        source = (admitting or claimants)[0].source
+        if entry.name in MACHINERY or (is_folder and self._is_index(path)):
+            yield Decision(path, relative, source, Outcome.MACHINERY, "a tool's own file or folder")
+        elif not admitting:
+            yield Decision(path, relative, source, Outcome.IGNORED, claimants[0].rejection(text) or "")
+        elif reason := ignoring.rejection(text) or why_it_is_bookkeeping(path):
+            yield Decision(path, relative, source, Outcome.IGNORED, reason)
+        elif reason := self._why_skipped(entry, text, ignoring):
+            yield Decision(path, relative, source, Outcome.SKIPPED, reason)
+        elif is_folder:
+            yield from self._folder(path, ignoring, admitting)
         else:
-            return True
-        return False
+            archived_by = next(filter(None, (claimant.archiving(text) for claimant in admitting)), None)
+            yield Decision(path, relative, source, Outcome.READ, archived_by=archived_by)
 
-    def _is_ignored(self, relative: str, rules: list[Rules], is_folder: bool) -> bool:
-        if self._exclude.match_file(relative):
-            return True
-        if self._include and not is_folder and not self._include.match_file(relative):
-            return True
-        for spec, added, removed in reversed(rules):
-            verdict = spec.check_file(added + relative[removed:]).include
-            if verdict is not None:
-                return verdict
-        return False
+    def _why_skipped(self, entry: os.DirEntry[str], text: str, ignoring: Ignoring) -> str | None:
+        if entry.is_symlink() or getattr(entry, "is_junction", bool)():
+            return "a symbolic link, which is not followed"
+        if not text.endswith("/"):
+            return why_not_this_file(entry.name, is_regular=entry.is_file())
+        if ignoring.listing and ignoring.listing.is_foreign(text):
+            return "another repository or worktree; name it as a source to index it"
+        if self._is_second_checkout(Path(text)):
+            return "a worktree of a repository in this source"
+        return why_not_this_folder(text[:-1], text.count("/", self._start))
+
+    def _is_second_checkout(self, folder: Path) -> bool:
+        checkout = os.path.isfile(folder / ".git") and git.checkout_at(folder)
+        if not checkout or checkout.main == folder:
+            return False
+        return checkout.main.is_relative_to(self._root) and os.path.isdir(checkout.main / ".git")
 
     def _is_index(self, folder: Path) -> bool:
-        if folder.resolve() == self._output:
+        if folder == self._output:
             return True
         try:
             with (folder / MANIFEST).open("rb") as stream:
                 return f'"format": "{FORMAT}"'.encode() in stream.read(2 << 20)
         except OSError:
             return False
-
-    def _rules_in(self, folder: Path) -> Iterator[GitIgnoreSpec]:
-        for path in (folder / name for name in _IGNORE_FILES):
-            if path.is_file():
-                usable = []
-                for number, line in enumerate(decode(path.read_bytes()).split("\n"), 1):
-                    try:
-                        patterns([line], path)
-                        usable.append(line)
-                    except InvalidRequest:
-                        self._report.warn("this pattern is not valid, so it matches nothing.", str(path), number)
-                yield patterns(usable, path)
-
-    def _inherited_rules(self) -> list[Rules]:
-        """The rules of the repository around the source, unless they ignore the very folder asked for."""
-        root = self._root.resolve()
-        top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
-        above = [folder for folder in reversed(root.parents) if folder.is_relative_to(top)]
-        rules = [(spec, f"{root.relative_to(f).as_posix()}/", 0) for f in above for spec in self._rules_in(f)]
-        return [rule for rule in rules if not rule[0].match_file(rule[1])]
-
-
-def _why_left_out(folder: Path, relative: str) -> str | None:
-    if relative.count("/") > limits.FOLDER_DEPTH:
-        return f"nested over the limit of {limits.FOLDER_DEPTH} folders"
-    if os.path.isfile(folder / "pyvenv.cfg"):
-        return "a Python environment"
-    return _LEFT_OUT_FOLDERS.get(folder.name)

@@ -7,14 +7,17 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
 
+import numpy as np
 from tqdm import tqdm
 
 from amberdex._format.manifest import ModelEntry, SegmentEntry
+from amberdex._format.tables import DIGEST_BYTES
 from amberdex_models.fetch import LocalModel
 from amberdex_pipeline.commit.folder import IndexFolder
-from amberdex_pipeline.embed.known import Journal, KnownVectors, digests_of
 from amberdex_pipeline.embed.local import Embedded, Texts
-from amberdex_pipeline.index.parquet import DIGEST_BYTES
+from amberdex_pipeline.embed.log import DIGEST, VectorLog
+from amberdex_pipeline.embed.retired import Retired, forget_oldest
+from amberdex_pipeline.embed.stored import StoredVectors, digests_of
 
 Executor = Callable[[LocalModel, Iterator[Texts]], Iterator[Embedded]]
 
@@ -28,23 +31,25 @@ class Embedder:
         self._model = model
         self._folder = folder
         self._identity = _identity(entry)
-        self._journal = Journal(folder.work / f"{self._identity.hex()}.journal", 2 * model.settings.dimension)
+        self._vector_bytes = _vector_bytes(entry)
+        self._journal = VectorLog(folder.work / f"{self._identity.hex()}.vectors", self._vector_bytes)
         self._queue = folder.scratch / "queue"
         self._queued: set[bytes] = set()
         self._batch: Texts = ([], [])
 
-    def digest_of(self, text: str) -> bytes:
-        """The name of the text's vector under this model. A new text is queued."""
-        digest = hashlib.sha256(self._identity + text.encode()).digest()[:DIGEST_BYTES]
-        if digest not in self._known:
-            self.chunks_to_embed += 1
-            if digest not in self._queued:
-                self._queued.add(digest)
-                self._batch[0].append(digest)
-                self._batch[1].append(text)
-                if len(self._batch[0]) == _BATCH_TEXTS:
-                    self._spool()
-        return digest
+    def vector_name(self, text: str) -> bytes:
+        return hashlib.sha256(self._identity + text.encode()).digest()[:DIGEST_BYTES]
+
+    def queue_unless_stored(self, name: bytes, text: str) -> None:
+        if name in self._stored:
+            return
+        self.chunks_to_embed += 1
+        if name not in self._queued:
+            self._queued.add(name)
+            self._batch[0].append(name)
+            self._batch[1].append(text)
+            if len(self._batch[0]) == _BATCH_TEXTS:
+                self._spool()
 
     def embed_queue(self, executor: Executor, *, progress: bool) -> None:
         total, self._queued = len(self._queued), set()
@@ -54,31 +59,29 @@ class Embedder:
         pace = {} if sys.stderr.isatty() else {"delay": _LOG_SECONDS, "mininterval": _LOG_SECONDS}
         with tqdm(total=total, desc="Embedding", unit=" chunks", leave=False, disable=not progress, **pace) as bar:
             for digests, vectors in executor(self._model, self._batches()):
-                self._journal.append(digests, vectors)
+                rows = np.frombuffer(b"".join(vectors), np.uint8).reshape(-1, self._vector_bytes)
+                self._journal.append(np.array(digests, DIGEST), rows)
                 bar.update(len(digests))
-        del self._known
+        del self._stored
 
     def with_vectors(self, segment: SegmentEntry) -> SegmentEntry:
         from amberdex_pipeline.index.vectors import write_vectors
 
-        vectors = self._known.vectors(digests_of(self._folder.path, segment))
+        vectors = self._stored.vectors(digests_of(self._folder.path, segment))
         files = write_vectors(vectors, segment.chunks, self._model.settings.dimension, self._folder)
         return replace(segment, files=segment.files | files)
 
     @cached_property
-    def _known(self) -> KnownVectors:
-        return KnownVectors(self._folder.path, self._reusable, self._journal)
+    def _stored(self) -> StoredVectors:
+        retired = Retired(self._folder.path, self._identity, self._vector_bytes)
+        return StoredVectors(self._folder.path, self._reusable, [self._journal, *retired.logs()], self._vector_bytes)
 
     @cached_property
     def _reusable(self) -> list[SegmentEntry]:
         previous = self._folder.previous
         if not previous or not previous.model or _identity(previous.model) != self._identity:
             return []
-        return [
-            segment
-            for segment in previous.segments
-            if all(self._folder.has_intact(segment.files[role]) for role in ("chunks", "vectors"))
-        ]
+        return _with_intact_vectors(previous.segments, self._folder)
 
     def _spool(self) -> None:
         with self._queue.open("ab") as stream:
@@ -89,6 +92,30 @@ class Embedder:
         with self._queue.open("rb") as stream:
             while stream.peek(1):
                 yield marshal.load(stream)
+
+
+def retire_unused(folder: IndexFolder, segments: list[SegmentEntry]) -> None:
+    """Keep those vectors of the last build that the new segments do not have."""
+    forget_oldest(folder.path)
+    previous = folder.previous
+    if not previous or not previous.model:
+        return
+    replaced = _with_intact_vectors([segment for segment in previous.segments if segment not in segments], folder)
+    if not replaced:
+        return
+    size = _vector_bytes(previous.model)
+    retired = Retired(folder.path, _identity(previous.model), size)
+    written = [segment for segment in segments if segment not in previous.segments and "vectors" in segment.files]
+    elsewhere = [*(digests_of(folder.path, segment) for segment in written), np.empty(0, DIGEST)]
+    retired.add(StoredVectors(folder.path, replaced, [], size).others_than(np.concatenate(elsewhere)))
+
+
+def _with_intact_vectors(segments: list[SegmentEntry], folder: IndexFolder) -> list[SegmentEntry]:
+    return [s for s in segments if all(folder.has_intact(s.files[role]) for role in ("chunks", "vectors"))]
+
+
+def _vector_bytes(entry: ModelEntry) -> int:
+    return 2 * entry.settings.dimension
 
 
 def _identity(entry: ModelEntry) -> bytes:

@@ -1,6 +1,5 @@
 """The chunks that the last build made of a document, which spare parsing it again if it has not changed."""
 
-import hashlib
 from bisect import bisect_right
 from functools import lru_cache
 from itertools import accumulate
@@ -13,12 +12,6 @@ import pyarrow.parquet as pq
 from amberdex._format.manifest import SegmentEntry
 from amberdex_pipeline.chunk.fitting import Chunk
 from amberdex_pipeline.document import Document
-from amberdex_pipeline.index.parquet import DIGEST_BYTES
-
-
-def document_digest(document: Document, recipe: str) -> bytes:
-    """A hash of everything that decides the document's chunks."""
-    return hashlib.sha256(recipe.encode() + document.to_bytes()).digest()[:DIGEST_BYTES]
 
 
 class EarlierChunks:

@@ -7,7 +7,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-DIGEST_BYTES = 16
+from amberdex._format.tables import DIGEST_BYTES
+
 _TEXTS = pa.list_(pa.string())
 
 # The first column is the key that readers select pieces by.

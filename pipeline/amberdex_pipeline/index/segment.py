@@ -1,7 +1,7 @@
 """One segment's four tables, written in one pass over its documents."""
 
 import posixpath
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from amberdex._format.manifest import TABLES, SegmentEntry
@@ -20,17 +20,16 @@ def write_tables(
     key: tuple[str, bool, str],
     documents: Iterable[tuple[Document, bytes, list[Chunk]]],
     fulltext: FullText,
-    digest_of: Callable[[str], bytes | None],
     folder: IndexFolder,
 ) -> SegmentEntry:
-    """`key` is the scope, the archive flag and the input's hash. `digest_of` names a text's future vector."""
+    """`key` is the scope, the archive flag and the input's hash."""
     writers = {table: TableWriter(table, folder.scratch) for table in TABLES}
     with writers["documents"], writers["chunks"], writers["terms"], writers["postings"]:
         rows = _Rows(writers["documents"], writers["chunks"], fulltext)
         for document, digest, chunks in documents:
             rows.add_document(document, digest)
             for position, chunk in enumerate(chunks):
-                rows.add_chunk(document, chunk, chunk.digest or digest_of(chunk.embedded_text), is_first=position == 0)
+                rows.add_chunk(document, chunk, is_first=position == 0)
         rows.flush()
         buckets = fulltext.write(writers["terms"], writers["postings"])
     files = {table: folder.adopt(writer.path, f"{table}.parquet") for table, writer in writers.items()}
@@ -63,16 +62,19 @@ class _Rows:
         row = (values[name] for name in DocumentRow._fields)
         self._document_rows.append((self._number, *row, traits_of(document), self._conversation, self._thread, digest))
 
-    def add_chunk(self, document: Document, chunk: Chunk, digest: bytes | None, *, is_first: bool) -> None:
+    def add_chunk(self, document: Document, chunk: Chunk, *, is_first: bool) -> None:
         number = self._chunks.rows + len(self._chunk_rows)
         start = end = document.line
         if document.verbatim and document.line:
             start, end = document.line + chunk.first, document.line + chunk.last
         self._chunk_rows.append(
-            (number, self._number, start, end, chunk.heading, chunk.text, digest, chunk.declares, chunk.applies)
+            (number, self._number, start, end, chunk.heading, chunk.text, chunk.digest, chunk.declares, chunk.applies)
         )
         for field, text in _fields(document, chunk, is_first):
             self._fulltext.add(number, field, text)
+        # A conversation's title finds its opening message. On every message it would drown their own words.
+        if is_first and self._number == self._thread:
+            self._fulltext.add(number, Field.LABEL, document.session_title)
         if len(self._chunk_rows) == _BATCH_CHUNKS:
             self.flush()
 

@@ -1,11 +1,12 @@
 """One module a format. A reader says whether a file is its own, and yields the file's documents."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Protocol
 
 from amberdex_pipeline.document import Document
 from amberdex_pipeline.read import claude_code, code, codex, markdown, memorysmith, nuzo, pi, records
-from amberdex_pipeline.read._file import SourceFile
+from amberdex_pipeline.read._file import READ_ERRORS, SourceFile, Unreadable
 
 
 class Reader(Protocol):
@@ -27,7 +28,26 @@ READERS: dict[str, Reader] = {
 }
 
 
-def reader_for(file: SourceFile) -> Reader:
-    if file.source.format != "auto" and not memorysmith.has_sidecar(file):  # no format lifts a restriction
-        return READERS[file.source.format]
-    return next(reader for reader in READERS.values() if reader.detects(file))
+def format_of(file: SourceFile) -> str | None:
+    """None if the file cannot be read, which is then reported."""
+    with _failure_reported(file):
+        if file.source.format != "auto" and not memorysmith.has_sidecar(file):  # no format lifts a restriction
+            return file.source.format
+        return next(name for name, reader in READERS.items() if reader.detects(file))
+    return None
+
+
+def documents_of(file: SourceFile, format: str | None) -> Iterator[Document]:
+    if format:
+        with _failure_reported(file):
+            yield from READERS[format].read(file)
+
+
+@contextmanager
+def _failure_reported(file: SourceFile) -> Iterator[None]:
+    try:
+        yield
+    except Unreadable as error:
+        file.report.skip(file.relative, str(error), error.line, fault=error.fault)
+    except READ_ERRORS as error:
+        file.reject(f"cannot be read ({getattr(error, 'strerror', None) or error})")

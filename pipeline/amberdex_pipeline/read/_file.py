@@ -15,8 +15,7 @@ from typing import Any, BinaryIO, TextIO, cast
 from amberdex_pipeline import limits
 from amberdex_pipeline.config import Source
 from amberdex_pipeline.decoding import SNIFFED_BYTES, encoding_of, text_stream
-from amberdex_pipeline.discover.scopes import Scopes
-from amberdex_pipeline.document import Conversation
+from amberdex_pipeline.document import Conversation, Workplace
 from amberdex_pipeline.languages import language_of
 from amberdex_pipeline.read._values import Fields, with_repeats
 from amberdex_pipeline.report import Report
@@ -52,8 +51,8 @@ class SourceFile:
     relative: str
     source: Source
     report: Report
-    scopes: Scopes
     conversation: Conversation = field(default_factory=Conversation)
+    workplace: Workplace = field(default_factory=Workplace)
 
     def __post_init__(self) -> None:
         self.path = Path(os.path.abspath(self.path))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from amberdex._errors import quoted
 from amberdex._format.tables import KINDS, ROLES, STATUSES
-from amberdex_pipeline.discover.scopes import scope_fault
+from amberdex_pipeline.config import scope_fault
 from amberdex_pipeline.document import Document
 from amberdex_pipeline.read._file import SourceFile
 from amberdex_pipeline.read._values import Doubtful, Fields, to_bool, to_choice, to_list, to_tags, to_time

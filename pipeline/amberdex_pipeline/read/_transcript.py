@@ -1,7 +1,8 @@
-"""What the transcript readers share: content blocks, scope, time, and noticing a format that has moved on."""
+"""What the transcript readers share: content blocks, wrappers, time, and noticing a format that has moved on."""
 
 import hashlib
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -27,6 +28,19 @@ def texts(content: Any) -> list[str]:
     return [text for text in found if isinstance(text, str)]
 
 
+def without_wrappers(text: str, opening_tag: re.Pattern[str]) -> str:
+    """Without the elements that the pattern opens. Its first group is the tag's name."""
+    kept, position, unclosed = [], 0, set()
+    while opening := opening_tag.search(text, position):
+        closing = f"</{opening[1]}>"
+        end = -1 if closing in unclosed else text.find(closing, opening.end())
+        if end < 0:  # someone is talking about the tag
+            unclosed.add(closing)
+        kept.append(text[position : opening.end() if end < 0 else opening.start()])
+        position = opening.end() if end < 0 else end + len(closing)
+    return "".join(kept) + text[position:]
+
+
 def tool_call(name: object, arguments: Any) -> str:
     """Arguments as plain lines, since escaped JSON would hide their words and their secrets."""
     if isinstance(arguments, str):
@@ -43,17 +57,17 @@ class Transcript:
         self.conversation = file.conversation
         self.subagent = False
         self.archived = False
-        self._scope: str | None = None
         self._time: int | None = None
         self._doubt: str | None = None
         self._reported: set[str] = set()
         self._messages = 0
+        self._first_message = ""
         self._unknown: Counter[str] = Counter()
+        self._unknown_speech: Counter[str] = Counter()
 
     def started_in(self, directory: str | None) -> None:
         """The first directory counts: an agent that changes into a subfolder stays in its project."""
-        if directory and not self._scope:
-            self._scope = self.file.scopes.of_directory(directory)
+        self.file.workplace.directory = self.file.workplace.directory or directory or ""
 
     def at(self, timestamp: object) -> None:
         """A line without a time of its own takes the last one seen."""
@@ -70,6 +84,11 @@ class Transcript:
         if not (text := text.strip()):
             return
         self._messages += 1
+        if self._messages == 1:
+            self._first_message = text
+            self.conversation.delegated = self.subagent
+        elif self._messages == 2:
+            self.conversation.opening = _hash(self._first_message, text)
         if self._doubt and self._doubt not in self._reported:
             self._reported.add(self._doubt)
             self.file.complain(f"timestamp: {self._doubt}. Lines with it take an earlier line's time.", line)
@@ -78,7 +97,6 @@ class Transcript:
             f"{session}:{key}",
             text,
             "message",
-            scope=self._scope,
             archived=self.archived,
             path=self.file.relative,
             line=line,
@@ -87,15 +105,29 @@ class Transcript:
             role=role,
             subagent=self.subagent,
             thread=self.file.relative + "#subagent" * self.subagent,
-            replay_key=hashlib.sha256(ascii((replayed_as, role, text)).encode()).hexdigest()[:24],
+            replay_key=_hash(replayed_as, role, text),
         )
 
-    def unknown(self, line_type: object) -> None:
+    def unknown(self, line_type: object, content: Fields) -> None:
+        """Agents add types of bookkeeping all the time. Only one that holds someone's words is a loss."""
         self._unknown[quoted(line_type)] += 1
+        if content.get("role") in ("user", "assistant") and texts(content.get("content")):
+            self._unknown_speech[quoted(line_type)] += 1
 
     def finish(self) -> None:
-        unknown = f"{self._unknown.total()} line(s) of unknown type ({choices(self._unknown, 5)})"
         if self._unknown and not self._messages:
-            self.file.complain(f"no message, but {unknown}. The format may be newer than this amberdex.")
-        elif self._unknown or not self._messages:
-            self.file.report.skip(self.file.relative, f"only {unknown}" if self._unknown else "no visible messages")
+            self.file.complain(
+                f"no message, but {_counted(self._unknown)}. The format may be newer than this amberdex."
+            )
+        elif self._unknown_speech:
+            self.file.report.skip(self.file.relative, f"only the messages in {_counted(self._unknown_speech)}")
+        elif not self._messages:
+            self.file.report.skip(self.file.relative, "no visible messages")
+
+
+def _counted(types: Counter[str]) -> str:
+    return f"{types.total()} line(s) of unknown type ({choices(types, 5)})"
+
+
+def _hash(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:24]

@@ -3,29 +3,22 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
-from pathlib import Path
 
-from amberdex_pipeline.discover.scopes import scope_of_folder
-from amberdex_pipeline.document import Document
+from amberdex_pipeline.document import Document, Workplace
 from amberdex_pipeline.read._file import READ_ERRORS, SourceFile, Unreadable
-from amberdex_pipeline.read._transcript import Transcript, texts, tool_call
+from amberdex_pipeline.read._transcript import Transcript, texts, tool_call, without_wrappers
 from amberdex_pipeline.read._values import Fields
+from amberdex_pipeline.report import Report
 
 _SPOKEN = ("user", "assistant", "system", "attachment")
 _BOOKKEEPING = frozenset(
-    {
-        "summary",
-        "progress",
-        "file-history-snapshot",
-        "queue-operation",
-        "last-prompt",
-        "permission-mode",
-        "mode",
-    }
-    | {"agent-name", "pr-link", "custom-title", "ai-title"}
+    "summary progress file-history-snapshot queue-operation last-prompt permission-mode mode agent-name pr-link "
+    "custom-title ai-title worktree-state relocated bridge-session atis-latch frame-link tag".split()
 )
+_ENCODED_DIRECTORY = re.compile(r"-|[A-Za-z]--")
+_ANSWERS = re.compile(r"^[^\n:]{0,60}answered[^\n:]{0,30}:\s*|\.? You can now continue[^\n]{0,60}$")
+_REFUSAL, _REASON = "The user doesn't want to proceed", "the user said:"
 _WRAPPER = re.compile(
     r"<(command-name|command-message|local-command-stdout|local-command-stderr|local-command-caveat|bash-input"
     r"|bash-stdout|bash-stderr|system-reminder|task-notification|ide_opened_file|ide_selection|persisted-output"
@@ -36,7 +29,7 @@ _GENERATED = ("[Request interrupted", "This session is being continued", "Caveat
 
 
 def detects(file: SourceFile) -> bool:
-    return bool(_why_left_out(file)) or any(map(_is_own_line, file.sample))
+    return any(map(_is_own_line, file.sample))
 
 
 def _is_own_line(line: Fields) -> bool:
@@ -47,65 +40,73 @@ def _is_own_line(line: Fields) -> bool:
 
 
 def read(file: SourceFile) -> Iterator[Document]:
-    if reason := _why_left_out(file):
-        raise Unreadable(reason, fault=False)
     transcript = Transcript(file)
-    transcript.started_in(_directory(file))
+    file.workplace.encoded_directory = _encoded_directory(file)
     conversation, titles = transcript.conversation, {}
+    questions: set[str | None] = set()
     for number, (line, entry) in enumerate(file.objects(), 1):
         entry_type = entry.string("type")
+        _note_workplace(entry, file.workplace)
         if entry_type in _SPOKEN:
             conversation.session = entry.string("sessionId") or conversation.session
             transcript.subagent = entry.get("isSidechain") is True or "subagents" in file.folders[-3:]
-            transcript.started_in(entry.string("cwd"))
             transcript.at(entry.get("timestamp"))
             key = entry.string("uuid")
             original = (key, entry.get("timestamp")) if key else (file.relative, number)
-            for suffix, role, text in _parts(entry, entry_type, file.source.tools):
+            for suffix, role, text in _parts(entry, entry_type, questions, file.source.tools):
                 yield from transcript.message(f"{key or number}{suffix}", role, text, line, original)
         elif entry_type in _BOOKKEEPING:
             titles[entry_type] = entry.string("customTitle", "aiTitle")
         else:
-            transcript.unknown(entry_type)
+            transcript.unknown(entry_type, entry.child("message"))
     conversation.title = titles.get("custom-title") or titles.get("ai-title")
     transcript.finish()
 
 
-def scope_of_memory(file: SourceFile) -> str | None:
-    """A project's automatic memory lies beside its transcripts, and shares their scope."""
+def locate_memory(file: SourceFile) -> None:
+    """A project's automatic memory lies beside its transcripts, and shares their project even after they are gone."""
     project = file.path.parent.parent
-    is_own_source = not project.is_relative_to(os.path.abspath(file.source.path))
+    is_own_source = not project.is_relative_to(os.path.realpath(file.source.path))
     if file.folders[-1] != "memory" or (file.source.scope and is_own_source):
-        return None
+        return
+    if project.parent.name == "projects":
+        file.workplace.encoded_directory = _encoded_directory(file)
     for path in sorted(project.glob("*.jsonl")):
         try:
-            if path.is_file() and (directory := _directory(replace(file, path=path))):
-                return file.scopes.of_directory(directory)
+            if path.is_file() and (directory := _directory(SourceFile(path, path.name, file.source, Report()))):
+                file.workplace.directory = directory
+                return
         except (*READ_ERRORS, Unreadable):
             continue  # reported when the transcript itself is read
-    is_encoded_directory = project.parent.name == "projects" and re.match(r"-|[A-Za-z]--", project.name)
-    return scope_of_folder(project) if is_encoded_directory else None
+
+
+def _encoded_directory(file: SourceFile) -> str:
+    return next((folder.name for folder in file.path.parents[:5] if _ENCODED_DIRECTORY.match(folder.name)), "")
+
+
+def _note_workplace(entry: Fields, workplace: Workplace) -> None:
+    """The first directory counts: an agent that changes into another stays in its project."""
+    if not workplace.directory and (directory := entry.string("cwd")):
+        workplace.directory = directory
+        workplace.in_repository = entry.string("gitBranch") not in (None, "HEAD")
+    if entered := entry.get("worktreeSession"):
+        tree, origin = (Fields(entered).string(key) for key in ("worktreePath", "originalCwd"))
+        if tree and origin:
+            workplace.worktrees[tree] = origin
 
 
 def _directory(file: SourceFile) -> str | None:
     return next(filter(None, (entry.string("cwd") for _, entry in islice(file.objects(quietly=True), 200))), None)
 
 
-def _why_left_out(file: SourceFile) -> str | None:
-    if file.folders[-1] == "tool-results" and Path(f"{file.path.parent.parent}.jsonl").exists():
-        return "saved tool output of Claude Code"
-    if file.path.name.endswith(".meta.json") and file.path.name.startswith("agent-"):
-        return "settings of a Claude Code sub-agent"
-    return None
-
-
-def _parts(entry: Fields, entry_type: str, tools: bool) -> Iterator[tuple[str, str, str]]:
+def _parts(entry: Fields, entry_type: str, questions: set[str | None], tools: bool) -> Iterator[tuple[str, str, str]]:
+    """`questions` collects the ids of the calls that ask the user something."""
     message = entry.child("message")
     if not any(entry.get(flag) is True for flag in ("isMeta", "isCompactSummary", "isApiErrorMessage")):
         if entry_type == "assistant":
-            yield "", "assistant", "\n".join(texts(message.get("content")))
+            yield "", "assistant", "\n".join([*texts(message.get("content")), *_questions(message, questions)])
         elif entry_type == "user":
-            yield "", "user", _typed(message.get("content"))
+            yield "", "user", "\n".join([_typed(message.get("content")), *_answers(entry, questions)])
         elif entry_type == "system" and entry.get("subtype") != "compact_boundary":
             yield "", "system", _typed(entry.get("content"))
         elif entry.child("attachment").get("type") == "queued_command":
@@ -120,19 +121,36 @@ def _parts(entry: Fields, entry_type: str, tools: bool) -> Iterator[tuple[str, s
         yield ":tool", "tool", "\n".join(found)
 
 
+def _questions(message: Fields, questions: set[str | None]) -> Iterator[str]:
+    for block in message.children("content"):
+        if block.get("name") == "AskUserQuestion":
+            questions.add(block.string("id"))
+            for question in block.child("input").children("questions"):
+                yield question.string("question") or ""
+                for option in question.children("options"):
+                    yield "- " + ": ".join(filter(None, (option.string("label"), option.string("description"))))
+
+
+def _answers(entry: Fields, questions: set[str | None]) -> Iterator[str]:
+    """The user's words in a tool's result: answers to questions, and the reason for refusing a call."""
+    result = entry.child("toolUseResult")
+    for block in entry.child("message").children("content"):
+        if block.get("type") != "tool_result":
+            continue
+        is_answer = block.string("tool_use_id") in questions and not block.get("is_error")
+        text = "\n".join(texts(block.get("content")))
+        if (is_answer or "questions" in result) and result.child("answers").raw:
+            for question, answer in result.child("answers").raw.items():
+                yield f"{question} {', '.join(texts(answer))}"
+            notes = (Fields(note).string("notes") for note in result.child("annotations").raw.values())
+            yield from filter(None, notes)
+        elif is_answer:
+            yield _ANSWERS.sub("", _typed(text))
+        elif text.startswith(_REFUSAL):
+            yield _typed(text.partition(_REASON)[2])
+
+
 def _typed(content: object) -> str:
     """What the person wrote, without what the harness wrapped around it."""
-    stripped = (_without_wrappers(text).strip() for text in texts(content))
+    stripped = (_TYPED_BY_HAND.sub("", without_wrappers(text, _WRAPPER)).strip() for text in texts(content))
     return "\n".join(text for text in stripped if text and not text.startswith(_GENERATED))
-
-
-def _without_wrappers(text: str) -> str:
-    kept, position, unclosed = [], 0, set()
-    while opening := _WRAPPER.search(text, position):
-        closing = f"</{opening[1]}>"
-        end = -1 if closing in unclosed else text.find(closing, opening.end())
-        if end < 0:  # someone is talking about the tag
-            unclosed.add(closing)
-        kept.append(text[position : opening.end() if end < 0 else opening.start()])
-        position = opening.end() if end < 0 else end + len(closing)
-    return _TYPED_BY_HAND.sub("", "".join(kept) + text[position:])

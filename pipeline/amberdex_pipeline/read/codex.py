@@ -6,21 +6,18 @@ from collections.abc import Iterator
 
 from amberdex_pipeline.document import Document
 from amberdex_pipeline.read._file import SourceFile, Unreadable
-from amberdex_pipeline.read._transcript import Transcript, texts, tool_call
+from amberdex_pipeline.read._transcript import Transcript, texts, tool_call, without_wrappers
 from amberdex_pipeline.read._values import Fields
 
 _WRAPPED = ("session_meta", "response_item", "event_msg", "turn_context", "compacted", "world_state")
-_INJECTED = (
-    *(
-        "# AGENTS.md instructions",
-        "<environment_context>",
-        "<INSTRUCTIONS>",
-        "<user_instructions>",
-        "<skill>",
-    ),
-    *("<turn_aborted>", "<user_shell_command>", "<subagent_notification>", "<recommended_plugins>"),
+_BOOKKEEPING = ("token_usage_record", "inter_agent_communication_metadata")
+# New wrappers keep coming, and their names keep to these endings.
+_WRAPPER = re.compile(
+    r"<(INSTRUCTIONS|skill|turn_aborted|user_shell_command|recommended_plugins|hook_prompt"
+    r"|[a-z_]{1,40}_(?:context|instructions|notification))(?: [^<>]{0,1000})?>"
 )
-_REQUEST = "## My request for Codex:"
+_INJECTED = ("# AGENTS.md instructions", "<permissions instructions>")
+_REQUEST = re.compile(r"## My request(?: for Codex)?:")
 _CWD = re.compile(r"<cwd>([^<>\n]{1,1024})</cwd>")
 _EVENT_ROLES = {
     "user_message": "user",
@@ -66,8 +63,8 @@ def read(file: SourceFile) -> Iterator[Document]:
                 role, text = "tool", _tool_text(payload)
         elif kind == "event_msg" and not has_items:
             role, text = _event(payload)
-        elif kind not in _WRAPPED:
-            transcript.unknown(kind)
+        elif kind not in (*_WRAPPED, *_BOOKKEEPING):
+            transcript.unknown(kind, payload)
         if text:
             seen[hash(text)] += 1
             yield from transcript.message(number, role, text, line, seen[hash(text)])
@@ -95,16 +92,20 @@ def _entries(file: SourceFile, quietly: bool) -> Iterator[tuple[int, str | None,
 
 def _start(transcript: Transcript, meta: Fields) -> None:
     conversation = transcript.conversation
-    if conversation.session:  # a replayed parent's
+    if conversation.session:  # a fork replays its parent's header too
         if meta.string("id") != conversation.session:
             conversation.parent = conversation.parent or meta.string("id")
         return
     source = meta.child("source")
+    if source.child("subagent").get("other") == "guardian":
+        raise Unreadable("Codex's review of another thread's actions, which quotes that thread", fault=False)
     conversation.session = meta.string("id") or ""
     spawned_by = source.child("subagent").child("thread_spawn").string("parent_thread_id")
     conversation.parent = meta.string("forked_from_id") or spawned_by
     transcript.subagent = "subagent" in source
     transcript.started_in(meta.string("cwd"))
+    transcript.file.workplace.in_repository = bool(meta.get("git"))
+    transcript.file.workplace.remote = meta.child("git").string("repository_url")
 
 
 def _spoken(item: Fields) -> tuple[str, str]:
@@ -124,9 +125,16 @@ def _event(event: Fields) -> tuple[str, str]:
 def _visible(role: str, content: object) -> str:
     blocks = texts(content)
     if role != "assistant":
-        blocks = [block.rpartition(_REQUEST)[2] for block in blocks]
-        blocks = [block for block in blocks if not block.lstrip().startswith(_INJECTED)]
+        blocks = list(filter(None, map(_typed, blocks)))
     return "\n".join(blocks).strip()
+
+
+def _typed(block: str) -> str:
+    """What the person wrote. Codex puts its own text first, so a tag further on is the person's."""
+    request = _REQUEST.split(block)[-1]
+    if _WRAPPER.match(request.lstrip()):
+        request = without_wrappers(request, _WRAPPER).lstrip()
+    return "" if request.lstrip().startswith(_INJECTED) or _WRAPPER.match(request) else request
 
 
 def _tool_text(item: Fields) -> str:

@@ -14,7 +14,7 @@ from amberdex_pipeline.read import _front_matter
 from amberdex_pipeline.read._file import SourceFile, Unreadable
 from amberdex_pipeline.read._metadata import NATIVE_KEYS, apply
 from amberdex_pipeline.read._values import Fields, normal_key
-from amberdex_pipeline.read.claude_code import scope_of_memory
+from amberdex_pipeline.read.claude_code import locate_memory
 from amberdex_pipeline.read.code import check_written_by_hand
 from amberdex_pipeline.redaction import labelled
 
@@ -47,11 +47,12 @@ def read(file: SourceFile) -> Iterator[Document]:
     prose = _without_code(matter.body)
     heading = _TITLE.search(prose)
     is_memory = _is_claude_memory(file, others)
+    if is_memory:
+        locate_memory(file)
     document = Document(
         file.relative,
         matter.body,
         file.source.kind or ("memory" if is_memory else "note"),
-        scope=scope_of_memory(file) if is_memory else None,
         title=(is_memory and others.string("name")) or (heading and heading[1].rstrip(" #")) or file.path.stem,
         path=file.relative,
         line=matter.body_line,

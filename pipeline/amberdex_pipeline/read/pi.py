@@ -5,20 +5,14 @@ from collections.abc import Iterator
 
 from amberdex_pipeline.document import Document
 from amberdex_pipeline.read._file import SourceFile
-from amberdex_pipeline.read._transcript import Transcript, texts, tool_call
+from amberdex_pipeline.read._transcript import Transcript, texts, tool_call, without_wrappers
 from amberdex_pipeline.read._values import Fields
 
 _BOOKKEEPING = frozenset(
-    {
-        "compaction",
-        "branch_summary",
-        "custom",
-        "custom_message",
-        "label",
-        "model_change",
-        "thinking_level_change",
-    }
+    "compaction branch_summary custom custom_message label model_change thinking_level_change "
+    "usage context_edit".split()
 )
+_SKILL = re.compile(r'<(skill) name="[^<>\n]{0,2000}>')
 _CHILD_RUN = re.compile(r"run-\d+")
 
 
@@ -33,6 +27,8 @@ def detects(file: SourceFile) -> bool:
 def read(file: SourceFile) -> Iterator[Document]:
     transcript = Transcript(file)
     transcript.subagent = bool(_CHILD_RUN.fullmatch(file.folders[-1]))
+    if transcript.subagent and len(file.path.parents) > 2:  # <time>_<parent's id>/<run>/run-0/session.jsonl
+        transcript.conversation.parent = file.path.parents[2].name.rpartition("_")[2]
     for number, (line, entry) in enumerate(file.objects(), 1):
         entry_type = entry.string("type")
         if entry_type == "session":
@@ -49,7 +45,7 @@ def read(file: SourceFile) -> Iterator[Document]:
             for suffix, role, text in _parts(message, file.source.tools):
                 yield from transcript.message(f"{key}{suffix}", role, text, line, original)
         elif entry_type not in _BOOKKEEPING:
-            transcript.unknown(entry_type)
+            transcript.unknown(entry_type, entry.child("message"))
     transcript.finish()
 
 
@@ -66,7 +62,7 @@ def _start(transcript: Transcript, header: Fields) -> None:
 def _parts(message: Fields, tools: bool) -> Iterator[tuple[str, str, str]]:
     role, text = (message.string("role") or "").lower(), "\n".join(texts(message.get("content")))
     if role in ("user", "assistant", "system"):
-        yield "", role, text
+        yield "", role, without_wrappers(text, _SKILL) if role == "user" else text
     if tools and role == "toolresult":
         yield "", "tool", text
     elif tools and role == "bashexecution":

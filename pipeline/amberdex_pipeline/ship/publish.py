@@ -15,9 +15,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from amberdex._errors import InvalidRequest, UnusableIndex, choices, quoted
-from amberdex._format.manifest import DATA_FOLDER, DATA_PATH, FORMAT, MANIFEST, REBUILD, Manifest, parse_manifest
+from amberdex._format.manifest import (
+    DATA_FOLDER,
+    DATA_PATH,
+    FORMAT,
+    MANIFEST,
+    REBUILD,
+    RECORDS_FOLDER,
+    Manifest,
+    parse_manifest,
+)
 from amberdex._store.local import read_manifest
-from amberdex_pipeline.commit.folder import RECORDS_FOLDER
 from amberdex_pipeline.ship.targets import Conflict, Target
 
 _RECORD = re.compile(rf"{RECORDS_FOLDER}/(\d{{8}})-(none|[0-9a-f]{{16}})-([0-9a-f]{{16}})\.json")

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import amberdex
+from amberdex._cli.opening import open_here
 from amberdex._cli.options import Format, IndexOption, RichFormat, with_flags
 from amberdex._cli.output import note, show, show_json, terminal, warn
 from amberdex._cli.search import run_search
@@ -44,7 +45,7 @@ def get(
             raise InvalidRequest(f"--lines is {quoted(lines)}. Write it as 10-40, 10- or 10.")
         end = bounds[1] if bounds[2] is None else bounds[2]
         parameters |= {"start_line": int(bounds[1]), "end_line": int(end) if end else None}
-    document = amberdex.open(index).get(id, **parameters)
+    document = open_here(index).get(id, **parameters)
     warn(document.warnings)
     if format == "json":
         show_json(document.to_dict())
@@ -57,7 +58,7 @@ def pack(
     query: QueryArgument = "", index: IndexOption = None, format: RichFormat = "markdown", **parameters: Any
 ) -> None:
     """Gather hits, and what they link to, as context for a prompt."""
-    result = amberdex.open(index).pack(query, **parameters)
+    result = open_here(index).pack(query, **parameters)
     warn(result.warnings)
     if format == "json":
         show_json(result.to_dict())
@@ -72,7 +73,7 @@ def pack(
 @with_flags("status")
 def status(index: IndexOption = None, format: Format = "text", **parameters: Any) -> None:
     """Count the documents and vectors of the scopes asked for."""
-    result = amberdex.open(index).status(**parameters)
+    result = open_here(index).status(**parameters)
     if format == "json":
         show_json(result.to_dict())
     else:

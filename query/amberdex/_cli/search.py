@@ -4,7 +4,7 @@ import re
 import sys
 from typing import Any
 
-import amberdex
+from amberdex._cli.opening import open_here
 from amberdex._cli.output import note, show, show_json, terminal, warn
 from amberdex._render.markdown import response_markdown
 from amberdex._request import OPERATIONS, Parameter
@@ -41,7 +41,7 @@ def plain_search(arguments: list[str]) -> dict[str, Any] | None:
 
 
 def run_search(query: str = "", index: str | None = None, format: str = "text", **parameters: Any) -> None:
-    response = amberdex.open(index).search(query, **parameters)
+    response = open_here(index).search(query, **parameters)
     warn(response.warnings)
     if format == "json":
         show_json(response.to_dict())

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import typer
 
 import amberdex
+from amberdex._cli.opening import open_here
 from amberdex._cli.options import IndexOption, with_flags
 from amberdex._cli.output import note
 from amberdex._errors import InvalidRequest
@@ -62,8 +63,8 @@ def serve(
 @with_flags("status")
 def mcp(index: IndexOption = None, **parameters: Any) -> None:
     """Serve MCP on stdio. The flags fix what the agent can read; it can only narrow that."""
-    opened, request = amberdex.open(index), validate("status", parameters)
-    scopes = set(choose(opened._builds.current().manifest, request, EVERYTHING).scopes)
+    opened, request = open_here(index), validate("status", parameters)
+    scopes = set(choose(opened._builds.current().manifest, request, opened._grant).scopes)
     scopes |= {EVERY_SCOPE} if request.all_scopes else set()
     scopes |= {GLOBAL_SCOPE} if request.include_global else set()
 

@@ -13,6 +13,8 @@ from amberdex._errors import UnusableIndex, quoted
 
 MANIFEST = "manifest.json"
 DATA_FOLDER = "data"
+# Where `publish` keeps the manifests of earlier builds.
+RECORDS_FOLDER = "builds"
 DEFAULT_FOLDER = ".amberdex"
 FORMAT = "amberdex-index"
 FORMAT_VERSION = 1

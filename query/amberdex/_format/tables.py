@@ -9,6 +9,9 @@ KINDS = ("memory", "note", "code", "message")
 STATUSES = ("Unconsolidated", "Working", "Core", "Deprecated")
 ROLES = ("user", "assistant", "system", "tool")
 
+# The length of the hashes by which a rebuild recognises a document or a vector.
+DIGEST_BYTES = 16
+
 # Documents and chunks are written and read in pieces of this many rows.
 PIECE_ROWS = 256
 

@@ -2,6 +2,7 @@
 
 from textwrap import dedent
 
+from amberdex._errors import choices
 from amberdex._render.plain import facts, inert, one_line, place
 from amberdex._results import Document, Hit, Response, Status
 
@@ -47,6 +48,9 @@ class Terminal:
             lines.append(
                 f"{scope}  {counts.documents:,} documents, {counts.chunks:,} chunks, {counts.vectors:,} vectors"
             )
+        others = [scope for scope in status.available_scopes if scope not in status.scopes]
+        if others and status.scopes:
+            lines.append(self._paint("quiet", one_line(f"Not counted: {choices(others)}")))
         return "\n".join(lines)
 
     def _hit(self, hit: Hit) -> str:

@@ -1,4 +1,4 @@
-"""Vectors that need no computing: those of the previous build, and those in this build's journal."""
+"""Vectors that need no computing: those in the segments of the last build, and those in logs."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,9 +9,9 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from amberdex._format.manifest import SegmentEntry
-from amberdex_pipeline.index.parquet import DIGEST_BYTES
+from amberdex._format.tables import DIGEST_BYTES
+from amberdex_pipeline.embed.log import DIGEST, VectorLog
 
-DIGEST = np.dtype(f"S{DIGEST_BYTES}")
 _BATCH = 8192
 
 
@@ -30,35 +30,13 @@ def digests_of(index: Path, segment: SegmentEntry) -> NDArray[Any]:
         return np.frombuffer(b"".join(b"".join(batch[0].to_pylist()) for batch in batches), dtype=DIGEST)
 
 
-class Journal:
-    """Digests and vectors, appended as they are finished, so that an interrupted build loses almost none."""
-
-    def __init__(self, path: Path, vector_bytes: int) -> None:
-        self.path = path
-        self.record = np.dtype([("digest", DIGEST), ("vector", np.uint8, vector_bytes)])
-
-    def append(self, digests: list[bytes], vectors: list[bytes]) -> None:
-        with self.path.open("ab") as stream:
-            size = stream.tell()
-            if torn := size % self.record.itemsize:
-                stream.truncate(size - torn)
-            stream.write(b"".join(digest + vector for digest, vector in zip(digests, vectors, strict=True)))
-
-    def digests(self) -> NDArray[Any]:
-        found = [np.empty(0, DIGEST)]
-        if self.path.exists():
-            with self.path.open("rb") as stream:
-                while data := stream.read(_BATCH * self.record.itemsize):
-                    found.append(np.frombuffer(data, self.record, len(data) // self.record.itemsize)["digest"].copy())
-        return np.concatenate(found)
-
-
-class KnownVectors:
+class StoredVectors:
     """Only the digests are held in memory; vectors are read from where they lie."""
 
-    def __init__(self, index: Path, segments: list[SegmentEntry], journal: Journal) -> None:
-        self._size = size = journal.record.itemsize - DIGEST_BYTES
-        runs = [_Run(journal.path, DIGEST_BYTES, journal.record.itemsize, journal.digests())]
+    def __init__(self, index: Path, segments: list[SegmentEntry], logs: list[VectorLog], size: int) -> None:
+        """`size` is that of one vector, in bytes."""
+        self._size = size
+        runs = [_Run(log.path, DIGEST_BYTES, log.record.itemsize, log.digests()) for log in logs]
         for segment in segments:
             file = segment.files["vectors"]  # a flat FAISS index ends with its codes
             runs.append(_Run(index / file.path, file.size - segment.chunks * size, size, digests_of(index, segment)))
@@ -73,6 +51,12 @@ class KnownVectors:
         position = self._digests.searchsorted(digest)
         # numpy drops a byte string's trailing zeros.
         return bool(position < len(self._digests) and self._digests[position] == digest.rstrip(b"\0"))
+
+    def others_than(self, digests: NDArray[Any]) -> Iterator[tuple[NDArray[Any], NDArray[np.uint8]]]:
+        others = np.setdiff1d(self._digests, digests)
+        for start in range(0, len(others), _BATCH):
+            batch = others[start : start + _BATCH]
+            yield batch, next(self.vectors(batch))
 
     def vectors(self, digests: NDArray[Any]) -> Iterator[NDArray[np.uint8]]:
         for start in range(0, len(digests), _BATCH):

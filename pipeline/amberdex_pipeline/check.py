@@ -1,0 +1,112 @@
+"""What a build would do, without writing to the index: `build --check` and `status --file`."""
+
+import os
+import tempfile
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from amberdex._errors import InvalidRequest
+from amberdex._format.manifest import File
+from amberdex_pipeline.clean.spool import Spool
+from amberdex_pipeline.commit import memory
+from amberdex_pipeline.commit.folder import previous_manifest
+from amberdex_pipeline.config import Config
+from amberdex_pipeline.discover import git
+from amberdex_pipeline.discover.decision import IGNORED_BY_GIT, Decision
+from amberdex_pipeline.discover.sources import check_sources
+from amberdex_pipeline.intake import Intake, take_in
+from amberdex_pipeline.recipe import Recipe, model_entry, models_of
+from amberdex_pipeline.records import file_digests, known_directories
+from amberdex_pipeline.report import Report
+
+
+@dataclass
+class Explanation:
+    """What a build makes of one file. `reason` says why it is left out, or else what archives it."""
+
+    path: str
+    source: str | None = None
+    reader: str | None = None
+    indexed: bool = False
+    scopes: list[str] = field(default_factory=list)
+    documents: int = 0
+    archived: int = 0
+    reason: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def staleness(config: Config, output: Path) -> list[str]:
+    """Why a build would change the index; empty if it would not."""
+    check_sources(config, output)
+    previous = previous_manifest(output)
+    if not previous:
+        return [f"there is no usable index at {output}"]
+    model, reranker = (model_entry(found, File.named_by_content) for found in models_of(config))
+    intake, recipe = _dry_intake(config, output, Report()), Recipe(config, model)
+    wanted = {(*key, recipe.of_segment(entries)) for key, entries in intake.segments.items()}
+    built = {(segment.scope, segment.archived, segment.input) for segment in previous.segments}
+    reasons = [f"{scope} has changed" for scope in sorted({key[0] for key in built ^ wanted})]
+    recorded = memory.recall(output, memory.FILES)
+    if reasons and recorded.get("build_id") == previous.build_id:
+        reasons += _changed_files(recorded["digests"], file_digests(intake, output))
+    if (previous.model, previous.reranker, previous.synonyms) != (model, reranker, config.synonyms):
+        reasons.append("the models or the synonyms have changed")
+    return reasons + [fault for file in previous.files() if (fault := file.fault(output / file.path, thorough=True))]
+
+
+def explain(config: Config, output: Path, path: Path) -> Explanation:
+    """Every source is read, since a file's scope and its duplicates depend on the others."""
+    if not os.path.lexists(path):
+        raise InvalidRequest(f"--file: {path} does not exist. Give the path of a file in a source.")
+    check_sources(config, output)
+    report = Report()
+    intake = _dry_intake(config, output, report)
+    places = (path.absolute().parent.resolve() / path.name, path.resolve())
+    file = next((file for file in intake.files if file.decision.path in places), None)
+    if not file:
+        return _left_out(intake, path, places[0])
+    decision = file.decision
+    stored = [entry for entries in intake.segments.values() for entry in entries if entry.file is file]
+    scopes, archived = sorted({entry.scope for entry in stored}), sum(entry.archived for entry in stored)
+    result = Explanation(str(path), str(decision.source.path), file.reader, bool(stored), scopes, len(stored), archived)
+    result.notes = [entry["reason"] for entry in report.skipped if entry["path"] == decision.relative]
+    result.notes += [warning for warning in report.warnings if warning.startswith(f"{decision.relative}:")]
+    if stored:
+        result.reason = decision.archived_by and f"matches {decision.archived_by}"
+    elif any(entry.offset is None for entry in file.entries):
+        result.reason = 'archived, and the config has archived = "drop"'
+    else:
+        result.reason = result.notes.pop(0) if result.notes else "its messages are all in another transcript"
+    return result
+
+
+def _dry_intake(config: Config, output: Path, report: Report) -> Intake:
+    with tempfile.TemporaryDirectory() as scratch, closing(Spool(Path(scratch, "spool"))) as spool:
+        return take_in(config, output, spool, known_directories(output), report)
+
+
+def _changed_files(before: dict[str, str], now: dict[str, str]) -> list[str]:
+    changed = sorted({name for name, _ in before.items() ^ now.items()})
+    return [
+        f"{name} {'is new' if name not in before else 'has changed' if name in now else 'is gone'}" for name in changed
+    ]
+
+
+def _left_out(intake: Intake, path: Path, place: Path) -> Explanation:
+    roots = [root for source in intake.scopes if place.is_relative_to(root := source.path.resolve())]
+    innermost = max(roots, key=lambda root: len(root.parts), default=Path(place.anchor))
+    holders = (d for d in intake.left_out if place.is_relative_to(d.path) and d.path.is_relative_to(innermost))
+    if decision := next(holders, None):
+        return Explanation(str(path), str(decision.source.path), reason=_reason(decision, place))
+    if path.is_dir():
+        raise InvalidRequest(f"--file: {path} is a folder. Give one of its files.")
+    return Explanation(str(path), reason="it lies in none of the index's sources")
+
+
+def _reason(decision: Decision, place: Path) -> str:
+    if decision.reason == IGNORED_BY_GIT:
+        with suppress(git.GitFailure):
+            if rule := git.ignore_rule(place):
+                return f"{IGNORED_BY_GIT}: {rule}"
+    return decision.reason if decision.path == place else f"its folder {decision.relative}: {decision.reason}"

@@ -1,0 +1,98 @@
+"""Cleaned documents wait on disk, so that a build needs memory only for the few facts that settle their places."""
+
+import hashlib
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from amberdex._format.tables import DIGEST_BYTES
+from amberdex_pipeline.discover.decision import Decision
+from amberdex_pipeline.document import Conversation, Document, Workplace
+
+
+@dataclass(slots=True, eq=False)
+class Entry:
+    """A document without its text. Settling may change its `id`, `scope` and `superseded`."""
+
+    file: "ReadFile"
+    id: str
+    scope: str
+    kind: str
+    archived: bool
+    superseded: bool
+    id_ignores_case: bool
+    # Whether the document is its whole file, and not one of the file's records.
+    is_whole_file: bool
+    path: str | None
+    line: int | None
+    updated_at: int | None
+    session: str | None
+    thread: str
+    replay_key: str | None
+    other_names: tuple[str, ...]
+    supersedes: tuple[str, ...]
+    body_digest: bytes
+    # None for an archived document that is dropped. It still displaces older ones, but its text is never written.
+    offset: int | None
+    size: int
+
+    def digest(self) -> bytes:
+        """A hash of the document as it is stored."""
+        settled = ascii((self.id, self.superseded, self.file.conversation.title))
+        return hashlib.sha256(self.body_digest + settled.encode()).digest()[:DIGEST_BYTES]
+
+
+@dataclass(slots=True, eq=False)
+class ReadFile:
+    decision: Decision
+    conversation: Conversation
+    workplace: Workplace
+    reader: str | None = None
+    entries: list[Entry] = field(default_factory=list)
+
+
+class Spool:
+    def __init__(self, path: Path) -> None:
+        self._stream = path.open("w+b")
+        self._size = 0
+
+    def close(self) -> None:
+        self._stream.close()
+
+    def add(self, document: Document, file: ReadFile, *, keep: bool) -> Entry:
+        body = document.to_bytes()
+        entry = Entry(
+            file=file,
+            id=document.id,
+            scope=sys.intern(document.scope or ""),
+            kind=sys.intern(document.kind),
+            archived=document.archived,
+            superseded=document.superseded,
+            id_ignores_case=document.id_ignores_case,
+            is_whole_file=document.verbatim and document.path == file.decision.relative,
+            path=document.path and sys.intern(document.path),
+            line=document.line,
+            updated_at=document.updated_at,
+            session=document.session and sys.intern(document.session),
+            thread=sys.intern(document.thread),
+            replay_key=document.replay_key,
+            other_names=tuple(document.names()[1:]),
+            supersedes=tuple(target.lower() for target in document.supersedes),
+            body_digest=hashlib.sha256(body).digest()[:DIGEST_BYTES],
+            offset=self._size if keep else None,
+            size=len(body),
+        )
+        if keep:
+            self._size += self._stream.write(body)
+        return entry
+
+    def document(self, entry: Entry) -> Document:
+        """Only once everything is added."""
+        assert entry.offset is not None
+        self._stream.seek(entry.offset)
+        document = Document.from_bytes(self._stream.read(entry.size))
+        if entry.is_whole_file and document.id not in (entry.id, document.path):
+            document.aliases.append(document.id)  # links may still call it by the id that it had to give up
+        document.id, document.scope, document.superseded = entry.id, entry.scope, entry.superseded
+        document.session_title = entry.file.conversation.title
+        return document

@@ -1,0 +1,130 @@
+"""From a command line to the settings of a build. A bare `build` repeats the command that made the index."""
+
+import hashlib
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from amberdex._errors import InvalidRequest
+from amberdex._format.local import BuildCommand, read_local_state, shown
+from amberdex._format.manifest import DEFAULT_FOLDER, MANIFEST
+from amberdex_pipeline.config.file import is_model_folder, load, nearest_config
+from amberdex_pipeline.config.settings import Config, Source, scope_fault
+
+
+def typed_here(
+    paths: list[Path], config: Path | None, scope: str | None, model: str | None, rerank: bool | None
+) -> BuildCommand:
+    """The command in a form that means the same in any working directory."""
+    if scope is not None and (fault := scope_fault(scope)):
+        raise InvalidRequest(f"--scope: {fault}.")
+    if model and is_model_folder(model) and os.path.isdir(model):
+        model = os.path.abspath(model)
+    absolute = tuple(Path(os.path.abspath(path)) for path in paths)
+    return BuildCommand(Path.cwd(), absolute, config and Path(os.path.abspath(config)), scope, model, rerank)
+
+
+def default_output(command: BuildCommand) -> Path:
+    """Where `search` will look."""
+    location = os.environ.get("AMBERDEX_INDEX")
+    if location and "://" not in location:
+        return Path(location)
+    config = _config_file(command)
+    for folder in (command.directory, *command.directory.parents):
+        if (folder / DEFAULT_FOLDER).is_dir() or (config and config.parent == folder):
+            return Path(os.path.relpath(folder / DEFAULT_FOLDER))
+    return Path(DEFAULT_FOLDER)
+
+
+def completed(command: BuildCommand, output: Path) -> BuildCommand:
+    """A command that names no sources takes them, and the flags that it lacks, from the index's last build."""
+    if command.paths or command.config:
+        return command
+    state = read_local_state(output)
+    if not state or not state.command:
+        _check_is_meant(command, output)
+        return command
+    last = state.command
+    config = _leading_config(last)
+    # What was written in the config since then is the user's later word.
+    if config.sources and _sources_digest(config) != last.config_sources:
+        last = replace(last, paths=(), config=config.file, scope=None)
+    if config.model != last.config_model:
+        last = replace(last, model=None)
+    rerank = last.rerank if command.rerank is None else command.rerank
+    return replace(last, scope=command.scope or last.scope, model=command.model or last.model, rerank=rerank)
+
+
+def configure(command: BuildCommand) -> Config:
+    """The given or nearest config file, with the command line's paths and flags on top."""
+    config = _leading_config(command)
+    sources: list[Source] = []
+    others: dict[Path, Config] = {}
+    for path in command.paths:
+        own = nearest_config(path)
+        is_listed = any(source.path.resolve() == path.resolve() for source in config.sources)
+        if is_listed or not own or (config.file and own.samefile(config.file)):
+            sources += _sources_at(path, config)
+        else:
+            other = others.setdefault(own, load(own))
+            sources += map(other.guarding, _sources_at(path, other))
+    if not sources:
+        sources = list(config.sources) or [Source(config.file.parent if config.file else command.directory)]
+    if command.scope is not None:
+        sources = [replace(source, scope=command.scope) for source in sources]
+    return replace(
+        config,
+        sources=tuple(sources),
+        model=config.model if command.model is None else command.model,
+        rerank=config.rerank if command.rerank is None else command.rerank,
+        other_configs=tuple(others[file] for file in sorted(others)),
+        command=replace(command, config_sources=_sources_digest(config), config_model=config.model),
+    )
+
+
+def _config_file(command: BuildCommand) -> Path | None:
+    file = command.config or nearest_config(command.directory)
+    if not file and len(command.paths) == 1:
+        return nearest_config(command.paths[0])
+    return file
+
+
+def _leading_config(command: BuildCommand) -> Config:
+    file = _config_file(command)
+    return load(file) if file else Config()
+
+
+def _sources_digest(config: Config) -> str:
+    """Which paths the config names. Editing a source's patterns, or moving the project, does not change it."""
+    folder = config.file.parent if config.file else Path()
+    names = sorted(shown(source.path, folder) for source in config.sources)
+    return hashlib.sha256(ascii(names).encode()).hexdigest()[:16]
+
+
+def _check_is_meant(command: BuildCommand, output: Path) -> None:
+    """In a subfolder, a bare build would replace all that the index above holds with that subfolder."""
+    index = output.resolve()
+    is_below = index.name == DEFAULT_FOLDER and index.parent in command.directory.parents
+    if is_below and (index / MANIFEST).exists() and not _config_file(command):
+        raise InvalidRequest(
+            f"The index {output} has no record of its sources on this machine. "
+            "Name them once: `amberdex build PATH...`."
+        )
+
+
+def _sources_at(path: Path, config: Config) -> list[Source]:
+    """A path keeps the rules that the config gives it and the folders in it, since they may hide something."""
+    given = path.resolve()
+    if config.sources and config.file and config.file.resolve().parent == given:
+        return list(config.sources)
+    inside = [source for source in config.sources if source.path.resolve().is_relative_to(given)]
+    if any(source.path.resolve() == given for source in inside):
+        return inside
+    around = [source for source in config.sources if given.is_relative_to(source.path.resolve())]
+    outer = max(around, key=lambda source: len(source.path.resolve().parts), default=None)
+    if outer and (outer.archive or outer.exclude):
+        raise InvalidRequest(
+            f"{path} lies in the source {outer.path} of {config.file}, whose archive and exclude patterns "
+            "would be lost. Run `amberdex build` without paths, or pass another --config."
+        )
+    return [Source(path, outer=outer), *inside]

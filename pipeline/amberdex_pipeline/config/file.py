@@ -1,0 +1,76 @@
+"""amberdex.toml: where it is, and what it says."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from amberdex._errors import InvalidRequest
+from amberdex_models.cards import find_card
+from amberdex_models.resolve import NO_MODEL
+from amberdex_pipeline.config.settings import Config, Source
+from amberdex_pipeline.decoding import decode
+
+CONFIG_FILE = "amberdex.toml"
+_MAX_CONFIG_BYTES = 1 << 20
+
+TEMPLATE = """\
+# Paths are relative to this file. Only [[sources]] and its path are required.
+# model = "all-MiniLM-L6-v2"   # a name from `amberdex models`, a folder, or "none"
+# rerank = false               # ship the cross-encoder, for `search --rerank`
+# stemmer = "english"
+# archived = "keep"            # "drop" keeps archived text out of the index altogether
+# redact = true
+# synonyms = [["k8s", "kubernetes"]]
+
+[[sources]]
+path = "."
+# scope = "project:shop"       # default: project:<folder name>
+# kind = "note"                # memory, note, code or message; default: by format
+# include = ["docs/", "*.py"]  # patterns as in .gitignore
+# exclude = ["build/"]
+# archive = ["archive/"]       # found only with --include-archived
+
+# [[sources]]
+# path = "~/.claude/projects"
+# format = "auto"
+# tools = false                # also index tool calls and their results
+
+# A transcript has the scope of the repository that it ran in, unless its directory is mapped here.
+# [scopes]
+# "/srv/checkouts/shop-v2" = "project:shop"
+"""
+
+
+def nearest_config(path: Path) -> Path | None:
+    start = path.resolve()
+    candidates = (folder / CONFIG_FILE for folder in (start, *start.parents))
+    return next(filter(os.path.isfile, candidates), None)
+
+
+def load(file: Path) -> Config:
+    from amberdex_pipeline.config.schema import check  # pydantic is slow to import, and many builds have no config
+
+    try:
+        if file.stat().st_size > _MAX_CONFIG_BYTES:
+            raise InvalidRequest(f"{file} is over the limit of 1 MiB. Check that it is the config file.")
+        values = tomllib.loads(decode(file.read_bytes()))
+    except OSError as error:
+        raise InvalidRequest(f"{file} cannot be read ({error.strerror}). `amberdex init` starts one.") from None
+    except (ValueError, RecursionError) as error:
+        raise InvalidRequest(f"{file} is not valid TOML: {error}. Correct it.") from None
+    check(values, file)
+    values["sources"] = tuple(_source(table, file.parent) for table in values.get("sources", []))
+    if "model" in values and is_model_folder(values["model"]):
+        values["model"] = str(file.parent / os.path.expanduser(values["model"]))
+    return Config(**values, file=file)
+
+
+def is_model_folder(model: str) -> bool:
+    return model.lower() != NO_MODEL and not find_card(model)
+
+
+def _source(table: dict[str, Any], folder: Path) -> Source:
+    values: dict[str, Any] = {key: tuple(value) if isinstance(value, list) else value for key, value in table.items()}
+    values["path"] = folder / os.path.expanduser(table["path"])
+    return Source(**values)

@@ -1,0 +1,74 @@
+"""The keys of amberdex.toml and their types, with pydantic's findings put in the file's own terms."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, Field, ValidationError
+
+from amberdex._errors import InvalidRequest, choices, quoted
+from amberdex._format.tables import KINDS
+from amberdex._text.analyzer import stemmer_names
+from amberdex_pipeline.config.settings import FORMATS, PAGE_ROLES, scope_fault
+
+
+def _one_of(options: tuple[str, ...] | list[str]) -> AfterValidator:
+    def check_choice(value: str) -> str:
+        if value not in options:
+            raise ValueError(f"it should be one of: {choices(options)}")
+        return value
+
+    return AfterValidator(check_choice)
+
+
+def _check_scope(value: Any) -> Any:
+    if fault := scope_fault(value):
+        raise ValueError(fault)
+    return value
+
+
+_Scope = Annotated[Any, AfterValidator(_check_scope)]
+
+
+class _Source(BaseModel, extra="forbid", strict=True):
+    path: str = Field(pattern="^[^\x00]*$")
+    scope: _Scope = None
+    kind: Annotated[str, _one_of(KINDS)] | None = None
+    format: Annotated[str, _one_of(FORMATS)] | None = None
+    include: list[str] | None = None
+    exclude: list[str] | None = None
+    archive: list[str] | None = None
+    tools: bool | None = None
+    page_role: Annotated[str, _one_of(PAGE_ROLES)] | None = None
+
+
+class _Config(BaseModel, extra="forbid", strict=True):
+    sources: list[_Source] | None = None
+    model: str | None = None
+    rerank: bool | None = None
+    stemmer: Annotated[str, _one_of(stemmer_names())] | None = None
+    archived: Literal["keep", "drop"] | None = None
+    redact: bool | None = None
+    synonyms: list[list[str]] | None = None
+    scopes: dict[str, _Scope] | None = None
+
+
+def check(values: dict[str, Any], file: Path) -> None:
+    try:
+        _Config.model_validate(values)
+    except ValidationError as error:
+        raise InvalidRequest(_explained(error.errors()[0], file)) from None
+
+
+def _explained(fault: Any, file: Path) -> str:
+    where, keys, location = str(file), _Config.model_fields, fault["loc"]
+    if location[0] == "sources" and len(location) > 2:
+        where, keys, location = f"{file}, source {location[1] + 1}", _Source.model_fields, location[2:]
+    key = location[0]
+    if fault["type"] == "extra_forbidden":
+        return f"{where}: unknown key {quoted(key)}. The keys are: {choices(keys)}."
+    if key == "path":
+        return f'{where} has no usable path. Add path = "some/folder".'
+    if key == "sources":
+        return f"{where}: sources must be a list of tables. Start each with [[sources]]."
+    cause = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    return f"{where}: {key} has {quoted(fault['input'])}, but {cause}."

@@ -1,0 +1,105 @@
+"""What git knows: which files a checkout has, and which repository a folder belongs to."""
+
+import os
+import subprocess
+import unicodedata
+from pathlib import Path
+from typing import NamedTuple
+
+# A hook that runs amberdex sets these, and they would point git at another repository than the source's.
+_REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_LITERAL_PATHSPECS")
+
+
+class GitFailure(Exception):
+    """git is absent, or refuses the repository. The message is git's own reason."""
+
+
+class Listing:
+    """The files below a folder that git tracks, or would add."""
+
+    def __init__(self, folder: Path) -> None:
+        self._start = len(folder.as_posix().rstrip("/")) + 1
+        listed = _git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        self._names = set(_composed(listed).split("\0"))
+        self._folders: set[str] = set()
+        for name in self._names:
+            while (name := name.rpartition("/")[0]) and name not in self._folders:
+                self._folders.add(name)
+
+    def has(self, path: str) -> bool:
+        name = _composed(path[self._start :]).removesuffix("/")
+        return name in self._names or name in self._folders
+
+    def is_foreign(self, folder: str) -> bool:
+        """Whether the folder is a repository or worktree that this one does not track, not even as a submodule."""
+        return _composed(folder[self._start :]) in self._names
+
+
+class Checkout(NamedTuple):
+    """`main` is `root` itself, unless that is a linked worktree."""
+
+    root: Path
+    main: Path
+
+
+def checkout_at(path: Path) -> Checkout | None:
+    """From the files alone, since a build asks about hundreds of directories."""
+    root = next((folder for folder in (path, *path.parents) if os.path.exists(folder / ".git")), None)
+    if not root:
+        return None
+    own = root / _line_of(root / ".git").removeprefix("gitdir:").strip()
+    if not os.path.isfile(root / ".git") or own.parent.name != "worktrees":
+        return Checkout(root, root)
+    shared = own.parent.parent.resolve()
+    if shared.name.startswith("."):  # shop/.git, or shop/.bare
+        return Checkout(root, shared.parent)
+    return Checkout(root, shared.with_name(shared.name.removesuffix(".git")))
+
+
+def worktrees_of(main: Path) -> list[Path]:
+    """git remembers a deleted worktree until it is pruned."""
+    pointers = (_line_of(pointer) for pointer in (main / ".git/worktrees").glob("*/gitdir"))
+    return [Path(pointer).parent for pointer in pointers if os.path.isabs(pointer)]
+
+
+def ignore_rule(path: Path) -> str | None:
+    """The rule by which git ignores the path, as `file:line: pattern`."""
+    fields = _git(path.parent, "check-ignore", "-z", "-v", "--stdin", given=f"./{path.name}\0").split("\0")
+    if len(fields) < 4 or fields[2].startswith("!"):
+        return None
+    file, line, pattern = fields[:3]
+    return f"{file}:{line}: {pattern}"
+
+
+def head_commit(path: Path) -> str | None:
+    folder = path if path.is_dir() else path.parent
+    try:
+        return checkout_at(folder) and (_git(folder, "rev-parse", "--quiet", "--verify", "HEAD").strip() or None)
+    except GitFailure:
+        return None
+
+
+def _git(folder: Path, *arguments: str, given: str = "") -> str:
+    environment = {name: value for name, value in os.environ.items() if name not in _REDIRECTS}
+    # A repository's config may name a program as its fsmonitor, which reading its files must not run.
+    command = ["git", "-c", "core.fsmonitor=false", "-C", str(folder), *arguments]
+    try:
+        result = subprocess.run(command, input=os.fsencode(given), capture_output=True, env=environment, check=False)
+    except OSError as error:
+        raise GitFailure(f"git cannot be run: {error.strerror}") from None
+    if result.returncode not in (0, 1):  # 1 only means that nothing was found
+        raise GitFailure(os.fsdecode(result.stderr).strip().partition("\n")[0])
+    return os.fsdecode(result.stdout)
+
+
+def _line_of(file: Path) -> str:
+    try:
+        with file.open("rb") as stream:
+            return os.fsdecode(stream.readline(4096)).strip()
+    except OSError:
+        return ""
+
+
+def _composed(name: str) -> str:
+    """On macOS git composes accents that the file system keeps apart."""
+    return unicodedata.normalize("NFC", name)

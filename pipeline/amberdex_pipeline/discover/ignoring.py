@@ -1,0 +1,70 @@
+"""What the ignore files rule out. In a repository git says so; elsewhere its patterns are matched here."""
+
+import os
+from collections.abc import Container
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from amberdex_pipeline.discover import git
+from amberdex_pipeline.discover.decision import IGNORED_BY_GIT
+from amberdex_pipeline.discover.exclusions import GIT_IGNORE, OWN_IGNORE
+from amberdex_pipeline.discover.patterns import IgnoreRules, ignored_by
+from amberdex_pipeline.report import Report
+
+
+@dataclass(frozen=True)
+class Ignoring:
+    """The rules in force in one folder. `git_rules` count only where there is no `listing`."""
+
+    listing: git.Listing | None
+    git_rules: list[IgnoreRules]
+    own_rules: list[IgnoreRules]
+
+    @classmethod
+    def above(cls, root: Path, report: Report) -> "Ignoring":
+        """What holds for a source from the repository around it. Naming an ignored folder asks for its files."""
+        checkout = git.checkout_at(root)
+        if not checkout or checkout.root == root:
+            return cls(None, [], [])
+        folders = [folder for folder in reversed(root.parents) if folder.is_relative_to(checkout.root)]
+
+        def inherited(name: str) -> list[IgnoreRules]:
+            found = (rules for folder in folders for rules in _rules_in(folder, name, report))
+            return [rules for rules in found if not rules.ignores_folder(root)]
+
+        listing = _listing(root, report, unless_ignored=True)
+        return cls(listing, [] if listing else inherited(GIT_IGNORE), inherited(OWN_IGNORE))
+
+    def entering(self, folder: Path, names: Container[str], report: Report) -> "Ignoring":
+        rules = self
+        if ".git" in names:
+            listing = _listing(folder, report)
+            excluded = [] if listing else _rules_in(folder, ".git/info/exclude", report)
+            rules = replace(rules, listing=listing, git_rules=excluded)
+        if GIT_IGNORE in names and not rules.listing:
+            rules = replace(rules, git_rules=rules.git_rules + _rules_in(folder, GIT_IGNORE, report))
+        if OWN_IGNORE in names:
+            rules = replace(rules, own_rules=rules.own_rules + _rules_in(folder, OWN_IGNORE, report))
+        return rules
+
+    def rejection(self, path: str) -> str | None:
+        if self.listing and not self.listing.has(path):
+            return IGNORED_BY_GIT
+        rule = ignored_by(self.git_rules, path) or ignored_by(self.own_rules, path)
+        return rule and f"matches {rule}"
+
+
+def _listing(folder: Path, report: Report, *, unless_ignored: bool = False) -> git.Listing | None:
+    try:
+        return None if unless_ignored and git.ignore_rule(folder) else git.Listing(folder)
+    except git.GitFailure as failure:
+        report.warn(
+            f"git cannot list the files of {folder} ({failure}). Its ignore files are applied without git, "
+            "so your global ignore rules are not."
+        )
+        return None
+
+
+def _rules_in(folder: Path, name: str, report: Report) -> list[IgnoreRules]:
+    file = folder / name
+    return [IgnoreRules.from_file(file, folder, report)] if os.path.isfile(file) else []

@@ -1,0 +1,109 @@
+"""The scope of a source, and of the directory that an agent worked in. A project is its repository."""
+
+import posixpath
+from pathlib import Path
+
+from amberdex_pipeline.config import Source
+from amberdex_pipeline.config.settings import MAX_SCOPE_CHARS
+from amberdex_pipeline.discover import directories, git
+from amberdex_pipeline.discover.directories import holds, normal
+from amberdex_pipeline.discover.repositories import Location, Repositories
+from amberdex_pipeline.discover.sources import Sources
+from amberdex_pipeline.document import Workplace
+from amberdex_pipeline.report import Report
+
+
+class Projects:
+    """Applies the configs' [scopes], and notices directories that share a scope by accident of name."""
+
+    def __init__(
+        self, sources: Sources, workplaces: list[Workplace], remembered: dict[str, Location], report: Report
+    ) -> None:
+        self._mapping = sources.scope_mapping
+        self._mapped_folders = sorted(((normal(key), scope) for key, scope in self._mapping.items()), reverse=True)
+        folders = {path: group[0] for path, group in sources.at.items() if path.is_dir()}
+        self._repositories = Repositories(folders, workplaces, remembered)
+        # The most specific first.
+        located = {self._repositories.locate(normal(path)): source for path, source in folders.items()}
+        self._source_folders = sorted(located.items(), key=lambda item: item[0].directory, reverse=True)
+        self._known = {*remembered, *(normal(place.directory) for place in workplaces if place.directory)}
+        self._report = report
+        self._users: dict[str, set[str]] = {}
+        self._spellings: dict[str, str] = {}
+        self._of_workplace: dict[tuple[str, str, bool], str] = {}
+
+    def renamed(self, scope: str) -> str:
+        return self._mapping.get(scope, scope)
+
+    def of_source(self, source: Source) -> str:
+        if source.scope:
+            return source.scope
+        folder = (source.path if source.path.is_dir() else source.path.parent).resolve()
+        checkout = git.checkout_at(folder)
+        if checkout and checkout.root == folder:
+            folder = checkout.main
+        return self._named(folder.name, normal(folder))
+
+    def of_workplace(self, place: Workplace) -> str | None:
+        if not (place.directory or place.encoded_directory):
+            return None
+        key = (place.directory, place.encoded_directory, place.in_repository)
+        if key not in self._of_workplace:
+            self._of_workplace[key] = self._of_directory(self._started_in(place), place)
+        return self._of_workplace[key]
+
+    def warn_of_collisions(self) -> None:
+        for scope, users in sorted(self._users.items()):
+            if len(users) > 1:
+                self._report.warn(
+                    f"{' and '.join(sorted(users))} share the scope {scope}. If they are different projects, "
+                    "give them scopes of their own in amberdex.toml."
+                )
+
+    def _started_in(self, place: Workplace) -> str:
+        """Claude Code names its folder after where the session started. A sub-agent may have started below that."""
+        name = place.encoded_directory
+        if place.directory:
+            candidates = directories.upwards(normal(place.directory))
+            return next((d for d in candidates if directories.encoded(d) == name.lower()), normal(place.directory))
+        known = {*self._known, *(folder for folder, _ in self._mapped_folders)}
+        main_name = name.partition("--claude-worktrees-")[0]
+        if found := directories.decoded(main_name, known):
+            return found
+        guess = directories.guessed(main_name)
+        self._report.warn(
+            f"No transcript says which directory Claude Code's folder {name} stands for, so its project is taken to "
+            f"be {guess[1:]}. If that is wrong, map the directory under [scopes] in amberdex.toml."
+        )
+        return guess
+
+    def _of_directory(self, directory: str, place: Workplace) -> str:
+        location = self._repositories.locate(directory)
+        for candidate in (directory, location.directory):
+            for folder, scope in self._mapped_folders:
+                if holds(folder, candidate):
+                    return scope
+        # A folder's conversations lie where its files do, unless they are of a repository of their own in it.
+        is_of_lost_repository = place.in_repository and not location.root
+        for held, source in self._source_folders:
+            is_same_project = held.root == location.root and not is_of_lost_repository
+            is_too_wide = directories.is_home_or_root(held.directory) and held != location
+            if is_same_project and holds(held.directory, location.directory) and not is_too_wide:
+                return self.of_source(source)
+        root = location.root or location.directory
+        name = self._spelled(root, place.directory)
+        return self._named(name, root if place.directory else None)
+
+    def _spelled(self, root: str, as_written: str) -> str:
+        """Windows ignores case, so the first spelling that is seen stands for them all."""
+        name = posixpath.basename(root)
+        written = Path(as_written.replace("\\", "/")).parts
+        spelling = name if name in written else next((part for part in written if part.lower() == name), name)
+        return self._spellings.setdefault(root, spelling)
+
+    def _named(self, name: str, directory: str | None) -> str:
+        printable = "".join(character if character.isprintable() else "_" for character in name)
+        scope = f"project:{printable or 'root'}"[:MAX_SCOPE_CHARS]
+        if directory is not None:
+            self._users.setdefault(scope, set()).add(directory)
+        return scope

@@ -1,0 +1,83 @@
+"""Which repository a working directory belongs to, also when the directory is gone."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from amberdex_pipeline.discover import git
+from amberdex_pipeline.discover.directories import holds, is_home_or_root, normal, upwards
+from amberdex_pipeline.document import Workplace
+
+_AGENT_WORKTREE = re.compile(r"/\.(?:claude/)?worktrees/[^/]+")
+
+
+class Location(NamedTuple):
+    """A repository's main checkout, and the directory as it would be there. `root` is None outside any."""
+
+    root: str | None
+    directory: str
+
+
+class Repositories:
+    def __init__(self, sources: Iterable[Path], workplaces: list[Workplace], remembered: dict[str, Location]) -> None:
+        """`remembered` has what earlier builds saw on disk. What this one sees is added to it."""
+        self._remembered = remembered
+        self._sources = list(sources)
+        located = [place for place in workplaces if place.directory]
+        self._in_git = {normal(place.directory) for place in located if place.in_repository}
+        self._remotes = {normal(place.directory): place.remote for place in located if place.remote}
+        self._worktrees = {normal(tree): normal(main) for place in workplaces for tree, main in place.worktrees.items()}
+        directories = {normal(place.directory) for place in located} | set(map(normal, self._sources))
+        for root in {found.root for directory in directories if (found := _on_disk(directory)) and found.root}:
+            self._worktrees |= {normal(tree): root for tree in git.worktrees_of(Path(root))}
+
+    def locate(self, directory: str) -> Location:
+        if os.path.isabs(directory) and os.path.isdir(directory):
+            found = _on_disk(directory) or self._by_record(directory)
+            self._remembered[directory] = found or Location(None, normal(os.path.realpath(directory)))
+        found = self._remembered.get(directory) or self._by_record(directory) or _on_disk(directory)
+        return found or self._by_likeness(directory) or Location(None, directory)
+
+    def _by_record(self, directory: str) -> Location | None:
+        """A worktree that git or a transcript knows of, or that lies where agents put theirs."""
+        tree = next((folder for folder in upwards(directory) if folder in self._worktrees), None)
+        if tree:
+            main, rest = self._worktrees[tree], directory[len(tree) :]
+        elif match := _AGENT_WORKTREE.search(directory):
+            main, rest = directory[: match.start()], directory[match.end() :]
+        else:
+            return None
+        if is_home_or_root(main):
+            return None
+        return _on_disk(main + rest) or Location(main, main + rest)
+
+    def _by_likeness(self, directory: str) -> Location | None:
+        """For a directory of another machine, or one that no build has seen."""
+        for source in self._sources:
+            _, name, rest = directory.partition(f"/{source.name}/")
+            if name and os.path.isdir(source / rest) and (found := _on_disk(normal(source / rest))):
+                return found
+        if remote := self._remotes.get(directory):
+            name = posixpath.basename(remote).removesuffix(".git")
+            clones = sorted(other for other, url in self._remotes.items() if url == remote)
+            for clone in clones:
+                if os.path.isdir(clone) and (found := _on_disk(clone)):
+                    return Location(found.root, found.root or clone)
+            if named := next((clone for clone in clones if posixpath.basename(clone) == name), None):
+                return Location(named, directory if holds(named, directory) else named)
+        # Only a directory that is known to be in a repository takes in those below it: ~/clients does not.
+        above = [folder for folder in upwards(directory) if folder in self._in_git and not is_home_or_root(folder)]
+        return Location(above[-1], directory) if above else None
+
+
+def _on_disk(directory: str) -> Location | None:
+    if not os.path.isabs(directory):
+        return None
+    path = Path(os.path.realpath(directory))
+    checkout = git.checkout_at(path)
+    if not checkout or (checkout.root != path and is_home_or_root(normal(checkout.root))):
+        return None
+    return Location(normal(checkout.main), normal(checkout.main / path.relative_to(checkout.root)))

@@ -1,0 +1,104 @@
+"""The sources of a build, with those of the configs that are found in them."""
+
+import os
+from collections import deque
+from dataclasses import replace
+from pathlib import Path
+
+from amberdex._errors import InvalidRequest
+from amberdex_pipeline.config import CONFIG_FILE, Config, Source, load
+from amberdex_pipeline.report import Report
+
+_INDEX_WIDE = ("model", "stemmer", "rerank", "synonyms")
+
+
+def check_sources(config: Config, output: Path) -> None:
+    """A source that cannot be read at all stops the build, which would otherwise empty its scope."""
+    for source in config.sources:
+        try:
+            if source.path.is_dir():
+                os.scandir(source.path).close()
+            elif source.path.is_file():
+                source.path.open("rb").close()
+            else:
+                source.path.stat()
+        except FileNotFoundError:
+            raise InvalidRequest(
+                f"The source {source.path} does not exist. Correct its path, or name the sources without it."
+            ) from None
+        except OSError as error:
+            raise InvalidRequest(
+                f"The source {source.path} cannot be read ({error.strerror}). Check its path and its permissions."
+            ) from None
+        if source.path.resolve().is_relative_to(output.resolve()):
+            raise InvalidRequest(
+                f"The source {source.path} lies in the index folder {output}. Give --out a folder of its own."
+            )
+
+
+class Sources:
+    """Sources by their real path. `pending` has the paths that are still to be walked, in a fixed order."""
+
+    def __init__(self, config: Config, report: Report) -> None:
+        self.at: dict[Path, list[Source]] = {}
+        self.scope_mapping = dict(config.scopes)
+        self._config = config
+        self._report = report
+        self._config_folders = {config.file.resolve().parent} if config.file else set()
+        for source in dict.fromkeys(config.sources):
+            self.at.setdefault(source.path.resolve(), []).append(source)
+        # Not in the order of the arguments, which must change nothing.
+        self.pending = deque(sorted(self.at, key=lambda path: (path.name, path)))
+        for other in config.other_configs:
+            self._take_settings(other)
+
+    def hand_over(self, folder: Path, outer: Source) -> bool:
+        """If the folder has a config that is new to the build, queue that config's sources in its place."""
+        if folder in self._config_folders:
+            return False
+        nested = load(folder / CONFIG_FILE)
+        self._take_settings(nested)
+        inside = [source for source in nested.sources if self._is_usable(source, folder)]
+        # With no source of its own in the folder, the config only adds its precautions.
+        sources = inside or [replace(outer, path=folder, include=(), exclude=(), archive=())]
+        if folder == outer.path.resolve():
+            del self.at[folder]
+        named_before = set(self.at)
+        for source in sources:
+            path = source.path.resolve()
+            if path in named_before:
+                continue
+            if path not in self.at:
+                self.pending.append(path)
+            precautions = {"drops_archived": outer.drops_archived, "redacts": outer.redacts}
+            source = replace(source, scope=source.scope or outer.scope, outer=outer, **precautions)  # type: ignore[arg-type]
+            self.at.setdefault(path, []).append(nested.guarding(source))
+        return True
+
+    def _is_usable(self, source: Source, folder: Path) -> bool:
+        """A config that merely lies in a source, perhaps a stranger's, must not pull in files from elsewhere."""
+        if not os.path.exists(source.path):
+            cause = "does not exist"
+        elif not source.path.resolve().is_relative_to(folder):
+            cause = "lies outside its folder, so its rules are not applied. To apply them, name that folder as a source"
+        else:
+            return True
+        self._report.warn(f"The source {source.path} of {folder / CONFIG_FILE} {cause}.")
+        return False
+
+    def _take_settings(self, other: Config) -> None:
+        assert other.file
+        self._config_folders.add(other.file.resolve().parent)
+        for key, scope in other.scopes.items():
+            if (kept := self.scope_mapping.setdefault(key, scope)) != scope:
+                self._report.warn(
+                    f"{other.file} maps {key} to {scope}, but another config maps it to {kept}, which holds. "
+                    "Make them agree.",
+                    fault=True,
+                )
+        own_values = (name for name in _INDEX_WIDE if getattr(other, name) != getattr(Config(), name))
+        if lost := [name for name in own_values if getattr(other, name) != getattr(self._config, name)]:
+            self._report.warn(
+                f"{other.file} sets {' and '.join(lost)}, which only the build's own config or flags can set, "
+                "since that holds for the whole index."
+            )

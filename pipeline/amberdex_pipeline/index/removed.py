@@ -1,0 +1,28 @@
+"""What an index had, and its next build no longer has."""
+
+from typing import Any
+
+import pyarrow.parquet as pq
+
+from amberdex._format.manifest import SegmentEntry
+from amberdex_pipeline.clean.settle import SegmentKey
+from amberdex_pipeline.clean.spool import Entry
+from amberdex_pipeline.commit.folder import IndexFolder
+
+
+def removals(
+    folder: IndexFolder, segments: list[SegmentEntry], entries: dict[SegmentKey, list[Entry]]
+) -> dict[str, Any]:
+    """A document that only moved into or out of the archive is not removed."""
+    before = folder.previous.segments if folder.previous else []
+    scopes, inputs = {segment.scope for segment in segments}, {(s.scope, s.archived, s.input) for s in segments}
+    documents = 0
+    for old in before:
+        if old.scope not in scopes:
+            documents += old.documents
+        elif (old.scope, old.archived, old.input) not in inputs and folder.has_intact(old.files["documents"]):
+            with (folder.path / old.files["documents"].path).open("rb") as stream:
+                ids = set(pq.ParquetFile(stream).read(["id"])[0].to_pylist())
+            keys = (SegmentKey(old.scope, archived) for archived in (False, True))
+            documents += len(ids.difference(entry.id for key in keys for entry in entries.get(key, [])))
+    return {"scopes": sorted({old.scope for old in before} - scopes), "documents": documents}

@@ -1,0 +1,75 @@
+"""What an index remembers about this machine. It lies outside the manifest, so it is never published."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+LOCAL_FOLDER = ".amberdex-local"
+STATE_FILE = "state.json"
+
+
+@dataclass(frozen=True)
+class BuildCommand:
+    """An `amberdex build` as it was typed in `directory`, and what the config said at that time."""
+
+    directory: Path
+    paths: tuple[Path, ...] = ()
+    config: Path | None = None
+    scope: str | None = None
+    model: str | None = None
+    rerank: bool | None = None
+    config_sources: str | None = None
+    config_model: str | None = None
+
+
+class BuiltSource(NamedTuple):
+    path: Path
+    scope: str
+    documents: int
+    commit: str | None
+
+
+@dataclass(frozen=True)
+class LocalState:
+    build_id: str
+    built_at: str
+    command: BuildCommand | None
+    sources: list[BuiltSource]
+
+    def scope_at(self, folder: Path) -> str | None:
+        """The scope of the most specific source that holds the folder."""
+        holders = [source for source in self.sources if folder.is_relative_to(source.path)]
+        return max(holders, key=lambda source: len(source.path.parts)).scope if holders else None
+
+    def to_json(self, index: Path) -> str:
+        """Paths are relative within the project, so that a moved or copied project does not read its old place."""
+        project = index.resolve().parent
+        sources = [source._asdict() for source in self.sources]
+        content = vars(self) | {"command": self.command and vars(self.command), "sources": sources}
+        return json.dumps(content, default=lambda path: shown(path, project), indent=1) + "\n"
+
+    @classmethod
+    def from_json(cls, text: str, index: Path) -> Self:
+        project = index.resolve().parent
+        content: dict[str, Any] = json.loads(text)
+        if command := content["command"]:
+            command["directory"] = project / command["directory"]
+            command["paths"] = tuple(project / path for path in command["paths"])
+            command["config"] = command["config"] and project / command["config"]
+            command = BuildCommand(**command)
+        sources = [BuiltSource(**source | {"path": project / source["path"]}) for source in content["sources"]]
+        return cls(content["build_id"], content["built_at"], command, sources)
+
+
+def shown(path: Path, folder: Path) -> str:
+    """Relative to the folder if it lies in it."""
+    return str(path.relative_to(folder) if path.is_relative_to(folder) else path)
+
+
+def read_local_state(index: Path) -> LocalState | None:
+    """None if the index was built elsewhere or by the first release, or if the record is damaged."""
+    try:
+        return LocalState.from_json((index / LOCAL_FOLDER / STATE_FILE).read_text(encoding="utf-8"), index)
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
