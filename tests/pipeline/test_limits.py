@@ -62,6 +62,7 @@ RUNS = [
         "数",
         "@a",
     ),
+    *(" token: |\n", "token: a[", "${token:-", "<token>", 'token="""a', "token=a||", "authorization:", "basic "),
 ]
 
 

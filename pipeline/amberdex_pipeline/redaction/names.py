@@ -1,0 +1,93 @@
+"""Names that say that their value is a secret."""
+
+import re
+import string
+from enum import Enum, auto
+from typing import NamedTuple
+
+# Most mentions go on as an attribute, an argument or the end of a statement, and these need no closer look.
+_NAME_ENDS = rb"\d?(?![a-z0-9_.;]|\r?\n(?! *value)|, ?(?!value|default|fallback)[a-z_&*]|[()]{1,3}[;,\r\n])"
+# These run on lower-cased text. Each starts with a literal, which lets the engine skip ahead.
+ENDINGS = [
+    (kind, re.compile(ending + _NAME_ENDS))
+    for kind, ending in (
+        ("password", rb"pass(?:word|wd|phrase)?"),
+        ("password", rb"pwd"),
+        ("secret", rb"secret(?:[_-]?(?:access[_-]?)?key(?:_base)?)?"),
+        ("token", rb"token"),
+        (
+            "api-key",
+            rb"key(?:(?<=apikey)|(?<=api[_ .-]key)|(?<=(?:account|private|signing)key)|(?<=(?:private|signing).key)"
+            rb"|(?<=accesskey)|(?<=(?:access|master).key)|(?<=encryption.key)|(?<=encryptionkey))",
+        ),
+    )
+]
+_CHARACTERS = string.ascii_letters + string.digits + "_-."
+_CONTEXT_CHARS = 160
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_ACCOUNTS = frozenset(
+    "admin amqp auth cert database db email ftp imap key keystore ldap login mail mongo mqtt mysql pg postgres "
+    "rabbitmq redis require root sftp smtp sql ssh store sudo user vpn wifi".split()
+)
+# After these, "pass" is a round of work, a filter, a ticket or the opposite of failure.
+_KINDS_OF_PASS = frozenset(
+    "all analysis backward band bloom blur boarding by checks codegen color compile compiler compute day depth did "
+    "draw each fastcgi final first forward geometry grpc high is layout lighting lint llvm low lowering max min multi "
+    "must next num on opt optimization optimizer parse pct per percent pre render scgi season second shader shadow "
+    "should single tests third to total transform two uwsgi validation will".split()
+)
+_OF_EITHER_SENSE = frozenset("build check current initial last main one post prev previous sub test this".split())
+_OF_MESSAGES = frozenset(
+    "bad change choose empty enter err error forgot forgotten hide hint incorrect invalid label lbl lost message "
+    "missing msg placeholder prompt recover reset show text title weak wrong your".split()
+)
+
+
+class Sense(Enum):
+    """What a name that ends in "pass" or "pwd" means."""
+
+    PASSWORD = auto()
+    LIKELY_A_PASSWORD = auto()
+    EITHER = auto()
+    OTHER = auto()
+
+
+class Name(NamedTuple):
+    text: str
+    end: int
+    kind: str
+    before: str
+
+    @property
+    def line_before(self) -> str:
+        return self.before.rpartition("\n")[2]
+
+    @property
+    def words(self) -> list[str]:
+        return [word.lower() for word in _WORD.findall(self.text)]
+
+    @property
+    def is_of_an_account(self) -> bool:
+        words = self.words
+        return not _ACCOUNTS.isdisjoint(words[-2:]) or words[-1].removesuffix("pass") in _ACCOUNTS
+
+    @property
+    def is_of_a_message(self) -> bool:
+        return not _OF_MESSAGES.isdisjoint(self.words[:-1])
+
+    @property
+    def sense(self) -> Sense:
+        *_, qualifier, last = ["", *self.words]
+        if last in ("pwd", "oldpwd") and not qualifier and not self.before.endswith(";"):
+            return Sense.EITHER
+        if not last.endswith("pass") or self.is_of_an_account:
+            return Sense.PASSWORD
+        if last != "pass" or qualifier in _KINDS_OF_PASS:
+            return Sense.OTHER
+        return Sense.EITHER if not qualifier or qualifier in _OF_EITHER_SENSE else Sense.LIKELY_A_PASSWORD
+
+
+def name_at(text: str, end: int, kind: str) -> Name:
+    context = text[max(end - _CONTEXT_CHARS, 0) : end]
+    before = context.rstrip(_CHARACTERS)
+    return Name(context[len(before) :], end, kind, before)
