@@ -62,7 +62,7 @@ RUNS = [
         "数",
         "@a",
     ),
-    *(" token: |\n", "token: a[", "${token:-", "<token>", 'token="""a', "token=a||", "authorization:", "basic "),
+    *("- token: |\n", "token: a[]|", "${token:-", "<token>", 'token="""a', "token=a||", "authorization:", "basic "),
 ]
 
 

@@ -79,7 +79,7 @@ def _is_password(name: Name, value: str, written: Written) -> bool:
 def _is_literal(name: Name, value: str, written: Written, is_program: bool) -> bool:
     """Whether an unquoted value is a literal, and not a word of a sentence or an expression."""
     if written is Written.AS_VARIABLE:
-        may_be_code = "." in value or (is_program and not name.before.endswith((";", '"', "'")))
+        may_be_code = "." in value or (is_program and not name.before.endswith(tuple(";?&\"'")))
         return not _CALL.fullmatch(value) and not (may_be_code and _VARIABLE.fullmatch(value))
     if looks_random(value, digits=4) and "(" not in value and not (is_program and _ATTRIBUTE.fullmatch(value)):
         return True

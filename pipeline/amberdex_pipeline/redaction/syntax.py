@@ -42,7 +42,10 @@ _ELEMENT_TEXT = r">\s{0,80}+(?:<!\[CDATA\[)?(?P<element>[^<\n]{1,4096}?)(?:\]\]>
 _CLOSING_TAG = r"[\w:.-]{0,80}?(?:pass|pwd|secret|token|key)"
 _SHELL_DEFAULT = r"""(?::?[-=]|:(?![?+\d ]))["']?(?P<default>[^}"'\n]{1,512}+)["']?\}"""
 
-_TYPE_ARGUMENTS = r"(?:\[[^\n]{0,80}?\]|<[^\n=]{1,60}>)"
+# Brackets are matched in pairs, three deep, so that a union of types can be read in only one way.
+_NO_BRACKET = r"[^\[\]\n]"
+_BRACKETS = rf"\[(?:{_NO_BRACKET}|\[(?:{_NO_BRACKET}|\[{_NO_BRACKET}{{0,40}}+\]){{0,40}}\]){{0,80}}\]"
+_TYPE_ARGUMENTS = rf"(?:{_BRACKETS}|<[^\n=>]{{1,60}}+>{{1,3}}+)"
 _TYPE = rf"(?:&(?:'\w{{1,12}} )?)?(?:[\w.:]{{1,40}}+{_TYPE_ARGUMENTS}?|\[[\w; ]{{1,16}}\])[?!]?"
 _DECLARATIONS = (
     rf"[?!]? ?: ?{_TYPE}(?: ?\| ?{_TYPE}){{0,3}}",  # Python, TypeScript, Rust, Kotlin, Swift
@@ -183,12 +186,20 @@ def _unquoted(name: Name, text: str) -> Value | None:
     if not match or _OPENS_A_STRING.match(text, match.start("bare")) or name.before.endswith("${"):
         return None
     sign = match["sign"]
-    # DB_PASSWORD or a connection string's ;password, but not a keyword argument such as newPassword.
-    is_variable = name.text[0].isupper() or name.text[-3:].isupper() or name.before.endswith(";")
-    if sign == "=" and is_variable:
+    is_alone = _OPENS_A_LINE.fullmatch(name.line_before) and _REST_OF_LINE.match(text, match.end())
+    if sign == "=" and _is_a_variable(name):
         written = Written.AS_VARIABLE
-    elif "=" in sign or (_OPENS_A_LINE.fullmatch(name.line_before) and _REST_OF_LINE.match(text, match.end())):
+    elif "=" in sign or (is_alone and not match["bare"].endswith(".")):
         written = Written.AS_SETTING
     else:
         written = Written.IN_PASSING
     return Value(*match.span("bare"), written)
+
+
+def _is_a_variable(name: Name) -> bool:
+    """Of an environment, a connection string or a URL's query, and not a keyword argument such as newPassword."""
+    if name.text[0].isupper() or name.text[-3:].isupper() or name.before.endswith(";"):
+        return True
+    if name.kind == "password" and name.before.endswith(("?", "&")):
+        return True
+    return not name.line_before and not name.text.islower()
