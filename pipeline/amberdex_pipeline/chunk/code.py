@@ -20,7 +20,7 @@ _DECLARATION = re.compile(
     r"(?:def|fn|fun|func|function|class|struct|enum|trait|interface|macro_rules!) ([A-Za-z_$][\w$]{0,127})"
 )
 _LEAD_IN = re.compile(r"[ \t]*+(?://|/\*|\*[ /\n]|#[ \[#\n]|@|\[[A-Z]|template ?<)")
-_CLOSERS = re.compile(r"(?:[\s})\];,]++|end\b|#endif\b)*+")
+_CLOSER_OR_CONTENT = re.compile(r"[\s})\];,]++|end\b|#endif\b|(?P<content>.)")
 _CPP_ONLY = re.compile(r"^(?:class|namespace|template)\b", re.MULTILINE)
 _MAX_NAME_CHARS = 128
 _MAX_DECORATOR_CHARS = 200
@@ -144,7 +144,7 @@ def _without_empty(lines: list[str], headings: dict[int, str | None]) -> list[Se
     """Blank lines and closing brackets join the section before them."""
     found: list[Section] = []
     for start, end in pairwise([*sorted(line for line in headings if line < len(lines)), len(lines)]):
-        if not _CLOSERS.fullmatch("".join(lines[start:end])):
+        if any(piece["content"] for piece in _CLOSER_OR_CONTENT.finditer("".join(lines[start:end]))):
             found.append(Section(start if found else 0, end, headings[start]))
         elif found:
             found[-1].end = end

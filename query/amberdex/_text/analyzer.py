@@ -17,7 +17,11 @@ MAX_TERM_CHARS = 128
 # `\w` leaves out combining marks, which would cut decomposed accents and Indic vowels off their words.
 _LETTER = "[\\w\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff\u0e00-\u0eff\u3099\u309a]"
 _EMOJI = "[\u2600-\u27bf\U0001f300-\U0001faff]"
-WORD = re.compile(rf"{_LETTER}++(?:(?:-|(?<=\d)\.(?=\d)){_LETTER}++)*+(?:(?<=\b[cCfF])(?:\+\+|#))?|{_EMOJI}")
+# Python 3.11.2 loses a character after a possessive group, so this one is greedy. Nothing after it can fail.
+_JOINED = rf"(?:(?:-|(?<=\d)\.(?=\d)){_LETTER}++)*"
+_PLUSES_OR_SHARP = r"(?:(?<=\b[cCfF])(?:\+\+|#))?"
+# The lookahead only saves time: most words end at their first run of letters.
+WORD = re.compile(rf"{_LETTER}++(?:(?![-.+#])|{_JOINED}{_PLUSES_OR_SHARP})|{_EMOJI}")
 UNSPACED = re.compile(
     "([\u0e00-\u0eff\u3005\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0003134f]+)"
 )
