@@ -61,7 +61,7 @@ class Index:
         return self._answer("status", status, parameters)
 
     def verify(self) -> Verification:
-        """Check the size, hash and row count of every file."""
+        """Check the size, hash and row count of every file, and that this installation makes the same terms."""
         snapshot = self._builds.current()
         while (faults := snapshot.faults()) and (newest := self._builds.current(fresh=True)) is not snapshot:
             snapshot = newest
@@ -92,7 +92,8 @@ class Index:
             else:
                 if not context.on_earlier_build:
                     builds.last_good = context.snapshot
-                result.warnings += [*context.fallbacks, *filter(None, [builds.store.warning])]
+                result.warnings += context.fallbacks
+                result.warnings += filter(None, [context.snapshot.analyzer_fault, builds.store.warning])
                 return result
         raise UnusableIndex("The index is being replaced faster than it can be read. Try again.")
 

@@ -82,7 +82,7 @@ def status(index: IndexOption = None, format: Format = "text", **parameters: Any
 
 
 def verify(index: IndexOption = None, format: Format = "text") -> None:
-    """Check the size, hash and row count of every file of the index."""
+    """Check the size, hash and row count of every file, and that this installation makes the same terms."""
     result = amberdex.open(index).verify()
     if format == "json":
         show_json(result.to_dict())

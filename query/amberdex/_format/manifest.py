@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from amberdex._errors import UnusableIndex, quoted
+from amberdex._text.drift import fingerprint
 
 MANIFEST = "manifest.json"
 DATA_FOLDER = "data"
@@ -94,6 +95,7 @@ class Manifest:
     build_id: str
     stemmer: str
     synonyms: list[list[str]]
+    fingerprint: str | None
     model: ModelEntry | None
     reranker: ModelEntry | None
     segments: list[SegmentEntry]
@@ -127,7 +129,7 @@ def compose_manifest(
     content = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
-        "analyzer": {"stemmer": stemmer, "synonyms": synonyms},
+        "analyzer": {"stemmer": stemmer, "synonyms": synonyms, "fingerprint": fingerprint(stemmer)},
         "model": model and _model_to_json(model),
         "reranker": reranker and _model_to_json(reranker),
         "segments": [asdict(segment) for segment in segments],
@@ -152,6 +154,7 @@ def parse_manifest(raw: bytes, where: str) -> Manifest:
             build_id=content["build_id"],
             stemmer=content["analyzer"]["stemmer"],
             synonyms=content["analyzer"]["synonyms"],
+            fingerprint=content["analyzer"].get("fingerprint"),
             model=content["model"] and _model_from_json(content["model"]),
             reranker=content["reranker"] and _model_from_json(content["reranker"]),
             segments=[_segment_from_json(segment) for segment in content["segments"]],

@@ -15,6 +15,8 @@ from amberdex._search.ranking import rank
 from amberdex._search.rerank import rerank
 from amberdex._search.weights import WEIGHTS
 from amberdex._store.segment import Segment
+from amberdex._store.terms_check import is_indexed_otherwise
+from amberdex._text.drift import describe_missing
 from amberdex._text.encoder import Vector
 
 MAX_RANKED_OFFSET = 10_000
@@ -56,6 +58,8 @@ def _match(context: Context, segments: list[Segment], response: Response) -> tup
             statistics = Statistics(query, segments)
             probes.append(Probe(query, statistics, vector, response.mode != "semantic", position > 0))
             response.synonyms |= query.synonyms
+    if snapshot.manifest.fingerprint is None and (missing := _words_indexed_otherwise(context, probes, segments)):
+        response.warnings.append(describe_missing(missing))
     masks = [allowed_documents(segment, request) for segment in segments]
     masks = [m if m is None else m[s.layout.chunk_document] for s, m in zip(segments, masks, strict=True)]
     model = snapshot.manifest.model
@@ -66,6 +70,16 @@ def _match(context: Context, segments: list[Segment], response: Response) -> tup
     if reranker:
         ranked = rerank(ranked, segments, reranker)
     return ranked_hits(ranked[request.offset : end], segments, explain=request.explain), len(ranked) > end
+
+
+def _words_indexed_otherwise(context: Context, probes: list[Probe], segments: list[Segment]) -> list[str]:
+    unmatched = dict.fromkeys(
+        concept.word
+        for probe in probes
+        for concept in probe.query.concepts
+        if not probe.statistics.frequencies[concept.whole]
+    )
+    return [word for word in unmatched if is_indexed_otherwise(word, segments, context.snapshot.analyzer)]
 
 
 def _embed(context: Context, segments: list[Segment], query: Query, response: Response) -> Vector:

@@ -135,6 +135,9 @@ class Segment:
     def ids(self) -> list[str]:
         return [id for (id,) in self._parquet.rows(self._path("documents"), "SELECT id FROM {table}")]
 
+    def chunks_by_term(self) -> dict[str, int]:
+        return dict(self._parquet.rows(self._path("terms"), "SELECT term, chunks FROM {table}"))
+
     def count_rows(self, table: str) -> int:
         return int(self._parquet.rows(self._path(table), "SELECT count(*) FROM {table}")[0][0])
 

@@ -10,6 +10,8 @@ from amberdex._store.cache import Cache
 from amberdex._store.local import Store
 from amberdex._store.parquet import ParquetReader
 from amberdex._store.segment import Segment
+from amberdex._store.terms_check import unindexed_terms
+from amberdex._text import drift
 from amberdex._text.analyzer import Analyzer
 from amberdex._text.encoder import CrossEncoder, Encoder
 
@@ -34,6 +36,10 @@ class Snapshot:
     def analyzer(self) -> Analyzer:
         return Analyzer(self.manifest.stemmer)
 
+    @cached_property
+    def analyzer_fault(self) -> str | None:
+        return drift.mismatch(self.manifest.stemmer, self.manifest.fingerprint)
+
     def segment(self, entry: SegmentEntry) -> Segment:
         return self._segments.get(id(entry)) or self._segments.setdefault(
             id(entry), Segment(entry, self._store, self._parquet, self._cache)
@@ -55,7 +61,7 @@ class Snapshot:
         return self._store.fault(file, thorough=False)
 
     def faults(self) -> list[str]:
-        """Every file whose size, hash or row count is not what the manifest says."""
+        """Every file whose size, hash or row count is not what the manifest says, and terms made otherwise."""
         faults = {file.path: self._store.fault(file, thorough=True) for file in self.manifest.files()}
         for entry in self.manifest.segments:
             if any(faults[file.path] for file in entry.files.values()):
@@ -68,9 +74,13 @@ class Snapshot:
                         faults[segment.key(table)] = f"{segment.key(table)} has {rows} rows, not {expected}"
                 if self.manifest.model:
                     _ = segment.vectors
+                terms = segment.key("terms")
+                needs_terms_check = self.manifest.fingerprint is None and not (self.analyzer_fault or faults[terms])
+                if needs_terms_check and (missing := unindexed_terms(segment, self.analyzer)):
+                    faults[terms] = f"{terms}: {drift.describe_missing(missing)}"
             except UnusableIndex as error:
                 faults[segment.key("documents")] = str(error)
-        return [fault for fault in faults.values() if fault]
+        return [fault for fault in (*faults.values(), self.analyzer_fault) if fault]
 
     def _load(self, model_type: type[Model], entry: ModelEntry, failure: type[UnusableIndex]) -> Model:
         with self._loading:
