@@ -1,9 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
+TEXT_VENV ?= .tools/venv-text
+TEXT_TESTS := tests/query/test_terms.py tests/query/test_drift.py tests/project/test_patterns.py \
+	$(patsubst %,tests/pipeline/test_%.py,chunking redaction saved_files memories transcripts)
 export ORT_DISABLE_TELEMETRY = 1
 export AMBERDEX_INDEX = artifacts/builds/example
 
-.PHONY: demo test lint scorecard benchmarks
+.PHONY: demo test test-text lint scorecard benchmarks
 
 demo: .venv/.installed
 	$(BIN)/amberdex build --config docs/example/amberdex.toml
@@ -14,6 +17,10 @@ demo: .venv/.installed
 
 test: .venv/.installed-test
 	env -u AMBERDEX_INDEX -u PYTHONDONTWRITEBYTECODE $(BIN)/python -m pytest -n 2 --dist loadfile
+
+# Runs on $(PYTHON), in an environment of its own.
+test-text: $(TEXT_VENV)/.installed
+	env -u AMBERDEX_INDEX -u PYTHONDONTWRITEBYTECODE $(TEXT_VENV)/bin/python -m pytest $(TEXT_TESTS)
 
 lint: .venv/.installed-test
 	$(BIN)/ruff check .
@@ -26,6 +33,11 @@ scorecard: .venv/.installed
 
 benchmarks: .venv/.installed-test .venv/.installed-bench
 	$(BIN)/python ci/benchmarks/speed.py $(ARGS)
+
+$(TEXT_VENV)/.installed: pyproject.toml ci/constraints.txt
+	$(PYTHON) -m venv $(TEXT_VENV)
+	$(TEXT_VENV)/bin/python -m pip install --quiet -c ci/constraints.txt -e . hypothesis pytest
+	@touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
