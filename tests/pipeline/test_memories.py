@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from support import contents, everything, ids
+from support import build_at, contents, everything, ids
 
 NUZO = [
     {"scope": "project:kiln", "content": "Nine hours.", "tags": ["firing"], "created_at": "2026-03-01T00:00:00Z"},
@@ -123,3 +123,39 @@ def test_json_that_is_no_record_is_source_unless_the_config_says_otherwise(index
     files = {"tsconfig.json": '{\n // strict\n "a": [1,],\n}', "r.json": {"text": "kiln"}}
     assert [document.kind for document in everything(index_of(files, strict=True))] == ["memory", "code"]
     assert [document.kind for document in everything(index_of(files, rules={"format": "code"}))] == ["code", "code"]
+
+
+def test_memorysmith_s_machinery_is_left_out_with_a_reason(build):
+    machinery = {
+        "Data/.history/pages/payroll/000001.md": "# Payroll",
+        "Data/.history/memories/gone/000001.json": smith("gone", "Deleted."),
+        "Data/Keys/anything.xml": "<key/>",
+        "Data/Events/audit.log": "Deleted.",
+        "Data/Graph/topic-map-cache.json": {"nodes": ["Payroll"]},
+        "Data/Proposals/p.json": {"before": "Payroll"},
+        "Data/Training/exports/a.jsonl": [{"text": "Payroll"}],
+        "elsewhere/key-0a1b2c3d-0000-4000-8000-0123456789ab.xml": "<key/>",
+    }
+    kept = {"Data/Memories/Core/a.json": smith("a", "Kept."), "app/Memories/A.cs": "a", "app/Models/B.cs": "b"}
+    report = build(machinery | kept, strict=True)
+    assert ({skip["path"] for skip in report.skipped}, report.documents) == (set(machinery), len(kept))
+
+
+def test_nuzo_s_copies_revive_nothing_unless_named(build, tmp_path):
+    folder = tmp_path / "src/.nuzo/memory"
+    folder.mkdir(parents=True)
+    stores = ("memories.sqlite", "memories.sqlite.fts-repair.backup.sqlite", "before.sqlite")
+    for name in stores:
+        with closing(sqlite3.connect(folder / name)) as store, store:
+            store.execute("CREATE TABLE memories (id, scope, content, archived_at)")
+            store.execute("INSERT INTO memories VALUES (?, 'project:kiln', 'x', NULL)", [name])
+    copies = {
+        ".nuzo/memory/exports/e.json": {"format": "nuzo-memory-export", "version": 1, "memories": NUZO},
+        ".nuzo/memory/logs/a.log": "Gone.",
+        "all.memory.export.md": "Gone.",
+        "review.md": "# Nuzo Memory Export\n\n```yaml\nformat: nuzo-memory-export\n```\nGone.",
+    }
+    report = build(copies, strict=True)
+    assert (report.scopes, len(report.skipped)) == ({"project:kiln": 1}, 6)
+    named = (folder / stores[1], folder / stores[2], folder / "exports")
+    assert [build_at(path, tmp_path / "named").documents for path in named] == [1, 1, 3]

@@ -17,11 +17,13 @@ from amberdex_pipeline.read._values import Doubtful, to_tags, to_time
 from amberdex_pipeline.report import Report
 from support import everything, jsonl
 
-MESSAGE = {"type": "user", "sessionId": "s", "uuid": "u", "cwd": "/k", "message": {"content": "café “kiln”"}}
+# A legacy encoding is told by its words, so each file has a sentence.
+SAID = "Le café est très chaud, et la “théière” coûte déjà 5 € près de la fenêtre."
+MESSAGE = {"type": "user", "sessionId": "s", "uuid": "u", "cwd": "/k", "message": {"content": SAID}}
 CLEAN = {
     "a.md": "---\ntitle: Café\ntags: [a, b]\n---\n# Kiln\n\nIt’s hot.\n",
-    "b.jsonl": jsonl([{"id": "x", "text": "café €5"}, {"text": "second"}]),
-    "c.json": json.dumps([{"id": "y", "text": "naïve"}], indent=1, ensure_ascii=False),
+    "b.jsonl": jsonl([{"id": "x", "text": SAID}, {"text": "second"}]),
+    "c.json": json.dumps([{"id": "y", "text": SAID}], indent=1, ensure_ascii=False),
     "d.jsonl": jsonl([MESSAGE]),
     "e.py": "def é():\n    pass\n",
 }
@@ -42,6 +44,9 @@ VALUES = st.recursive(
 )
 OBJECTS = st.lists(st.dictionaries(st.sampled_from(KEYS.split()), VALUES, max_size=8), max_size=4).map(jsonl)
 YAML = st.lists(st.sampled_from([*"\n\n:-[]{}\"'&*!|>#,?\t ", "---\n", "tags", "archived", "a", ": "])).map("".join)
+TOML = st.lists(st.sampled_from([*'\n\n=.[]{}"1 ', "+++\n", "tags", "archived", " = ", "true"])).map(
+    lambda parts: "+++\n" + "".join(parts)
+)
 
 
 @pytest.mark.parametrize("form", SAVED_AS)
@@ -145,7 +150,9 @@ def test_broken_escapes_and_line_separators_stay_text(index_of):
     assert [document.text for document in everything(index)] == ["a \ufffd b", "C:\\users\\x \\u12", "c\u2028d"]
 
 
-@given(st.sampled_from([".jsonl", ".json", ".md"]), OBJECTS | YAML.map("---\n{}".format) | st.binary(max_size=60))
+@given(
+    st.sampled_from([".jsonl", ".json", ".md"]), OBJECTS | YAML.map("---\n{}".format) | TOML | st.binary(max_size=60)
+)
 def test_any_reader_survives_any_file(tmp_path, suffix, content):
     path = tmp_path / f"f{suffix}"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())

@@ -9,7 +9,7 @@ from amberdex._errors import InvalidRequest
 from amberdex_models.cards import find_card
 from amberdex_models.resolve import NO_MODEL
 from amberdex_pipeline.config.settings import Config, Source
-from amberdex_pipeline.decoding import decode
+from amberdex_pipeline.text import decode
 
 CONFIG_FILE = "amberdex.toml"
 _MAX_CONFIG_BYTES = 1 << 20

@@ -9,7 +9,7 @@ from pathspec import GitIgnoreSpec
 
 from amberdex._errors import InvalidRequest
 from amberdex_pipeline.config import Source
-from amberdex_pipeline.decoding import decode
+from amberdex_pipeline.text import decode
 from amberdex_pipeline.report import Report
 
 # pathspec compiles these last segments to shortcuts that also match the folder above them.

@@ -1,24 +1,27 @@
-"""One input file as the readers see it: decoded text, JSON values with their lines, and a place to complain."""
+"""One input file as the readers see it: decoded text, JSON objects with their lines, and a place to complain."""
 
-import json
+import io
+import mimetypes
 import os
 import re
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from math import inf
 from pathlib import Path
-from typing import Any, BinaryIO, TextIO, cast
+from typing import Any, TextIO, cast
 
 from amberdex_pipeline import limits
 from amberdex_pipeline.config import Source
-from amberdex_pipeline.decoding import SNIFFED_BYTES, encoding_of, text_stream
 from amberdex_pipeline.document import Conversation, Workplace
 from amberdex_pipeline.languages import language_of
-from amberdex_pipeline.read._values import Fields, with_repeats
+from amberdex_pipeline.read import _json
+from amberdex_pipeline.read._values import Fields
 from amberdex_pipeline.report import Report
+from amberdex_pipeline.text import encoding_of
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -30,10 +33,18 @@ READ_ERRORS = (OSError, EOFError, UnicodeError, zstd.ZstdError)
 _LINE_SUFFIXES = (".jsonl", ".ndjson")
 _SAMPLED = 50
 _SAMPLED_CHARS = 16 * limits.MIB
-_DECODER = json.JSONDecoder(strict=False)
-_CAREFUL_DECODER = json.JSONDecoder(strict=False, object_pairs_hook=with_repeats)
-_ESCAPE = re.compile(r'\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt])|(\\)')
-_GAP = re.compile(r"[\s,\ufeff]*")
+# Enough for the longest front matter, even in UTF-16.
+_HEAD_BYTES = 4 * limits.FRONT_MATTER_CHARS
+# The encoding is told from the whole of any note or source file, and from this much of a larger one.
+_EXAMINED_BYTES = limits.NOTE_BYTES
+# UTF-8 text may hold a U+FFFD of its own, so there a lost byte is marked by a surrogate.
+_LOST_IN_UTF8 = re.compile("[\udc80-\udcff]")
+_LOST_OTHERWISE = re.compile("\ufffd")
+_MEDIA = ("image/", "audio/", "video/", "font/")
+_BINARY = (
+    "binary: it has control characters (such as terminal colours or a Ctrl-Z), or its first letters are a binary "
+    "format's signature (such as BM). If it is text, remove them or save it as UTF-8 with a BOM"
+)
 
 
 class Unreadable(Exception):
@@ -53,6 +64,7 @@ class SourceFile:
     report: Report
     conversation: Conversation = field(default_factory=Conversation)
     workplace: Workplace = field(default_factory=Workplace)
+    _warned: set[str] = field(default_factory=set, init=False)
 
     def __post_init__(self) -> None:
         self.path = Path(os.path.abspath(self.path))
@@ -68,41 +80,44 @@ class SourceFile:
 
     @cached_property
     def head(self) -> bytes:
-        with self._open() as stream:
-            return stream.read(SNIFFED_BYTES)
+        return self._first(_HEAD_BYTES)
 
     @cached_property
     def encoding(self) -> str | None:
-        return encoding_of(self.head)
+        return encoding_of(self.head if len(self.head) < _HEAD_BYTES else self._first(_EXAMINED_BYTES))
 
     @cached_property
     def start(self) -> str:
-        return self.head.decode(self.encoding, "ignore").lstrip() if self.encoding else ""
+        if not self.encoding:
+            return ""
+        return io.TextIOWrapper(io.BytesIO(self.head), self.encoding, errors="ignore").read().lstrip()
 
     @property
     def is_json_lines(self) -> bool:
         return self.suffix in _LINE_SUFFIXES
 
+    @property
+    def opens_like_json(self) -> bool:
+        return self.start.startswith(("{", "[")) and language_of(self.relative) in (None, "json")
+
     @cached_property
     def sample(self) -> list[Fields]:
         """The first JSON objects, by which a format is recognised; none if the file is not JSON."""
-        opens_like_json = self.start.startswith(("{", "[")) and language_of(self.relative) in (None, "json")
-        if not (self.is_json_lines or opens_like_json):
+        if not (self.is_json_lines or self.opens_like_json):
             return []
         try:
-            return [
-                Fields(value) for _, value in islice(self._values(_SAMPLED_CHARS), _SAMPLED) if isinstance(value, dict)
-            ]
+            values = islice(self._values(_SAMPLED_CHARS), _SAMPLED)
+            return [Fields(value) for _, value in values if isinstance(value, dict)]
         except Unreadable:
             return []
         except EOFError:  # reported when the reader gets that far
-            return [Fields(_parse(self.start.partition("\n")[0]))]
+            return [Fields(_json.parse(self.start.partition("\n")[0]))]
 
     def text(self, limit: int) -> str:
-        if self.path.stat().st_size <= limit:
+        if self.path.stat().st_size <= limit or self._is_media():
             with self._text_stream() as stream:
                 if len(text := stream.read(limit + 1)) <= limit:
-                    return text
+                    return self._checked(text, 1)
         raise Unreadable(f"too large: over the limit of {limit // limits.MIB} MiB for such a file", fault=False)
 
     def objects(self, *, quietly: bool = False) -> Iterator[tuple[int, Fields]]:
@@ -111,7 +126,7 @@ class SourceFile:
             if isinstance(value, dict):
                 yield line, Fields(value)
             elif not quietly:
-                self.reject(str(value) if isinstance(value, Unreadable) else "not a JSON object", line)
+                self.reject(value.reason if isinstance(value, _json.Invalid) else "not a JSON object", line)
 
     def reject(self, reason: str, line: int | None = None) -> None:
         self.report.skip(self.relative, reason, line, fault=True)
@@ -120,21 +135,55 @@ class SourceFile:
         """Bad input that costs the document a field, not its place in the index."""
         self.report.warn(message, self.relative, line, fault=True)
 
-    def _open(self) -> BinaryIO:
+    def _open(self) -> io.BufferedReader:
         if not self.path.name.lower().endswith((".jsonl.zst", ".json.zst")):
             return self.path.open("rb")
-        return cast(BinaryIO, zstd.open(self.path))
+        return cast(io.BufferedReader, zstd.open(self.path))
+
+    def _first(self, size: int) -> bytes:
+        """Damage to a compressed file is reported when the reader gets that far."""
+        data = bytearray()
+        with self._open() as stream, suppress(EOFError, zstd.ZstdError):
+            while len(data) < size and (block := stream.read1(size - len(data))):
+                data += block
+        return bytes(data)
+
+    def _is_media(self) -> bool:
+        if self.encoding or language_of(self.relative):
+            return False
+        return (mimetypes.guess_type(f"file{self.suffix}")[0] or "").startswith(_MEDIA)
+
+    def _is_utf8(self) -> bool:
+        return self.encoding in ("utf-8", "utf-8-sig")
 
     def _text_stream(self) -> TextIO:
         if not self.encoding:
-            raise Unreadable("binary", fault=self.is_json_lines)
-        return text_stream(self._open(), self.encoding)
+            raise Unreadable("binary" if self._is_media() else _BINARY, fault=self.is_json_lines)
+        return io.TextIOWrapper(self._open(), self.encoding, "surrogateescape" if self._is_utf8() else "replace")
+
+    def _checked(self, text: str, line: int) -> str:
+        """The text that starts at this line, after a warning for a guess or a loss."""
+        if text.isascii():
+            return text
+        if not str(self.encoding).startswith("utf"):
+            self._warn_once(f"not UTF-8, so it is read as {self.encoding}, which is a guess. Save it as UTF-8.")
+        lost = _LOST_IN_UTF8 if self._is_utf8() else _LOST_OTHERWISE
+        if first := lost.search(text):
+            message = f"bytes that are not valid {self.encoding} are lost, and read as U+FFFD. Save it as UTF-8."
+            self._warn_once(message, line + text.count("\n", 0, first.start()))
+            return lost.sub("\ufffd", text)
+        return text
+
+    def _warn_once(self, message: str, line: int | None = None) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            self.report.warn(message, self.relative, line)
 
     def _values(self, enough_chars: float = inf) -> Iterator[tuple[int, Any]]:
         first_line = self.start.partition("\n")[0].strip()
         is_laid_out = first_line in ("{", "[") or (first_line.startswith("[") and not self.is_json_lines)
-        if is_laid_out or not (self.is_json_lines or isinstance(_parse(first_line), dict)):
-            return _laid_out_values(self.text(limits.JSON_BYTES))
+        if is_laid_out or not (self.is_json_lines or isinstance(_json.parse(first_line), dict)):
+            return _json.laid_out_values(self.text(limits.JSON_BYTES))
         return self._line_values(enough_chars)
 
     def _line_values(self, enough_chars: float) -> Iterator[tuple[int, Any]]:
@@ -150,87 +199,10 @@ class SourceFile:
                     while line and not line.endswith("\n") and size <= limits.JSON_LINES_BYTES:
                         line = stream.readline(limits.MIB)
                         size += len(line)
-                    yield (
-                        number,
-                        Unreadable(f"over the limit of {limits.LINE_CHARS // limits.MIB} MiB a line"),
-                    )
+                    yield number, _json.Invalid(f"over the limit of {limits.LINE_CHARS // limits.MIB} MiB a line")
                 elif line := line.strip("\ufeff\x1a\0 \t\n"):
-                    value = _parse(line)
+                    value = _json.parse(self._checked(line, number))
                     for item in value if isinstance(value, list) and value else [value]:
                         yield number, item
                 if size > limits.JSON_LINES_BYTES:
                     raise too_large
-
-
-def _parse(text: str) -> Any:
-    """The value, or an Unreadable that says why there is none."""
-    try:
-        try:
-            value = _decoder_for(text).decode(text.removesuffix(","))
-        except json.JSONDecodeError as error:
-            if "escape" not in error.msg:
-                raise
-            value = _decoder_for(text).decode(_mend_escapes(text))
-        return _too_deep() if _is_too_deep(text, value) else value
-    except (ValueError, RecursionError) as error:
-        return _why(error)
-
-
-def _laid_out_values(text: str) -> Iterator[tuple[int, Any]]:
-    """An object, several in a row, or the items of an array."""
-    text = _mend_escapes(text.rstrip("\x1a\0"))
-    position = _skip_gap(text, 0)
-    in_array = text.startswith("[", position)
-    position += in_array
-    line, counted, decoder = 1, 0, _decoder_for(text)
-    while (position := _skip_gap(text, position)) < len(text):
-        line += text.count("\n", counted, position)
-        counted = position
-        if in_array and text[position] == "]":
-            in_array, position = False, position + 1
-            continue
-        try:
-            value, position = decoder.raw_decode(text, position)
-        except (ValueError, RecursionError) as error:
-            yield getattr(error, "lineno", line), _why(error)
-            return
-        yield line, _too_deep() if _is_too_deep(text[counted:position], value) else value
-    if in_array:
-        yield line, Unreadable("not valid JSON: the array is never closed, so the file may be cut short")
-
-
-def _decoder_for(text: str) -> json.JSONDecoder:
-    """The slower one sees a key that is given twice, which matters only for these."""
-    return _CAREFUL_DECODER if max(text.count('"archived"'), text.count('"scope"')) > 1 else _DECODER
-
-
-def _skip_gap(text: str, position: int) -> int:
-    return cast(re.Match[str], _GAP.match(text, position)).end()
-
-
-def _mend_escapes(text: str) -> str:
-    """A backslash that starts no valid escape stands for itself."""
-    return _ESCAPE.sub(lambda match: "\\\\" if match[1] else match[0], text)
-
-
-def _is_too_deep(text: str, value: Any) -> bool:
-    if text.count("[") + text.count("{") <= limits.NESTING:
-        return False
-    level = [value]
-    for _ in range(limits.NESTING):
-        children = (
-            item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list)
-        )
-        if not (level := [child for group in children for child in group if isinstance(child, dict | list)]):
-            return False
-    return True
-
-
-def _too_deep() -> Unreadable:
-    return Unreadable(f"nested over the limit of {limits.NESTING} levels")
-
-
-def _why(error: Exception) -> Unreadable:
-    if isinstance(error, RecursionError):
-        return _too_deep()
-    return Unreadable(f"not valid JSON: {getattr(error, 'msg', 'a number is too long').removesuffix(' at')}")

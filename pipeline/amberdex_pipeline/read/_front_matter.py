@@ -1,19 +1,33 @@
-"""YAML front matter, read key by key when it is broken, so that one bad line costs only itself."""
+"""Front matter in YAML or TOML. Broken YAML is read key by key, so that one bad line costs only itself."""
 
 import re
+import tomllib
 from dataclasses import dataclass, field
 from typing import Any
 
 import yaml
 
 from amberdex_pipeline import limits
+from amberdex_pipeline.read._archived import has_archiving_line, is_plainly_archived
 from amberdex_pipeline.read._file import SourceFile, Unreadable
-from amberdex_pipeline.read._values import normal_key, with_repeats
+from amberdex_pipeline.read._metadata import NATIVE_KEYS
+from amberdex_pipeline.read._values import Fields, is_deeper, normal_key, with_repeats
 
-_OPENING = re.compile(r"\s*+---[ \t]*+\n")
+_OPENING = re.compile(r"\s*+(?:---(?:ya?ml|json)?|(?P<toml>\+\+\+|---toml))[ \t]*+\n")
+_TOML_CLOSING = re.compile(r"^(?:\+\+\+|---)[ \t]*+$\n?", re.MULTILINE)
+_TOML_KEY = re.compile(r"""[ \t]*+["']?(\w[\w .-]{0,100}+)["']?[ \t]*+=""")
+# tomllib's time and memory grow with the square of a dotted key's length.
+_LONG_DOTTED_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*"|'[^'\n]*+')[ \t]*+){17}""")
 _CLOSING = re.compile(r"^(?:---++|\.\.\.)[ \t]*+$\n?", re.MULTILINE)
 _KEY = re.compile(r"""[ \t]*+["']?([^\s:#"'-][^:"'\n]{0,100})["']?[ \t]*+:""")
-_GUARDED = re.compile(r"""^[ \t{,"']*+(archived|scope)["' \t]*+[:=]""", re.IGNORECASE | re.MULTILINE)
+_GUARDED = re.compile(
+    r"""(?:^|[{,])[ \t"']*+((?:is|date)?[_ -]?archived?(?:[_ -]?(?:at|on|date))?|scope)["' \t]*+[:=]""",
+    re.IGNORECASE | re.MULTILINE,
+)
+_ARCHIVED_STATE = re.compile(r"\bstat(?:us|e)\b\W{1,20}+(?:\w{1,20}+\W{1,20}+){0,5}archived?\b", re.IGNORECASE)
+# After a blank line, front matter goes on with a key, a list's item or an indented line.
+_PARAGRAPH = re.compile(r"\n[ \t]*+\n(?![\s-]|\Z|\S{1,100}?(?: \S{1,100}?){0,2}:(?:\s|\Z))")
+_NATIVE = frozenset(map(normal_key, NATIVE_KEYS))
 _PLACEHOLDER = re.compile(r"(?<=[:-] )(?:\{\{[^\n{}]{0,80}\}\}|<%[^\n]{0,200}%>)[ \t]*$", re.MULTILINE)
 # To YAML these would be comments.
 _BARE_TAGS = re.compile(r"^([Tt]ags?: ++| *+- ++)(#\w[\w #/,-]*+)$", re.MULTILINE)
@@ -33,61 +47,104 @@ class FrontMatter:
 
 
 def guards(text: str) -> bool:
-    """Whether the text opens with front matter that sets its scope or archives it."""
+    """Whether the text opens with front matter that may set its scope or archive it."""
     opening = _OPENING.match(text)
-    return bool(opening and _GUARDED.search(text[opening.end() :].partition("\n---")[0]))
+    return bool(opening and _is_guarded(_block(text, opening)[0]))
 
 
 def split(text: str, file: SourceFile) -> FrontMatter:
     opening = _OPENING.match(text)
     if not opening:
-        if text.startswith("+++\n") and _GUARDED.search(text.partition("\n+++")[0]):
-            raise Unreadable("archived or scope stands in TOML front matter, which is not read; write it as YAML", 1)
         return FrontMatter(text)
-    start, first_line = opening.end(), opening[0].count("\n") + 1
-    if closing := _CLOSING.search(text, start):
-        block, end = text[start : closing.start()], closing.end()
-    else:
-        block = text[start:].partition("\n\n")[0]
-        end = start + len(block)
-    lines = block.split("\n")
-    keys = [(number, key[1]) for number, line in enumerate(lines, first_line) if (key := _KEY.match(line))]
-    if block.strip() and not keys and not _GUARDED.search(block):
+    block, end = _block(text, opening)
+    first_line = opening[0].count("\n") + 1
+    pattern = _TOML_KEY if opening["toml"] else _KEY
+    lines = enumerate(block.split("\n"), first_line)
+    keys = [(normal_key(key[1]), number) for number, line in lines if (key := pattern.match(line))]
+    is_prose = not keys or (not opening["toml"] and _PARAGRAPH.search(block) and _NATIVE.isdisjoint(dict(keys)))
+    if block.strip() and is_prose and not _is_guarded(block):
         return FrontMatter(text)  # a horizontal rule
     if len(block) > limits.FRONT_MATTER_CHARS:
         raise Unreadable(f"front matter is over the limit of {limits.FRONT_MATTER_CHARS >> 10} KiB", first_line)
-    matter = FrontMatter(text[end:], text.count("\n", 0, end) + 1)
-    matter.lines = {normal_key(key): number for number, key in reversed(keys)}
-    values = _load(block)
-    if values is None or not closing:
-        cause = "is not valid YAML" if closing else "has no closing ---"
-        values, bad_line = _salvage(lines, first_line)
+
+    values = _load_toml(block) if opening["toml"] else _load(block)
+    is_whole = True
+    if values is None or end is None:
+        values, bad_line, is_whole = (values or {}, None, False) if opening["toml"] else _salvage(block, first_line)
+        cause = f"is not valid {'TOML' if opening['toml'] else 'YAML'}" if end else "is never closed"
         file.complain(f"front matter {cause}. What could be read of it is used.", bad_line or first_line)
-        for guarded in _GUARDED.finditer(block):
-            if guarded[1].lower() not in map(normal_key, values):
-                raise Unreadable(f"{guarded[1]} cannot be read from the broken front matter", bad_line)
-    if not closing:  # there is no telling where the text starts
-        matter.body, matter.body_line = text[start:], first_line
-    matter.values = values
-    return matter
+        _check_guards_were_read(block, Fields(values), bad_line or first_line)
+    # Lines that could not be read as keys may be the note's own text.
+    start = end if end and is_whole else opening.end()
+    return FrontMatter(text[start:], text.count("\n", 0, start) + 1, values, dict(reversed(keys)))
 
 
-def _salvage(lines: list[str], first_line: int) -> tuple[dict[str, Any], int | None]:
+def is_archived_by_header(body: str, file: SourceFile) -> bool:
+    """Many tools write their keys as a text's first paragraph, with no fence around them."""
+    header = body[: limits.FRONT_MATTER_CHARS].lstrip("\n").partition("\n\n")[0]
+    if "```" in header or "~~~" in header or not has_archiving_line(header):
+        return False
+    file.report.warn("a key in its first paragraph archives it.", file.relative)
+    return True
+
+
+def _block(text: str, opening: re.Match[str]) -> tuple[str, int | None]:
+    """What stands between the fences, and the end of the second, if there is one."""
+    if closing := (_TOML_CLOSING if opening["toml"] else _CLOSING).search(text, opening.end()):
+        return text[opening.end() : closing.start()], closing.end()
+    return text[opening.end() :].partition("\n\n")[0], None
+
+
+def _is_guarded(block: str) -> bool:
+    return bool(_GUARDED.search(block) or _ARCHIVED_STATE.search(block))
+
+
+def _check_guards_were_read(block: str, fields: Fields, line: int) -> None:
+    unread = [key for key in _GUARDED.findall(block) if key not in fields]
+    if _ARCHIVED_STATE.search(block) and not is_plainly_archived(fields):
+        unread.append("status")
+    if unread:
+        raise Unreadable(f"{unread[0].strip()} cannot be read from the broken front matter; correct it", line)
+
+
+def _salvage(block: str, first_line: int) -> tuple[dict[str, Any], int | None, bool]:
+    """The readable keys, the first bad line, and whether the keys hold all that was written."""
     entries: list[tuple[int, list[str]]] = []
-    for number, line in enumerate(lines, first_line):
+    for number, line in enumerate(block.split("\n"), first_line):
         if not entries or line[:1] not in " \t-":
             entries.append((number, []))
         entries[-1][1].append(line.replace("\t", "  "))
     pairs: list[tuple[str, Any]] = []
-    bad_line = None
+    bad_line, is_whole = None, True
     for number, entry in entries:
         found = _load("\n".join(entry))
         if found is None:
             bad_line = bad_line or number
             key, colon, rest = entry[0].partition(":")
             found = {key.strip(): rest.strip().strip("\"'[]")} if colon and rest.strip() else {}
+            is_whole = is_whole and not "".join(entry[1:]).strip()
+        is_whole = is_whole and bool(found or not "".join(entry).strip())
         pairs += found.items()
-    return with_repeats(pairs), bad_line
+    return with_repeats(pairs), bad_line, is_whole
+
+
+def _load_toml(block: str) -> dict[str, Any] | None:
+    if _LONG_DOTTED_KEY.search(block):
+        return None
+    try:
+        values = tomllib.loads(block)
+        return None if is_deeper(values, _MAX_DEPTH) else {key: _as_text(value) for key, value in values.items()}
+    except (ValueError, RecursionError):
+        return None
+
+
+def _as_text(value: object) -> object:
+    """Scalars become strings, as they are in YAML."""
+    if isinstance(value, dict):
+        return {key: _as_text(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_as_text(item) for item in value]
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def _load(block: str) -> dict[str, Any] | None:

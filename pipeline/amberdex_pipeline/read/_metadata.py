@@ -1,13 +1,16 @@
 """The native keys, which records, front matter and the memory formats share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from amberdex._errors import quoted
 from amberdex._format.tables import KINDS, ROLES, STATUSES
 from amberdex_pipeline.config import scope_fault
 from amberdex_pipeline.document import Document
+from amberdex_pipeline.read._archived import is_archived, says_archived
 from amberdex_pipeline.read._file import SourceFile
-from amberdex_pipeline.read._values import Doubtful, Fields, to_bool, to_choice, to_list, to_tags, to_time
+from amberdex_pipeline.read._values import Doubtful, Fields, to_choice, to_list, to_tags, to_time
+from amberdex_pipeline.redaction import labelled
 
 DATE_KEYS = (
     "updated_at",
@@ -39,15 +42,20 @@ NATIVE_KEYS = (
 )
 
 
-def apply(fields: Fields, document: Document, file: SourceFile, line_of: Callable[[str], int | None]) -> bool:
-    """Copy the native keys onto the document. False if it must be left out, which is then reported."""
+def apply(
+    fields: Fields,
+    document: Document,
+    file: SourceFile,
+    line_of: Callable[[str], int | None],
+    others: dict[str, Any] | None = None,
+) -> bool:
+    """Copy the native keys onto the document. False if it must be left out, which is then reported.
+
+    Of the `others`, only those that archive the document count.
+    """
     key = "archived"
     try:
-        verdicts = {to_bool(value) for value in (*fields.every(key), *fields.every("is_archived"))}
-        if len(verdicts) > 1:
-            raise Doubtful("it is given twice, as true and as false")
-        document.archived = True in verdicts or str(fields.get("status")).strip().lower() == "archived"
-        document.archived |= bool(fields.get("archived_at")) or to_bool(fields.child("metadata").get(key))
+        document.archived = is_archived(Fields(fields.raw | (others or {})))
         key = "scope"
         document.scope = _scope(fields) or document.scope
     except Doubtful as doubt:
@@ -83,9 +91,28 @@ def apply(fields: Fields, document: Document, file: SourceFile, line_of: Callabl
 
 def to_status(value: object) -> str | None:
     text = str(value).strip().lower().removesuffix(".0")
-    if text == "archived":
+    if says_archived("status", value):
         return None
     return STATUSES[int(text)] if text in ("0", "1", "2", "3") else to_choice(value, STATUSES)
+
+
+def to_properties(values: dict[str, Any]) -> str | None:
+    """The strings under keys that mean nothing to us, as searchable lines."""
+    return "\n".join(_property_lines(values)) or None
+
+
+def _property_lines(values: dict[str, Any]) -> Iterator[str]:
+    for key, value in values.items():
+        if isinstance(value, dict):
+            yield from _property_lines(value)
+        elif text := _flatten(value):
+            yield labelled(key.lower().rstrip("_-"), text)
+
+
+def _flatten(value: object) -> str:
+    if isinstance(value, dict | list):
+        return ", ".join(filter(None, map(_flatten, value.values() if isinstance(value, dict) else value)))
+    return value if isinstance(value, str) else ""
 
 
 def _scope(fields: Fields) -> str | None:

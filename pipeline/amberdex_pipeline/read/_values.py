@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
@@ -17,6 +17,7 @@ _FALSE = frozenset({"false", "no", "n", "off", "0"})
 _NUMERIC_DATE = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2\d{2,4}\b")
 _EPOCH_TIME = re.compile(r"\d{9,13}(?:\.\d+)?")
 _KEY_NOISE = str.maketrans("", "", "_- \t\ufeff")
+_DIGITS_AS_NOISE = str.maketrans("01", "_-")
 
 
 class Doubtful(Exception):
@@ -67,11 +68,29 @@ class Fields:
 
 
 def with_repeats(pairs: Iterable[tuple[object, Any]]) -> dict[str, Any]:
-    """A key given twice is kept under a second spelling, so that a contradiction can be seen."""
+    """A key given twice is kept under another spelling, so that a contradiction can be seen."""
     values: dict[str, Any] = {}
-    for key, value in pairs:
-        values[f"{key}_" if values.get(str(key), value) != value else str(key)] = value
+    for number, (key, value) in enumerate(pairs):
+        is_repeat = values.get(str(key), value) != value
+        values[f"{key}{f'{number:b}'.translate(_DIGITS_AS_NOISE)}" if is_repeat else str(key)] = value
     return values
+
+
+def levels(value: object) -> Iterator[list[Any]]:
+    """The lists and mappings in a value, level by level."""
+    level = [value] if isinstance(value, dict | list) else []
+    while level:
+        yield level
+        groups = (item.values() if isinstance(item, dict) else item for item in level)
+        level = [child for group in groups for child in group if isinstance(child, dict | list)]
+
+
+def is_deeper(value: object, limit: int) -> bool:
+    return any(depth > limit for depth, _ in enumerate(levels(value), 1))
+
+
+def is_true(value: object) -> bool:
+    return isinstance(value, str | int) and str(value).strip().lower() in _TRUE
 
 
 def to_bool(value: object) -> bool:

@@ -1,13 +1,15 @@
 """Source files, and any other text."""
 
-import json
 import re
 from collections.abc import Iterator
 
 from amberdex_pipeline import limits
 from amberdex_pipeline.document import Document
 from amberdex_pipeline.languages import MARKDOWN, language_of
+from amberdex_pipeline.read import _data_files, _front_matter, _json
+from amberdex_pipeline.read._archived import is_archived
 from amberdex_pipeline.read._file import SourceFile, Unreadable
+from amberdex_pipeline.read._values import Doubtful, Fields
 
 _PROSE_SUFFIXES = ("", ".txt", ".text", ".rst", ".adoc", ".org", ".tex")
 _GENERATED_NAME = re.compile(
@@ -20,10 +22,9 @@ _GENERATED_HEADER = re.compile(
     r"|(?:this (?:file|code) (?:is|was) )?(?:auto(?:matically)?[ -]?)?generated\b.{0,200}do not (?:edit|modify))",
     re.IGNORECASE | re.MULTILINE,
 )
-_JSON_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)|//[^\n]*+|/\*(?:[^*]|\*(?!/))*+(?:\*/)?')
-_TRAILING_COMMA = re.compile(r",(?=\s*+[\]}])")
-_TEXT_KEY = re.compile(r'"(?:text|content)"\s*+:', re.IGNORECASE)
-_ARCHIVED = re.compile(r'"archived(?:_at)?"\s*+:\s*+(?!false|null)', re.IGNORECASE)
+_ENCODED_LINE = re.compile(r"^[A-Za-z0-9+/=_-]{60,}+$", re.MULTILINE)
+_GUARDING_KEY = re.compile(r'archived\w{0,5}"|"scope"', re.IGNORECASE)
+_MINIFIED_LANGUAGES = ("javascript", "typescript", "css")
 _MINIFIED_LINE = 1000
 
 
@@ -35,22 +36,27 @@ def read(file: SourceFile) -> Iterator[Document]:
     if _GENERATED_NAME.fullmatch(file.path.name):
         raise Unreadable("generated, by its name", fault=False)
     language = language_of(file.relative)
-    if not file.encoding:
-        raise Unreadable("binary", fault=False)
     is_script = file.start.startswith("#!")
     is_prose = language == MARKDOWN or (not language and not is_script and file.suffix in _PROSE_SUFFIXES)
-    text = file.text(limits.NOTE_BYTES if is_prose else limits.CODE_BYTES)
+    text = file.text(_limit(file, is_prose=is_prose))
     if not text.strip():
         raise Unreadable("empty", fault=False)
-    if file.suffix == ".json":
-        _check_json(text)
+    if language == "json" or file.opens_like_json:
+        _check_json(text, file)
+    elif language in ("yaml", "toml"):
+        _data_files.check_key_lines(text)
+    elif file.suffix in (".csv", ".tsv"):
+        _data_files.check_table(text)
     if _GENERATED_HEADER.search(text[:1000]):
         raise Unreadable("generated, by its header", fault=False)
-    check_written_by_hand(text, is_prose=is_prose)
+    check_not_encoded(text)
+    if language in _MINIFIED_LANGUAGES and len(text) > _MINIFIED_LINE * max(4, text.count("\n") + 1):
+        raise Unreadable("generated: minified", fault=False)
     yield Document(
         file.relative,
         text,
         file.source.kind or ("note" if is_prose else "code"),
+        archived=(is_prose or language in (None, "html")) and _is_archived(text, file),
         title=file.path.name,
         path=file.relative,
         line=1,
@@ -60,26 +66,37 @@ def read(file: SourceFile) -> Iterator[Document]:
     )
 
 
-def check_written_by_hand(text: str, *, is_prose: bool) -> None:
-    if len(text) <= 4 * _MINIFIED_LINE:
-        return
-    if text.isascii() and text.count(" ") * 1000 < len(text) and len(text) / (text.count("\n") + 1) > 59:
+def check_not_encoded(text: str) -> None:
+    if len(text) > 4000 and sum(map(len, _ENCODED_LINE.findall(text))) > 0.9 * len(text):
         raise Unreadable("generated: encoded data, not text", fault=False)
-    if not is_prose and len(text) / (text.count("\n") + 1) > _MINIFIED_LINE:
-        raise Unreadable("generated: minified", fault=False)
 
 
-def _check_json(text: str) -> None:
-    """Broken JSON may be a broken record, whose scope and archive flag can no longer be read."""
-    if _ARCHIVED.search(text) and _TEXT_KEY.search(text):
-        raise Unreadable("it nests archived records in an unknown layout; write them as an array", fault=False)
-    if not _TEXT_KEY.search(text) and not _ARCHIVED.search(
-        text
-    ):  # settings files may have comments and trailing commas
-        text = _TRAILING_COMMA.sub("", _JSON_COMMENT.sub(lambda match: match[1] or "", text))
+def _limit(file: SourceFile, *, is_prose: bool) -> int:
+    if file.opens_like_json and file.source.format == "auto" and file.path.stat().st_size > limits.JSON_BYTES:
+        return limits.JSON_BYTES  # it may hold records, and was too large to tell
+    return limits.NOTE_BYTES if is_prose else limits.CODE_BYTES
+
+
+def _is_archived(text: str, file: SourceFile) -> bool:
+    """A note that the config has read as plain text stays archived."""
+    if not _front_matter.guards(text):
+        return _front_matter.is_archived_by_header(text, file)
     try:
-        json.loads(text, strict=False)
-    except json.JSONDecodeError as error:
-        raise Unreadable(f"not valid JSON: {error.msg.removesuffix(' at')}", error.lineno) from None
-    except (ValueError, RecursionError):
-        raise Unreadable(f"not valid JSON, or nested over the limit of {limits.NESTING} levels") from None
+        return is_archived(Fields(_front_matter.split(text, file).values))
+    except Doubtful as doubt:
+        raise Unreadable(f"archived: {doubt}. The document is left out until that is corrected") from None
+
+
+def _check_json(text: str, file: SourceFile) -> None:
+    """Broken JSON may be a broken record, whose scope and archive flag can no longer be read."""
+    values = list(_json.laid_out_values(_json.without_comments(text)))
+    _data_files.check_json([value for _, value in values], file)
+    may_be_guarded = _data_files.has_text_key(text) and _GUARDING_KEY.search(text)
+    for line, value in values:
+        if isinstance(value, _json.Invalid) and (file.suffix == ".json" or may_be_guarded):
+            raise Unreadable(value.reason, line)
+    objects = [Fields(value) for _, value in values if isinstance(value, dict)]
+    if file.source.format == "auto" and _data_files.are_records(objects, file):
+        for line, value in _json.laid_out_values(text):
+            if isinstance(value, _json.Invalid):  # only settings may have comments and trailing commas
+                raise Unreadable(value.reason, line)

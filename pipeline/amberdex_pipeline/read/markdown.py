@@ -1,10 +1,7 @@
 """Markdown: plain notes, Obsidian and Basic Memory notes, and Claude Code's memory files."""
 
 import posixpath
-import re
 from collections.abc import Iterator
-from typing import Any
-from urllib.parse import unquote
 
 from amberdex._format.tables import KINDS, ROLES, STATUSES
 from amberdex_pipeline import limits
@@ -12,40 +9,32 @@ from amberdex_pipeline.document import Document
 from amberdex_pipeline.languages import MARKDOWN, language_of
 from amberdex_pipeline.read import _front_matter
 from amberdex_pipeline.read._file import SourceFile, Unreadable
-from amberdex_pipeline.read._metadata import NATIVE_KEYS, apply
+from amberdex_pipeline.read._metadata import NATIVE_KEYS, apply, to_properties
+from amberdex_pipeline.read._outline import SEARCHED_CHARS, Outline, outline_of
 from amberdex_pipeline.read._values import Fields, normal_key
 from amberdex_pipeline.read.claude_code import locate_memory
-from amberdex_pipeline.read.code import check_written_by_hand
-from amberdex_pipeline.redaction import labelled
+from amberdex_pipeline.read.code import check_not_encoded
 
 _NATIVE = frozenset(map(normal_key, (*NATIVE_KEYS, "permalink")))
 # Front matter is free-form: `status: draft` is a property like any other.
 _CLOSED_SETS = {"kind": KINDS, "role": ROLES, "status": (*STATUSES, "archived", "0", "1", "2", "3")}
-_FENCE = re.compile(r"^[ \t]{0,8}(`{3,}|~{3,})")
-_INLINE_CODE = re.compile(r"`[^`\n]{1,500}`")
-_TITLE = re.compile(r"^# ++(.+)$", re.MULTILINE)
-_WIKILINK = re.compile(r"\[\[([^\[\]|#\n]{0,300}+)[^\[\]\n]{0,300}+\]\]")
-_TYPED_LINK = re.compile(r'^[ \t]*+[-*] ++"?(conflicts[_ ]with|supersedes)"? ++(\[\[.{1,600}?\]\])', re.MULTILINE)
-_LINK = re.compile(r"\]\(<?([^()#:<>\n]{1,300}\.md)[#)>]|(?<!\S)@([\w./-]{1,300}\.md)\b")
-_INLINE_TAG = re.compile(r"#(?<!\S#)([\w/-]{1,128}+)")
 
 
 def detects(file: SourceFile) -> bool:
     language = language_of(file.relative)
-    return language == MARKDOWN or (language is None and _front_matter.guards(file.start.replace("\r\n", "\n")))
+    return language == MARKDOWN or (language in (None, "html") and _front_matter.guards(file.start))
 
 
 def read(file: SourceFile) -> Iterator[Document]:
     text = file.text(limits.NOTE_BYTES)
     if not text.strip():
         raise Unreadable("empty", fault=False)
-    if "data:" not in text:
-        check_written_by_hand(text, is_prose=True)
+    check_not_encoded(text)
     matter = _front_matter.split(text, file)
     native = {key: value for key, value in matter.values.items() if _is_native(key, value)}
     others = Fields({key: value for key, value in matter.values.items() if key not in native})
-    prose = _without_code(matter.body)
-    heading = _TITLE.search(prose)
+    properties = to_properties(others.raw)
+    outline = outline_of(matter.body, properties or "")
     is_memory = _is_claude_memory(file, others)
     if is_memory:
         locate_memory(file)
@@ -53,23 +42,27 @@ def read(file: SourceFile) -> Iterator[Document]:
         file.relative,
         matter.body,
         file.source.kind or ("memory" if is_memory else "note"),
-        title=(is_memory and others.string("name")) or (heading and heading[1].rstrip(" #")) or file.path.stem,
+        title=(is_memory and others.string("name")) or outline.title or file.path.stem,
         path=file.relative,
         line=matter.body_line,
         verbatim=True,
         named_by_path=True,
         language=MARKDOWN,
-        properties="\n".join(_property_lines(others.raw)) or None,
+        properties=properties,
     )
     if modified := others.child("metadata").get("modified"):
         native.setdefault("modified", modified)
-    fields = Fields(native | {"metadata": others.get("metadata")})
-    if not apply(fields, document, file, matter.line_of):
+    fields = Fields(native)
+    if not apply(fields, document, file, matter.line_of, others.raw):
         return
+    document.archived = document.archived or _front_matter.is_archived_by_header(matter.body, file)
     document.path = file.relative  # line numbers refer to this file, whatever its `path` key says
     document.aliases += filter(None, [fields.string("permalink")])
-    document.tags += [tag for tag in _INLINE_TAG.findall(prose) if not tag.isdigit()]
-    _add_links(document, f"{document.properties or ''}\n{prose}")
+    document.tags += outline.tags
+    _add_links(document, outline)
+    if outline.is_cut_short:
+        most = SEARCHED_CHARS // limits.MIB
+        file.report.warn(f"links and tags past the first {most} MiB of them are read as plain text.", file.relative)
     yield document
 
 
@@ -88,39 +81,10 @@ def _is_claude_memory(file: SourceFile, properties: Fields) -> bool:
     )
 
 
-def _without_code(text: str) -> str:
-    kept, fence = [], ""
-    for line in text.split("\n"):
-        marker = _FENCE.match(line)
-        if marker and (not fence or marker[1].startswith(fence)):
-            fence = "" if fence else marker[1]
-        elif not fence:
-            kept.append(line if line.startswith("# ") else _INLINE_CODE.sub("", line))
-    return "\n".join(kept)
-
-
-def _property_lines(values: dict[str, Any]) -> Iterator[str]:
-    for key, value in values.items():
-        if isinstance(value, dict):
-            yield from _property_lines(value)
-        elif text := _flatten(value):
-            yield labelled(key.lower(), text)
-
-
-def _flatten(value: Any) -> str:
-    if isinstance(value, dict | list):
-        return ", ".join(filter(None, map(_flatten, value.values() if isinstance(value, dict) else value)))
-    return value or ""
-
-
-def _add_links(document: Document, prose: str) -> None:
-    def targets(text: str) -> list[str]:
-        return [name for target in _WIKILINK.findall(text) if (name := target.strip(" \\").removesuffix(".md"))]
-
-    for relation, link in _TYPED_LINK.findall(prose):
-        (document.supersedes if relation == "supersedes" else document.conflicts).extend(targets(link))
-    document.references += [name for name in targets(prose) if name not in document.conflicts]
+def _add_links(document: Document, outline: Outline) -> None:
+    document.supersedes += outline.supersedes
+    document.conflicts += outline.conflicts
+    conflicts = set(document.conflicts)
+    document.references += [name for name in outline.references if name not in conflicts]
     folder = posixpath.dirname(document.path or "")
-    for linked, imported in _LINK.findall(prose):
-        target = posixpath.normpath(posixpath.join(folder, unquote(linked or imported)))
-        document.references.append(target)
+    document.references += [posixpath.normpath(posixpath.join(folder, path)) for path in outline.paths]

@@ -8,12 +8,12 @@ from pathlib import Path
 from amberdex._format.tables import STATUSES
 from amberdex_pipeline import limits
 from amberdex_pipeline.config import PAGE_ROLES
-from amberdex_pipeline.decoding import decode
 from amberdex_pipeline.document import Document
 from amberdex_pipeline.read import markdown
 from amberdex_pipeline.read._file import SourceFile, Unreadable
 from amberdex_pipeline.read._metadata import apply
 from amberdex_pipeline.read._values import Doubtful, Fields, normal_key, to_choice
+from amberdex_pipeline.text import decode
 
 _STATUS_FOLDERS = tuple(status.lower() for status in STATUSES)
 _OWN_KEYS = ("SourceLinks", "UsageCount", "LastUpdated", "sourceLinks", "usageCount")
@@ -29,10 +29,21 @@ _RELATIONS = (
     "sameas",
 )
 _SIDECAR = ".page.json"
+_KEY_FILE = re.compile(r"key-[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\.xml", re.IGNORECASE)
+# Nothing in these is a memory or a page, and most quote them, whoever may read them and whatever became of them.
+_MACHINERY = {
+    ".history": "MemorySmith's history, which keeps deleted and restricted text",
+    "keys": "secrets: MemorySmith's keys",
+    "events": "MemorySmith's logs, which may quote deleted and restricted text",
+    "graph": "MemorySmith's caches, which may quote deleted and restricted text",
+    "proposals": "MemorySmith's proposed edits, which may quote deleted and restricted text",
+    "training": "MemorySmith's training data, which may quote deleted and restricted text",
+    "models": "MemorySmith's models",
+}
 
 
 def detects(file: SourceFile) -> bool:
-    if _why_left_out(file):
+    if why_left_out(file):
         return True
     if markdown.detects(file):
         return has_sidecar(file) or _data_folder(file, "pages") is not None
@@ -43,7 +54,7 @@ def detects(file: SourceFile) -> bool:
 
 
 def read(file: SourceFile) -> Iterator[Document]:
-    if reason := _why_left_out(file):
+    if reason := why_left_out(file):
         raise Unreadable(reason, fault=False)
     if markdown.detects(file):
         yield from _page(file)
@@ -58,11 +69,17 @@ def has_sidecar(file: SourceFile) -> bool:
     return markdown.detects(file) and _sidecar(file).exists()
 
 
-def _why_left_out(file: SourceFile) -> str | None:
+def why_left_out(file: SourceFile) -> str | None:
     if file.path.name.lower().endswith(_SIDECAR):
         return "settings of a MemorySmith page"
     if file.path.name == "vars.json" and (file.path.parent / "Memories").is_dir():
         return "MemorySmith's variables"
+    if _KEY_FILE.fullmatch(file.path.name):
+        return "secrets: an ASP.NET data protection key"
+    for name, reason in _MACHINERY.items():
+        # Other projects have Models beside Memories too, but no status folders.
+        if (folder := _data_folder(file, name)) and (name == ".history" or _is_store(folder.parent)):
+            return reason
     if _data_folder(file, "tasks"):
         return "a MemorySmith task"
     if "assets" in file.folders and _data_folder(file, "pages"):
@@ -76,6 +93,10 @@ def _data_folder(file: SourceFile, name: str) -> Path | None:
         return None
     above = (folder for folder in file.path.parents if folder.name.lower() == name)
     return next((folder for folder in above if (folder.parent / "Memories").is_dir()), None)
+
+
+def _is_store(data: Path) -> bool:
+    return any((data / "Memories" / status).is_dir() for status in STATUSES)
 
 
 def _sidecar(file: SourceFile) -> Path:

@@ -18,22 +18,57 @@ from amberdex_pipeline.redaction import redact
 _SQLITE = b"SQLite format 3\0"
 _COLUMNS = {"id", "scope", "content", "archived_at"}
 _COPY_ATTEMPTS = 5
+_STORE = "memories.sqlite"
+_FORMAT = "nuzo-memory-export"
 
 # The ids of the source and the target, and the relation.
 Relation = tuple[str, str, str]
 
 
 def detects(file: SourceFile) -> bool:
-    is_export = any(export.get("format") == "nuzo-memory-export" for export in file.sample[:1])
-    return is_export or file.head.startswith(_SQLITE)
+    return bool(why_left_out(file)) or _is_export(file) or file.head.startswith(_SQLITE)
 
 
 def read(file: SourceFile) -> Iterator[Document]:
+    if reason := why_left_out(file):
+        raise Unreadable(reason, fault=False)
     if file.head.startswith(_SQLITE):
         yield from _store(file)
     else:
         for line, export in file.objects():
             yield from _export(file, line, export)
+
+
+def why_left_out(file: SourceFile) -> str | None:
+    """A copy still has the memories that were deleted or archived after it was made."""
+    name = file.path.name.lower()
+    is_review = file.start.startswith("# Nuzo Memory Export") and f"\nformat: {_FORMAT}" in file.start[:1000]
+    if is_review or name.endswith(".memory.export.md"):
+        return "Nuzo's Markdown export, which mixes scopes and archived memories; index the store or a JSON export"
+    if name.endswith((".sqlite-wal", ".sqlite-shm", ".sqlite-journal")):
+        return "SQLite's journal, which is read only through its store"
+    if (".nuzo", "memory", "logs") in zip(file.folders, file.folders[1:], file.folders[2:], strict=False):
+        return "Nuzo's logs, which may quote deleted memories"
+    if name == _STORE and not _has_store_above(file):
+        return None
+    is_copy = _is_export(file) or file.head.startswith(_SQLITE)
+    is_backup = name.endswith(".backup.sqlite") and file.source.path.is_dir()
+    if is_backup or (is_copy and (_has_store_above(file) or _has_store(file.path.parent, file))):
+        return f"a copy beside Nuzo's {_STORE}, which may revive deleted memories; to index it, name it as a source"
+    return None
+
+
+def _is_export(file: SourceFile) -> bool:
+    return any(export.get("format") == _FORMAT for export in file.sample[:1])
+
+
+def _has_store_above(file: SourceFile) -> bool:
+    return file.folders[-1:] in (("exports",), ("backups",)) and _has_store(file.path.parent.parent, file)
+
+
+def _has_store(folder: Path, file: SourceFile) -> bool:
+    """Only a store that the same source reads takes the place of its copies."""
+    return (folder / _STORE).is_file() and folder.resolve().is_relative_to(file.source.path.resolve())
 
 
 def _export(file: SourceFile, line: int, export: Fields) -> Iterator[Document]:
@@ -106,9 +141,9 @@ def _documents(
             continue
         document = Document(id, text, file.source.kind or "memory", path=file.relative)
         native = Fields({key: memory.get(key) for key in ("scope", "tags", "updated_at", "created_at")})
-        if not apply(native, document, file, lambda _: None):
+        if not apply(native, document, file, lambda _: None, memory.raw):
             continue
-        document.archived = memory.get("archived_at") is not None
+        document.archived = document.archived or memory.get("archived_at") is not None
         if memory.get("confidence_state") == "deprecated":
             document.status = "Deprecated"
         for _, target, name in outgoing.get(id, []):

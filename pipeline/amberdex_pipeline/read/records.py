@@ -3,15 +3,14 @@
 from collections.abc import Iterator
 
 from amberdex_pipeline.document import Document
+from amberdex_pipeline.read._data_files import RECORD_KEYS, are_records, has_text
 from amberdex_pipeline.read._file import SourceFile, Unreadable
-from amberdex_pipeline.read._metadata import NATIVE_KEYS, apply
+from amberdex_pipeline.read._metadata import apply, to_properties
 from amberdex_pipeline.read._values import Fields, normal_key
-
-_KEYS = frozenset(map(normal_key, (*NATIVE_KEYS, "text", "content")))
 
 
 def detects(file: SourceFile) -> bool:
-    return file.is_json_lines or any(map(_looks_native, file.sample))
+    return file.is_json_lines or are_records(file.sample, file)
 
 
 def read(file: SourceFile) -> Iterator[Document]:
@@ -28,6 +27,7 @@ def read(file: SourceFile) -> Iterator[Document]:
             continue
         id = file.relative if is_single else f"{file.relative}#{number}"
         document = Document(id, text or "", file.source.kind or "memory", path=file.relative, line=line)
+        document.properties = to_properties(_unread(fields, text))
         if apply(fields, document, file, lambda _: line):  # noqa: B023
             if document.named_by_path:  # the record's line says nothing about that other file
                 document.line, document.verbatim = (1, True) if document.kind == "code" else (None, False)
@@ -39,7 +39,15 @@ def _has_records(file: SourceFile) -> bool:
 
 
 def _looks_native(fields: Fields) -> bool:
-    if isinstance(fields.get("text", "content"), str):
-        return True
-    # A record that lacks its text is reported; as a source file it would escape its scope or the archive.
-    return "id" in fields and ("archived" in fields or "scope" in fields or set(map(normal_key, fields.raw)) <= _KEYS)
+    """One that lacks its text counts, so that it is reported by its line."""
+    has_own_keys = "archived" in fields or "scope" in fields or set(map(normal_key, fields.raw)) <= RECORD_KEYS
+    return has_text(fields) or ("id" in fields and has_own_keys)
+
+
+def _unread(fields: Fields, text: str | None) -> dict[str, object]:
+    """The unknown keys, and a `content` that stands beside a `text`."""
+    return {
+        key: value
+        for key, value in fields.raw.items()
+        if normal_key(key) not in RECORD_KEYS or (normal_key(key) in ("text", "content") and value != text)
+    }

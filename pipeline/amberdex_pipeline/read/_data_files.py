@@ -1,0 +1,119 @@
+"""Records or ordinary data: which of the two a JSON file holds, and the records that hide in other layouts."""
+
+import csv
+import io
+import re
+
+from amberdex._format.tables import KINDS
+from amberdex_pipeline.read._archived import has_archiving_line, is_archived, is_plainly_archived, says_archived
+from amberdex_pipeline.read._file import SourceFile, Unreadable
+from amberdex_pipeline.read._metadata import NATIVE_KEYS
+from amberdex_pipeline.read._values import Doubtful, Fields, levels, normal_key
+
+RECORD_KEYS = frozenset(map(normal_key, (*NATIVE_KEYS, "text", "content")))
+_TRANSLATION_FOLDERS = frozenset({"locale", "locales", "_locales", "i18n", "l10n", "lang", "translations"})
+_FIXTURE_FOLDERS = frozenset({"fixtures", "__fixtures__", "testdata", "mocks", "__mocks__", "cassettes"})
+# The names that other tools give to a memory's text.
+_TEXT_KEYS = ("text", "content", "memory", "body", "note", "summary", "observations")
+_TEXT_KEY = re.compile(rf"""(?<![\w-])(?:{"|".join(_TEXT_KEYS)})["']?[ \t]*+[:=]""", re.IGNORECASE)
+_USUAL_SCOPE = re.compile(r"\s*+(?:user|project|team|agent):", re.IGNORECASE)
+_PERMISSION = re.compile(r"https://|openid\b|(?:read|write|admin)[:_ ]|[\w:.]{1,60}[:.](?:read|write)\b|read$|write$")
+_REMEDY = "write the records as a JSON array or as JSON Lines"
+
+
+def are_records(sample: list[Fields], file: SourceFile) -> bool:
+    if any(_is_guarded(fields, file) and (has_text(fields) or _is_damaged(fields)) for fields in sample):
+        return True
+    if _lies_in(file, _TRANSLATION_FOLDERS | _FIXTURE_FOLDERS):
+        return False
+    return 2 * sum(map(_has_a_record_s_keys, sample)) >= len(sample) > 0
+
+
+def has_text(fields: Fields) -> bool:
+    return isinstance(fields.get("text", "content"), str)
+
+
+def has_text_key(text: str) -> bool:
+    return bool(_TEXT_KEY.search(text))
+
+
+def check_json(values: list[object], file: SourceFile) -> None:
+    """As a plain file, a record would escape its scope or the archive."""
+    objects = [Fields(item) for level in levels(values) for item in level if isinstance(item, dict)]
+    if not any(isinstance(fields.get(*_TEXT_KEYS), str | list) for fields in objects):
+        return
+    if any(map(is_plainly_archived, objects)):
+        raise Unreadable(f"it has archived records in an unknown layout; {_REMEDY}", fault=False)
+    if file.source.format == "auto" and any(
+        _has_usual_scope(fields) or (has_text(fields) and _is_guarded(fields, file)) for fields in objects
+    ):
+        raise Unreadable(
+            f"it may have archived records, or those of another scope, in an unknown layout; {_REMEDY}, "
+            'or set format = "code" to index it as it is',
+            fault=False,
+        )
+
+
+def check_key_lines(text: str) -> None:
+    """The same for YAML, TOML and the like."""
+    if "archive" in text.lower() and has_text_key(text) and has_archiving_line(text):
+        raise Unreadable(f"it has archived records in an unknown layout; {_REMEDY}", fault=False)
+
+
+def check_table(text: str) -> None:
+    """The same for CSV."""
+    if "archive" not in text.lower():
+        return
+    delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
+    rows = csv.reader(io.StringIO(text.lstrip()), delimiter=delimiter)
+    try:
+        keys = [normal_key(key) for key in next(rows)]
+        is_archive = not set(keys).isdisjoint(_TEXT_KEYS) and any(
+            says_archived(key, value) for row in rows for key, value in zip(keys, row, strict=False)
+        )
+    except csv.Error as error:
+        raise Unreadable(f"it may have archived rows, and is not valid CSV ({error})", rows.line_num) from None
+    if is_archive:
+        raise Unreadable(f"it has archived rows; {_REMEDY}", fault=False)
+
+
+def _has_a_record_s_keys(fields: Fields) -> bool:
+    if not has_text(fields) or any(map(_is_permission, fields.every("scope"))):
+        return False
+    return _known_share(fields) >= 0.5 or fields.get("kind") in KINDS
+
+
+def _is_guarded(fields: Fields, file: SourceFile) -> bool:
+    """Whether the object may be archived, or in a scope of its own."""
+    if is_plainly_archived(fields) or _has_usual_scope(fields):
+        return True
+    if _lies_in(file, _TRANSLATION_FOLDERS):  # there, the values of `scope` and `archived` are labels
+        return False
+    try:
+        return is_archived(fields) or any(scope and not _is_permission(scope) for scope in fields.every("scope"))
+    except Doubtful:
+        return True
+
+
+def _is_damaged(fields: Fields) -> bool:
+    """Whether an object without text is a record that has lost it, such as by a misspelt key."""
+    is_marked = _has_usual_scope(fields) or is_plainly_archived(fields)
+    return "id" in fields and is_marked and _known_share(fields) > 0.5
+
+
+def _known_share(fields: Fields) -> float:
+    return sum(normal_key(key) in RECORD_KEYS for key in fields.raw) / len(fields.raw)
+
+
+def _has_usual_scope(fields: Fields) -> bool:
+    return any(isinstance(scope, str) and _USUAL_SCOPE.match(scope) for scope in fields.every("scope"))
+
+
+def _is_permission(scope: object) -> bool:
+    """OAuth has a `scope` of its own."""
+    return isinstance(scope, str) and not _USUAL_SCOPE.match(scope) and bool(_PERMISSION.match(scope))
+
+
+def _lies_in(file: SourceFile, folders: frozenset[str]) -> bool:
+    """Only folders below the source count, so naming one as a source has it read like any other."""
+    return not folders.isdisjoint(file.relative.lower().split("/")[:-1])

@@ -1,0 +1,23 @@
+"""Bytes as people save them, to text."""
+
+import io
+
+# With all that chardet knows, short files come out in DOS and Macintosh code pages. Each is the widest of its family.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp874", "koi8-r"),
+    *("cp932", "euc_jis_2004", "gb18030", "big5hkscs", "cp949"),
+)
+
+
+def encoding_of(data: bytes) -> str | None:
+    """None for binary data. ASCII is named UTF-8, since the data may be only the start of a file."""
+    import chardet
+
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False)
+    return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
+
+
+def decode(data: bytes) -> str:
+    """For a file that has to be text, such as a config. Every line ending becomes a line feed."""
+    return io.TextIOWrapper(io.BytesIO(data), encoding_of(data) or "utf-8", errors="replace").read()
