@@ -4,17 +4,20 @@ import io
 
 # With all that chardet knows, short files come out in DOS and Macintosh code pages. Each is the widest of its family.
 _ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32"),
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp874", "koi8-r"),
     *("cp932", "euc_jis_2004", "gb18030", "big5hkscs", "cp949"),
 )
+# Binary files with many zero bytes pass for these, so they are only for a file whose name says that it is text.
+_WITHOUT_BOM = ("utf-16-le", "utf-16-be")
 
 
-def encoding_of(data: bytes) -> str | None:
+def encoding_of(data: bytes, *, is_named_as_text: bool = True) -> str | None:
     """None for binary data. ASCII is named UTF-8, since the data may be only the start of a file."""
     import chardet
 
-    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False)
+    encodings = _ENCODINGS + _WITHOUT_BOM if is_named_as_text else _ENCODINGS
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=encodings, compat_names=False)
     return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
 
 

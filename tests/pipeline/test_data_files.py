@@ -47,13 +47,15 @@ def test_a_record_of_another_scope_is_never_a_plain_file(build):
         "a.json": {"text": "x", "scope": "private"} | foreign,
         "fixtures/b.json": {"text": "x", "scope": "client:acme"},
         "locales/c.json": {"text": "x", "scope": "user:al"},
+        "title.json": {"id": "t", "title": "x", "scope": "titled"},
+        "body.json": {"id": "b", "body": "x", "scope": "private"},
         "nested.json": {"memories": [{"text": "x", "scope": "private"}]},
         "typo.json": {"id": "t", "txt": "x", "scope": "project:other"},
         "wrapped.json": {"scope": "project:other", "memories": [{"text": "x"}]},
     }
     report = build(files)
-    assert set(report.scopes) == {"private", "client:acme", "user:al"}
-    assert [skip["path"] for skip in report.skipped] == ["nested.json", "typo.json", "wrapped.json"]
+    assert set(report.scopes) == {"private", "client:acme", "user:al", "titled"}
+    assert [skip["path"] for skip in report.skipped] == ["body.json", "nested.json", "typo.json", "wrapped.json"]
 
 
 def test_the_config_forces_records(index_of):

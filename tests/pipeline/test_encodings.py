@@ -66,3 +66,9 @@ def test_a_file_is_examined_once(build, monkeypatch):
 @given(st.text(st.characters(codec="utf-8", exclude_categories=["C"])), st.sampled_from(["utf-8", "utf-16"]))
 def test_unicode_comes_back_as_it_was(text, encoding):
     assert decode(f"~{{ab~}} {text}\r\n".encode(encoding)) == f"~{{ab~}} {text}\n"
+
+
+def test_utf16_without_a_bom_needs_a_text_file_s_name(index_of):
+    data = "The kiln cools overnight.".encode("utf-16-le")
+    index = index_of({"a.txt": data, "b.bin": data, "c.bin": b"\xff\xfe" + data})
+    assert [document.id for document in everything(index)] == ["a.txt", "c.bin"]

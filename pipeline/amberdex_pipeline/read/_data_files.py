@@ -19,10 +19,11 @@ _TEXT_KEY = re.compile(rf"""(?<![\w-])(?:{"|".join(_TEXT_KEYS)})["']?[ \t]*+[:=]
 _USUAL_SCOPE = re.compile(r"\s*+(?:user|project|team|agent):", re.IGNORECASE)
 _PERMISSION = re.compile(r"https://|openid\b|(?:read|write|admin)[:_ ]|[\w:.]{1,60}[:.](?:read|write)\b|read$|write$")
 _REMEDY = "write the records as a JSON array or as JSON Lines"
+_ARCHIVED_RECORDS = f"it has archived records in an unknown layout; {_REMEDY}"
 
 
 def are_records(sample: list[Fields], file: SourceFile) -> bool:
-    if any(_is_guarded(fields, file) and (has_text(fields) or _is_damaged(fields)) for fields in sample):
+    if any(_is_guarded(fields, file) and (_has_words(fields) or _is_damaged(fields)) for fields in sample):
         return True
     if _lies_in(file, _TRANSLATION_FOLDERS | _FIXTURE_FOLDERS):
         return False
@@ -37,27 +38,27 @@ def has_text_key(text: str) -> bool:
     return bool(_TEXT_KEY.search(text))
 
 
-def check_json(values: list[object], file: SourceFile) -> None:
+def why_not_plain(values: list[object], file: SourceFile) -> str | None:
     """As a plain file, a record would escape its scope or the archive."""
     objects = [Fields(item) for level in levels(values) for item in level if isinstance(item, dict)]
     if not any(isinstance(fields.get(*_TEXT_KEYS), str | list) for fields in objects):
-        return
+        return None
     if any(map(is_plainly_archived, objects)):
-        raise Unreadable(f"it has archived records in an unknown layout; {_REMEDY}", fault=False)
+        return _ARCHIVED_RECORDS
     if file.source.format == "auto" and any(
-        _has_usual_scope(fields) or (has_text(fields) and _is_guarded(fields, file)) for fields in objects
+        _has_usual_scope(fields) or (_has_words(fields) and _is_guarded(fields, file)) for fields in objects
     ):
-        raise Unreadable(
+        return (
             f"it may have archived records, or those of another scope, in an unknown layout; {_REMEDY}, "
-            'or set format = "code" to index it as it is',
-            fault=False,
+            'or set format = "code" to index it as it is'
         )
+    return None
 
 
 def check_key_lines(text: str) -> None:
-    """The same for YAML, TOML and the like."""
+    """Archived records in YAML or TOML would be live as a plain file."""
     if "archive" in text.lower() and has_text_key(text) and has_archiving_line(text):
-        raise Unreadable(f"it has archived records in an unknown layout; {_REMEDY}", fault=False)
+        raise Unreadable(_ARCHIVED_RECORDS, fault=False)
 
 
 def check_table(text: str) -> None:
@@ -78,7 +79,8 @@ def check_table(text: str) -> None:
 
 
 def _has_a_record_s_keys(fields: Fields) -> bool:
-    if not has_text(fields) or any(map(_is_permission, fields.every("scope"))):
+    is_bare_title = "id" in fields and "title" in fields and _known_share(fields) == 1
+    if not (has_text(fields) or is_bare_title) or any(map(_is_permission, fields.every("scope"))):
         return False
     return _known_share(fields) >= 0.5 or fields.get("kind") in KINDS
 
@@ -93,6 +95,11 @@ def _is_guarded(fields: Fields, file: SourceFile) -> bool:
         return is_archived(fields) or any(scope and not _is_permission(scope) for scope in fields.every("scope"))
     except Doubtful:
         return True
+
+
+def _has_words(fields: Fields) -> bool:
+    """Whether the object has a text, or an id with a title or with another tool's name for a text."""
+    return has_text(fields) or ("id" in fields and isinstance(fields.get("title", *_TEXT_KEYS), str))
 
 
 def _is_damaged(fields: Fields) -> bool:

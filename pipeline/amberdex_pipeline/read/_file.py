@@ -31,6 +31,7 @@ else:
 # What reading a file can raise. A compressed file that is cut short gives EOFError.
 READ_ERRORS = (OSError, EOFError, UnicodeError, zstd.ZstdError)
 _LINE_SUFFIXES = (".jsonl", ".ndjson")
+_TEXT_SUFFIXES = (*_LINE_SUFFIXES, ".json", ".txt", ".text", ".rst", ".adoc", ".org", ".tex", ".csv", ".tsv", ".log")
 _SAMPLED = 50
 _SAMPLED_CHARS = 16 * limits.MIB
 # Enough for the longest front matter, even in UTF-16.
@@ -84,7 +85,8 @@ class SourceFile:
 
     @cached_property
     def encoding(self) -> str | None:
-        return encoding_of(self.head if len(self.head) < _HEAD_BYTES else self._first(_EXAMINED_BYTES))
+        data = self.head if len(self.head) < _HEAD_BYTES else self._first(_EXAMINED_BYTES)
+        return encoding_of(data, is_named_as_text=self.suffix in _TEXT_SUFFIXES or bool(language_of(self.relative)))
 
     @cached_property
     def start(self) -> str:

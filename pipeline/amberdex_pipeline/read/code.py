@@ -1,7 +1,7 @@
 """Source files, and any other text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from amberdex_pipeline import limits
 from amberdex_pipeline.document import Document
@@ -90,13 +90,18 @@ def _is_archived(text: str, file: SourceFile) -> bool:
 def _check_json(text: str, file: SourceFile) -> None:
     """Broken JSON may be a broken record, whose scope and archive flag can no longer be read."""
     values = list(_json.laid_out_values(_json.without_comments(text)))
-    _data_files.check_json([value for _, value in values], file)
-    may_be_guarded = _data_files.has_text_key(text) and _GUARDING_KEY.search(text)
-    for line, value in values:
-        if isinstance(value, _json.Invalid) and (file.suffix == ".json" or may_be_guarded):
-            raise Unreadable(value.reason, line)
     objects = [Fields(value) for _, value in values if isinstance(value, dict)]
-    if file.source.format == "auto" and _data_files.are_records(objects, file):
-        for line, value in _json.laid_out_values(text):
-            if isinstance(value, _json.Invalid):  # only settings may have comments and trailing commas
-                raise Unreadable(value.reason, line)
+    may_be_guarded = _data_files.has_text_key(text) and _GUARDING_KEY.search(text)
+    if file.suffix == ".json" or may_be_guarded:
+        _check_valid(values)
+    reason = _data_files.why_not_plain([value for _, value in values], file)
+    if reason or (file.source.format == "auto" and _data_files.are_records(objects, file)):
+        _check_valid(_json.laid_out_values(text))  # only settings may have comments and trailing commas
+    if reason:
+        raise Unreadable(reason, fault=False)
+
+
+def _check_valid(values: Iterable[tuple[int, object]]) -> None:
+    for line, value in values:
+        if isinstance(value, _json.Invalid):
+            raise Unreadable(value.reason, line)
