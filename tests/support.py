@@ -17,6 +17,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+import amberdex
 from amberdex._format.local import LOCAL_FOLDER
 from amberdex_pipeline.build import Options, build
 from amberdex_pipeline.cli import main
@@ -53,6 +54,20 @@ def write(folder, files):
     return folder
 
 
+def git(folder, *arguments):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
+    command = [program("git"), "-C", folder, *identity, *arguments]
+    return subprocess.run(list(map(str, command)), check=True, capture_output=True, text=True).stdout
+
+
+def repository(folder, files):
+    """With the files committed, as far as git takes them."""
+    git(write(folder, files), "init", "--quiet")
+    git(folder, "add", "--all")
+    git(folder, "commit", "--quiet", "--allow-empty", "--message", "Start")
+    return folder
+
+
 def build_at(source, out, model="none", strict=False, rules=None, **settings):
     return build(Config((Source(source, **rules or {}),), model, **settings), out, Options(strict=strict))
 
@@ -70,6 +85,12 @@ def everything(index, **parameters):
     hits = index.search("", all_scopes=True, limit=100, **parameters).hits
     archived = parameters.get("include_archived", False)
     return sorted((index.get(h.id, scopes=[h.scope], include_archived=archived) for h in hits), key=lambda d: d.id)
+
+
+def placed(location=None):
+    """Each document's text, with its scope and whether it is archived."""
+    found = everything(amberdex.open(location), include_archived=True)
+    return sorted((document.text.strip(), document.scope, document.archived) for document in found)
 
 
 def contents(folder):

@@ -9,6 +9,7 @@ from pathlib import Path
 import amberdex
 from amberdex._format.manifest import File, ModelEntry
 from amberdex._format.tables import DIGEST_BYTES
+from amberdex._text.drift import fingerprint
 from amberdex_models.cards import RERANKER
 from amberdex_models.fetch import LocalModel, fetch
 from amberdex_models.resolve import resolve
@@ -21,7 +22,12 @@ _SHAPING_LIBRARIES = ("tree-sitter", "markdown-it-py", "tokenizers", "PyStemmer"
 
 class Recipe:
     def __init__(self, config: Config, model: ModelEntry | None) -> None:
-        parts = (_software(), config.stemmer, model and (model.settings, sorted(model.files.items())))
+        parts = (
+            _software(),
+            config.stemmer,
+            fingerprint(config.stemmer),
+            model and (model.settings, sorted(model.files.items())),
+        )
         self._digest = hashlib.sha256(repr(parts).encode()).digest()
 
     def of_document(self, entry: Entry) -> bytes:

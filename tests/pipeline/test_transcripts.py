@@ -5,31 +5,7 @@ import pytest
 import amberdex
 from amberdex_pipeline.read._file import zstd
 from support import cli, everything, jsonl, linux_only, python, write
-
-TIME = "2026-03-01T09:00:00Z"
-
-
-def pi(session, *messages, cwd="/src/kiln", version=3, **header):
-    lines = [{"type": "session", "version": version, "id": session, "timestamp": TIME, "cwd": cwd, **header}]
-    for number, (role, content) in enumerate(messages):
-        entry = {"type": "message", "timestamp": f"2026-03-01T09:00:0{number}Z"}
-        lines.append(
-            entry | ({"id": f"e{number}"} if version > 1 else {}) | {"message": {"role": role, "content": content}}
-        )
-    return lines
-
-
-def claude(uuid, kind, content, session="s", **more):
-    line = {"type": kind, "uuid": uuid, "sessionId": session, "cwd": "/src/kiln", "timestamp": TIME}
-    return line | {"message": {"role": kind, "content": content}} | more
-
-
-def codex(kind, **payload):
-    return {"timestamp": TIME, "type": kind, "payload": payload}
-
-
-def item(role, *texts):
-    return {"type": "message", "role": role, "content": [{"type": "input_text", "text": text} for text in texts]}
+from transcripts import TIME, claude, codex, item, pi
 
 
 def said(index, **parameters):
@@ -187,3 +163,80 @@ def test_a_compressed_file_that_is_cut_short_is_reported(build):
 def test_different_messages_with_one_id_are_both_kept(build):
     files = {f"{text}.jsonl": [META, codex("response_item", **item("user", text))] for text in ("alpha", "beta")}
     assert build(files).documents == 2
+
+
+def test_what_codex_and_pi_put_in_the_user_s_mouth_is_left_out(index_of):
+    injected = [
+        '<codex_internal_context source="goal">keep going</codex_internal_context>',
+        '<hook_prompt hook_run_id="1">lint first</hook_prompt>',
+        "<goal_context>\nthe goal",
+        "<tomorrow_s_context>new</tomorrow_s_context>\nAfter it.",
+        "# Files mentioned by the user:\na.py\n## My request:\nFix it.",
+        "Why is <goal_context> here?",
+    ]
+    guardian = codex("session_meta", id="g", cwd="/src/kiln", source={"subagent": {"other": "guardian"}})
+    files = {
+        "a.jsonl": [META, *(codex("response_item", **item("user", text)) for text in injected)],
+        "g.jsonl": [guardian, codex("response_item", **item("user", "tool output"))],
+        "p.jsonl": pi("p", ("user", '<skill name="tidy" location="/s.md">\nrules\n</skill>\n\nTidy up.')),
+    }
+    texts = [text for _, text in said(index_of(files, strict=True))]
+    assert texts == ["After it.", "Fix it.", "Why is <goal_context> here?", "Tidy up."]
+
+
+def test_a_healthy_transcript_gives_no_noise_whatever_its_bookkeeping(build):
+    new = {"type": "hologram", "sessionId": "s", "payload": {"tokens": 1}}
+    files = {
+        "s.jsonl": [claude("1", "user", "Hello."), {"type": "atis-latch", "sessionId": "s"}, new],
+        "s/subagents/workflows/w/journal.jsonl": [{"type": "started", "key": "k"}],
+        "s/subagents/agent-a.meta.json": {"agentType": "x"},
+        "s/tool-results/a.txt": "output",
+        "c.jsonl": [*CURRENT, new],
+        "p.jsonl": [*pi("p", ("user", "Hi.")), new],
+    }
+    report = build(files, strict=True)
+    assert (report.documents, report.skipped, report.warnings, report.ignored) == (4, [], [], 3)
+
+
+def test_words_in_a_line_of_an_unknown_type_are_reported(build):
+    report = build({"s.jsonl": [claude("1", "user", "Hello."), claude("2", "user", "Lost.") | {"type": "user2"}]})
+    assert "'user2'" in report.skipped[0]["reason"]
+
+
+@pytest.mark.parametrize("is_structured", [True, False])
+def test_claude_code_s_questions_their_answers_and_its_title_are_found(index_of, is_structured):
+    asked = {"questions": [{"question": "Which glaze?", "options": [{"label": "Celadon", "description": "green"}]}]}
+    answer = 'User has answered your questions: "Which glaze?"="tenmoku, thin". You can now continue with them in mind.'
+    structured = {"toolUseResult": asked | {"answers": {"Which glaze?": "tenmoku, thin"}}} if is_structured else {}
+    refusal = (
+        "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\nUse gas."
+    )
+    lines = [
+        claude("1", "user", "Start."),
+        claude("2", "assistant", [{"type": "tool_use", "id": "q", "name": "AskUserQuestion", "input": asked}]),
+        claude("3", "user", [{"type": "tool_result", "tool_use_id": "q", "content": answer}], **structured),
+        claude("4", "user", [{"type": "tool_result", "tool_use_id": "r", "content": refusal, "is_error": True}]),
+        {"type": "custom-title", "customTitle": "Autumn firing", "sessionId": "s"},
+    ]
+    index = index_of({"s.jsonl": lines})
+    found = {
+        word: [(h.id, h.role) for h in index.search(word).hits] for word in ("celadon", "tenmoku", "gas", "autumn")
+    }
+    assert list(found.values()) == [[("s:2", "assistant")], [("s:3", "user")], [("s:4", "user")], [("s:1", "user")]]
+    assert "continue" not in index.get("s:3").text
+
+
+def test_resumed_codex_sessions_that_name_no_parent_give_each_message_once(index_of):
+    def session(number):
+        texts = [("user", "Log it."), ("assistant", "Ok."), *(("user", f"step {n}") for n in range(number))]
+        lines = [codex("session_meta", id=f"s{number}", cwd="/src/kiln")]
+        lines += [codex("response_item", **item(*message)) for message in texts]
+        return [line | {"timestamp": f"2026-03-0{number + 1}T00:00:00Z"} for line in lines]
+
+    found = everything(index_of({f"{name}.jsonl": session(n) for n, name in enumerate("cba")}))
+    assert [(d.session, d.text) for d in found] == [
+        ("s0", "Log it."),
+        ("s0", "Ok."),
+        ("s1", "step 0"),
+        ("s2", "step 1"),
+    ]

@@ -31,6 +31,7 @@ def test_the_examples_run_and_print_what_they_show(page, example, tmp_path, monk
     shutil.copytree(ROOT / "docs", tmp_path / "docs", ignore=shutil.ignore_patterns(".amberdex"))
     if page.name != "README.md":
         monkeypatch.chdir(shutil.copytree(example, tmp_path / "docs/example/.amberdex").parent)
+        assert cli("build").status == 0
     for session in blocks(page, "console"):
         for command, *shown in (step.splitlines() for step in f"\n{session}".split("\n$ ")[1:]):
             program, *arguments = shlex.split(command)

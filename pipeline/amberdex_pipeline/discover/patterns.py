@@ -9,8 +9,8 @@ from pathspec import GitIgnoreSpec
 
 from amberdex._errors import InvalidRequest
 from amberdex_pipeline.config import Source
-from amberdex_pipeline.text import decode
 from amberdex_pipeline.report import Report
+from amberdex_pipeline.text import decode
 
 # pathspec compiles these last segments to shortcuts that also match the folder above them.
 _ANY_NAME = re.compile(r"(^!?|/)(\*\*|\*)(/?) *$")

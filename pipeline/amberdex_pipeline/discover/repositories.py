@@ -23,9 +23,9 @@ class Location(NamedTuple):
 
 class Repositories:
     def __init__(self, sources: Iterable[Path], workplaces: list[Workplace], remembered: dict[str, Location]) -> None:
-        """`remembered` has what earlier builds saw on disk. What this one sees is added to it."""
+        """`remembered` has what earlier builds found. What this one finds is added to it."""
         self._remembered = remembered
-        self._sources = list(sources)
+        self._sources = {source: _on_disk(normal(source)) for source in sources}
         located = [place for place in workplaces if place.directory]
         self._in_git = {normal(place.directory) for place in located if place.in_repository}
         self._remotes = {normal(place.directory): place.remote for place in located if place.remote}
@@ -37,9 +37,13 @@ class Repositories:
     def locate(self, directory: str) -> Location:
         if os.path.isabs(directory) and os.path.isdir(directory):
             found = _on_disk(directory) or self._by_record(directory)
-            self._remembered[directory] = found or Location(None, normal(os.path.realpath(directory)))
-        found = self._remembered.get(directory) or self._by_record(directory) or _on_disk(directory)
-        return found or self._by_likeness(directory) or Location(None, directory)
+            found = found or Location(None, normal(os.path.realpath(directory)))
+        elif (earlier := self._remembered.get(directory)) and earlier.root:
+            found = earlier
+        else:
+            found = self._by_record(directory) or _on_disk(directory) or self._by_likeness(directory)
+        self._remembered[directory] = found or Location(None, directory)
+        return self._remembered[directory]
 
     def _by_record(self, directory: str) -> Location | None:
         """A worktree that git or a transcript knows of, or that lies where agents put theirs."""
@@ -56,10 +60,11 @@ class Repositories:
 
     def _by_likeness(self, directory: str) -> Location | None:
         """For a directory of another machine, or one that no build has seen."""
-        for source in self._sources:
-            _, name, rest = directory.partition(f"/{source.name}/")
-            if name and os.path.isdir(source / rest) and (found := _on_disk(normal(source / rest))):
-                return found
+        for source, main in self._sources.items():
+            if main:
+                rest = directory.partition(f"/{posixpath.basename(main.directory)}/")[2]
+                if rest and os.path.isdir(source / rest):
+                    return Location(main.root, f"{main.directory}/{rest}")
         if remote := self._remotes.get(directory):
             name = posixpath.basename(remote).removesuffix(".git")
             clones = sorted(other for other, url in self._remotes.items() if url == remote)

@@ -18,8 +18,8 @@ class Reader(Protocol):
 # The most specific first; `code` takes whatever is left.
 READERS: dict[str, Reader] = {
     "pi": pi,
-    "claude-code": claude_code,
     "codex": codex,
+    "claude-code": claude_code,
     "nuzo": nuzo,
     "memorysmith": memorysmith,
     "records": records,
@@ -31,7 +31,10 @@ READERS: dict[str, Reader] = {
 def format_of(file: SourceFile) -> str | None:
     """None if the file cannot be read, which is then reported."""
     with _failure_reported(file):
-        if file.source.format != "auto" and not memorysmith.has_sidecar(file):  # no format lifts a restriction
+        # No format lifts a restriction, or revives what a store has deleted.
+        if reason := memorysmith.why_left_out(file) or nuzo.why_left_out(file):
+            raise Unreadable(reason, fault=False)
+        if file.source.format != "auto" and not memorysmith.has_sidecar(file):
             return file.source.format
         return next(name for name, reader in READERS.items() if reader.detects(file))
     return None

@@ -1,6 +1,7 @@
 """MemorySmith's Data folder: memories in status folders, and Markdown pages."""
 
 import json
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -43,8 +44,6 @@ _MACHINERY = {
 
 
 def detects(file: SourceFile) -> bool:
-    if why_left_out(file):
-        return True
     if markdown.detects(file):
         return has_sidecar(file) or _data_folder(file, "pages") is not None
     in_status_folder = file.folders[-1] in _STATUS_FOLDERS and "memories" in file.folders[-2:]
@@ -54,8 +53,6 @@ def detects(file: SourceFile) -> bool:
 
 
 def read(file: SourceFile) -> Iterator[Document]:
-    if reason := why_left_out(file):
-        raise Unreadable(reason, fault=False)
     if markdown.detects(file):
         yield from _page(file)
     elif not file.start:
@@ -66,7 +63,7 @@ def read(file: SourceFile) -> Iterator[Document]:
 
 
 def has_sidecar(file: SourceFile) -> bool:
-    return markdown.detects(file) and _sidecar(file).exists()
+    return markdown.detects(file) and os.path.exists(_sidecar(file))
 
 
 def why_left_out(file: SourceFile) -> str | None:
@@ -111,7 +108,7 @@ def _small_json(path: Path) -> Fields:
 
 def _page(file: SourceFile) -> Iterator[Document]:
     sidecar = _sidecar(file)
-    if sidecar.exists():
+    if os.path.exists(sidecar):
         try:
             given = str(_small_json(sidecar).get("minimumRole") or 0)
             role = PAGE_ROLES[int(given)] if given in ("0", "1", "2") else to_choice(given, PAGE_ROLES)

@@ -1,6 +1,7 @@
 """Nuzo's JSON exports and its SQLite store."""
 
 import hashlib
+import os
 import shutil
 import sqlite3
 import tempfile
@@ -26,12 +27,10 @@ Relation = tuple[str, str, str]
 
 
 def detects(file: SourceFile) -> bool:
-    return bool(why_left_out(file)) or _is_export(file) or file.head.startswith(_SQLITE)
+    return _is_export(file) or file.head.startswith(_SQLITE)
 
 
 def read(file: SourceFile) -> Iterator[Document]:
-    if reason := why_left_out(file):
-        raise Unreadable(reason, fault=False)
     if file.head.startswith(_SQLITE):
         yield from _store(file)
     else:
@@ -117,7 +116,7 @@ def _store(file: SourceFile) -> Iterator[Document]:
 def _connect(path: Path, stack: ExitStack) -> sqlite3.Connection:
     """Even a read-only connection writes beside a WAL store, so pending writes are read from a copy."""
     log = path.with_name(f"{path.name}-wal")
-    if not log.exists() or not log.stat().st_size:
+    if not os.path.exists(log) or not log.stat().st_size:
         return sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro&immutable=1", uri=True)
     folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
     for _ in range(_COPY_ATTEMPTS):
