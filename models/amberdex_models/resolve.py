@@ -1,7 +1,6 @@
 """What `--model` names: a card, a folder, or none."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -39,9 +38,9 @@ def _from_folder(folder: Path) -> LocalModel:
         raise UnusableIndex(f"{folder} holds no model. {remedy}")
     try:
         onnx = onnx or converted(weights, folder / "config.json")
-        encoder = Encoder(_folder_settings(folder), onnx, tokenizer)
+        encoder = Encoder.load(_folder_settings(folder), onnx, tokenizer)
         dimension = len(encoder.embed_document("a full window " * encoder.settings.window))
-        settings = replace(encoder.settings, dimension=dimension, calibration=calibrate(encoder))
+        settings = encoder.settings._replace(dimension=dimension, calibration=calibrate(encoder))
     except AmberdexError:
         raise
     except Exception as error:  # onnxruntime and tokenizers raise bare Exception subclasses

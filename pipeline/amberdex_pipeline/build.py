@@ -3,27 +3,25 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
-
-import duckdb
+from typing import Any, NamedTuple
 
 from amberdex._errors import InvalidRequest, choices
-from amberdex._format.manifest import Manifest, SegmentEntry, compose_manifest
-from amberdex._text.analyzer import Analyzer
+from amberdex._format.manifest import FORMAT_VERSION, Manifest, SegmentEntry, compose_manifest
+from amberdex._text.drift import fingerprint
 from amberdex_models.fetch import LocalModel
-from amberdex_pipeline.chunk import Chunk, Window, chunk
+from amberdex_pipeline.clean.settle import SegmentKey
 from amberdex_pipeline.clean.spool import Entry, Spool
 from amberdex_pipeline.commit.folder import IndexFolder, open_for_writing
 from amberdex_pipeline.config import Config
 from amberdex_pipeline.discover.sources import check_sources
-from amberdex_pipeline.document import Document
 from amberdex_pipeline.embed.embedder import Embedder, Executor, retire_unused
 from amberdex_pipeline.embed.local import embed_locally
+from amberdex_pipeline.index import jobs
 from amberdex_pipeline.index.earlier import EarlierChunks
-from amberdex_pipeline.index.fulltext import FullText, connect
 from amberdex_pipeline.index.removed import removals
-from amberdex_pipeline.index.segment import write_tables
+from amberdex_pipeline.index.workers import Workers
 from amberdex_pipeline.intake import Intake, take_in
 from amberdex_pipeline.recipe import Recipe, model_entry, models_of
 from amberdex_pipeline.records import known_directories, record_build
@@ -44,70 +42,90 @@ class Options:
     strict: bool = False
     progress: bool = False
     executor: Executor = partial(embed_locally, threads=None)  # noqa: RUF009
+    # Processes that chunk and count. More than one needs a main module that can be imported again.
+    workers: int = 1
 
 
 def build(config: Config, output: Path, options: Options | None = None) -> Report:
     options, report = options or Options(), Report()
     check_sources(config, output)
     model, reranker = models_of(config)
-    with _write_errors(output), open_for_writing(output) as folder:
+    with _write_errors(output), open_for_writing(output) as folder, closing(Workers(options.workers)) as workers:
         directories = known_directories(output)
-        with closing(Spool(folder.scratch / "spool")) as spool:
+        with closing(Spool(folder.scratch / "spool", partial(workers.start, jobs.__name__))) as spool:
             intake = take_in(config, output, spool, directories, report)
             if options.strict and report.faults:
                 raise StrictFailure(report)
             entry = model_entry(model, folder.copy_in)
             embedder = Embedder(model, entry, folder) if model and entry else None
-            segments = _write_segments(intake, spool, config, model, Recipe(config, entry), embedder, folder, report)
+            plans = _plan(intake, Recipe(config, entry), folder)
+            segments = _write_segments(plans, spool, config, model, embedder, folder, workers, report)
         if embedder:
             embedder.embed_queue(options.executor, progress=options.progress)
             segments = [s if "vectors" in s.files else embedder.with_vectors(s) for s in segments]
         report.removed = removals(folder, segments, intake.segments)
         retire_unused(folder, segments)
         reranker_entry = model_entry(reranker, folder.copy_in)
-        manifest = compose_manifest(config.stemmer, config.synonyms, entry, reranker_entry, segments)
+        manifest = compose_manifest(
+            config.stemmer, fingerprint(config.stemmer), config.synonyms, entry, reranker_entry, segments
+        )
         folder.commit(manifest)
         record_build(folder, manifest.build_id, config, intake, directories)
     _count(report, manifest, embedder)
     return report
 
 
+class _Plan(NamedTuple):
+    key: SegmentKey
+    entries: list[Entry]
+    recipe: Recipe
+    input: str
+    # The last build's segment of this scope, if it is intact.
+    previous: SegmentEntry | None
+
+    @property
+    def unchanged(self) -> SegmentEntry | None:
+        return self.previous if self.previous and self.previous.input == self.input else None
+
+
+def _plan(intake: Intake, recipe: Recipe, folder: IndexFolder) -> list[_Plan]:
+    is_this_format = folder.previous and folder.previous.version == FORMAT_VERSION
+    last = {(s.scope, s.archived): s for s in folder.previous.segments} if folder.previous and is_this_format else {}
+    plans = []
+    for key, entries in intake.segments.items():
+        previous = last.get(key)
+        is_intact = previous and all(map(folder.has_intact, previous.files.values()))
+        plans.append(_Plan(key, entries, recipe, recipe.of_segment(entries), previous if is_intact else None))
+    return plans
+
+
 def _write_segments(
-    intake: Intake,
+    plans: list[_Plan],
     spool: Spool,
     config: Config,
     model: LocalModel | None,
-    recipe: Recipe,
     embedder: Embedder | None,
     folder: IndexFolder,
+    workers: Workers,
     report: Report,
 ) -> list[SegmentEntry]:
     """An unchanged segment is taken as it is. A new one still lacks its vectors."""
-    previous = {(s.scope, s.archived): s for s in folder.previous.segments} if folder.previous else {}
-    analyzer, window = Analyzer(config.stemmer), cache(partial(Window, model))
+    changed = [plan for plan in plans if not plan.unchanged]
 
-    def chunked(entries: list[Entry], earlier: EarlierChunks) -> Iterator[tuple[Document, bytes, list[Chunk]]]:
-        for entry in entries:
-            document, digest = spool.document(entry), recipe.of_document(entry)
-            if not (chunks := earlier.of(document, digest)):
-                chunks = chunk(document, window(), report.warn)
-                for piece in chunks if embedder else ():
-                    assert embedder
-                    piece.digest = embedder.vector_name(piece.embedded_text)
-                    embedder.queue_unless_stored(piece.digest, piece.embedded_text)
-            yield document, digest, chunks
+    def pending() -> Iterator[jobs.Pending]:
+        for number, plan in enumerate(changed):
+            earlier = EarlierChunks(folder.open(plan.previous)) if plan.previous else None
+            for entry in plan.entries:
+                digest = plan.recipe.of_document(entry)
+                yield jobs.Pending(number, spool.document(entry), digest, earlier.of(digest) if earlier else None)
 
-    segments = []
-    with closing(connect(folder.scratch)) as database:
-        for key, entries in intake.segments.items():
-            segment, digest = previous.get(key), recipe.of_segment(entries)
-            if segment and not all(map(folder.has_intact, segment.files.values())):
-                segment = None
-            if not segment or segment.input != digest:
-                documents = chunked(entries, EarlierChunks(folder.path, segment))
-                segment = write_tables((*key, digest), documents, FullText(database, analyzer), folder)
-            segments.append(segment)
-    return segments
+    written: Iterator[Any] = iter(())
+    if changed:
+        from amberdex_pipeline.index.segments import SegmentWriter  # DuckDB and pyarrow are slow to import
+
+        writer = SegmentWriter(folder, config.stemmer, model, embedder.order if embedder else None)
+        written = iter(writer.write(pending(), workers, report))
+    return [plan.unchanged or SegmentEntry(*plan.key, plan.input, *next(written)) for plan in plans]
 
 
 def _count(report: Report, manifest: Manifest, embedder: Embedder | None) -> None:
@@ -127,8 +145,8 @@ def _count(report: Report, manifest: Manifest, embedder: Embedder | None) -> Non
 def _write_errors(output: Path) -> Iterator[None]:
     try:
         yield
-    except (OSError, duckdb.IOException, duckdb.OutOfMemoryException) as error:
+    except OSError as error:
         raise InvalidRequest(
-            f"Cannot write the index to {output} ({getattr(error, 'strerror', None) or error}). Check the free "
+            f"Cannot write the index to {output} ({error.strerror or error}). Check the free "
             "space and the permissions, or choose another --out. An earlier index there is unharmed."
         ) from error

@@ -70,6 +70,9 @@ class Document:
     thread: str = ""
     # Equal in a message and in its copies that forks replay.
     replay_key: str | None = None
+    # Known only once the documents of its segment are in order.
+    opens_conversation: bool = True
+    opens_thread: bool = True
 
     def to_bytes(self) -> bytes:
         # Version 2 has no back-references, so equal documents give equal bytes.

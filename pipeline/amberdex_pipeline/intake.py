@@ -52,7 +52,7 @@ def take_in(config: Config, output: Path, spool: Spool, directories: dict[str, L
 def _read(decision: Decision, config: Config, spool: Spool, report: Report) -> ReadFile:
     source = decision.source
     redacting, drops_archived = config.redact or source.redacts, config.archived == "drop" or source.drops_archived
-    file = SourceFile(decision.path, decision.relative, source, report)
+    file = SourceFile(decision.path, decision.relative, source, report.within(decision.folder))
     result = ReadFile(decision, file.conversation, file.workplace, format_of(file))
     for document in documents_of(file, result.reader):
         document.archived = document.archived or bool(decision.archived_by)
@@ -67,7 +67,7 @@ def _report_left_out(decision: Decision, report: Report) -> None:
         # git lists no empty folder, though no rule ignores it.
         report.ignored += decision.reason != IGNORED_BY_GIT or not _is_empty_folder(decision.path)
     elif decision.outcome is not Outcome.MACHINERY:
-        report.skip(decision.relative, decision.reason, fault=decision.outcome is Outcome.UNREADABLE)
+        report.within(decision.folder).skip(decision.relative, decision.reason, fault=decision.outcome is Outcome.UNREADABLE)
 
 
 def _is_empty_folder(path: Path) -> bool:
@@ -116,6 +116,6 @@ def _final_scope(scope: str, projects: Projects, config: Config) -> str:
 def _warn_of_empty_sources(sources: list[Source], files: list[ReadFile], report: Report) -> None:
     yielding = Counter(file.decision.source for file in files if file.entries)
     for source in sources:
-        holds_others = any(source.path.resolve() in other.path.resolve().parents for other in yielding)
-        if source not in yielding and not holds_others:
-            report.warn(f"The source {source.path} yields no documents. Check its path and patterns.", fault=True)
+        if source not in yielding and not any(source.path.resolve() in o.path.resolve().parents for o in yielding):
+            is_named = not source.outer
+            report.warn(f"The source {source.path} yields no documents. Check its path and patterns.", fault=is_named)

@@ -6,8 +6,7 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 
-import amberdex
-from amberdex._format.manifest import File, ModelEntry
+from amberdex._format.manifest import FORMAT_VERSION, File, ModelEntry
 from amberdex._format.tables import DIGEST_BYTES
 from amberdex._text.drift import fingerprint
 from amberdex_models.cards import RERANKER
@@ -17,6 +16,9 @@ from amberdex_pipeline.chunk.grammars import PACKAGES
 from amberdex_pipeline.clean.spool import Entry
 from amberdex_pipeline.config import Config
 
+# Raise it when the same documents give other chunks or tables, so that an upgrade rewrites every segment.
+# tests/project/test_promises.py notices when that is due.
+REVISION = 1
 _SHAPING_LIBRARIES = ("tree-sitter", "markdown-it-py", "tokenizers", "PyStemmer", "pyarrow", "faiss-cpu")
 
 
@@ -51,11 +53,5 @@ def model_entry(model: LocalModel | None, place: Callable[[Path, str], File]) ->
 
 
 @cache
-def _software() -> str:
-    """Changes with the code and the libraries that shape a segment, so that an upgrade rewrites it."""
-    here, read_side = Path(__file__).parent, Path(amberdex.__file__).parent
-    shaping = [*here.glob("chunk/*.py"), *here.glob("index/*.py"), here / "document.py", here / "clean/spool.py"]
-    shaping += [read_side / "_text/analyzer.py", read_side / "_format/tables.py"]
-    code = "".join(sorted(path.read_text(encoding="utf-8") for path in shaping))
-    versions = [amberdex.__version__, *map(metadata.version, (*_SHAPING_LIBRARIES, *PACKAGES))]
-    return hashlib.sha256(f"{versions}{code}".encode()).hexdigest()
+def _software() -> tuple[object, ...]:
+    return REVISION, FORMAT_VERSION, *map(metadata.version, (*_SHAPING_LIBRARIES, *PACKAGES))

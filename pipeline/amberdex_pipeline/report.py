@@ -1,7 +1,9 @@
 """What a build did, and everything that it left out."""
 
+import copy
 from collections import Counter
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from amberdex._text.analyzer import without_surrogates
@@ -28,12 +30,19 @@ class Report:
     warnings: list[str] = field(default_factory=list)
     # Bad input, as opposed to files left out by rule. `--strict` fails on these.
     faults: list[str] = field(default_factory=list)
-    _entries: Counter[str] = field(default_factory=Counter)
+    _entries: Counter[tuple[str, str]] = field(default_factory=Counter)
+    _folder: str = ""
+
+    def within(self, folder: Path) -> "Report":
+        """The same lists, for paths that are relative to this source's folder."""
+        view = copy.copy(self)
+        view._folder = str(folder)
+        return view
 
     def skip(self, path: str, reason: str, line: int | None = None, *, fault: bool = False) -> None:
         if self._has_room(path, fault=fault):
             reason = f"line {line}: {reason}" if line else reason
-            self.skipped.append({"path": without_secrets(path), "reason": without_secrets(reason)})
+            self.skipped.append({"path": without_secrets(path), "reason": without_secrets(reason), "source": without_secrets(self._folder)})
             if fault:
                 self.faults.append(without_secrets(f"{path}: {reason}"))
 
@@ -51,10 +60,10 @@ class Report:
         return {name: value for name, value in vars(self).items() if not name.startswith("_")}
 
     def _has_room(self, path: str, *, fault: bool) -> bool:
-        self._entries[path] += 1
-        if self._entries[path] == MAX_ENTRIES_A_FILE + 1:
+        self._entries[self._folder, path] += 1
+        if self._entries[self._folder, path] == MAX_ENTRIES_A_FILE + 1:
             self.warn(f"{path}: only its first {MAX_ENTRIES_A_FILE} problems are listed.", fault=fault)
-        return self._entries[path] <= MAX_ENTRIES_A_FILE or (fault and not self.faults)
+        return self._entries[self._folder, path] <= MAX_ENTRIES_A_FILE or (fault and not self.faults)
 
 
 def without_secrets(text: str) -> str:

@@ -48,6 +48,13 @@ class NoReranker(UnusableIndex):
     """The reranker cannot be used; the fused order still can."""
 
 
+REBUILD = "Run `amberdex build` again, or restore the index from a copy."
+
+
+def damaged(fault: str) -> UnusableIndex:
+    return UnusableIndex(f"The index is damaged: {fault}. {REBUILD}")
+
+
 def choices(values: Iterable[str], most: int = 40) -> str:
     """The valid values, for an error message of bounded length."""
     listed = list(values)

@@ -3,27 +3,24 @@
 import copy
 import os
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from importlib import import_module
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, cast
 
-from amberdex._errors import InvalidRequest, NoReranker, NoSemantics, UnusableIndex, quoted
+from amberdex._errors import AmberdexError, InvalidRequest, NoReranker, NoSemantics, UnusableIndex, damaged, quoted
+from amberdex._operations.context import Context
 from amberdex._request import validate
 from amberdex._results import Document, Pack, Response, Status, Verification
-from amberdex._search.context import Context
-from amberdex._search.documents import get
-from amberdex._search.engine import search
-from amberdex._search.pack import pack
-from amberdex._search.status import status
-from amberdex._store.cache import Cache, number_from_environment
+from amberdex._store.cache import Cache, memory_budget
 from amberdex._store.local import LocalStore, Store, default_location
 from amberdex._store.snapshot import Snapshot
 from amberdex._visibility import EVERYTHING, Grant
 
-Result = TypeVar("Result", Response, Document, Pack, Status)
+Result = Response | Document | Pack | Status
 
-_MEMORY_CACHE_MB = 256
 _MAX_ATTEMPTS = 20
+_SCOPES_WARMED = 8
 
 
 def open(location: str | os.PathLike[str] | None = None) -> "Index":
@@ -46,47 +43,50 @@ class Index:
 
     def search(self, query: str = "", **parameters: Any) -> Response:
         """Ranked hits. The keywords are the flags of `amberdex search` in snake case."""
-        return self._answer("search", search, {"query": query, **parameters})
+        return cast(Response, self._call("search", {"query": query, **parameters}))
 
     def get(self, id: str, **parameters: Any) -> Document:
         """A document, some of its lines (`start_line`, `end_line`), or the messages `around` it."""
-        return self._answer("get", get, {"id": id, **parameters})
+        return cast(Document, self._call("get", {"id": id, **parameters}))
 
     def pack(self, query: str = "", **parameters: Any) -> Pack:
         """The hits or given `ids` and what they link to, within a `budget` of characters."""
-        return self._answer("pack", pack, {"query": query, **parameters})
+        return cast(Pack, self._call("pack", {"query": query, **parameters}))
 
     def status(self, **parameters: Any) -> Status:
         """Counts of documents and vectors in the scopes asked for."""
-        return self._answer("status", status, parameters)
+        return cast(Status, self._call("status", parameters))
 
     def verify(self) -> Verification:
         """Check the size, hash and row count of every file, and that this installation makes the same terms."""
+        from amberdex._operations.verify import faults_of
+
         snapshot = self._builds.current()
-        while (faults := snapshot.faults()) and (newest := self._builds.current(fresh=True)) is not snapshot:
+        while (faults := faults_of(snapshot)) and (newest := self._builds.current(fresh=True)) is not snapshot:
             snapshot = newest
         manifest = snapshot.manifest
         files = len(set(manifest.files()))
         return Verification(ok=not faults, build_id=manifest.build_id, files=files, faults=faults)
+
+    def _warm_up(self) -> None:
+        """Load the model, and what every search of the largest scopes needs."""
+        live = (segment for segment in self._builds.current().manifest.segments if not segment.archived)
+        for segment in sorted(live, key=lambda segment: -segment.chunks)[:_SCOPES_WARMED]:
+            self.search("warm up", scopes=[segment.scope], limit=1)
 
     def _restricted(self, grant: Grant) -> "Index":
         view = copy.copy(self)
         view._grant = grant
         return view
 
-    def _call(self, operation: str, given: Mapping[str, object]) -> Response | Document | Pack | Status:
-        """For front ends, whose parameter names are data and may not even be identifiers."""
-        operations: dict[str, Any] = {"search": search, "get": get, "pack": pack, "status": status}
-        result: Response | Document | Pack | Status = self._answer(operation, operations[operation], given)
-        return result
-
-    def _answer(self, name: str, operation: Callable[[Context], Result], given: Mapping[str, object]) -> Result:
-        request = validate(name, given)
+    def _call(self, operation: str, given: Mapping[str, object]) -> Result:
+        """Front ends come here directly, since their parameter names are data and may not even be identifiers."""
+        request = validate(operation, given)
         builds: _Builds = self._builds
         context: Context = Context(builds.current(), request, self._grant)
         for _ in range(_MAX_ATTEMPTS):
             try:
-                result = operation(context)
+                result = _run(operation, context)
             except UnusableIndex as error:
                 context = self._recover(context, error)
             else:
@@ -114,20 +114,39 @@ class Index:
         raise error
 
 
+def _run(operation: str, context: Context) -> Result:
+    request, snapshot = context.request, context.snapshot
+    needs_model = operation in ("search", "pack") and request.mode != "lexical" and request.query.strip()
+    if needs_model and context.can_embed and context.visible.segments:
+        snapshot.start_loading_the_encoder()
+    # Imported only now, so that numpy and the model load side by side.
+    module = import_module(f"amberdex._operations.{operation}")
+    try:
+        return cast(Result, getattr(module, operation)(context))
+    except AmberdexError:
+        raise
+    except Exception as error:
+        # A large file is not hashed before it is read, so its damage can show as any error at all.
+        for file in (file for entry in context.visible.segments for file in entry.files.values()):
+            if fault := snapshot.store.fault(file, thorough=True):
+                raise damaged(fault) from error
+        raise
+
+
 class _Builds:
     """The snapshots of one location, shared by an index and its restricted views."""
 
     def __init__(self, store: Store) -> None:
         self.store = store
         self.last_good: Snapshot | None = None
-        self._cache = Cache(int(number_from_environment("AMBERDEX_MEMORY_MB", _MEMORY_CACHE_MB) * (1 << 20)))
+        self._cache = Cache(memory_budget())
         self._swapping = threading.Lock()
-        self._snapshot = Snapshot(store.manifest(), store, self._cache, None)
+        self._snapshot = Snapshot(store.manifest(), store, self._cache)
 
     def current(self, *, fresh: bool = False) -> Snapshot:
         manifest = self.store.manifest(fresh=fresh)
         with self._swapping:
-            if manifest.build_id != self._snapshot.manifest.build_id:
+            if manifest.build_id != self._snapshot.manifest.build_id or (not fresh and self.store.let_go_if_full()):
                 self._snapshot = Snapshot(manifest, self.store, self._cache, self._snapshot)
             return self._snapshot
 

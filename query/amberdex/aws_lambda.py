@@ -5,6 +5,7 @@ Set it up with AMBERDEX_INDEX, and AMBERDEX_KEYS or AMBERDEX_PUBLIC_SCOPES.
 
 import base64
 import os
+import threading
 from functools import cache, lru_cache
 from typing import Any
 from urllib.parse import urlencode
@@ -13,10 +14,13 @@ from amberdex._errors import AmberdexError, InvalidRequest, UnusableIndex
 from amberdex._index import Index
 from amberdex._serve.access import access_from_environment
 from amberdex._serve.messages import HttpError, HttpRequest, error_response
-from amberdex._serve.routes import Routes, log
+from amberdex._serve.routes import Routes
+from amberdex._serve.log import log
 
 __all__ = ["handler"]
 
+# Lambda allows init 10 s, and starts it again within the first request if it takes longer.
+_INIT_SECONDS = 6
 _SETTINGS = ("AMBERDEX_INDEX", "AMBERDEX_KEYS", "AMBERDEX_PUBLIC_SCOPES", "AMBERDEX_LOG_QUERIES")
 
 
@@ -78,3 +82,17 @@ def _route(event: dict[str, Any], path: str) -> str:
         return f"/{proxy}"
     stage = (event.get("requestContext") or {}).get("stage")
     return path[len(stage) + 1 :] if stage and path.startswith(f"/{stage}/") else path
+
+
+def _warm_up() -> None:
+    try:
+        _routes(*map(os.environ.get, _SETTINGS)).open_index()._warm_up()
+        log(event="ready")
+    except AmberdexError as error:  # the first request meets it again, and tells its caller
+        log(event="not_ready", error=error.code, cause=str(error))
+
+
+if "AWS_LAMBDA_RUNTIME_API" in os.environ:
+    _warming = threading.Thread(target=_warm_up, daemon=True)
+    _warming.start()
+    _warming.join(_INIT_SECONDS)

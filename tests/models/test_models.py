@@ -15,7 +15,7 @@ from support import cli, ids, notes
 
 def encoder(card):
     model = fetch(card)
-    return Encoder(model.settings, model.onnx, model.tokenizer)
+    return Encoder.load(model.settings, model.onnx, model.tokenizer)
 
 
 @pytest.mark.parametrize("card", [DEFAULT, E5, MULTILINGUAL], ids=lambda card: card.name)

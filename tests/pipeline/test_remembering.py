@@ -79,7 +79,7 @@ def test_a_build_says_what_it_removed_and_putting_it_back_embeds_nothing(tmp_pat
     assert (fewer["removed"], "project:b" in fewer["warnings"][0]) == ({"scopes": ["project:b"], "documents": 2}, True)
     assert built("a", "b")["embedded"] == 0
     os.unlink("b/y.md")
-    assert "1 documents removed" in cli("build").out
+    assert "1 removed" in cli("build").out
     built("--model", "none")
     write(tmp_path, FILES)
     assert (built("--model", "default")["embedded"], contents(tmp_path / ".amberdex")) == (0, clean)

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from amberdex._search.query import Query
+from amberdex._search.parse import Query
 from amberdex._search.weights import WEIGHTS
 from amberdex._text.analyzer import Analyzer
 from amberdex._text.snippets import SNIPPET_CHARS, snippet

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from amberdex._text.encoder import load_tokenizer
+from amberdex._text.loading import load_tokenizer
 from amberdex_models.fetch import LocalModel
 
 _TOKENS_WITHOUT_A_MODEL = 256
@@ -48,9 +48,8 @@ class Chunk:
     heading: str | None
     declares: list[str]
     applies: list[str]
-    # What its vector is made from; or, for a chunk of the last build, the name of that vector.
+    # What its vector is made from.
     embedded_text: str
-    digest: bytes | None = None
 
 
 class Window:

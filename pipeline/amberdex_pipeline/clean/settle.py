@@ -1,5 +1,6 @@
 """Once every file is read: which documents stay, in which segment, and in which order."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 from amberdex_pipeline.clean.identity import with_unique_ids
@@ -26,7 +27,14 @@ def settle(files: list[ReadFile], report: Report) -> dict[SegmentKey, list[Entry
     for entries in segments.values():
         entries.sort(key=_place)
         mark_superseded(entries)
+        _mark_openings(entries)
     return dict(sorted(segments.items()))
+
+
+def _mark_openings(entries: list[Entry]) -> None:
+    for before, entry in pairwise(entries):
+        if entry.session and entry.session == before.session:
+            entry.opens_conversation, entry.opens_thread = False, entry.thread != before.thread
 
 
 def _place(entry: Entry) -> tuple[str, str, float]:

@@ -2,12 +2,16 @@
 
 import hashlib
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from amberdex._format.tables import DIGEST_BYTES
 from amberdex_pipeline.discover.decision import Decision
 from amberdex_pipeline.document import Conversation, Document, Workplace
+
+# From this much text on, other processes repay their start.
+LARGE_BYTES = 2 << 20
 
 
 @dataclass(slots=True, eq=False)
@@ -35,10 +39,14 @@ class Entry:
     # None for an archived document that is dropped. It still displaces older ones, but its text is never written.
     offset: int | None
     size: int
+    opens_conversation: bool = True
+    opens_thread: bool = True
 
     def digest(self) -> bytes:
         """A hash of the document as it is stored."""
-        settled = ascii((self.id, self.superseded, self.file.conversation.title))
+        settled = ascii(
+            (self.id, self.superseded, self.opens_conversation, self.opens_thread, self.file.conversation.title)
+        )
         return hashlib.sha256(self.body_digest + settled.encode()).digest()[:DIGEST_BYTES]
 
 
@@ -52,7 +60,8 @@ class ReadFile:
 
 
 class Spool:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, when_large: Callable[[], None] = lambda: None) -> None:
+        self._when_large = when_large
         self._stream = path.open("w+b")
         self._size = 0
 
@@ -84,6 +93,8 @@ class Spool:
         )
         if keep:
             self._size += self._stream.write(body)
+            if self._size - len(body) <= LARGE_BYTES < self._size:
+                self._when_large()
         return entry
 
     def document(self, entry: Entry) -> Document:
@@ -94,5 +105,6 @@ class Spool:
         if entry.is_whole_file and document.id not in (entry.id, document.path):
             document.aliases.append(document.id)  # links may still call it by the id that it had to give up
         document.id, document.scope, document.superseded = entry.id, entry.scope, entry.superseded
+        document.opens_conversation, document.opens_thread = entry.opens_conversation, entry.opens_thread
         document.session_title = entry.file.conversation.title
         return document

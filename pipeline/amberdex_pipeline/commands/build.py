@@ -14,12 +14,14 @@ import typer
 
 from amberdex._cli.options import Format
 from amberdex._cli.output import note, show_json, show_lines, warn
+from amberdex._render.plain import counted
 from amberdex._errors import InvalidRequest
 from amberdex._format.local import shown
 
 if TYPE_CHECKING:
     from amberdex._format.local import BuildCommand
     from amberdex_pipeline.config import Config
+    from amberdex_pipeline.embed.embedder import Executor
     from amberdex_pipeline.report import Report
 
 _LISTED = 20
@@ -41,14 +43,14 @@ def build(
     executor: Annotated[
         Literal["local", "ray"], typer.Option(help="ray embeds on the cluster at RAY_ADDRESS.")
     ] = "local",
-    threads: Annotated[int | None, typer.Option(min=1, max=1024, help="Embedding threads. Default: all cores.")] = None,
+    threads: Annotated[int | None, typer.Option(min=1, max=1024, help="Cores to use. Default: all.")] = None,
     format: Format = "text",
 ) -> None:
     """Read the sources and write an index. Only changed text is embedded again."""
     from amberdex_pipeline import build as pipeline
     from amberdex_pipeline.check import staleness
     from amberdex_pipeline.config.command import completed, configure, default_output, typed_here
-    from amberdex_pipeline.embed.local import embed_locally
+    from amberdex_pipeline.embed.local import cores, embed_locally
 
     if check and watch:
         raise InvalidRequest("--check and --watch are both given. Give one of them.")
@@ -66,11 +68,12 @@ def build(
     if check:
         _show_staleness(staleness(settings(), output), format)
         return
-    options = pipeline.Options(strict, progress=True, executor=partial(embed_locally, threads=threads))
+    embed: Executor = partial(embed_locally, threads=threads)
     if executor == "ray":
         from amberdex_pipeline.embed.cluster import embed_on_ray
 
-        options = pipeline.Options(strict, progress=True, executor=embed_on_ray)
+        embed = embed_on_ray
+    options = pipeline.Options(strict, progress=True, executor=embed, workers=threads or cores())
 
     def once() -> None:
         started = time.perf_counter()
@@ -152,7 +155,9 @@ def _show_report(report: "Report", format: str) -> None:
         show_json(report.to_dict())
         return
     # Bad input first: it is what the reader can mend.
-    skipped = sorted((f"{s['path']}: {s['reason']}" for s in report.skipped), key=lambda s: s not in report.faults)
+    faults = set(report.faults)
+    entries = sorted(report.skipped, key=lambda entry: f"{entry['path']}: {entry['reason']}" not in faults)
+    skipped = [f"{shown(Path(entry['source'], entry['path']), Path.cwd())}: {entry['reason']}" for entry in entries]
     places = Counter(
         f"{found['path']}:{found['line']}" if found["line"] else found["path"] for found in report.redactions
     )
@@ -173,13 +178,13 @@ def _summary(report: "Report", output: Path, seconds: float) -> str:
         "reused": report.reused,
         "skipped": len(report.skipped),
         "ignored": report.ignored,
-        "documents removed": report.removed["documents"],
+        "removed": report.removed["documents"],
         "secrets redacted": len(report.redactions),
         "replayed messages merged": report.replayed,
         "archived documents dropped": report.dropped,
     }
     details = ", ".join(f"{count:,} {label}" for label, count in counts.items() if count)
-    scopes = [f"  {scope}: {count:,} document{'s' * (count != 1)}" for scope, count in report.scopes.items()]
+    scopes = [f"  {scope}: {counted(count, 'document')}" for scope, count in report.scopes.items()]
     more = [f"  and {len(scopes) - _LISTED} more scopes"] if len(scopes) > _LISTED else []
-    first = f"Built {output} in {seconds:.1f} s: {report.documents:,} documents, {report.chunks:,} chunks"
+    first = f"Built {output} in {seconds:.1f} s: {counted(report.documents, 'document')}, {counted(report.chunks, 'chunk')}"
     return "\n".join([first + (f" ({details})" if details else ""), *scopes[:_LISTED], *more])

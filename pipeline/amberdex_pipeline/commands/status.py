@@ -1,5 +1,6 @@
 """status, with the flags that need the sources."""
 
+import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,7 +13,7 @@ from amberdex._cli.options import Format, IndexOption, with_flags
 from amberdex._cli.output import show, show_json, show_lines, terminal, warn
 from amberdex._errors import InvalidRequest
 from amberdex._format.local import LocalState, read_local_state
-from amberdex._render.plain import one_line
+from amberdex._render.plain import counted, one_line
 from amberdex._store.local import default_location
 
 if TYPE_CHECKING:
@@ -51,7 +52,8 @@ def _show_sources(location: str, format: str, parameters: dict[str, Any]) -> Non
         show(terminal().status(result))
         show_lines([f"Built at {state.built_at} from:"])
         for path, scope, documents, commit in state.sources:
-            details = [scope, f"{documents:,} document{'s' * (documents != 1)}", commit and f"commit {commit[:12]}"]
+            details = [scope, counted(documents, "document"), commit and f"commit {commit[:12]}"]
+            details.append(None if os.path.exists(path) else "missing now")
             show_lines([f"  {one_line(str(path))}  {', '.join(filter(None, details))}"])
     warn(result.warnings)
 

@@ -17,10 +17,17 @@ from amberdex._format.manifest import (
     MANIFEST,
     RECORDS_FOLDER,
     File,
+    Guide,
     Manifest,
+    SegmentEntry,
     sha256_of,
 )
-from amberdex._store.local import read_manifest
+from amberdex._store.cache import Cache
+from amberdex._store.local import FolderFiles, read_manifest
+from amberdex._store.segment import Segment
+from amberdex._store.sql import ParquetReader
+from amberdex._store.task import side_by_side
+from amberdex._store.version1 import Version1Segment
 
 WORK_FOLDER = ".amberdex-work"
 
@@ -32,29 +39,46 @@ class IndexFolder:
         self.work = path / WORK_FOLDER
         self.scratch = self.work / "scratch"
         self.previous = previous_manifest(path)
+        self._sql = ParquetReader()
+        self._intact: set[File] = set()
+        self._unsynced: set[Path] = set()
 
     def has_intact(self, file: File) -> bool:
-        return file.fault(self.path / file.path, thorough=True) is None
+        if file not in self._intact and file.fault(self.path / file.path, thorough=True) is None:
+            self._intact.add(file)
+        return file in self._intact
 
-    def adopt(self, written: Path, suffix: str) -> File:
+    def open(self, entry: SegmentEntry) -> Segment:
+        """A segment of the last build or of this one, through the reader's own code."""
+        files = FolderFiles(self.path)
+        if entry.buckets:
+            return Version1Segment(entry, files, 0, self._sql, Cache(0))
+        return Segment(entry, files, 0)
+
+    def adopt(self, written: Path, guide: Guide | None = None) -> File:
         """Move a finished scratch file to the name that its content gives it."""
-        file = File.named_by_content(written, suffix)
+        file = File.named_by_content(written, written.name, guide)
         if self.has_intact(file):
             written.unlink()
         else:
             (self.path / DATA_FOLDER).mkdir(exist_ok=True)
-            replace_durably(written, self.path / file.path)
+            replace(written, self.path / file.path)
+            self._intact.add(file)
+        self._unsynced.add(self.path / file.path)
         return file
 
     def copy_in(self, source: Path, suffix: str) -> File:
         file = File.named_by_content(source, suffix)
-        if self.has_intact(file):
-            return file
-        return self.adopt(Path(shutil.copyfile(source, self.scratch / suffix)), suffix)
+        if not self.has_intact(file):
+            return self.adopt(Path(shutil.copyfile(source, self.scratch / suffix)))
+        self._unsynced.add(self.path / file.path)  # a build that was killed may have left it
+        return file
 
     def commit(self, manifest: Manifest) -> None:
         if self.path.resolve().name == DEFAULT_FOLDER:
             hide_from_git(self.path)
+        # All at once, so that the disk serves many with one flush.
+        side_by_side(sync_file, list(self._unsynced))
         if not self.previous or self.previous.raw != manifest.raw:
             sync_folder(self.path / DATA_FOLDER)
             (self.scratch / MANIFEST).write_bytes(manifest.raw)
@@ -117,8 +141,16 @@ def previous_manifest(path: Path) -> Manifest | None:
 
 
 def replace_durably(source: Path, target: Path) -> None:
-    with source.open("r+b") as stream:
+    sync_file(source)
+    replace(source, target)
+
+
+def sync_file(path: Path) -> None:
+    with path.open("r+b" if sys.platform == "win32" else "rb") as stream:
         os.fsync(stream.fileno())
+
+
+def replace(source: Path, target: Path) -> None:
     for _ in range(100 if sys.platform == "win32" else 0):
         with suppress(PermissionError):  # Windows refuses while a reader has the target open
             return os.replace(source, target)

@@ -1,5 +1,6 @@
 """The one decision about a file or folder: whose it is, and whether it is read."""
 
+import os
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
@@ -29,3 +30,8 @@ class Decision:
     reason: str = ""
     # The pattern that archives the file.
     archived_by: str | None = None
+
+    @property
+    def folder(self) -> Path:
+        """The folder that `relative` starts from."""
+        return self.path.parents[self.relative.count("/")] if not os.path.isabs(self.relative) else self.path

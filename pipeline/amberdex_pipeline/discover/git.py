@@ -1,10 +1,11 @@
-"""What git knows: which files a checkout has, and which repository a folder belongs to."""
+"""What git says: which files a checkout has, by which rule it ignores one, and its commit."""
 
 import os
 import subprocess
 import unicodedata
 from pathlib import Path
-from typing import NamedTuple
+
+from amberdex._checkouts import checkout_at
 
 # A hook that runs amberdex sets these, and they would point git at another repository than the source's.
 _REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_LITERAL_PATHSPECS")
@@ -35,33 +36,6 @@ class Listing:
         return _composed(folder[self._start :]) in self._names
 
 
-class Checkout(NamedTuple):
-    """`main` is `root` itself, unless that is a linked worktree."""
-
-    root: Path
-    main: Path
-
-
-def checkout_at(path: Path) -> Checkout | None:
-    """From the files alone, since a build asks about hundreds of directories."""
-    root = next((folder for folder in (path, *path.parents) if os.path.exists(folder / ".git")), None)
-    if not root:
-        return None
-    own = root / _line_of(root / ".git").removeprefix("gitdir:").strip()
-    if not os.path.isfile(root / ".git") or own.parent.name != "worktrees":
-        return Checkout(root, root)
-    shared = own.parent.parent.resolve()
-    if shared.name.startswith("."):  # shop/.git, or shop/.bare
-        return Checkout(root, shared.parent)
-    return Checkout(root, shared.with_name(shared.name.removesuffix(".git")))
-
-
-def worktrees_of(main: Path) -> list[Path]:
-    """git remembers a deleted worktree until it is pruned."""
-    pointers = (_line_of(pointer) for pointer in (main / ".git/worktrees").glob("*/gitdir"))
-    return [Path(pointer).parent for pointer in pointers if os.path.isabs(pointer)]
-
-
 def ignore_rule(path: Path) -> str | None:
     """The rule by which git ignores the path, as `file:line: pattern`."""
     fields = _git(path.parent, "check-ignore", "-z", "-v", "--stdin", given=f"./{path.name}\0").split("\0")
@@ -90,14 +64,6 @@ def _git(folder: Path, *arguments: str, given: str = "") -> str:
     if result.returncode not in (0, 1):  # 1 only means that nothing was found
         raise GitFailure(os.fsdecode(result.stderr).strip().partition("\n")[0])
     return os.fsdecode(result.stdout)
-
-
-def _line_of(file: Path) -> str:
-    try:
-        with file.open("rb") as stream:
-            return os.fsdecode(stream.readline(4096)).strip()
-    except OSError:
-        return ""
 
 
 def _composed(name: str) -> str:

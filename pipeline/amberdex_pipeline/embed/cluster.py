@@ -76,4 +76,4 @@ def _load(settings: ModelSettings, onnx: bytes, tokenizer: bytes) -> Encoder:
         paths = (Path(folder, "model.onnx"), Path(folder, "tokenizer.json"))
         for path, content in zip(paths, (onnx, tokenizer), strict=True):
             path.write_bytes(content)
-        return Encoder(settings, *paths)
+        return Encoder.load(settings, *paths)

@@ -4,11 +4,9 @@ import hashlib
 import marshal
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-from tqdm import tqdm
 
 from amberdex._format.manifest import ModelEntry, SegmentEntry
 from amberdex._format.tables import DIGEST_BYTES
@@ -17,7 +15,7 @@ from amberdex_pipeline.commit.folder import IndexFolder
 from amberdex_pipeline.embed.local import Embedded, Texts
 from amberdex_pipeline.embed.log import DIGEST, VectorLog
 from amberdex_pipeline.embed.retired import Retired, forget_oldest
-from amberdex_pipeline.embed.stored import StoredVectors, digests_of
+from amberdex_pipeline.embed.stored import StoredVectors
 
 Executor = Callable[[LocalModel, Iterator[Texts]], Iterator[Embedded]]
 
@@ -37,12 +35,14 @@ class Embedder:
         self._queued: set[bytes] = set()
         self._batch: Texts = ([], [])
 
-    def vector_name(self, text: str) -> bytes:
-        return hashlib.sha256(self._identity + text.encode()).digest()[:DIGEST_BYTES]
+    def order(self, text: str) -> bytes:
+        """Queue the text unless its vector is stored, and return the vector's name."""
+        name = hashlib.sha256(self._identity + text.encode()).digest()[:DIGEST_BYTES]
+        if name not in self._stored:
+            self._enqueue(name, text)
+        return name
 
-    def queue_unless_stored(self, name: bytes, text: str) -> None:
-        if name in self._stored:
-            return
+    def _enqueue(self, name: bytes, text: str) -> None:
         self.chunks_to_embed += 1
         if name not in self._queued:
             self._queued.add(name)
@@ -55,6 +55,8 @@ class Embedder:
         total, self._queued = len(self._queued), set()
         if not total:
             return
+        from tqdm import tqdm
+
         self._spool()
         pace = {} if sys.stderr.isatty() else {"delay": _LOG_SECONDS, "mininterval": _LOG_SECONDS}
         with tqdm(total=total, desc="Embedding", unit=" chunks", leave=False, disable=not progress, **pace) as bar:
@@ -65,16 +67,18 @@ class Embedder:
         del self._stored
 
     def with_vectors(self, segment: SegmentEntry) -> SegmentEntry:
-        from amberdex_pipeline.index.vectors import write_vectors
+        from amberdex._format.vectors import write_vectors
 
-        vectors = self._stored.vectors(digests_of(self._folder.path, segment))
-        files = write_vectors(vectors, segment.chunks, self._model.settings.dimension, self._folder)
-        return replace(segment, files=segment.files | files)
+        vectors = self._stored.vectors(self._folder.open(segment).vector_names())
+        written = write_vectors(vectors, segment.chunks, self._model.settings.dimension, self._folder.scratch)
+        return segment._replace(
+            files=segment.files | {role: self._folder.adopt(*file) for role, file in written.items()}
+        )
 
     @cached_property
     def _stored(self) -> StoredVectors:
         retired = Retired(self._folder.path, self._identity, self._vector_bytes)
-        return StoredVectors(self._folder.path, self._reusable, [self._journal, *retired.logs()], self._vector_bytes)
+        return StoredVectors(self._folder, self._reusable, [self._journal, *retired.logs()], self._vector_bytes)
 
     @cached_property
     def _reusable(self) -> list[SegmentEntry]:
@@ -100,14 +104,19 @@ def retire_unused(folder: IndexFolder, segments: list[SegmentEntry]) -> None:
     previous = folder.previous
     if not previous or not previous.model:
         return
-    replaced = _with_intact_vectors([segment for segment in previous.segments if segment not in segments], folder)
+    replaced = _with_intact_vectors(_not_among(previous.segments, segments), folder)
     if not replaced:
         return
     size = _vector_bytes(previous.model)
     retired = Retired(folder.path, _identity(previous.model), size)
-    written = [segment for segment in segments if segment not in previous.segments and "vectors" in segment.files]
-    elsewhere = [*(digests_of(folder.path, segment) for segment in written), np.empty(0, DIGEST)]
-    retired.add(StoredVectors(folder.path, replaced, [], size).others_than(np.concatenate(elsewhere)))
+    written = [segment for segment in _not_among(segments, previous.segments) if "vectors" in segment.files]
+    elsewhere = [*(folder.open(segment).vector_names() for segment in written), np.empty(0, DIGEST)]
+    retired.add(StoredVectors(folder, replaced, [], size).others_than(np.concatenate(elsewhere)))
+
+
+def _not_among(segments: list[SegmentEntry], others: list[SegmentEntry]) -> list[SegmentEntry]:
+    tables = {other.files["chunks"] for other in others}
+    return [segment for segment in segments if segment.files["chunks"] not in tables]
 
 
 def _with_intact_vectors(segments: list[SegmentEntry], folder: IndexFolder) -> list[SegmentEntry]:

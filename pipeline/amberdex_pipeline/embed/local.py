@@ -15,15 +15,18 @@ Texts = tuple[list[bytes], list[str]]
 Embedded = tuple[list[bytes], list[bytes]]
 
 
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def embed_batch(encoder: Encoder, batch: Texts) -> Embedded:
     digests, texts = batch
     return digests, [encoder.embed_document(text).astype(np.dtype("<f2")).tobytes() for text in texts]
 
 
 def embed_locally(model: LocalModel, batches: Iterator[Texts], threads: int | None) -> Iterator[Embedded]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    threads = threads or cores
-    encoder = Encoder(model.settings, model.onnx, model.tokenizer)
+    threads = threads or cores()
+    encoder = Encoder.load(model.settings, model.onnx, model.tokenizer)
     running: deque[Future[Embedded]] = deque()
     pool = ThreadPoolExecutor(threads)
     try:

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from amberdex._format.manifest import SegmentEntry
 from amberdex._format.tables import DIGEST_BYTES
-from amberdex_pipeline.embed.log import DIGEST, VectorLog
+from amberdex_pipeline.commit.folder import IndexFolder
+from amberdex_pipeline.embed.log import VectorLog
 
 _BATCH = 8192
 
@@ -24,22 +24,19 @@ class _Run(NamedTuple):
     digests: NDArray[Any]
 
 
-def digests_of(index: Path, segment: SegmentEntry) -> NDArray[Any]:
-    with (index / segment.files["chunks"].path).open("rb") as stream:
-        batches = pq.ParquetFile(stream).iter_batches(columns=["digest"])
-        return np.frombuffer(b"".join(b"".join(batch[0].to_pylist()) for batch in batches), dtype=DIGEST)
-
-
 class StoredVectors:
     """Only the digests are held in memory; vectors are read from where they lie."""
 
-    def __init__(self, index: Path, segments: list[SegmentEntry], logs: list[VectorLog], size: int) -> None:
+    def __init__(self, folder: IndexFolder, segments: list[SegmentEntry], logs: list[VectorLog], size: int) -> None:
         """`size` is that of one vector, in bytes."""
         self._size = size
         runs = [_Run(log.path, DIGEST_BYTES, log.record.itemsize, log.digests()) for log in logs]
         for segment in segments:
             file = segment.files["vectors"]  # a flat FAISS index ends with its codes
-            runs.append(_Run(index / file.path, file.size - segment.chunks * size, size, digests_of(index, segment)))
+            end = file.guide.offset if file.guide else file.size
+            runs.append(
+                _Run(folder.path / file.path, end - segment.chunks * size, size, folder.open(segment).vector_names())
+            )
         self._paths = [run.path for run in runs]
         digests = np.concatenate([run.digests for run in runs])
         order = digests.argsort()

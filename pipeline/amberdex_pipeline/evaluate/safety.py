@@ -37,10 +37,10 @@ class Safety:
             others = [scope for scope in scopes if scope not in (entry.scope, GLOBAL_SCOPE)]
             if not entry.archived and not others:
                 continue
-            scope, segment = entry.scope if entry.archived else chance.choice(others), self._snapshot.segment(entry)
+            scope, corpus = entry.scope if entry.archived else chance.choice(others), self._snapshot.corpus([entry])
             for number in chance.sample(range(entry.documents), min(entry.documents, _DOCUMENTS_A_SEGMENT)):
-                text = segment.chunks([segment.layout.first_chunk[number]])[0].text[:200]
-                self._ask(scope, segment.documents([number])[0].id, text, modes)
+                text = corpus.chunks([int(corpus.layout.first_chunk[number])])[0].text[:200]
+                self._ask(scope, corpus.documents([number])[0].id, text, modes)
 
     def _ask(self, scope: str, id: str, text: str, modes: list[str]) -> None:
         for mode, query in [*((mode, text) for mode in modes), ("lexical", "")]:

@@ -1,122 +1,88 @@
-"""The terms and postings tables. Python splits text into words; DuckDB does the rest in SQL."""
+"""The terms and postings of all new segments, merged from their batches by DuckDB, which spills to disk if it must."""
 
-import zlib
-from enum import IntEnum
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import numpy as np
 import pyarrow as pa
 
-from amberdex._format.tables import Mark, follow_bits
-from amberdex._store.parquet import OFFLINE
-from amberdex._text.analyzer import WORD, Analyzer
-from amberdex_pipeline.index.parquet import TableWriter
+from amberdex._format.parquet import TableWriter
+from amberdex._format.postings import write_postings
+from amberdex._format.tables import Array
+from amberdex._format.terms import write_terms
+from amberdex._store.sql import OFFLINE
+from amberdex_pipeline.index.counting import Counted
 
-_POSTINGS_A_BUCKET = 32_768
-_MAX_FREQUENCY = 65_535
-
-
-class Field(IntEnum):
-    """Where in a chunk a word stands. The value is the word's marks."""
-
-    BODY = 0
-    LABEL = Mark.LABEL
-    SYMBOL = Mark.LABEL | Mark.DECLARES
-    DECORATOR = Mark.LABEL | Mark.APPLIES
-    FILE_NAME = Mark.FILE_NAME
-    FOLDER = Mark.FOLDER
-    EXCLUDED = Mark.LABEL | Mark.EXCLUDES
-
-
-_COUNT = f"""
-    INSERT INTO counted
-    SELECT any_value(hash), term, chunk,
-           least(count(*) FILTER (field = {Field.BODY}), {_MAX_FREQUENCY}),
-           least(count(*) FILTER (field != {Field.BODY}), {_MAX_FREQUENCY}),
-           -- load_prefs declares load_prefs, not load
-           bit_or(CASE WHEN whole THEN field ELSE field & {255 - Mark.DECLARES - Mark.APPLIES} END),
-           bit_or(follows)
-    FROM occurrences JOIN word_terms USING (word)
-    GROUP BY term, chunk
+_TABLES = """
+    CREATE TABLE entries (entry INT, segment INT, term VARCHAR, chunks INT, documents INT, is_word INT);
+    CREATE TABLE postings (entry INT, chunk INT, facts UINTEGER);
 """
-_TERMS = "SELECT hash % {} AS bucket, term, count(*) AS chunks FROM counted GROUP BY ALL ORDER BY bucket, term"
-_POSTINGS = "SELECT hash % {} AS bucket, * EXCLUDE (hash) FROM counted ORDER BY bucket, term, chunk"
+_DICTIONARY = """
+    CREATE TABLE dictionary AS
+    SELECT (row_number() OVER (ORDER BY segment, term) - 1)::INTEGER AS number, segment, term,
+           sum(chunks)::INTEGER AS chunks, sum(documents)::INTEGER AS documents, max(is_word) AS is_word
+    FROM entries GROUP BY segment, term
+"""
+_TERMS = "SELECT segment, term, chunks, documents, is_word FROM dictionary ORDER BY number"
+_POSTINGS = """
+    SELECT number, chunk, facts
+    FROM postings JOIN (SELECT entry, number FROM entries JOIN dictionary USING (segment, term)) USING (entry)
+    ORDER BY number, chunk
+"""
+_ROWS_AT_ONCE = 1 << 18
 
 
-def connect(scratch: Path) -> duckdb.DuckDBPyConnection:
-    """Past its memory limit DuckDB spills to the scratch folder."""
-    database = duckdb.connect(config={**OFFLINE, "memory_limit": "700MB", "temp_directory": str(scratch / "spill")})
-    threads = database.execute("SELECT current_setting('threads')").fetchall()[0][0]
-    database.execute(f"SET enable_progress_bar = false; SET threads = {min(threads, 4)}")
-    return database
-
-
-class _Vocabulary(dict[str, int]):
-    def __missing__(self, word: str) -> int:
-        number = self[word] = len(self)
-        return number
+@contextmanager
+def open_fulltext(scratch: Path) -> Iterator["FullText"]:
+    settings = {"memory_limit": "700MB", "temp_directory": str(scratch / "spill")}
+    try:
+        with duckdb.connect(config={**OFFLINE, **settings}) as database:
+            yield FullText(database)
+    except (duckdb.IOException, duckdb.OutOfMemoryException) as error:  # it found no room to spill to
+        raise OSError(str(error)) from error
 
 
 class FullText:
-    def __init__(self, database: duckdb.DuckDBPyConnection, analyzer: Analyzer) -> None:
+    def __init__(self, database: duckdb.DuckDBPyConnection) -> None:
         self._database = database
-        self._analyzer = analyzer
-        self._start_batch()
-        database.execute(
-            "CREATE OR REPLACE TABLE counted (hash UINTEGER, term VARCHAR, chunk INTEGER, body USMALLINT, "
-            "label USMALLINT, marks UTINYINT, follows USMALLINT)"
-        )
+        threads = self._database.execute("SELECT current_setting('threads')").fetchall()[0][0]
+        self._database.execute(f"SET enable_progress_bar = false; SET threads = {min(threads, 4)}; {_TABLES}")
+        self._entries = 0
+        self._batches: Iterator[Any] = iter(())
+        self._rest: Any = ()
 
-    def add(self, chunk: int, field: Field, text: str | None) -> None:
-        if text and (words := WORD.findall(text)):
-            self._words += map(self._vocabulary.__getitem__, words)
-            self._runs.append((chunk, field, len(words)))
-
-    def flush(self, first_chunk: int, chunks: int) -> list[int]:
-        """Count what was added, and return the length in terms of each of its chunks."""
-        if not self._words:
-            return [0] * chunks
-        analyzed = [self._analyzer.word(word) for word in self._vocabulary]
-        terms = [word.terms for word in analyzed]
-        sizes = np.array([len(found) for found in terms])
-        flat = [term for found in terms for term in found]
-        word_terms = {
-            "word": np.repeat(np.arange(len(terms)), sizes),
-            "term": pa.array(flat, pa.string()),
-            "hash": np.array([zlib.crc32(term.encode()) for term in flat], dtype=np.uint32),
-            "whole": pa.array(
-                [t == w.whole for w, found in zip(analyzed, terms, strict=True) for t in found], pa.bool_()
-            ),
+    def add(self, counted: Counted, chunk_numbers: Array) -> None:
+        """`chunk_numbers` has, for each chunk of the batch, its number in its segment."""
+        entries = counted.entries._replace(term=pa.array(counted.entries.term, pa.string()))
+        numbers = np.arange(self._entries, self._entries + len(entries.term), dtype=np.int32)
+        postings = {
+            "entry": counted.entry + self._entries,
+            "chunk": chunk_numbers.take(counted.chunk),
+            "facts": counted.facts,
         }
-        words = np.array(self._words)
-        chunk, field, count = np.array(self._runs).T
-        bits = np.array([follow_bits(word.whole) if word.whole else 0 for word in analyzed], dtype=np.uint16)
-        follows = np.roll(bits[words], -1)
-        follows[count.cumsum() - 1] = 0
-        occurrences = {
-            "chunk": chunk.repeat(count),
-            "field": field.repeat(count),
-            "word": words,
-            "follows": follows,
-        }
-        self._database.register("word_terms", pa.table(word_terms))
-        self._database.register("occurrences", pa.table(occurrences))
-        self._database.execute(_COUNT)
-        self._start_batch()
-        lengths = np.bincount(occurrences["chunk"] - first_chunk, weights=sizes[words], minlength=chunks)
-        return [int(length) for length in lengths]
+        self._database.from_arrow(pa.table({"entry": numbers} | entries._asdict())).insert_into("entries")
+        self._database.from_arrow(pa.table(postings)).insert_into("postings")
+        self._entries += len(numbers)
 
-    def write(self, terms: TableWriter, postings: TableWriter) -> int:
-        """Returns the number of buckets."""
-        rows: int = self._database.execute("SELECT count(*) FROM counted").fetchall()[0][0]
-        buckets = rows // _POSTINGS_A_BUCKET + 1
-        for sql, writer in ((_TERMS, terms), (_POSTINGS, postings)):
-            for batch in self._database.sql(sql.format(buckets)).to_arrow_reader(65_536):
-                writer.add(pa.Table.from_batches([batch]))
-        return buckets
+    def merge(self, segments: int) -> None:
+        """After the last `add`. Then each segment is written in turn."""
+        self._database.execute(_DICTIONARY)
+        terms = self._database.sql(_TERMS).to_arrow_table()
+        self._texts = terms["term"].combine_chunks()
+        self._counts = [terms[name].to_numpy() for name in ("chunks", "documents", "is_word")]
+        self._first_terms = terms["segment"].to_numpy().searchsorted(np.arange(segments + 1)).tolist()
+        self._batches = iter(self._database.sql(_POSTINGS).to_arrow_reader(_ROWS_AT_ONCE))
 
-    def _start_batch(self) -> None:
-        self._vocabulary = _Vocabulary()
-        self._words: list[int] = []
-        self._runs: list[tuple[int, int, int]] = []
+    def write(self, segment: int, terms: TableWriter, postings: TableWriter) -> None:
+        first, stop = self._first_terms[segment : segment + 2]
+        chunks, documents, is_word = (column[first:stop] for column in self._counts)
+        write_terms(terms, self._texts[first:stop], chunks, documents, is_word)
+        remaining = int(chunks.sum())
+        while remaining:
+            batch = self._rest if len(self._rest) else next(self._batches)
+            own, self._rest = batch[:remaining], batch[remaining:]
+            write_postings(postings, own[0].to_numpy() - first, own[1], own[2])
+            remaining -= len(own)

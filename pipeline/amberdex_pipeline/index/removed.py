@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import pyarrow.parquet as pq
-
 from amberdex._format.manifest import SegmentEntry
 from amberdex_pipeline.clean.settle import SegmentKey
 from amberdex_pipeline.clean.spool import Entry
@@ -21,8 +19,7 @@ def removals(
         if old.scope not in scopes:
             documents += old.documents
         elif (old.scope, old.archived, old.input) not in inputs and folder.has_intact(old.files["documents"]):
-            with (folder.path / old.files["documents"].path).open("rb") as stream:
-                ids = set(pq.ParquetFile(stream).read(["id"])[0].to_pylist())
             keys = (SegmentKey(old.scope, archived) for archived in (False, True))
-            documents += len(ids.difference(entry.id for key in keys for entry in entries.get(key, [])))
+            staying = (entry.id for key in keys for entry in entries.get(key, []))
+            documents += len(set(folder.open(old).ids()).difference(staying))
     return {"scopes": sorted({old.scope for old in before} - scopes), "documents": documents}

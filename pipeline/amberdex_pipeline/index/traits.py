@@ -1,4 +1,4 @@
-"""What is known about a document that ranking may hold against it."""
+"""The bits by which ranking knows a document."""
 
 import re
 
@@ -17,6 +17,7 @@ _BY_PATH = {
 
 def traits_of(document: Document) -> int:
     traits = Trait.SUBAGENT * document.subagent
+    traits |= Trait.OPENS_CONVERSATION * document.opens_conversation | Trait.OPENS_THREAD * document.opens_thread
     if document.superseded or document.status == "Deprecated":
         traits |= Trait.SUPERSEDED
     if document.kind == "code" and document.path and document.named_by_path:

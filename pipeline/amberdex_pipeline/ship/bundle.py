@@ -26,8 +26,17 @@ _HEADROOM = 1_000_000
 RUNTIMES = ("3.11", "3.12", "3.13", "3.14")
 # The glibc of the runtimes from Python 3.12 on. That of 3.11 is too old for the wheels.
 _GLIBC_MINOR = 34
-_ROOTS = ("numpy", "duckdb", "faiss-cpu", "onnxruntime", "tokenizers", "PyStemmer", "mcp")
-# Declared by the roots, but never imported by the function. The runtime provides boto3.
+_ROOTS = (
+    "numpy",
+    "duckdb",
+    "faiss-cpu",
+    "onnxruntime",
+    "tokenizers",
+    "PyStemmer",
+    "mcp",
+    "backports.zstd; python_version < '3.14'",
+)
+# Declared by the roots, but never imported by the function. The runtime provides boto3 and urllib3.
 _UNUSED = frozenset({"huggingface-hub", "protobuf", "flatbuffers", "sympy", "coloredlogs", "pywin32"})
 _LEFT_OUT = re.compile(
     r"\.\./|bin/|.*/(tests?|__pycache__|include)/|.*\.(pyi|pxd|pyx|h|hpp|a|c)$|.*\.dist-info/(RECORD|sboms/)"
@@ -84,7 +93,7 @@ def _distributions(python: str) -> list[metadata.Distribution]:
     """The installed versions of the roots, and of all that they need on Linux."""
     linux = {"sys_platform": "linux", "platform_system": "Linux", "os_name": "posix", "python_version": python}
     found: dict[str, metadata.Distribution] = {}
-    pending = [Requirement(name) for name in _ROOTS]
+    pending = [root for root in map(Requirement, _ROOTS) if not root.marker or root.marker.evaluate(linux)]
     seen = set()
     while pending:
         requirement = pending.pop()

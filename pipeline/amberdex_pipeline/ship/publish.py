@@ -14,13 +14,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from amberdex._errors import InvalidRequest, UnusableIndex, choices, quoted
+from amberdex._errors import REBUILD, InvalidRequest, UnusableIndex, choices, quoted
 from amberdex._format.manifest import (
     DATA_FOLDER,
     DATA_PATH,
     FORMAT,
     MANIFEST,
-    REBUILD,
     RECORDS_FOLDER,
     Manifest,
     parse_manifest,

@@ -2,18 +2,20 @@
 
 import sys
 from collections.abc import Callable
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import amberdex
 from amberdex._cli import commands, servers
-from amberdex._cli.entry import Commands
+
+if TYPE_CHECKING:
+    from amberdex._cli.entry import Commands
 
 _READ = (commands.search, commands.get, commands.pack, commands.status, commands.verify, servers.serve, servers.mcp)
 
 
-def dispatch(more_commands: Callable[[], Commands]) -> None:
+def dispatch(more_commands: Callable[[], "Commands"]) -> None:
     app = typer.Typer(
         help="Search an AI agent's memories, transcripts and source code, with no database to run.",
         add_completion=False,

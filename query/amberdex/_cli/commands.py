@@ -10,8 +10,7 @@ from amberdex._cli.opening import open_here
 from amberdex._cli.options import Format, IndexOption, RichFormat, with_flags
 from amberdex._cli.output import note, show, show_json, terminal, warn
 from amberdex._cli.search import run_search
-from amberdex._errors import InvalidRequest, quoted
-from amberdex._format.manifest import REBUILD
+from amberdex._errors import REBUILD, InvalidRequest, quoted
 from amberdex._render.markdown import document_markdown
 
 QueryArgument = Annotated[

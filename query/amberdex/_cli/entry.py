@@ -1,12 +1,11 @@
 """The command line's frame: one place where errors become messages and exit statuses."""
 
-import atexit
 import gc
 import io
 import os
 import sys
 from collections.abc import Callable, Iterable
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from amberdex._cli.output import note
 from amberdex._cli.search import plain_search, run_search
@@ -15,14 +14,24 @@ from amberdex._errors import AmberdexError
 Commands = Iterable[tuple[str, Callable[..., None]]]
 
 
+def _search_once(given: dict[str, Any]) -> None:
+    """Collecting garbage, while importing and at exit, and starting BLAS's threads would be a fifth of the run."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.disable()
+    try:
+        run_search(**given)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def run(more_commands: Callable[[], Commands] = tuple) -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a pipe on Windows would get a legacy code page
             stream.reconfigure(errors="replace", encoding=None if stream.isatty() else "utf-8")
     try:
         if (given := plain_search(sys.argv[1:])) is not None:
-            atexit.register(gc.freeze)  # collecting the libraries' objects at exit would take a tenth of the run
-            run_search(**given)
+            _search_once(given)
         else:
             from amberdex._cli.app import dispatch
 

@@ -4,13 +4,12 @@ import hashlib
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from amberdex._errors import UnusableIndex, quoted
-from amberdex._text.drift import fingerprint
+from amberdex._errors import REBUILD, UnusableIndex, quoted
 
 MANIFEST = "manifest.json"
 DATA_FOLDER = "data"
@@ -18,24 +17,36 @@ DATA_FOLDER = "data"
 RECORDS_FOLDER = "builds"
 DEFAULT_FOLDER = ".amberdex"
 FORMAT = "amberdex-index"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_MANIFEST_BYTES = 64 << 20
-TABLES = ("documents", "chunks", "terms", "postings")
+# The tables of a segment, by format version.
+TABLES = {
+    1: ("documents", "chunks", "terms", "postings"),
+    2: ("documents", "chunks", "terms", "postings", "lookups"),
+}
 
 DATA_PATH = re.compile(rf"{DATA_FOLDER}/([0-9a-f]{{32}})\.[a-z]+\.[a-z]+")
-REBUILD = "Run `amberdex build` again, or restore the index from a copy."
 
 
-@dataclass(frozen=True, slots=True)
-class File:
+class Guide(NamedTuple):
+    """The part of a file that lets the rest be read and checked in pieces. See `guide.py`."""
+
+    offset: int
+    size: int
+    hash: str
+
+
+class File(NamedTuple):
     path: str
     size: int
     sha256: str
+    # None for a model, and for the files of format 1, which are read whole.
+    guide: Guide | None = None
 
     @classmethod
-    def named_by_content(cls, source: Path, suffix: str) -> "File":
+    def named_by_content(cls, source: Path, suffix: str, guide: Guide | None = None) -> "File":
         digest = sha256_of(source)
-        return cls(f"{DATA_FOLDER}/{digest[:32]}.{suffix}", source.stat().st_size, digest)
+        return cls(f"{DATA_FOLDER}/{digest[:32]}.{suffix}", source.stat().st_size, digest, guide)
 
     def fault(self, location: Path, *, thorough: bool) -> str | None:
         """What is wrong with the copy at `location`, if anything."""
@@ -59,25 +70,22 @@ class Calibration(NamedTuple):
     related: float
 
 
-@dataclass(frozen=True)
-class ModelSettings:
+class ModelSettings(NamedTuple):
     name: str
     window: int
     dimension: int
     pooling: str = "mean"
     query_prefix: str = ""
     document_prefix: str = ""
-    calibration: Calibration = Calibration(0.0, 1.0)  # noqa: RUF009
+    calibration: Calibration = Calibration(0.0, 1.0)
 
 
-@dataclass(frozen=True)
-class ModelEntry:
+class ModelEntry(NamedTuple):
     settings: ModelSettings
     files: dict[str, File]
 
 
-@dataclass(frozen=True, slots=True)
-class SegmentEntry:
+class SegmentEntry(NamedTuple):
     scope: str
     archived: bool
     input: str
@@ -86,12 +94,14 @@ class SegmentEntry:
     terms: int
     postings: int
     length: int
-    buckets: int
     files: dict[str, File]
+    # Only format 1 has it.
+    buckets: int = 0
 
 
 @dataclass(frozen=True)
 class Manifest:
+    version: int
     build_id: str
     stemmer: str
     synonyms: list[list[str]]
@@ -121,21 +131,25 @@ def sha256_of(path: Path) -> str:
 
 def compose_manifest(
     stemmer: str,
+    fingerprint: str,
     synonyms: list[list[str]],
     model: ModelEntry | None,
     reranker: ModelEntry | None,
     segments: list[SegmentEntry],
 ) -> Manifest:
-    content = {
+    content: dict[str, Any] = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
-        "analyzer": {"stemmer": stemmer, "synonyms": synonyms, "fingerprint": fingerprint(stemmer)},
+        "analyzer": {"stemmer": stemmer, "synonyms": synonyms, "fingerprint": fingerprint},
         "model": model and _model_to_json(model),
         "reranker": reranker and _model_to_json(reranker),
-        "segments": [asdict(segment) for segment in segments],
+        "segments": [_segment_to_json(segment) for segment in segments],
     }
     content["build_id"] = _build_id(content)
-    return parse_manifest(json.dumps(content, indent=1, sort_keys=True).encode() + b"\n", MANIFEST)
+    # One segment a line: easy to read, and written by json's fast encoder.
+    lines = ",\n".join(json.dumps(segment, sort_keys=True) for segment in content["segments"])
+    head = json.dumps(content | {"segments": None}, indent=1, sort_keys=True).removesuffix("null\n}")
+    return parse_manifest(f"{head}[\n{lines}\n]\n}}\n".encode(), MANIFEST)
 
 
 def parse_manifest(raw: bytes, where: str) -> Manifest:
@@ -145,19 +159,20 @@ def parse_manifest(raw: bytes, where: str) -> Manifest:
         content = json.loads(raw)
         if content["format"] != FORMAT:
             raise ValueError("it is not an amberdex manifest")
-        if content["format_version"] != FORMAT_VERSION:
+        if (version := content["format_version"]) not in range(1, FORMAT_VERSION + 1):
             raise UnusableIndex(
-                f"{where} has format version {quoted(content['format_version'])}, and this amberdex reads "
-                f"version {FORMAT_VERSION}. Upgrade amberdex, or build the index again with this release."
+                f"{where} has format version {quoted(version)}, and this amberdex reads "
+                f"versions up to {FORMAT_VERSION}. Upgrade amberdex, or build the index again with this release."
             )
         manifest = Manifest(
+            version=version,
             build_id=content["build_id"],
             stemmer=content["analyzer"]["stemmer"],
             synonyms=content["analyzer"]["synonyms"],
             fingerprint=content["analyzer"].get("fingerprint"),
             model=content["model"] and _model_from_json(content["model"]),
             reranker=content["reranker"] and _model_from_json(content["reranker"]),
-            segments=[_segment_from_json(segment) for segment in content["segments"]],
+            segments=[_segment_from_json(segment, version) for segment in content["segments"]],
             raw=raw,
         )
         if _build_id(content) != manifest.build_id:
@@ -174,32 +189,51 @@ def _build_id(content: dict[str, Any]) -> str:
 
 
 def _model_to_json(model: ModelEntry) -> dict[str, Any]:
-    return {
-        **asdict(model.settings),
-        "calibration": model.settings.calibration._asdict(),
-        "files": {role: asdict(file) for role, file in model.files.items()},
-    }
+    calibration = model.settings.calibration._asdict()
+    return model.settings._asdict() | {"calibration": calibration, "files": _files_to_json(model.files)}
 
 
 def _model_from_json(content: dict[str, Any]) -> ModelEntry:
-    values = {setting.name: content[setting.name] for setting in fields(ModelSettings)}
+    values = {setting: content[setting] for setting in ModelSettings._fields}
     values["calibration"] = Calibration(*(float(values["calibration"][key]) for key in Calibration._fields))
     return ModelEntry(ModelSettings(**values), _files_from_json(content["files"], ("onnx", "tokenizer")))
 
 
-def _segment_from_json(content: dict[str, Any]) -> SegmentEntry:
-    counts = [int(content[key]) for key in (*TABLES, "length", "buckets")]
-    documents, chunks, terms, postings, length, buckets = counts
-    files = _files_from_json(content["files"], TABLES)
-    scope, archived, digest = str(content["scope"]), bool(content["archived"]), content["input"]
-    return SegmentEntry(scope, archived, digest, documents, chunks, terms, postings, length, buckets, files)
+def _segment_to_json(segment: SegmentEntry) -> dict[str, Any]:
+    content = segment._asdict() | {"files": _files_to_json(segment.files)}
+    del content["buckets"]
+    return content
+
+
+def _segment_from_json(content: dict[str, Any], version: int) -> SegmentEntry:
+    files = _files_from_json(content["files"], TABLES[version])
+    if version > 1 and not all(file.guide for file in files.values()):
+        raise KeyError("guide")
+    return SegmentEntry(
+        scope=str(content["scope"]),
+        archived=bool(content["archived"]),
+        input=content["input"],
+        documents=int(content["documents"]),
+        chunks=int(content["chunks"]),
+        terms=int(content["terms"]),
+        postings=int(content["postings"]),
+        length=int(content["length"]),
+        files=files,
+        buckets=int(content["buckets"]) if version == 1 else 0,
+    )
+
+
+def _files_to_json(files: dict[str, File]) -> dict[str, Any]:
+    return {role: {k: v for k, v in file._asdict().items() if v is not None} for role, file in files.items()}
 
 
 def _files_from_json(content: dict[str, Any], required: tuple[str, ...]) -> dict[str, File]:
-    files = {role: File(file["path"], int(file["size"]), file["sha256"]) for role, file in content.items()}
-    for file in files.values():
-        if not DATA_PATH.fullmatch(file.path):
-            raise ValueError(f"it names {quoted(file.path)}, a path outside the index's {DATA_FOLDER}/ files")
+    files = {}
+    for role, file in content.items():
+        if not DATA_PATH.fullmatch(file["path"]):
+            raise ValueError(f"it names {quoted(file['path'])}, a path outside the index's {DATA_FOLDER}/ files")
+        guide = Guide(*file["guide"]) if "guide" in file else None
+        files[role] = File(file["path"], int(file["size"]), file["sha256"], guide)
     for role in required:
         if role not in files:
             raise KeyError(role)

@@ -1,8 +1,12 @@
-"""The vocabulary of the parquet tables. `artifacts/format.md` specifies them."""
+"""The vocabulary that the tables share. `artifacts/format.md` specifies them."""
 
-import zlib
 from datetime import UTC, datetime, timedelta
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+Array: TypeAlias = "NDArray[Any]"
 
 GLOBAL_SCOPE = "user:default"
 KINDS = ("memory", "note", "code", "message")
@@ -12,20 +16,8 @@ ROLES = ("user", "assistant", "system", "tool")
 # The length of the hashes by which a rebuild recognises a document or a vector.
 DIGEST_BYTES = 16
 
-# Documents and chunks are written and read in pieces of this many rows.
-PIECE_ROWS = 256
-
-
-class Mark:
-    """Bits of `postings.marks`: what a term is to its chunk."""
-
-    DECLARES = 1
-    APPLIES = 2
-    FILE_NAME = 4
-    FOLDER = 8
-    EXCLUDES = 16
-    LABEL = 32
-    PRESENT = 128
+# The `updated_at` of a document that has no date. It sorts before every time.
+UNDATED = -(1 << 62)
 
 
 class Trait:
@@ -37,44 +29,9 @@ class Trait:
     SUPERSEDED = 8
     SUBAGENT = 16
     SOURCE_FILE = 32
-
-
-class DocumentRow(NamedTuple):
-    id: str
-    kind: str
-    title: str | None
-    path: str | None
-    line: int | None
-    tags: list[str]
-    status: str | None
-    updated_at: int | None
-    session: str | None
-    role: str | None
-    language: str | None
-    properties: str | None
-    names: list[str]
-    references: list[str]
-    conflicts: list[str]
-    excludes: list[str]
-    source_links: list[str]
-    verbatim: bool
-
-
-class ChunkRow(NamedTuple):
-    start_line: int | None
-    end_line: int | None
-    heading: str | None
-    text: str
-
-
-def bucket_of(term: str, buckets: int) -> int:
-    return zlib.crc32(term.encode()) % buckets
-
-
-def follow_bits(term: str) -> int:
-    """Two of sixteen bits. A posting ORs these for the words that follow it, to find phrases."""
-    digest = zlib.crc32(term.encode())
-    return 1 << (digest & 15) | 1 << (digest >> 4 & 15)
+    # Set on the first document of a session and of a thread, and on every document that is in none.
+    OPENS_CONVERSATION = 64
+    OPENS_THREAD = 128
 
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

@@ -1,8 +1,12 @@
 """What both renderings share."""
 
-import re
+from __future__ import annotations
 
-from amberdex._results import Document, Hit, PackEntry
+import re
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from amberdex._results import Document, Hit, PackEntry
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -14,6 +18,10 @@ def inert(text: str) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(inert(text).split())
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def place(item: Hit | Document | PackEntry) -> str:

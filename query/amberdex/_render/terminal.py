@@ -1,10 +1,15 @@
 """Text for a terminal, in colour if it is wanted."""
 
+from __future__ import annotations
+
 from textwrap import dedent
+from typing import TYPE_CHECKING
 
 from amberdex._errors import choices
-from amberdex._render.plain import facts, inert, one_line, place
-from amberdex._results import Document, Hit, Response, Status
+from amberdex._render.plain import counted, facts, inert, one_line, place
+
+if TYPE_CHECKING:
+    from amberdex._results import Document, Hit, Response, Status
 
 _CODES = {
     "place": "1;36",
@@ -45,9 +50,8 @@ class Terminal:
         width = max((len(counts.scope) for counts in status.by_scope), default=0)
         for counts in status.by_scope:
             scope = self._paint("title", one_line(counts.scope).ljust(width))
-            lines.append(
-                f"{scope}  {counts.documents:,} documents, {counts.chunks:,} chunks, {counts.vectors:,} vectors"
-            )
+            numbers = {"document": counts.documents, "chunk": counts.chunks, "vector": counts.vectors}
+            lines.append(f"{scope}  {', '.join(counted(number, noun) for noun, number in numbers.items())}")
         others = [scope for scope in status.available_scopes if scope not in status.scopes]
         if others and status.scopes:
             lines.append(self._paint("quiet", one_line(f"Not counted: {choices(others)}")))

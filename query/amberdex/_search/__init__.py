@@ -1,1 +1,1 @@
-"""From a validated request to ranked hits."""
+"""From a query to ranked hits: parse, retrieve, signals, score, policy, show. `rank.py` runs them in that order."""

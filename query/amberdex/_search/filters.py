@@ -1,63 +1,48 @@
-"""A request's filters as a mask over a segment's documents, applied before any top k is cut."""
-
-import re
+"""A request's filters as a mask over the documents, applied before any top k is cut."""
 
 import numpy as np
 
-from amberdex._format.tables import KINDS
+from amberdex._format.tables import KINDS, UNDATED, Array
 from amberdex._request import Request
-from amberdex._store.segment import UNDATED, Array, Segment
+from amberdex._search.globs import compile_glob
+from amberdex._store.cache import Cache
+from amberdex._store.corpus import Corpus
+from amberdex._store.segment import Segment
 
-_GLOB_TOKEN = re.compile(r"\*\*/|\*\*|\*|\?|\[!?[\w.-]+\]|.", re.DOTALL)
-_WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
-
-def allowed_documents(segment: Segment, request: Request) -> Array | None:
+def allowed_documents(corpus: Corpus, request: Request, cache: Cache) -> Array | None:
     """None when there is no filter."""
-    layout = segment.layout
     masks = []
     if request.kinds:
-        masks.append(np.array([kind in request.kinds for kind in KINDS])[layout.kind])
+        masks.append(np.array([kind in request.kinds for kind in KINDS])[corpus.layout.kind])
     if request.since is not None:
-        masks.append(layout.updated_at >= request.since)
+        masks.append(corpus.layout.updated_at >= request.since)
     if request.until is not None:
-        masks.append((layout.updated_at <= request.until) & (layout.updated_at != UNDATED))
-    for condition, value in (
-        ("list_has_any([lower(t) FOR t IN tags], [lower(t) FOR t IN ?])", list(request.tags) or None),
-        ("status = ?", request.status),
-        ("role = ?", request.role),
-        ("session = ?", request.session),
-        ("language = lower(?)", request.language),
-        ("regexp_full_match(path, ?)", request.path and glob_to_regex(request.path)),
-    ):
+        masks.append((corpus.layout.updated_at <= request.until) & (corpus.layout.updated_at != UNDATED))
+    if request.tags:
+        masks.append(_mask(corpus.lookup("tags", request.tags), corpus.document_count))
+    language = request.language and request.language.lower()
+    exact = {"status": request.status, "role": request.role, "session": request.session, "language": language}
+    for field, value in exact.items():
         if value is not None:
-            mask = np.zeros(segment.entry.documents, dtype=np.bool_)
-            mask[segment.documents_where(condition, [value])] = True
-            masks.append(mask)
+            masks.append(_mask(corpus.lookup(field, [value]), corpus.document_count))
+    if (glob := request.path) is not None:
+        masks.append(np.concatenate(corpus.each(lambda segment: _with_path(segment, glob, cache), corpus.segments)))
     return np.logical_and.reduce(masks) if masks else None
 
 
-def glob_to_regex(glob: str) -> str:
-    """As in .gitignore: without a slash it matches at any depth, and a folder matches all below it.
-
-    DuckDB runs the result on RE2, in linear time.
-    """
-    glob = glob.replace("\\", "/").rstrip("/")
-    anywhere = "" if "/" in glob else "(?:.*/)?"
-    tokens = _GLOB_TOKEN.findall(glob.removeprefix("./").removeprefix("/"))
-    # The literal reading too, for paths such as app/[id]/page.tsx.
-    return f"(?s){anywhere}(?:{''.join(map(_token_to_regex, tokens))}|{_literal(glob)})(?:/.*)?"
-
-
-def _token_to_regex(token: str) -> str:
-    if token in _WILDCARDS:
-        return _WILDCARDS[token]
-    if len(token) == 1:
-        return _literal(token)
-    members = token[1:-1].removeprefix("!")
-    ranges = "".join("-".join(map(_literal, sorted(member[::2]))) for member in re.findall(r".-.|.", members))
-    return f"[{'^' if token[1] == '!' else ''}{ranges}]"
+def _with_path(segment: Segment, glob: str, cache: Cache) -> Array:
+    key = (segment.entry.files["documents"].path, glob)
+    mask: Array | None = cache.get(key)
+    if mask is None:
+        paths, documents = segment.every("path")
+        matching = set(filter(compile_glob(glob).fullmatch, set(paths)))
+        mask = _mask(documents[np.array([path in matching for path in paths], np.bool_)], segment.entry.documents)
+        cache.put(key, mask, mask.nbytes)
+    return mask
 
 
-def _literal(text: str) -> str:
-    return "".join(f"\\x{{{ord(character):x}}}" for character in text)
+def _mask(numbers: Array, size: int) -> Array:
+    mask = np.zeros(size, dtype=np.bool_)
+    mask[numbers] = True
+    return mask

@@ -1,4 +1,4 @@
-"""Every number that ranking uses. `docs/ranking.md` shows what each one earns."""
+"""Every number that ranking uses. `docs/ranking.md` shows what the signals earn."""
 
 from dataclasses import dataclass
 
@@ -13,8 +13,21 @@ class Weights:
     # The whole document's share of a chunk's word score
     document_in_prose: float = 0.8
     document_in_files: float = 0.4
-    # Candidates from each arm of each segment
+    # Candidates from each arm. The search goes deeper while they come from too few documents.
     depth: int = 48
+    most_depth: int = 20_000
+    fewest_documents: int = 11
+    # A sketch is asked for this many times as many, which are then scored exactly
+    sketch_surplus: int = 2
+    # The most texts that are read to confirm a phrase
+    phrase_checks: int = 24
+
+    # Coverage. Rarity is judged as if there were more chunks, or a tiny index would find every word common.
+    imagined_chunks: int = 100
+    # A bigram that no text has most likely straddles two words
+    unseen_bigram: float = 0.3
+    # From this coverage on, a text has every word
+    complete: float = 0.999
 
     # The words' share of a hybrid score
     words_in_prose: float = 0.6
@@ -54,15 +67,21 @@ class Weights:
     repeat: float = 0.4
     excludes: float = 0.9
     variant: float = 0.95
+    # The least and the most that a wording's confidence multiplies its scores by
+    sureness: tuple[float, float] = (0.1, 1.5)
 
     # Confidence with a model: closeness, topic and coverage, against a bar that rises with size and length
     topic: float = 0.5
+    topic_rank: int = 10
     least_topic: float = 0.25
     coverage: float = 0.43
     coverage_squared: float = 0.54
     bar: float = -0.33
     bar_by_size: float = 0.34
     bar_by_length: float = 0.05
+    fewest_chunks: int = 50
+    short: int = 10
+    long: int = 200
     sufficient_coverage: float = 0.85
     sufficient_slope: float = 2.0
     # Confidence from words alone

@@ -1,7 +1,7 @@
 """MCP through the official SDK: four read-only tools, on stdio or as stateless HTTP."""
 
 import asyncio
-from collections.abc import Mapping, MutableMapping
+from collections.abc import Callable, Mapping, MutableMapping
 from functools import cache
 from typing import Any
 
@@ -14,11 +14,11 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 import amberdex
 from amberdex._errors import AmberdexError, UnusableIndex, quoted
 from amberdex._index import Index
-from amberdex._render.markdown import result_markdown
+from amberdex._render.markdown import document_markdown, pack_markdown_with_warnings, response_markdown, status_markdown
 from amberdex._request import json_schema
 from amberdex._serve.messages import HttpRequest, HttpResponse
 from amberdex._serve.openapi import RESULTS, result_schema
-from amberdex._serve.routes import UNAVAILABLE, log
+from amberdex._serve.log import UNAVAILABLE, log
 
 _INSTRUCTIONS = (
     "Recall from this team's memories, notes, past agent conversations and source code. Search before you answer "
@@ -65,6 +65,14 @@ def _tools() -> list[types.Tool]:
     return tools
 
 
+_MARKDOWN: dict[str, Callable[[Any], str]] = {
+    amberdex.Response.schema: response_markdown,
+    amberdex.Document.schema: document_markdown,
+    amberdex.Pack.schema: pack_markdown_with_warnings,
+    amberdex.Status.schema: status_markdown,
+}
+
+
 def create_server(index: Index, unscoped: Mapping[str, Any], *, is_remote: bool) -> Server[Any]:
     """`unscoped` is added to a call that names no scope. The index's grant is the limit either way."""
 
@@ -84,7 +92,7 @@ def create_server(index: Index, unscoped: Mapping[str, Any], *, is_remote: bool)
                 log(event="mcp", error=error.code, cause=message)
                 message = UNAVAILABLE
             return types.CallToolResult(content=[types.TextContent(type="text", text=message)], is_error=True)
-        text = types.TextContent(type="text", text=result_markdown(result))
+        text = types.TextContent(type="text", text=_MARKDOWN[result.schema](result))
         return types.CallToolResult(content=[text], structured_content=result.to_dict())
 
     return Server(

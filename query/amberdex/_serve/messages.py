@@ -1,4 +1,4 @@
-"""HTTP requests and responses, free of any server's own types."""
+"""The routes, and HTTP requests and responses, free of any server's own types."""
 
 import json
 from dataclasses import dataclass, field
@@ -6,6 +6,15 @@ from typing import Any
 
 from amberdex._errors import AmberdexError
 
+ROUTES = {
+    "/search": ("GET", "POST"),
+    "/get": ("GET", "POST"),
+    "/pack": ("GET", "POST"),
+    "/status": ("GET",),
+    "/healthz": ("GET",),
+    "/openapi.json": ("GET",),
+    "/mcp": ("POST",),
+}
 MAX_BODY_BYTES = 64 << 10
 # Lambda allows 6 MB, and escapes the body once more.
 MAX_RESPONSE_BYTES = 2_900_000

@@ -8,7 +8,7 @@ from typing import Any, get_args, get_origin, get_type_hints
 import amberdex
 from amberdex._request import json_schema
 from amberdex._results import Document, Pack, Response, Status
-from amberdex._serve.routes import ROUTES
+from amberdex._serve.messages import ROUTES
 
 RESULTS: dict[str, type] = {"search": Response, "get": Document, "pack": Pack, "status": Status}
 _SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}

@@ -13,6 +13,8 @@ from amberdex._errors import AmberdexError, InvalidRequest, UnusableIndex
 from amberdex._index import Index
 from amberdex._request import from_query_string
 from amberdex._serve.access import Access
+from amberdex._serve.log import UNAVAILABLE, log
+from amberdex._serve.messages import ROUTES
 from amberdex._serve.messages import (
     MAX_BODY_BYTES,
     MAX_RESPONSE_BYTES,
@@ -23,28 +25,12 @@ from amberdex._serve.messages import (
     json_response,
 )
 
-ROUTES = {
-    "/search": ("GET", "POST"),
-    "/get": ("GET", "POST"),
-    "/pack": ("GET", "POST"),
-    "/status": ("GET",),
-    "/healthz": ("GET",),
-    "/openapi.json": ("GET",),
-    "/mcp": ("POST",),
-}
 _MAX_FIELDS = 300
-# Details name buckets and folders, so they go to the log alone.
-UNAVAILABLE = "The index cannot be used now. Try again later; the server's log has the cause."
-
-
-def log(**fields: Any) -> None:
-    sys.stderr.write(json.dumps(fields) + "\n")
-    sys.stderr.flush()
 
 
 class Routes:
     def __init__(self, open_index: Callable[[], Index], access: Access) -> None:
-        self._open_index = open_index
+        self.open_index = open_index
         self._access = access
         self._logs_queries = os.environ.get("AMBERDEX_LOG_QUERIES") == "1"
 
@@ -75,10 +61,10 @@ class Routes:
 
             return json_response(description())
         if path == "/healthz":
-            self._open_index()
+            self.open_index()
             return json_response({"status": "ok"})
         grant, entry["key"] = self._access.authorize(request.headers.get("authorization"))
-        index = self._open_index()._restricted(grant)
+        index = self.open_index()._restricted(grant)
         if path == "/mcp":
             from amberdex._serve.mcp import answer_http
 

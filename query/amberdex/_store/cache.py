@@ -1,4 +1,4 @@
-"""The bounded memory cache that holds loaded pieces of an index."""
+"""The bounded memory cache that holds what cannot be read in place: path filters, and the pieces of format 1."""
 
 import os
 import threading
@@ -8,6 +8,7 @@ from typing import Any
 
 from amberdex._errors import InvalidRequest, quoted
 
+_MEMORY_MB = 256
 _ENTRY_OVERHEAD = 512
 
 
@@ -21,6 +22,10 @@ def number_from_environment(name: str, default: float) -> float:
     except ValueError:
         pass
     raise InvalidRequest(f"{name} is {quoted(text)}. Set it to a number, 0 or more.")
+
+
+def memory_budget() -> int:
+    return int(number_from_environment("AMBERDEX_MEMORY_MB", _MEMORY_MB) * (1 << 20))
 
 
 class Cache:

@@ -5,9 +5,10 @@ import os
 import shutil
 import sys
 import tempfile
+import threading
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -19,7 +20,9 @@ from amberdex._store.cache import number_from_environment
 _DEFAULT_MB = 4096
 _SHARE_OF_DISK = 0.7
 _ABANDONED_SECONDS = 3600
-_PARTIAL = ".amberdex-partial"
+_UNFINISHED = ".amberdex-partial"
+# Ends the name of a sparse file that has some blocks of the file that it is named after.
+_PARTS = ".parts"
 
 
 class Downloads:
@@ -32,6 +35,9 @@ class Downloads:
             raise _unwritable(error) from None
         self._capacity = number_from_environment("AMBERDEX_CACHE_MB", default) * (1 << 20)
         self._in_use: deque[Path] = deque(maxlen=2)
+        # How much more surely fits, so that not every download has to list the folder.
+        self._room = 0.0
+        self._making_room = threading.Lock()
 
     def used(self, path: Path) -> Path:
         self._in_use.append(path)
@@ -47,10 +53,35 @@ class Downloads:
             if fault := download_fault(file, blocks, stream):
                 raise UnusableIndex(f"The download is damaged: {fault}. Publish the index again.")
 
+    def read_parts(self, file: File, spans: Iterable[tuple[int, int]]) -> list[bytes]:
+        """Unchecked. What was never written comes back empty or as zeros."""
+        spans, path = list(spans), self.folder / f"{file.path}{_PARTS}"
+        try:
+            with path.open("rb") as stream:
+                os.utime(path)
+                return [stream.read(stop - stream.seek(start)) for start, stop in spans]
+        except OSError:
+            return [b""] * len(spans)
+
+    def write_parts(self, file: File, parts: list[tuple[int, bytes]]) -> None:
+        """Each at its offset. More than the cache can hold is not kept, since the reader has it in memory."""
+        size = sum(len(data) for _, data in parts)
+        if not 0 < size <= self._capacity:
+            return
+        self._make_room(size)
+        try:
+            flags = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0)
+            with open(os.open(self.folder / f"{file.path}{_PARTS}", flags, 0o666), "wb") as stream:
+                for offset, data in parts:
+                    stream.seek(offset)
+                    stream.write(data)
+        except OSError as error:
+            raise _unwritable(error) from None
+
     @contextmanager
     def writing(self, path: Path) -> Iterator[BinaryIO]:
         """The file appears whole or not at all."""
-        partial = self.folder / DATA_FOLDER / f"{os.urandom(8).hex()}{_PARTIAL}"
+        partial = self.folder / DATA_FOLDER / f"{os.urandom(8).hex()}{_UNFINISHED}"
         try:
             with partial.open("wb") as stream:
                 yield stream
@@ -61,13 +92,22 @@ class Downloads:
             partial.unlink(missing_ok=True)
 
     def _make_room(self, needed: int) -> None:
+        with self._making_room:
+            if needed > self._room:
+                # Other processes fill the folder too, so it is looked at again after a share of what was free.
+                self._room = min(self._evict(needed), needed + self._capacity / 16)
+            self._room -= needed
+
+    def _evict(self, needed: int) -> float:
+        """The least recently used files go first. Returns the room that there is then."""
         held = []
         for path in (self.folder / DATA_FOLDER).glob("*"):
             with suppress(OSError):
                 status = path.stat()
-                if DATA_PATH.fullmatch(f"{DATA_FOLDER}/{path.name}"):
-                    held.append((status.st_mtime, status.st_size, path))
-                elif path.suffix == _PARTIAL and status.st_mtime < time.time() - _ABANDONED_SECONDS:
+                if DATA_PATH.fullmatch(f"{DATA_FOLDER}/{path.name.removesuffix(_PARTS)}"):
+                    on_disk = min(status.st_size, 512 * getattr(status, "st_blocks", status.st_size))
+                    held.append((status.st_mtime, on_disk, path))
+                elif path.suffix == _UNFINISHED and status.st_mtime < time.time() - _ABANDONED_SECONDS:
                     path.unlink()
         excess = needed + sum(size for _, size, _ in held) - self._capacity
         for _, size, path in sorted(held):
@@ -75,6 +115,7 @@ class Downloads:
                 with suppress(OSError):
                     path.unlink()
                     excess -= size
+        return needed - excess
 
 
 def download_fault(file: File, blocks: Iterator[bytes], copy: BinaryIO | None = None) -> str | None:

@@ -1,20 +1,29 @@
-"""An index behind a URL. Files are fetched when a query first needs them."""
+"""An index behind a URL. Small files and models are fetched whole, and of the others what a query needs."""
 
 import hashlib
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from weakref import WeakSet
 
 from amberdex._errors import UnusableIndex
+from amberdex._format.guide import Blob
 from amberdex._format.manifest import MANIFEST, MAX_MANIFEST_BYTES, File, Manifest, parse_manifest
-from amberdex._store.cache import number_from_environment
+from amberdex._store.cache import memory_budget, number_from_environment
 from amberdex._store.downloads import Downloads, download_fault
-from amberdex._store.local import HASHED_AT_FIRST_USE
-from amberdex._store.origins import Unavailable, origin_at
+from amberdex._store.local import HASHED_AT_FIRST_USE, Item, Result, read_in_place
+from amberdex._store.origins import NoRanges, Unavailable, origin_at
+from amberdex._store.partial import PartialBlob
+from amberdex._store.task import MOST_THREADS, side_by_side
 
 _REFRESH_SECONDS = 10
+# Up to this size, one request for the whole file is quicker than one for its guide and more for its blocks.
+WHOLE_UP_TO = 512 << 10
+_PART_BYTES = 4 << 20
+_PARTS_AT_ONCE = 8
 
 
 class RemoteStore:
@@ -24,7 +33,12 @@ class RemoteStore:
         self._downloads = Downloads()
         self._remembered = self._downloads.folder / f"{hashlib.sha256(ascii(location).encode()).hexdigest()[:32]}.json"
         self._interval = number_from_environment("AMBERDEX_REFRESH_SECONDS", _REFRESH_SECONDS)
-        self._refreshing, self._fetching = threading.Lock(), threading.Lock()
+        self._refreshing = threading.Lock()
+        self._fetching: dict[str, threading.Lock] = {}
+        self._requests = threading.Semaphore(MOST_THREADS)
+        self._has_ranges = True
+        self._partial_blobs: WeakSet[PartialBlob] = WeakSet()
+        self._counting, self._memory_budget = threading.Lock(), memory_budget()
         self._hashed: set[str] = set()
         self._checked_at, self._down_until = time.monotonic(), 0.0
         try:
@@ -51,16 +65,37 @@ class RemoteStore:
                 self._refreshing.release()
         return self._manifest
 
+    def let_go_if_full(self) -> bool:
+        with self._counting:
+            is_full = sum(blob.held_bytes for blob in self._partial_blobs) > self._memory_budget
+            if is_full:
+                self._partial_blobs.clear()
+        return is_full
+
+    def open(self, file: File) -> Blob:
+        is_cached_whole = not file.fault(self._downloads.folder / file.path, thorough=False)
+        if file.guide and file.size > WHOLE_UP_TO and self._has_ranges and not is_cached_whole:
+            blob = PartialBlob(file, self._downloads, partial(self._part, file))
+            with self._counting:
+                self._partial_blobs.add(blob)
+            return blob
+        for _ in range(3):
+            with suppress(FileNotFoundError):  # another download may push it out of the cache at any moment
+                return read_in_place(file, self.path(file))
+        raise UnusableIndex(f"{file.path} does not stay in the download cache. Raise AMBERDEX_CACHE_MB.")
+
+    def each(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        return side_by_side(function, items)
+
     def path(self, file: File) -> Path:
         path = self._downloads.folder / file.path
         thorough = file.size <= HASHED_AT_FIRST_USE and file.path not in self._hashed
-        if file.fault(path, thorough=thorough):
-            with self._fetching:
-                if file.fault(path, thorough=thorough):
-                    try:
-                        self._downloads.store(file, self._read(file.path))
-                    except Unavailable as error:
-                        raise UnusableIndex(f"{file.path} cannot be fetched ({error}). Try again later.") from None
+        with self._fetching.setdefault(file.path, threading.Lock()):
+            if file.fault(path, thorough=thorough):
+                try:
+                    self._download(file)
+                except Unavailable as error:
+                    raise _unfetched(file, error) from None
         self._hashed.add(file.path)
         return self._downloads.used(path)
 
@@ -70,12 +105,46 @@ class RemoteStore:
         except Unavailable as error:
             return f"{file.path} cannot be fetched ({error})"
 
-    def _read(self, name: str) -> Iterator[bytes]:
+    def _download(self, file: File) -> None:
+        if file.size > _PART_BYTES and self._has_ranges:
+            try:
+                return self._downloads.store(file, self._in_parts(file))
+            except NoRanges:
+                self._has_ranges = False
+        return self._downloads.store(file, self._read(file.path))
+
+    def _in_parts(self, file: File) -> Iterator[bytes]:
+        spans = [(start, min(start + _PART_BYTES, file.size)) for start in range(0, file.size, _PART_BYTES)]
+        for first in range(0, len(spans), _PARTS_AT_ONCE):
+            yield from side_by_side(partial(self._range, file), spans[first : first + _PARTS_AT_ONCE])
+
+    def _part(self, file: File, start: int, stop: int) -> bytes:
+        """From an origin without ranges, the part is read from a copy of the whole."""
+        if self._has_ranges:
+            try:
+                return self._range(file, (start, stop))
+            except NoRanges:
+                self._has_ranges = False
+            except Unavailable as error:
+                raise _unfetched(file, error) from None
+        return bytes(self.open(file).data[start:stop])
+
+    def _range(self, file: File, span: tuple[int, int]) -> bytes:
+        """Of an origin that sends more than it was asked for, no more is read."""
+        data = b""
+        for block in self._read(file.path, span):
+            data += block
+            if len(data) > span[1] - span[0]:
+                break
+        return data[: span[1] - span[0]]
+
+    def _read(self, name: str, span: tuple[int, int] | None = None) -> Iterator[bytes]:
         """After an outage it fails at once for a while, so that not every request waits for a timeout."""
         if time.monotonic() < self._down_until:
             raise Unavailable("the origin is down", is_outage=True)
         try:
-            yield from self._origin.read(name)
+            with self._requests:
+                yield from self._origin.read(name, span)
         except Unavailable as error:
             if error.is_outage:
                 self._down_until = time.monotonic() + self._interval
@@ -90,10 +159,14 @@ class RemoteStore:
         if known and known.raw == raw:
             return known
         manifest = parse_manifest(bytes(raw), f"The remote {MANIFEST}")
-        self._hashed = set()
+        self._hashed, self._fetching = set(), {}
         with suppress(UnusableIndex), self._downloads.writing(self._remembered) as stream:
             stream.write(raw)
         return manifest
 
     def _note_failure(self, error: Exception) -> None:
         self.warning = f"Answered from the last known build, as no newer manifest could be read ({error})."
+
+
+def _unfetched(file: File, error: Unavailable) -> UnusableIndex:
+    return UnusableIndex(f"{file.path} cannot be fetched ({error}). Try again later.")

@@ -1,98 +1,108 @@
-"""One build, opened lazily. A request holds one snapshot throughout, so it never mixes two builds."""
+"""One build, opened lazily. A request holds one snapshot throughout, so it never mixes two builds.
 
-import threading
-from functools import cached_property
-from typing import Any, TypeVar, cast
+Nothing here imports numpy before it is needed, so that the model can load meanwhile.
+"""
+
+from typing import TYPE_CHECKING, Any
 
 from amberdex._errors import NoReranker, NoSemantics, UnusableIndex
-from amberdex._format.manifest import REBUILD, TABLES, File, Manifest, ModelEntry, SegmentEntry
+from amberdex._format.manifest import Manifest, ModelEntry, SegmentEntry
 from amberdex._store.cache import Cache
+from amberdex._store.lazy import lazy
 from amberdex._store.local import Store
-from amberdex._store.parquet import ParquetReader
-from amberdex._store.segment import Segment
-from amberdex._store.terms_check import unindexed_terms
+from amberdex._store.models import LazyModel
 from amberdex._text import drift
 from amberdex._text.analyzer import Analyzer
-from amberdex._text.encoder import CrossEncoder, Encoder
 
-Model = TypeVar("Model", Encoder, CrossEncoder)
+if TYPE_CHECKING:
+    from amberdex._store.corpus import Corpus
+    from amberdex._store.segment import Segment
+    from amberdex._store.sql import ParquetReader
+    from amberdex._text.encoder import CrossEncoder, Encoder
+
+# Each holds a layout, of some bytes for each of its chunks.
+_CORPORA_KEPT = 8
 
 
 class Snapshot:
-    def __init__(self, manifest: Manifest, store: Store, cache: Cache, previous: "Snapshot | None") -> None:
+    def __init__(self, manifest: Manifest, store: Store, cache: Cache, previous: "Snapshot | None" = None) -> None:
         self.manifest = manifest
-        self._store = store
-        self._cache = cache
-        self._parquet = ParquetReader()
-        self._segments: dict[int, Segment] = {}
-        self._loading = threading.Lock()
-        self._models: dict[str, Any] = {}
+        self.store = store
+        self.cache = cache
+        self._segments: dict[tuple[str, bool], Segment] = {}
+        self._corpora: dict[tuple[tuple[str, bool], ...], Corpus] = {}
+        earlier: list[LazyModel[Any] | None] = [previous._encoder, previous._reranker] if previous else []
+        self._encoder: LazyModel[Any] | None = self._model(manifest.model, earlier, NoSemantics)
+        self._reranker: LazyModel[Any] | None = self._model(manifest.reranker, earlier, NoReranker)
         if previous:
-            kept = {repr(manifest.model), repr(manifest.reranker)}
-            self._models = {key: model for key, model in previous._models.copy().items() if key in kept}
             cache.keep_only({file.path for file in manifest.files()})
 
-    @cached_property
+    @lazy
     def analyzer(self) -> Analyzer:
         return Analyzer(self.manifest.stemmer)
 
-    @cached_property
+    @lazy
     def analyzer_fault(self) -> str | None:
         return drift.mismatch(self.manifest.stemmer, self.manifest.fingerprint)
 
-    def segment(self, entry: SegmentEntry) -> Segment:
-        return self._segments.get(id(entry)) or self._segments.setdefault(
-            id(entry), Segment(entry, self._store, self._parquet, self._cache)
-        )
+    def corpus(self, entries: list[SegmentEntry]) -> "Corpus":
+        key = tuple((entry.scope, entry.archived) for entry in entries)
+        if not (corpus := self._corpora.pop(key, None)):
+            from amberdex._store.corpus import Corpus
 
-    @cached_property
-    def encoder(self) -> Encoder:
-        if not self.manifest.model:
+            corpus = Corpus([self.segment(entry) for entry in entries], self.store)
+            for oldest in list(self._corpora)[:-_CORPORA_KEPT]:
+                self._corpora.pop(oldest, None)
+        self._corpora[key] = corpus
+        return corpus
+
+    def segment(self, entry: SegmentEntry) -> "Segment":
+        key = (entry.scope, entry.archived)
+        return self._segments.get(key) or self._segments.setdefault(key, self.open_segment(entry))
+
+    def open_segment(self, entry: SegmentEntry) -> "Segment":
+        """Anew, with nothing read yet."""
+        dimension = self.manifest.model.settings.dimension if self.manifest.model else 0
+        if self.manifest.version == 1:
+            from amberdex._store.version1 import Version1Segment
+
+            return Version1Segment(entry, self.store, dimension, self._sql, self.cache)
+        from amberdex._store.segment import Segment
+
+        return Segment(entry, self.store, dimension)
+
+    def start_loading_the_encoder(self) -> None:
+        if self._encoder:
+            self._encoder.start()
+
+    @lazy
+    def encoder(self) -> "Encoder":
+        from amberdex._text.encoder import Encoder
+
+        if not self._encoder:
             raise NoSemantics("This index was built with --model none.")
-        return self._load(Encoder, self.manifest.model, NoSemantics)
+        encoder: Encoder = self._encoder.get(Encoder)
+        return encoder
 
-    @cached_property
-    def reranker(self) -> CrossEncoder:
-        if not self.manifest.reranker:
+    @lazy
+    def reranker(self) -> "CrossEncoder":
+        from amberdex._text.encoder import CrossEncoder
+
+        if not self._reranker:
             raise NoReranker("This index has no reranker. Build it with --rerank.")
-        return self._load(CrossEncoder, self.manifest.reranker, NoReranker)
+        reranker: CrossEncoder = self._reranker.get(CrossEncoder)
+        return reranker
 
-    def known_fault(self, file: File) -> str | None:
-        return self._store.fault(file, thorough=False)
+    @lazy
+    def _sql(self) -> "ParquetReader":
+        from amberdex._store.sql import ParquetReader
 
-    def faults(self) -> list[str]:
-        """Every file whose size, hash or row count is not what the manifest says, and terms made otherwise."""
-        faults = {file.path: self._store.fault(file, thorough=True) for file in self.manifest.files()}
-        for entry in self.manifest.segments:
-            if any(faults[file.path] for file in entry.files.values()):
-                continue
-            segment = Segment(entry, self._store, self._parquet, self._cache)
-            try:
-                for table in TABLES:
-                    rows, expected = segment.count_rows(table), getattr(entry, table)
-                    if rows != expected:
-                        faults[segment.key(table)] = f"{segment.key(table)} has {rows} rows, not {expected}"
-                if self.manifest.model:
-                    _ = segment.vectors
-                terms = segment.key("terms")
-                needs_terms_check = self.manifest.fingerprint is None and not (self.analyzer_fault or faults[terms])
-                if needs_terms_check and (missing := unindexed_terms(segment, self.analyzer)):
-                    faults[terms] = f"{terms}: {drift.describe_missing(missing)}"
-            except UnusableIndex as error:
-                faults[segment.key("documents")] = str(error)
-        return [fault for fault in (*faults.values(), self.analyzer_fault) if fault]
+        return ParquetReader()
 
-    def _load(self, model_type: type[Model], entry: ModelEntry, failure: type[UnusableIndex]) -> Model:
-        with self._loading:
-            key = repr(entry)
-            if key not in self._models:
-                try:
-                    onnx, tokenizer = (self._store.path(entry.files[role]) for role in ("onnx", "tokenizer"))
-                    self._models[key] = model_type(entry.settings, onnx, tokenizer)
-                except UnusableIndex as error:
-                    raise failure(str(error)) from error
-                except Exception as error:  # onnxruntime and tokenizers raise bare Exception subclasses
-                    cause = error if isinstance(error, ImportError) else type(error).__name__
-                    path = entry.files["onnx"].path
-                    raise failure(f"The model {path} cannot be loaded ({cause}). {REBUILD}") from error
-            return cast(Model, self._models[key])
+    def _model(
+        self, entry: ModelEntry | None, earlier: list[LazyModel[Any] | None], failure: type[UnusableIndex]
+    ) -> LazyModel[Any] | None:
+        for model in filter(None, earlier):
+            if model.entry == entry:
+                return model
+        return LazyModel(entry, self.store, failure) if entry else None

@@ -40,6 +40,8 @@ class Word(NamedTuple):
     whole: str | None
     parts: tuple[str, ...] = ()
     characters: tuple[str, ...] = ()
+    # The whole and the pieces before stemming, for prefixes and near spellings.
+    spellings: tuple[str, ...] = ()
 
     @property
     def terms(self) -> tuple[str, ...]:
@@ -92,7 +94,8 @@ class Analyzer:
         for piece in pieces:
             if numbered := _NAME_AND_NUMBER.fullmatch(piece):
                 parts += [self._stem(numbered[1]), numbered[2][:MAX_TERM_CHARS]]
-        return Word(whole, tuple(parts))
+        spellings = dict.fromkeys(text[:MAX_TERM_CHARS] for text in ("".join(pieces), *pieces))
+        return Word(whole, tuple(parts), spellings=tuple(spellings))
 
     def _analyze_unspaced(self, raw: str) -> Word:
         parts: list[str] = []

@@ -1,50 +1,30 @@
 """ONNX models: the encoder that makes vectors and the cross-encoder that reranks."""
 
-import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Self, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from amberdex._format.manifest import ModelSettings
+from amberdex._format.tables import Array
+from amberdex._text.loading import load_session, load_tokenizer
 
-if TYPE_CHECKING:
-    from tokenizers import CompiledTokenizer
-
-Vector = NDArray[np.float32]
-
-
-def import_onnxruntime() -> Any:
-    # Its telemetry starts at import, writes under HOME and uploads; the API call to stop it comes too late.
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    import onnxruntime
-
-    return onnxruntime
-
-
-def load_tokenizer(path: Path) -> "CompiledTokenizer":
-    from tokenizers import Tokenizer
-
-    return Tokenizer.from_str(path.read_text(encoding="utf-8")).compile()
+Vector: TypeAlias = Array
 
 
 class _Model:
-    """One text a call on one thread: int8 output depends on the batch, and this is also the fastest way."""
+    """One text a call: int8 output depends on the batch, and this is also the fastest way."""
 
-    def __init__(self, settings: ModelSettings, onnx: Path, tokenizer: Path) -> None:
-        runtime = import_onnxruntime()
-        options = runtime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.inter_op_num_threads = 1
-        options.log_severity_level = 4
+    def __init__(self, settings: ModelSettings, session: Any, tokenizer: Any) -> None:
         self.settings = settings
-        self._tokenizer = load_tokenizer(tokenizer)
-        self._session = runtime.InferenceSession(
-            str(onnx), options, providers=["CPUExecutionProvider"], enable_fallback=False
-        )
-        self._inputs = [tensor.name for tensor in self._session.get_inputs()]
-        self._output = [self._session.get_outputs()[0].name]
+        self._session = session
+        self._tokenizer = tokenizer
+        self._inputs = [tensor.name for tensor in session.get_inputs()]
+        self._output = [session.get_outputs()[0].name]
+
+    @classmethod
+    def load(cls, settings: ModelSettings, onnx: Path, tokenizer: Path) -> Self:
+        return cls(settings, load_session(onnx), load_tokenizer(tokenizer))
 
     def _run(self, text: str | tuple[str, str]) -> tuple[Vector, bool]:
         """The first output, and whether the text had to be cut to the window."""

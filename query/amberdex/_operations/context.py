@@ -1,15 +1,19 @@
 """One attempt at one request: the build, what the caller may see of it, and the fallbacks so far."""
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from amberdex._errors import NoSemantics, UnusableIndex
 from amberdex._request import Request
-from amberdex._store.segment import Segment
+from amberdex._store.lazy import lazy
 from amberdex._store.snapshot import Snapshot
-from amberdex._visibility import Grant, choose
+from amberdex._visibility import Grant, Visible, choose
+
+if TYPE_CHECKING:
+    from amberdex._store.corpus import Corpus
 
 
-@dataclass(slots=True)
+@dataclass
 class Context:
     snapshot: Snapshot
     request: Request
@@ -19,9 +23,12 @@ class Context:
     can_embed: bool = True
     can_rerank: bool = True
 
-    def visible(self) -> tuple[list[str], list[Segment]]:
-        scopes, entries = choose(self.snapshot.manifest, self.request, self.grant)
-        return scopes, [self.snapshot.segment(entry) for entry in entries]
+    @lazy
+    def visible(self) -> Visible:
+        return choose(self.snapshot.manifest, self.request, self.grant)
+
+    def corpus(self) -> "Corpus":
+        return self.snapshot.corpus(self.visible.segments)
 
     def without(self, missing: UnusableIndex) -> "Context":
         if isinstance(missing, NoSemantics):

@@ -1,4 +1,4 @@
-"""DuckDB as a read-only parquet reader that never writes, installs or connects."""
+"""For format 1 alone: DuckDB as a read-only parquet reader that never writes, installs or connects."""
 
 import re
 import threading
@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
-from amberdex._errors import UnusableIndex
-from amberdex._format.manifest import DATA_FOLDER, REBUILD
+from amberdex._errors import damaged
+from amberdex._format.manifest import DATA_FOLDER
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -52,4 +52,4 @@ class ParquetReader:
             except (duckdb.Error, UnicodeDecodeError) as error:
                 self._connection = None  # an internal error invalidates the database
                 name = f"{DATA_FOLDER}/{path.name}"
-                raise UnusableIndex(f"The index is damaged: {name} cannot be read. {REBUILD}") from error
+                raise damaged(f"{name} cannot be read") from error

@@ -3,20 +3,27 @@
 from typing import NamedTuple
 
 from amberdex._errors import InvalidRequest, NotFound, choices, quoted
-from amberdex._format.tables import PIECE_ROWS, DocumentRow
+from amberdex._format.documents import DocumentRow
+from amberdex._format.manifest import SegmentEntry
+from amberdex._operations.context import Context
 from amberdex._results import Document
-from amberdex._search.context import Context
-from amberdex._search.describe import describe
-from amberdex._store.segment import Segment
+from amberdex._search.show import describe
+from amberdex._store.corpus import Corpus
+
+_CHUNKS_AT_ONCE = 64
 
 
 class Place(NamedTuple):
-    segment: Segment
+    corpus: Corpus
     document: int
 
     @property
     def row(self) -> DocumentRow:
-        return self.segment.documents([self.document])[0]
+        return self.corpus.documents([self.document])[0]
+
+    @property
+    def segment(self) -> SegmentEntry:
+        return self.corpus.entry_of(self.document)
 
 
 class Excerpt(NamedTuple):
@@ -26,23 +33,22 @@ class Excerpt(NamedTuple):
     truncated: bool
 
 
-def find_by_id(segments: list[Segment], id: str) -> list[Place]:
-    for condition in ("id = ?", "lower(id) = lower(?)"):
-        places = [Place(s, int(number)) for s in segments for number in s.documents_where(condition, [id])[:1]]
-        if places:
-            return places
-    return []
+def find_by_id(corpus: Corpus, id: str, scope: str | None = None) -> list[Place]:
+    """At most one in a scope. An id in another case counts only where there is none in this one."""
+    places = [Place(corpus, number) for number in corpus.lookup("id", [id], scope).tolist()]
+    if len(places) > 1:
+        places = [place for place in places if place.row.id == id] or places
+    return list({place.segment.scope: place for place in reversed(places)}.values())[::-1]
 
 
 def get(context: Context) -> Document:
-    request = context.request
-    scopes, segments = context.visible()
-    places = find_by_id(segments, request.id)
+    request, scopes = context.request, context.visible.scopes
+    places = find_by_id(context.corpus(), request.id)
     if not places:
         where = choices(scopes) or "this index"
         raise NotFound(f"No document has the id {quoted(request.id)} in {where}. Search to find its id.")
     if len(places) > 1:
-        owners = choices(place.segment.entry.scope for place in places)
+        owners = choices(place.segment.scope for place in places)
         raise InvalidRequest(f"The id {quoted(request.id)} is in several scopes. Name one of: {owners}.")
     place = places[0]
     document = _document(context, place, read(place, request.max_chars, request.start_line, request.end_line))
@@ -62,12 +68,12 @@ def read(place: Place, max_chars: int, start: int | None = None, end: int | None
     if end is not None and end < first:
         raise InvalidRequest(f"end_line is {end}, and the text starts at line {first}. Give a higher one.")
     start, kept, size = max(start or first, first), [], 0
-    chunk, stop = place.segment.layout.first_chunk[place.document : place.document + 2].tolist()
+    chunk, stop = place.corpus.layout.first_chunk[place.document : place.document + 2].tolist()
     text = ""
     while chunk < stop and size <= max_chars and (end is None or line <= end):
-        batch = range(chunk, min(stop, (chunk // PIECE_ROWS + 1) * PIECE_ROWS))
+        batch = range(chunk, min(stop, chunk + _CHUNKS_AT_ONCE))
         chunk = batch.stop
-        text = "".join(part.text for part in place.segment.chunks(batch))
+        text = "".join(part.text for part in place.corpus.chunks(batch))
         lines = text.split("\n")
         wanted = lines[max(start - line, 0) : None if end is None else end - line + 1]
         kept.append("\n".join(wanted))
@@ -89,10 +95,10 @@ def _document(context: Context, place: Place, excerpt: Excerpt) -> Document:
         **describe(place.segment, row),
         **excerpt._asdict(),
         properties=row.properties,
-        references=row.references.copy(),
-        conflicts=row.conflicts.copy(),
-        excludes=row.excludes.copy(),
-        source_links=row.source_links.copy(),
+        references=list(row.references),
+        conflicts=list(row.conflicts),
+        excludes=list(row.excludes),
+        source_links=list(row.source_links),
         build_id=context.snapshot.manifest.build_id,
     )
 
@@ -102,12 +108,12 @@ def _add_neighbours(context: Context, place: Place, document: Document) -> None:
     if document.session is None:
         document.warnings.append("around applies to the messages of a session, and this is not one.")
         return
-    thread = place.segment.layout.thread
+    thread = place.corpus.layout.thread
     nearby = range(max(place.document - request.around, 0), min(place.document + request.around + 1, len(thread)))
     numbers = [n for n in nearby if n != place.document and thread[n] == thread[place.document]]
     room = request.max_chars - len(document.text)
     for number in sorted(numbers, key=lambda n: abs(n - place.document)):
-        neighbour = Place(place.segment, number)
+        neighbour = Place(place.corpus, number)
         found = _document(context, neighbour, read(neighbour, room))
         room -= len(found.text)
         if number < place.document:

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from amberdex._errors import quoted
+from amberdex._operations.context import Context
+from amberdex._operations.get import Place, find_by_id, read
+from amberdex._operations.search import search
 from amberdex._render.markdown import pack_markdown
 from amberdex._results import Hit, Pack, PackEntry
-from amberdex._search.context import Context
-from amberdex._search.describe import describe
-from amberdex._search.documents import Place, find_by_id, read
-from amberdex._search.engine import search
-from amberdex._store.segment import Segment
+from amberdex._search.show import describe
+from amberdex._store.corpus import Corpus
 
 MAX_ENTRIES = 100
 # An entry cut shorter than this says too little to be worth its heading.
@@ -28,24 +28,20 @@ class _Item:
 
 def pack(context: Context) -> Pack:
     request = context.request
-    scopes, segments = context.visible()
+    scopes, corpus = context.visible.scopes, context.corpus()
     build_id = context.snapshot.manifest.build_id
     result = Pack(status="no_match", query=request.query, scopes=scopes, build_id=build_id, warnings=[], entries=[])
-    items = _roots(context, segments, result.warnings)
-    _follow_links(context, segments, items, result.warnings)
+    items = _roots(context, corpus, result.warnings)
+    _follow_links(context, items, result.warnings)
     _fill(result, items, request.budget)
     result.status = "ok" if result.entries else "no_match"
     return result
 
 
-def _of_scope(segments: list[Segment], scope: str) -> list[Segment]:
-    return [segment for segment in segments if segment.entry.scope == scope]
-
-
-def _roots(context: Context, segments: list[Segment], warnings: list[str]) -> list[_Item]:
+def _roots(context: Context, corpus: Corpus, warnings: list[str]) -> list[_Item]:
     items: list[_Item] = []
     for id in context.request.ids:
-        places = find_by_id(segments, id)
+        places = find_by_id(corpus, id)
         items += [_Item(place, "asked for by id") for place in places if all(place != i.place for i in items)]
         if not places:
             warnings.append(f"No document has the id {quoted(id)}.")
@@ -54,20 +50,19 @@ def _roots(context: Context, segments: list[Segment], warnings: list[str]) -> li
         warnings += response.warnings
         asked_for = {item.place for item in items}
         for hit in response.hits:
-            place = find_by_id(_of_scope(segments, hit.scope), hit.id)[0]
+            place = find_by_id(corpus, hit.id, hit.scope)[0]
             if place not in asked_for:
                 items.append(_Item(place, f"search hit ({hit.reason})", hit=hit))
     return items
 
 
-def _follow_links(context: Context, segments: list[Segment], items: list[_Item], warnings: list[str]) -> None:
+def _follow_links(context: Context, items: list[_Item], warnings: list[str]) -> None:
     """Breadth first. A link resolves only in the visible segments of its own scope."""
     seen, lookups, dangling = {item.place for item in items}, 0, 0
     for item in items:  # grows as it goes
         if item.depth == context.request.depth:
             break
-        own = _of_scope(segments, item.place.segment.entry.scope)
-        for reason, place in _links(item.place, own, backlinks=context.request.backlinks):
+        for reason, place in _links(item.place, backlinks=context.request.backlinks):
             lookups += 1
             if len(items) >= MAX_ENTRIES or lookups > _MAX_LOOKUPS:
                 warnings.append(f"Not every link was followed: a pack has at most {MAX_ENTRIES} entries.")
@@ -80,24 +75,18 @@ def _follow_links(context: Context, segments: list[Segment], items: list[_Item],
         warnings.append(f"{dangling} link(s) lead to no visible document.")
 
 
-def _links(source: Place, segments: list[Segment], *, backlinks: bool) -> Iterator[tuple[str, Place | None]]:
-    def where(condition: str, value: object) -> Iterator[Place]:
-        return (Place(s, int(number)) for s in segments for number in s.documents_where(condition, [value]))
+def _links(source: Place, *, backlinks: bool) -> Iterator[tuple[str, Place | None]]:
+    corpus, row, scope = source.corpus, source.row, source.segment.scope
 
-    row = source.row
-    for reason, names in (
-        (f"conflict of {row.id}", row.conflicts),
-        (f"reference of {row.id}", row.references),
-    ):
+    def having(field: str, values: list[str]) -> list[Place]:
+        return [Place(corpus, number) for number in corpus.lookup(field, values, scope).tolist()]
+
+    for reason, names in ((f"conflict of {row.id}", row.conflicts), (f"reference of {row.id}", row.references)):
         for name in names:
-            by_id = find_by_id(segments, name)
-            yield reason, by_id[0] if by_id else next(where("list_contains(names, ?)", name.lower()), None)
+            yield reason, next(iter(find_by_id(corpus, name, scope) or having("names", [name])), None)
     if backlinks:
-        for reason, column in (
-            (f"conflicts with {row.id}", "conflicts"),
-            (f"references {row.id}", "references"),
-        ):
-            for place in where(f'list_has_any([lower(link) FOR link IN "{column}"], ?)', row.names):
+        for reason, field in ((f"conflicts with {row.id}", "conflicts"), (f"references {row.id}", "references")):
+            for place in having(field, [row.id, *row.names]):
                 yield reason, place
 
 

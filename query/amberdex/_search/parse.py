@@ -4,7 +4,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from amberdex._format.tables import Trait, follow_bits
+from amberdex._format.postings import follow_bits
+from amberdex._format.tables import Trait
 from amberdex._search.weights import WEIGHTS
 from amberdex._text.analyzer import WORD, Analyzer, fold
 from amberdex._text.stopwords import stopwords

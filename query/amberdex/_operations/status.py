@@ -1,8 +1,7 @@
 """Counts for the scopes asked for, from the manifest alone."""
 
-from amberdex._format.manifest import FORMAT_VERSION
+from amberdex._operations.context import Context
 from amberdex._results import ScopeCounts, Status
-from amberdex._search.context import Context
 from amberdex._visibility import AmbiguousScope, available_scopes
 
 
@@ -10,23 +9,22 @@ def status(context: Context) -> Status:
     manifest, request = context.snapshot.manifest, context.request
     warnings = []
     try:
-        scopes, segments = context.visible()
+        scopes, segments = context.visible
     except AmbiguousScope as error:  # how a caller finds out what to ask for
         scopes, segments = [], []
         warnings.append(f"Nothing is counted. {error}")
     counts = {scope: ScopeCounts(scope, 0, 0, 0) for scope in scopes}
-    for segment in segments:
-        entry = segment.entry
+    for entry in segments:
         counts[entry.scope].documents += entry.documents
         counts[entry.scope].chunks += entry.chunks
         if "vectors" in entry.files:
-            if fault := context.snapshot.known_fault(entry.files["vectors"]):
+            if fault := context.snapshot.store.fault(entry.files["vectors"], thorough=False):
                 warnings.append(f"Vectors of {entry.scope} are not counted: {fault}. Build the index again.")
             else:
                 counts[entry.scope].vectors += entry.chunks
     return Status(
         build_id=manifest.build_id,
-        format_version=FORMAT_VERSION,
+        format_version=manifest.version,
         model=manifest.model.settings.name if manifest.model else None,
         reranker=manifest.reranker.settings.name if manifest.reranker else None,
         scopes=scopes,

@@ -1,0 +1,151 @@
+"""A batch of chunks' words, counted into postings."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from amberdex._format.postings import Mark, follow_bits, pack_facts
+from amberdex._format.tables import Array
+from amberdex._text.analyzer import WORD, Analyzer
+
+
+class Field(IntEnum):
+    """Where in a chunk a word stands. The value is the word's marks."""
+
+    BODY = 0
+    LABEL = Mark.LABEL
+    SYMBOL = Mark.LABEL | Mark.DECLARES
+    DECORATOR = Mark.LABEL | Mark.APPLIES
+    FILE_NAME = Mark.FILE_NAME
+    FOLDER = Mark.FOLDER
+    EXCLUDED = Mark.LABEL | Mark.EXCLUDES
+
+
+class Entries(NamedTuple):
+    """Parallel columns, with a row for each term or written word of each segment in the batch."""
+
+    segment: Array
+    term: list[str]
+    chunks: Array
+    documents: Array
+    is_word: Array
+
+
+class Counted(NamedTuple):
+    """`entry`, `chunk` and `facts` are the postings, and `lengths` has each chunk's number of terms."""
+
+    entries: Entries
+    entry: Array
+    chunk: Array
+    facts: Array
+    lengths: Array
+
+
+class _Numbering(dict[str, int]):
+    def __init__(self, first: int) -> None:
+        self._first = first
+
+    def __missing__(self, text: str) -> int:
+        number = self[text] = self._first + len(self)
+        return number
+
+
+class WordCounter:
+    """Chunks are numbered from 0, and come in order of segment."""
+
+    def __init__(self, analyzer: Analyzer) -> None:
+        self._analyzer = analyzer
+        self._vocabularies: dict[int, _Numbering] = {}
+        self._vocabulary = _Numbering(0)
+        self._occurrences: list[int] = []
+        self._runs: list[tuple[int, int, int]] = []
+
+    def enter(self, segment: int) -> None:
+        if segment not in self._vocabularies:
+            self._vocabulary = _Numbering(sum(map(len, self._vocabularies.values())))
+            self._vocabularies[segment] = self._vocabulary
+
+    def add(self, chunk: int, field: Field, text: str | None) -> None:
+        if text and (words := WORD.findall(text)):
+            self._occurrences += map(self._vocabulary.__getitem__, words)
+            self._runs.append((chunk, field, len(words)))
+
+    def count(self, chunk_documents: Array) -> Counted:
+        words = self._analyzed()
+        occurrences = np.array(self._occurrences, np.intp)
+        chunk, field, run_lengths = np.array(self._runs, np.intp).reshape(-1, 3).T
+        follows = np.roll(words.follow_bits.take(occurrences), -1)
+        follows[run_lengths.cumsum() - 1] = 0
+
+        # From one row for each occurrence of a word to one for each of its terms.
+        sizes = words.term_counts.take(occurrences)
+        first_terms = words.term_counts.cumsum() - words.term_counts
+        terms = np.repeat(first_terms.take(occurrences) - (sizes.cumsum() - sizes), sizes) + np.arange(sizes.sum())
+        chunk, field = (values.repeat(run_lengths).repeat(sizes) for values in (chunk, field))
+        # load_prefs declares load_prefs, not load.
+        marks = np.where(words.is_whole.take(terms), field, field & ~(Mark.DECLARES | Mark.APPLIES))
+
+        keys = words.entries.take(terms) * len(chunk_documents) + chunk
+        order = keys.argsort()
+        starts = _starts_of_runs(keys.take(order))
+        body = np.add.reduceat((field == Field.BODY).take(order), starts, dtype=np.intp)
+        label = np.diff(starts, append=len(keys)) - body
+        ored = (np.bitwise_or.reduceat(values.take(order), starts) for values in (marks, follows.repeat(sizes)))
+        entry, posting_chunk = np.divmod(keys.take(order.take(starts)), len(chunk_documents))
+
+        size = len(words.texts)
+        first_in_document = _starts_of_runs(entry * len(chunk_documents) + chunk_documents.take(posting_chunk))
+        counts = (np.bincount(entry, minlength=size), np.bincount(entry.take(first_in_document), minlength=size))
+        return Counted(
+            Entries(words.segments, words.texts, counts[0], counts[1], words.is_word),
+            entry.astype(np.int32),
+            posting_chunk.astype(np.int32),
+            pack_facts(body, label, *ored),
+            np.bincount(chunk, minlength=len(chunk_documents)).astype(np.int32),
+        )
+
+    def _analyzed(self) -> "_Words":
+        texts: list[str] = []
+        entries: list[int] = []
+        written: list[int] = []
+        segments, is_whole, term_counts, bits = [], [], [], []
+        for segment, vocabulary in self._vocabularies.items():
+            numbering = _Numbering(len(texts))
+            for word in map(self._analyzer.word, vocabulary):
+                terms = word.terms
+                entries += map(numbering.__getitem__, terms)
+                is_whole += [term == word.whole for term in terms]
+                term_counts.append(len(terms))
+                bits.append(follow_bits(word.whole) if word.whole else 0)
+                written += map(numbering.__getitem__, word.spellings)
+            texts += numbering
+            segments += [segment] * len(numbering)
+        is_word = np.zeros(len(texts), np.int32)
+        is_word[written] = 1
+        return _Words(
+            np.array(term_counts, np.intp),
+            np.array(bits, np.uint16),
+            np.array(entries, np.intp),
+            np.array(is_whole, np.bool_),
+            texts,
+            np.array(segments, np.int32),
+            is_word,
+        )
+
+
+class _Words(NamedTuple):
+    # For each distinct word.
+    term_counts: Array
+    follow_bits: Array
+    # For each term of each of those words.
+    entries: Array
+    is_whole: Array
+    # For each entry.
+    texts: list[str]
+    segments: Array
+    is_word: Array
+
+
+def _starts_of_runs(values: Array) -> Array:
+    return np.diff(values, prepend=-1).nonzero()[0]

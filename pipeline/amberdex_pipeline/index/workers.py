@@ -1,0 +1,76 @@
+"""Jobs on other processes, since chunking and counting words are Python's own work."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from importlib import import_module
+from typing import TypeVar
+
+from amberdex._errors import InvalidRequest
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+# Past this, the one process that takes their results is the limit.
+_MOST_WORKERS = 6
+
+
+class Workers:
+    """Until `start` is called, jobs run in this process, which is quicker for a few."""
+
+    def __init__(self, count: int) -> None:
+        self._count = min(count, _MOST_WORKERS)
+        self._pool: ProcessPoolExecutor | None = None
+
+    def start(self, module: str) -> None:
+        """They import the module of their jobs while this process goes on."""
+        if self._count > 1 and not self._pool:
+            self._pool = ProcessPoolExecutor(self._count, multiprocessing.get_context("spawn"), _prepare, (module,))
+            # They inherit this, so Ctrl-C reaches only this process, even while they start.
+            before = signal.signal(signal.SIGINT, signal.SIG_IGN)
+            try:
+                for _ in range(self._count):
+                    self._pool.submit(int)
+            finally:
+                signal.signal(signal.SIGINT, before)
+
+    def map(self, function: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
+        """In order, with few jobs in memory at a time."""
+        if not self._pool:
+            yield from map(function, jobs)
+            return
+        running: deque[Future[Result]] = deque()
+        try:
+            for job in jobs:
+                running.append(self._pool.submit(function, job))
+                if len(running) > 2 * self._count:
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()
+        except BrokenProcessPool:
+            raise InvalidRequest(
+                "A process of the build was killed, perhaps for lack of memory. Build again with --threads 1."
+            ) from None
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.shutdown(wait=False, cancel_futures=True)
+            self._pool = None
+
+
+def _prepare(module: str) -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    threading.Thread(target=_end_with_the_build, daemon=True).start()
+    import_module(module)
+
+
+def _end_with_the_build() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os._exit(1)

@@ -1,0 +1,85 @@
+"""The chunks table: the texts in small compressed pages, and each chunk's place and length."""
+
+import json
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from amberdex._format.guide import Blob
+from amberdex._format.parquet import DIGEST, INT32, TEXT, Column, Schema, Storage, Table, TableWriter
+from amberdex._format.tables import DIGEST_BYTES, Array
+
+SCHEMA = Schema(
+    (
+        Column("chunk", INT32, Storage.FOR_SQL),
+        Column("document", INT32, Storage.FOR_SQL),
+        Column("text", TEXT, Storage.COMPRESSED),
+        Column("place", TEXT, Storage.COMPRESSED),
+        Column("length", INT32, Storage.BARE),
+        Column("symbols", TEXT, Storage.COMPRESSED),
+        Column("digest", DIGEST, Storage.COMPRESSED),
+    ),
+    page_bytes=4 << 10,
+    group_rows=1 << 14,
+)
+_NO_VECTOR = bytes(DIGEST_BYTES)
+
+
+class ChunkRow(NamedTuple):
+    start_line: int | None
+    end_line: int | None
+    heading: str | None
+    text: str
+
+
+class NewChunk(NamedTuple):
+    """A row with what only a later build reads: the symbols in it, and the name of its vector."""
+
+    row: ChunkRow
+    declares: list[str]
+    applies: list[str]
+    digest: bytes | None
+
+
+def write_chunks(writer: TableWriter, chunks: Sequence[NewChunk], documents: Array, lengths: Array) -> None:
+    writer.add(
+        np.arange(writer.rows, writer.rows + len(chunks), dtype=np.int32),
+        documents,
+        [chunk.row.text for chunk in chunks],
+        [f"{row.start_line or ''} {row.end_line or ''} {row.heading or ''}" for row, *_ in chunks],
+        lengths,
+        [json.dumps([chunk.declares, chunk.applies]) if chunk.declares or chunk.applies else "" for chunk in chunks],
+        [chunk.digest or _NO_VECTOR for chunk in chunks],
+    )
+
+
+class Chunks(Table):
+    def __init__(self, blob: Blob) -> None:
+        super().__init__(blob, SCHEMA)
+
+    def read(self, numbers: Sequence[int]) -> list[ChunkRow]:
+        texts, places = self.columns["text"], self.columns["place"]
+        self.need([texts, places], ((number, number + 1) for number in numbers))
+        rows = []
+        for text, place in zip(texts.texts(numbers), places.texts(numbers), strict=True):
+            start, end, heading = place.decode().split(" ", 2)
+            rows.append(
+                ChunkRow(int(start) if start else None, int(end) if end else None, heading or None, text.decode())
+            )
+        return rows
+
+    def read_whole(self, start: int, stop: int) -> list[NewChunk]:
+        numbers = range(start, stop)
+        symbols = (json.loads(text or "[[], []]") for text in self.columns["symbols"].texts(numbers))
+        digests = self.columns["digest"].numbers(start, stop).view(f"V{DIGEST_BYTES}").tolist()
+        return [
+            NewChunk(row, declares, applies, None if digest == _NO_VECTOR else digest)
+            for row, (declares, applies), digest in zip(self.read(numbers), symbols, digests, strict=True)
+        ]
+
+    def lengths(self) -> Array:
+        return self.whole("length")[0]
+
+    def digests(self) -> Array:
+        return self.whole("digest")[0]

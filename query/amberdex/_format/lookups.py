@@ -1,0 +1,71 @@
+"""The lookups table: documents by their id, name, tag, path or session, and by what they link to."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+
+from amberdex._format.documents import DocumentRow
+from amberdex._format.guide import Blob
+from amberdex._format.parquet import INT32, TEXT, Column, Schema, Storage, Table, TableWriter, after_all_starting
+from amberdex._format.tables import Array
+
+SCHEMA = Schema(
+    (Column("key", TEXT, Storage.COMPRESSED), Column("document", INT32, Storage.COMPRESSED)),
+    page_bytes=4 << 10,
+    group_rows=1 << 17,
+    is_sorted=True,
+)
+# The fields of a document's record that find it. Those of the first group are compared as they are written.
+EXACT_FIELDS = ("path", "session", "status", "role", "language")
+# A link is read forwards from the record, and backwards from here.
+LINK_FIELDS = ("references", "conflicts")
+LIST_FIELDS = ("names", "tags", *LINK_FIELDS)
+
+
+class LookupsWriter:
+    def __init__(self) -> None:
+        self._documents: dict[str, list[int]] = {}
+
+    def add(self, number: int, row: DocumentRow) -> None:
+        for key in set(_keys(row)):
+            self._documents.setdefault(key, []).append(number)
+
+    def write(self, writer: TableWriter) -> None:
+        keys = sorted(self._documents)
+        documents = [self._documents[key] for key in keys]
+        repeated = [key for key, own in zip(keys, documents, strict=True) for _ in own]
+        writer.add(repeated, np.fromiter(chain.from_iterable(documents), np.int32, len(repeated)))
+
+
+def _keys(row: DocumentRow) -> Iterator[str]:
+    yield _key("id", row.id)
+    for field in EXACT_FIELDS:
+        if value := getattr(row, field):
+            yield _key(field, value)
+    for field in LIST_FIELDS:
+        for value in getattr(row, field):
+            yield _key(field, value)
+
+
+def _key(field: str, value: str) -> str:
+    return f"{field}:{value if field in EXACT_FIELDS else value.lower()}"
+
+
+class Lookups(Table):
+    def __init__(self, blob: Blob) -> None:
+        super().__init__(blob, SCHEMA)
+
+    def find(self, field: str, value: str) -> Array:
+        """The numbers of the documents, rising."""
+        key, documents = _key(field, value).encode(), self.columns["document"]
+        span = self.span_of(key, key + b"\0")
+        self.need([documents], [span])
+        return documents.numbers(*span)
+
+    def every(self, field: str) -> tuple[list[str], Array]:
+        """Each value of the field, and in parallel the document that has it."""
+        prefix, keys, documents = f"{field}:".encode(), self.columns["key"], self.columns["document"]
+        span = self.span_of(prefix, after_all_starting(prefix))
+        self.need([keys, documents], [span])
+        return [key[len(prefix) :].decode() for key in keys.texts(range(*span))], documents.numbers(*span)

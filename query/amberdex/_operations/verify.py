@@ -1,0 +1,39 @@
+"""`verify`: every file whose size, hash or row count is not what the manifest says, and terms made otherwise."""
+
+from amberdex._errors import UnusableIndex
+from amberdex._format.manifest import SegmentEntry
+from amberdex._format.parquet import DAMAGE
+from amberdex._store.corpus import Corpus
+from amberdex._store.snapshot import Snapshot
+from amberdex._store.terms_check import unindexed_terms
+from amberdex._store.version1 import Version1Segment
+from amberdex._text.drift import describe_missing
+
+
+def faults_of(snapshot: Snapshot) -> list[str]:
+    manifest = snapshot.manifest
+    of_file = {file.path: snapshot.store.fault(file, thorough=True) for file in manifest.files()}
+    faults = list(of_file.values())
+    for entry in manifest.segments:
+        if not any(of_file[file.path] for file in entry.files.values()):
+            try:
+                faults += _of_segment(snapshot, entry)
+            except (UnusableIndex, *DAMAGE) as error:
+                faults.append(f"The files of {entry.scope} do not fit together: {error}")
+    return [fault for fault in (*faults, snapshot.analyzer_fault) if fault]
+
+
+def _of_segment(snapshot: Snapshot, entry: SegmentEntry) -> list[str]:
+    segment, faults = snapshot.open_segment(entry), []
+    for table in ("documents", "chunks", "terms", "postings"):
+        rows, expected = segment.count_rows(table), getattr(entry, table)
+        if rows != expected:
+            faults.append(f"{entry.files[table].path} has {rows} rows, not {expected}")
+    corpus = Corpus([segment], snapshot.store)
+    if snapshot.manifest.model:
+        corpus.open_vectors()
+    has_no_fingerprint = snapshot.manifest.fingerprint is None and not snapshot.analyzer_fault
+    if isinstance(segment, Version1Segment) and has_no_fingerprint and not faults:
+        missing = unindexed_terms(corpus, segment.chunks_by_term(), snapshot.analyzer)
+        faults += [f"{entry.files['terms'].path}: {describe_missing(missing)}"] if missing else []
+    return faults

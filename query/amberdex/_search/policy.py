@@ -1,0 +1,133 @@
+"""Ranking's third step: the rules that hold whatever the scores say. No later step changes a score's order."""
+
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import NamedTuple
+
+import numpy as np
+
+from amberdex._format.postings import Mark
+from amberdex._format.tables import UNDATED, Array, Trait
+from amberdex._request import CONFIDENCES, Request
+from amberdex._search.confidence import Confidence
+from amberdex._search.parse import Query
+from amberdex._search.retrieve import Candidates, Wording
+from amberdex._search.score import Score
+from amberdex._search.signals import Signals
+from amberdex._search.weights import WEIGHTS
+from amberdex._store.corpus import Corpus
+
+
+class Judged(NamedTuple):
+    """The candidates of one wording, with the outcome of each step."""
+
+    wording: Wording
+    found: Candidates
+    signals: Signals
+    score: Score
+    confidence: Confidence
+    # The rows whose document rules out a subject that the query names.
+    ruling_out: set[int]
+
+
+@dataclass(slots=True)
+class Ranked:
+    """A row of `judged`, with its place in the answer."""
+
+    score: float
+    chunk: int
+    document: int
+    judged: Judged
+    row: int
+    rerank: float | None = None
+
+    @property
+    def rules_out(self) -> bool:
+        return self.row in self.judged.ruling_out
+
+    @property
+    def is_source_file(self) -> bool:
+        return bool(self.judged.found.traits[self.row] & Trait.SOURCE_FILE)
+
+
+def newer_first(score: Array, signals: Signals, found: Candidates) -> Array:
+    """Dated texts that match every word about equally well take their scores in order of time."""
+    complete = ((signals.coverage > WEIGHTS.complete) & (found.updated_at != UNDATED)).nonzero()[0]
+    if len(complete) < 2:
+        return score
+    bm25 = found.bm25[complete]
+    equals = complete[bm25 >= WEIGHTS.equal_words * bm25.max()]
+    # Being new makes up neither for a demotion nor for lacking the phrase.
+    best = equals[score[equals].argmax()]
+    equals = equals[(signals.prior[equals] == signals.prior[best]) & (found.phrase[equals] == found.phrase[best])]
+    reordered = score.copy()
+    reordered[equals[np.lexsort((score[equals], found.updated_at[equals]))]] = np.sort(score[equals])
+    return reordered
+
+
+def rows_ruling_out(query: Query, found: Candidates, corpus: Corpus) -> set[int]:
+    rows = (np.bitwise_or.reduce(found.marks, axis=0) & Mark.EXCLUDES).nonzero()[0].tolist()
+    documents = corpus.documents(found.document[rows].tolist()) if rows else []
+    return {row for row, document in zip(rows, documents, strict=True) if any(map(query.names, document.excludes))}
+
+
+def ruling_out_last(score: Array, rows: list[int], found: Candidates, confidence: Confidence) -> Array:
+    """A text that rules a subject out ranks below every confident one that uses the subject."""
+    subject_terms = np.bitwise_or.reduce(found.marks[:, rows], axis=1) & Mark.EXCLUDES != 0
+    uses_subject = (found.marks[subject_terms] != 0).any(axis=0) & (confidence.level > 0)
+    uses_subject[rows] = False
+    lowered = score.copy()
+    if uses_subject.any():
+        lowered[rows] *= min(1, WEIGHTS.excludes * score[uses_subject].min() / (score[rows].max() or 1))
+    return lowered
+
+
+def confident_in_order(wordings: list[Judged], request: Request) -> list[tuple[float, int, int]]:
+    """The score, the wording's position and the row of each candidate that is confident enough, the best first."""
+    least, scores, times, places = CONFIDENCES.index(request.min_confidence), [], [], []
+    for position, judged in enumerate(wordings):
+        rows = (judged.confidence.level >= least).nonzero()[0]
+        score = judged.score.total.take(rows)
+        if len(wordings) > 1:  # each wording's best scores alike, so the surer wording must lead
+            sureness = np.clip(1 + judged.confidence.support.max(), *WEIGHTS.sureness)
+            score = score * (WEIGHTS.variant if position else 1) * sureness
+        scores.append(score.round(6))
+        times.append(judged.found.updated_at.take(rows))
+        places += [(position, row) for row in rows.tolist()]
+    score = np.concatenate(scores)
+    order = np.lexsort((-np.concatenate(times), -score))
+    return [(value, *places[at]) for value, at in zip(score.take(order).tolist(), order.tolist(), strict=True)]
+
+
+def spread(
+    in_order: list[tuple[float, int, int]], wordings: list[Judged], corpus: Corpus, request: Request, wanted: int
+) -> tuple[list[Ranked], int]:
+    """One hit a document or conversation, with a source file's further hits discounted; and how many documents."""
+    firsts: list[Ranked] = []
+    repeats: list[Ranked] = []
+    taken: dict[int, list[int]] = {}
+    for score, position, row in in_order:
+        judged = wordings[position]
+        entry = Ranked(score, judged.found.chunk.item(row), judged.found.document.item(row), judged, row)
+        if request.stance != "any" and entry.rules_out != (request.stance == "excludes"):
+            continue
+        earlier = taken.setdefault(unit_of(entry, corpus, request), [])
+        if not earlier:
+            firsts.append(entry)
+        elif len(earlier) < wanted and entry.chunk not in earlier and entry.is_source_file:
+            entry.score *= WEIGHTS.repeat ** len(earlier)
+            repeats.append(entry)
+        else:
+            continue
+        earlier.append(entry.chunk)
+        if len(firsts) >= wanted:
+            break
+    if len(firsts) > 1:  # however far one file leads, the runner-up comes before its second hit
+        for repeat in repeats:
+            repeat.score = min(repeat.score, firsts[1].score)
+    return sorted(firsts + repeats, key=attrgetter("score"), reverse=True), len(firsts)
+
+
+def unit_of(entry: Ranked, corpus: Corpus, request: Request) -> int:
+    """What gives one hit: a document, or with `group` its conversation."""
+    return int(corpus.layout.conversation[entry.document]) if request.group == "session" else entry.document

@@ -1,0 +1,124 @@
+"""The best chunks of both arms, each with the evidence of both."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from amberdex._format.postings import MARKS_SHIFT, Mark
+from amberdex._format.tables import KINDS, Array, Trait
+from amberdex._search.parse import Query
+from amberdex._search.phrases import with_phrase
+from amberdex._search.weights import WEIGHTS
+from amberdex._search.words import Matches, best_of
+from amberdex._store.corpus import Corpus
+from amberdex._store.layout import Layout
+
+MESSAGE = KINDS.index("message")
+_NEARBY = np.array([-2, -1, 1, 2])
+_NOTHING = np.empty(0, dtype=np.intp)
+_SYMBOL = (Mark.DECLARES | Mark.APPLIES) << MARKS_SHIFT
+
+
+class Wording(NamedTuple):
+    """The query or one of its variants, ready for both arms. Without a `vector` it runs on words alone."""
+
+    query: Query
+    matches: Matches
+    vector: Array | None
+    by_words: bool
+    is_variant: bool
+
+
+class Candidates(NamedTuple):
+    """Parallel arrays, in chunk order. `marks` has a row for each term of the query."""
+
+    chunk: Array
+    document: Array
+    kind: Array
+    traits: Array
+    updated_at: Array
+    bm25: Array
+    document_bm25: Array
+    cosine: Array
+    phrase: Array
+    marks: Array
+    # Whether a deeper search could find more.
+    has_more: bool
+
+
+def retrieve(wording: Wording, corpus: Corpus, allowed: Array | None, depth: int) -> Candidates | None:
+    layout, matches, vector = corpus.layout, wording.matches, wording.vector
+    pools, phrases = [_NOTHING], _NOTHING
+    if wording.by_words:
+        phrases = with_phrase(wording.query, matches, corpus)
+        pools = _by_words(wording, layout, depth)
+    has_more = len(pools[0]) >= depth
+    if vector is not None:
+        from amberdex._search import meaning  # a lexical search does without FAISS
+
+        pools.append(meaning.nearest(corpus, vector, depth, allowed))
+        has_more = has_more or len(pools[-1]) >= depth
+    chunks = np.concatenate([*pools, phrases])
+    if layout.has_messages:
+        chunks = _with_neighbours(chunks, layout, matches.bm25 if vector is None else allowed)
+    chunks = _distinct(chunks)
+    if not len(chunks):
+        return None
+
+    documents, bm25 = layout.chunk_document.take(chunks), matches.bm25.take(chunks)
+    phrase = np.zeros(len(chunks), dtype=np.bool_)
+    phrase[chunks.searchsorted(phrases)] = True
+    return Candidates(
+        chunk=chunks,
+        document=documents,
+        kind=layout.kind.take(documents),
+        traits=layout.traits.take(documents),
+        updated_at=layout.updated_at.take(documents),
+        bm25=bm25,
+        document_bm25=bm25 if corpus.chunk_count == corpus.document_count else matches.document_bm25(documents),
+        cosine=np.zeros(len(chunks), np.float32) if vector is None else meaning.cosines(corpus, vector, chunks),
+        phrase=phrase,
+        marks=matches.marks(chunks),
+        has_more=has_more,
+    )
+
+
+def _by_words(wording: Wording, layout: Layout, depth: int) -> list[Array]:
+    """The best by BM25, then those that a later step favours and that the best could crowd out."""
+    matches, bm25 = wording.matches, wording.matches.bm25
+    pools = [matches.best(depth)]
+    if len(pools[0]) >= depth and layout.has_dates:
+        pools.append(_newest_equals(bm25, pools[0], layout))
+    if len(pools[0]) >= depth and layout.has_subagents:
+        matching = bm25.nonzero()[0]
+        of_people = layout.traits[layout.chunk_document[matching]] & Trait.SUBAGENT == 0
+        pools.append(best_of(matching[of_people], bm25, depth))
+    for term in wording.query.symbols:
+        chunks, facts = matches.of_term(term)
+        pools.append(best_of(chunks[facts & _SYMBOL != 0], bm25, depth))
+    return pools
+
+
+def _newest_equals(bm25: Array, best: Array, layout: Layout) -> Array:
+    """Among equals the newer wins, even where there are more equals than candidates."""
+    scores = bm25[best]
+    floor = WEIGHTS.equal_words * scores.max()
+    if scores.min() < floor:
+        return _NOTHING
+    equals = (bm25 >= floor).nonzero()[0]
+    by_time: Array = equals[layout.updated_at[layout.chunk_document[equals]].argsort(kind="stable")]
+    return by_time[-len(best) :]
+
+
+def _with_neighbours(chunks: Array, layout: Layout, eligible: Array | None) -> Array:
+    """A message next to a good one may be the answer."""
+    messages = chunks[layout.kind[layout.chunk_document[chunks]] == MESSAGE]
+    nearby = (messages[:, None] + _NEARBY).ravel().clip(0, len(layout.chunk_document) - 1)
+    return np.concatenate([chunks, nearby if eligible is None else nearby[eligible[nearby] > 0]])
+
+
+def _distinct(chunks: Array) -> Array:
+    chunks.sort()
+    first = np.ones(len(chunks), dtype=np.bool_)
+    np.not_equal(chunks[1:], chunks[:-1], first[1:])
+    return chunks[first]

@@ -1,0 +1,82 @@
+"""Ranking's second step: one number for each candidate, from its signals and from the candidates around it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from amberdex._format.tables import Array
+from amberdex._search.retrieve import MESSAGE, Candidates
+from amberdex._search.signals import Signals, relative
+from amberdex._search.weights import WEIGHTS
+from amberdex._store.layout import Layout
+
+
+class Score(NamedTuple):
+    total: Array
+    # What the other candidates of its file, and the messages around it, added.
+    agreement: Array | None = None
+    context: Array | None = None
+
+
+def blended(signals: Signals, found: Candidates, layout: Layout) -> Score:
+    """(relevance + lifts + bonuses) * prior."""
+    total, agreement, context = _relevance(signals), None, None
+    if signals.is_file.any():
+        agreement = WEIGHTS.agreement * _agreement(total, found) * signals.is_file
+        lift = agreement if signals.path is None else agreement + signals.path
+        total = _lifted(total, lift, signals.is_file, WEIGHTS.file_edge)
+    if layout.has_messages and (is_message := found.kind == MESSAGE).any():
+        context = WEIGHTS.neighbours * _neighbours(total, found, layout)
+        total = _lifted(total, context, is_message, 1.0)
+    for bonus in (signals.sole_match, signals.phrase, signals.symbol):
+        if bonus is not None:
+            total = total + bonus
+    return Score(total * signals.prior, agreement, context)
+
+
+def reciprocal_ranks(found: Candidates) -> Score:
+    """Plain RRF, with no other signal."""
+    total = np.zeros(len(found.chunk))
+    for values, counts in ((found.bm25, found.bm25 > 0), (found.cosine, True)):
+        ranks = (-values).argsort(kind="stable").argsort() + 1
+        total += counts / (WEIGHTS.rrf_k + ranks)
+    return Score(total)
+
+
+def _relevance(signals: Signals) -> Array:
+    words, meaning = signals.words, signals.meaning
+    if words is None or meaning is None:
+        only = meaning if words is None else words
+        assert only is not None
+        return only
+    mixed: Array = meaning + signals.words_share * (words - meaning)
+    return mixed
+
+
+def _lifted(score: Array, lift: Array, members: Array, edge: float) -> Array:
+    """A lift reorders one kind of document. Its best stays about where it was, so it cannot bury the others."""
+    lifted = score + lift
+    scale = edge * float((score * members).max()) / (float((lifted * members).max()) or 1.0)
+    return np.where(members, lifted * min(scale, 1.0), score)
+
+
+def _agreement(score: Array, found: Candidates) -> Array:
+    """How much of the best evidence is in the chunk's file. Only the top counts, so paging does not move it."""
+    energy = score * score
+    if len(score) > WEIGHTS.depth:
+        energy *= score >= np.partition(score, -WEIGHTS.depth)[-WEIGHTS.depth]
+    first_of_file = found.document.searchsorted(found.document)
+    agreement: Array = np.sqrt(relative(np.bincount(first_of_file, energy))).take(first_of_file)
+    return agreement
+
+
+def _neighbours(score: Array, found: Candidates, layout: Layout) -> Array:
+    """The summed scores of the two messages on each side, in the same thread."""
+    total, thread = np.zeros(len(score)), layout.thread.take(found.document)
+    for distance in (1, 2):
+        first, second = slice(None, -distance), slice(distance, None)
+        apart = found.document[second] - found.document[first]
+        near = (thread[first] == thread[second]) & (apart > 0) & (apart <= 2)
+        total[first] += near * score[second]
+        total[second] += near * score[first]
+    return total

@@ -1,0 +1,138 @@
+"""Ranked chunks as hits, each with its snippet and the reason why it is there."""
+
+from typing import Any
+
+from amberdex._format.chunks import ChunkRow
+from amberdex._format.documents import DocumentRow
+from amberdex._format.manifest import SegmentEntry
+from amberdex._format.postings import Mark
+from amberdex._format.tables import Trait, to_iso
+from amberdex._request import CONFIDENCES
+from amberdex._results import Hit
+from amberdex._search.policy import Ranked
+from amberdex._store.corpus import Corpus
+from amberdex._text.snippets import snippet
+
+_MOST_WORDS_NAMED = 8
+_DEMOTED_AS = {
+    Trait.TEST: "test code",
+    Trait.EXAMPLE: "example code",
+    Trait.VENDORED: "vendored code",
+    Trait.SUPERSEDED: "deprecated or superseded",
+    Trait.SUBAGENT: "sub-agent",
+}
+_EXPLAINED_SIGNALS = ("coverage", "words", "meaning", "words_share", "path", "phrase", "symbol", "sole_match", "prior")
+
+
+def describe(segment: SegmentEntry, row: DocumentRow) -> dict[str, Any]:
+    """The fields that a hit, a document and a pack entry have in common."""
+    return {
+        "id": row.id,
+        "scope": segment.scope,
+        "kind": row.kind,
+        "title": row.title,
+        "path": row.path,
+        "tags": list(row.tags),
+        "status": row.status,
+        "archived": segment.archived,
+        "updated_at": to_iso(row.updated_at),
+        "session": row.session,
+        "role": row.role,
+        "language": row.language,
+    }
+
+
+def ranked_hits(ranked: list[Ranked], corpus: Corpus, *, explain: bool) -> list[Hit]:
+    documents, chunks = corpus.both([entry.document for entry in ranked], [entry.chunk for entry in ranked])
+    hits = []
+    for entry, document, chunk in zip(ranked, documents, chunks, strict=True):
+        wording = entry.judged.wording
+        marks = entry.judged.found.marks[:, entry.row].tolist()
+        needles = [wording.query.needles[term] for term in wording.matches.rarest_first if marks[term]]
+        confidence = CONFIDENCES[entry.judged.confidence.level.item(entry.row)]
+        hit = _hit(corpus.entry_of(entry.document), document, chunk, needles, confidence, _reason(entry, marks))
+        hit.score = round(entry.score, 6)
+        hit.stance = "excludes" if entry.rules_out else None
+        hit.explain = _explanation(entry) if explain else None
+        hits.append(hit)
+    return hits
+
+
+def listed_hits(numbers: list[int], corpus: Corpus) -> list[Hit]:
+    rows = zip(numbers, *corpus.both(numbers, corpus.layout.first_chunk[numbers].tolist()), strict=True)
+    return [
+        _hit(corpus.entry_of(n), document, chunk, [], "moderate", "listed, newest first") for n, document, chunk in rows
+    ]
+
+
+def _hit(
+    segment: SegmentEntry, document: DocumentRow, chunk: ChunkRow, needles: list[str], confidence: str, reason: str
+) -> Hit:
+    text, highlights = snippet(chunk.text, needles)
+    if not highlights and document.properties:
+        shown = snippet(document.properties, needles)
+        text, highlights = shown if shown[1] or not text else (text, highlights)
+    hit = Hit(
+        **describe(segment, document),
+        start_line=chunk.start_line,
+        end_line=chunk.end_line,
+        heading=chunk.heading,
+        snippet=text,
+        highlights=highlights,
+        score=0.0,
+        confidence=confidence,
+        reason=reason,
+        stance=None,
+        explain=None,
+    )
+    if document.kind == "code" and chunk.heading and document.verbatim:
+        hit.title = chunk.heading
+    return hit
+
+
+def _explanation(entry: Ranked) -> dict[str, float]:
+    wording, found, signals, score, confidence, _ = entry.judged
+    values = {name: getattr(signals, name) for name in _EXPLAINED_SIGNALS} | {
+        "bm25": found.bm25,
+        "document_bm25": found.document_bm25,
+        "cosine": None if wording.vector is None else found.cosine,
+        "agreement": score.agreement,
+        "context": score.context,
+        "support": confidence.support,
+        "margin": confidence.margin,
+        "fused": score.total,
+    }
+    explained = {name: round(float(each[entry.row]), 6) for name, each in values.items() if each is not None}
+    return explained if entry.rerank is None else explained | {"rerank": round(entry.rerank, 4)}
+
+
+def _reason(entry: Ranked, marks: list[int]) -> str:
+    wording, found, row = entry.judged.wording, entry.judged.found, entry.row
+    query, reasons = wording.query, []
+    if wording.is_variant:
+        reasons.append(f'variant "{query.text[:80]}"')
+    if found.phrase.item(row):
+        reasons.append("exact phrase")
+    words = []
+    for concept in query.concepts:
+        mark = marks[concept.whole]
+        if mark & (Mark.DECLARES | Mark.APPLIES) and concept.whole in query.symbols:
+            reasons.append(f"{'declares' if mark & Mark.DECLARES else 'applies'} {concept.word}")
+        elif mark:
+            words.append(concept.word)
+        elif not (concept.parts or concept.synonyms):
+            continue
+        elif any(marks[part] for part in concept.parts):
+            words.append(f"{concept.word} (in parts)")
+        elif synonym := next((terms for terms in concept.synonyms if all(marks[t] for t in terms)), None):
+            words.append(f"{concept.word} (as {' '.join(query.needles[t] for t in synonym)})")
+    if words:
+        reasons.append("words: " + ", ".join(words[:_MOST_WORDS_NAMED]))
+    if wording.vector is not None:
+        reasons.append(f"meaning {found.cosine.item(row):.2f}")
+    if entry.rules_out:
+        reasons.append("rules the subject out")
+    if entry.judged.signals.prior.item(row) < 1:
+        traits = found.traits.item(row) & ~query.asks_for
+        reasons.append("lower as " + ", ".join(name for trait, name in _DEMOTED_AS.items() if traits & trait))
+    return "; ".join(reasons)

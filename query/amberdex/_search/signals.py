@@ -1,0 +1,144 @@
+"""Ranking's first step: what speaks for each candidate, taken alone. Nothing here knows of a score."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from amberdex._format.manifest import Calibration
+from amberdex._format.postings import Mark
+from amberdex._format.tables import KINDS, Array, Trait
+from amberdex._search.retrieve import MESSAGE, Candidates, Wording
+from amberdex._search.weights import WEIGHTS
+from amberdex._store.corpus import Corpus
+
+_CODE = KINDS.index("code")
+_EVERY_BYTE = np.arange(256)
+
+
+@dataclass(slots=True)
+class Signals:
+    """One value for each candidate, or None where the query or the mode gives no such evidence."""
+
+    # How much of the query the chunk accounts for, from 0 to 1, with rare words counting for more.
+    coverage: Array
+    # The whole query's rarity, counted in words that only one chunk has.
+    rare_words: float
+    is_file: Array
+    # A factor below 1 for tests, examples and the like.
+    prior: Array
+    # Each arm's verdict, relative to its best, and the words' share where there are both.
+    words: Array | None = None
+    meaning: Array | None = None
+    words_share: Array | None = None
+    # The query's words in the file's name and folders.
+    path: Array | None = None
+    # Bonuses.
+    phrase: Array | None = None
+    symbol: Array | None = None
+    sole_match: Array | None = None
+
+
+def gather_signals(wording: Wording, found: Candidates, corpus: Corpus, calibration: Calibration) -> Signals:
+    query = wording.query
+    shares, coverage, rare_words = _coverage(wording, found, corpus.chunk_count)
+    is_file = found.traits & Trait.SOURCE_FILE != 0
+    prior = _prior_by_traits(query.asks_for, *WEIGHTS.demotions).take(found.traits)
+    signals = Signals(coverage, rare_words, is_file, prior)
+    if wording.vector is not None:
+        signals.meaning = relative(np.maximum(found.cosine - calibration.unrelated, 0))
+    if not wording.by_words:
+        return signals
+
+    of_chunk = relative(found.bm25)
+    document_share = np.where(is_file, WEIGHTS.document_in_files, WEIGHTS.document_in_prose)
+    signals.words = of_chunk + document_share * (relative(found.document_bm25) - of_chunk)
+    if wording.vector is not None:
+        # In a lone function, how often a word recurs says little; whether it is there says more.
+        signals.words = np.where((found.kind == _CODE) & ~is_file, coverage, signals.words)
+        signals.words_share = _words_share(wording, found, signals, corpus)
+    if is_file.any():
+        signals.path = (shares @ _path_weight_by_marks(WEIGHTS.file_name, WEIGHTS.folder).take(found.marks)) * is_file
+    if found.phrase.any():
+        signals.phrase = WEIGHTS.phrase * found.phrase
+    if query.symbols:
+        signals.symbol = _symbol_bonus(wording, found)
+    signals.sole_match = _sole_match(wording, found, coverage)
+    return signals
+
+
+def relative(values: Array) -> Array:
+    """To the best, so that a runaway winner keeps its lead; ranks would hide it."""
+    scaled: Array = values / (float(values.max()) or 1.0)
+    return scaled
+
+
+def _coverage(wording: Wording, found: Candidates, chunk_count: int) -> tuple[Array, Array, float]:
+    """Each term's share of the query, each candidate's coverage, and the query's rarity."""
+    query, frequencies = wording.query, wording.matches.frequencies
+    total = chunk_count + WEIGHTS.imagined_chunks
+    rarities = [math.log(total / (frequency + 1)) for frequency in frequencies]
+    present = (found.marks >= Mark.PRESENT).astype(np.float32)
+    covered = present if len(query.concepts) == len(query.terms) else present.copy()
+    weights = [0.0] * len(query.terms)
+    for concept in query.concepts:
+        is_unseen_bigram = concept.is_bigram and not frequencies[concept.whole]
+        weights[concept.whole] = rarities[concept.whole] * (WEIGHTS.unseen_bigram if is_unseen_bigram else 1)
+        for terms in filter(None, (concept.parts, *concept.synonyms)):
+            own = np.array([rarities[term] for term in terms], dtype=np.float32)
+            np.maximum(covered[concept.whole], (own / own.sum()) @ present[list(terms)], out=covered[concept.whole])
+    rarity = sum(weights)
+    shares = np.array([weight / (rarity or 1) for weight in weights], dtype=np.float32)
+    return shares, shares @ covered, rarity / math.log(total)
+
+
+def _words_share(wording: Wording, found: Candidates, signals: Signals, corpus: Corpus) -> Array:
+    best_coverage = float(signals.coverage.max())
+
+    def trust(low: float, high: float) -> float:
+        """When even the best match has few of the words, as in a paraphrase, its lead in BM25 means little."""
+        return min(max((best_coverage - low) / (high - low), WEIGHTS.least_trust), 1.0)
+
+    elsewhere = trust(*WEIGHTS.trust_elsewhere)
+    if wording.query.is_identifier:
+        return np.full(len(found.chunk), WEIGHTS.words_for_identifier * elsewhere)
+    is_one_liner = corpus.layout.document_length.take(found.document) < WEIGHTS.one_liner_terms
+    in_prose = np.where(is_one_liner, trust(*WEIGHTS.trust_in_one_liners), trust(*WEIGHTS.trust_in_prose))
+    in_others = np.where(found.kind == MESSAGE, WEIGHTS.words_in_messages, WEIGHTS.words_in_snippets)
+    in_others = np.where(signals.is_file, WEIGHTS.words_in_files, in_others)
+    is_memory_or_note = found.kind < _CODE
+    return np.where(is_memory_or_note, WEIGHTS.words_in_prose * in_prose, elsewhere * in_others)
+
+
+def _sole_match(wording: Wording, found: Candidates, coverage: Array) -> Array | None:
+    """The one text that has every word as typed is most likely the very item that is remembered."""
+    is_prose = found.kind != _CODE
+    if not is_prose.any() or coverage.max() < WEIGHTS.complete:
+        return None
+    complete = np.logical_and.reduce(found.marks[[concept.whole for concept in wording.query.concepts]])
+    bonus: Array = WEIGHTS.sole_match * (complete & is_prose)
+    return bonus if len(set(found.document[complete].tolist())) == 1 else None
+
+
+def _symbol_bonus(wording: Wording, found: Candidates) -> Array:
+    marks = found.marks[wording.query.symbols]
+    each = np.maximum((marks & Mark.DECLARES != 0) * WEIGHTS.declares, (marks & Mark.APPLIES != 0) * WEIGHTS.applies)
+    bonus: Array = each.mean(axis=0) * (1 if wording.query.is_identifier else WEIGHTS.symbol_in_sentence)
+    return bonus
+
+
+@lru_cache(maxsize=8)
+def _path_weight_by_marks(file_name: float, folder: float) -> Array:
+    in_folder = np.where(_EVERY_BYTE & Mark.FOLDER, folder, 0)
+    return np.where(_EVERY_BYTE & Mark.FILE_NAME, file_name, in_folder).astype(np.float32)
+
+
+@lru_cache(maxsize=64)
+def _prior_by_traits(asked_for: int, *demotions: float) -> Array:
+    """A query for tests, say, lifts the demotion of tests."""
+    traits = (Trait.TEST, Trait.EXAMPLE, Trait.VENDORED, Trait.SUPERSEDED, Trait.SUBAGENT)
+    prior = np.ones(len(_EVERY_BYTE))
+    for trait, factor in zip(traits, demotions, strict=True):
+        prior[_EVERY_BYTE & trait & ~asked_for != 0] *= factor
+    return prior

@@ -1,0 +1,109 @@
+"""The segments that a request may see, numbered through as if they were one. Nothing else can move its answer."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate
+from operator import call
+from typing import Any, TypeVar
+
+import numpy as np
+
+from amberdex._format.chunks import ChunkRow
+from amberdex._format.documents import DocumentFacts, DocumentRow
+from amberdex._format.manifest import SegmentEntry
+from amberdex._format.postings import NO_POSTINGS, Postings
+from amberdex._format.tables import Array
+from amberdex._store.layout import Layout
+from amberdex._store.lazy import lazy
+from amberdex._store.local import Files
+from amberdex._store.segment import Segment
+
+Row = TypeVar("Row")
+
+
+class Corpus:
+    def __init__(self, segments: list[Segment], store: Files) -> None:
+        self.segments = segments
+        self.each = store.each
+        self.chunk_starts = [0, *accumulate(segment.entry.chunks for segment in segments)]
+        self.document_starts = [0, *accumulate(segment.entry.documents for segment in segments)]
+        self.chunk_count, self.document_count = self.chunk_starts[-1], self.document_starts[-1]
+        self.length = sum(segment.entry.length for segment in segments)
+        self._has_open_vectors = False
+
+    @lazy
+    def layout(self) -> Layout:
+        parts = self.each(lambda segment: segment.facts(), self.searchable)
+        facts = DocumentFacts(*map(np.concatenate, zip(*(facts for facts, _ in parts), strict=True)))
+        return Layout(facts, np.concatenate([lengths for _, lengths in parts]))
+
+    @lazy
+    def searchable(self) -> list[Segment]:
+        self.each(lambda segment: segment.open_for_search(), self.segments)
+        return self.segments
+
+    def postings(self, terms: Sequence[str]) -> list[Postings]:
+        found = self.each(lambda segment: segment.postings(terms), self.searchable)
+        return found[0] if len(found) == 1 else [self._joined(parts) for parts in zip(*found, strict=True)]
+
+    def documents(self, numbers: Sequence[int]) -> list[DocumentRow]:
+        return self._rows(numbers, self.document_starts, lambda segment, own: segment.documents(own))
+
+    def chunks(self, numbers: Sequence[int]) -> list[ChunkRow]:
+        return self._rows(numbers, self.chunk_starts, lambda segment, own: segment.chunks(own))
+
+    def both(self, documents: Sequence[int], chunks: Sequence[int]) -> tuple[list[DocumentRow], list[ChunkRow]]:
+        """In one round, if they have to be fetched."""
+        reads: list[Callable[[], Any]] = [lambda: self.documents(documents), lambda: self.chunks(chunks)]
+        document_rows, chunk_rows = self.each(call, reads)
+        return document_rows, chunk_rows
+
+    def open_vectors(self) -> None:
+        if not self._has_open_vectors:
+            self.each(lambda segment: segment.vectors, self.segments)
+            self._has_open_vectors = True
+
+    def vector_codes(self, chunks: Array) -> Array:
+        """Of chunks in rising order."""
+        if len(self.segments) == 1:
+            return self.segments[0].vectors[0].codes(chunks)
+        edges = chunks.searchsorted(self.chunk_starts).tolist()
+
+        def own_codes(n: int) -> Array:
+            return self.segments[n].vectors[0].codes(chunks[edges[n] : edges[n + 1]] - self.chunk_starts[n])
+
+        return np.concatenate(self.each(own_codes, [n for n in range(len(self.segments)) if edges[n] < edges[n + 1]]))
+
+    def lookup(self, field: str, values: Iterable[str], scope: str | None = None) -> Array:
+        """The documents that have any of the values, in one scope or in all, rising."""
+        numbers = [n for n, segment in enumerate(self.segments) if scope in (None, segment.entry.scope)]
+        wanted = [(number, value) for value in values for number in numbers]
+        found = self.each(lambda w: self.segments[w[0]].lookup(field, w[1]) + self.document_starts[w[0]], wanted)
+        return np.unique(np.concatenate([NO_POSTINGS.chunks, *found]))
+
+    def entry_of(self, document: int) -> SegmentEntry:
+        return self.segments[bisect_right(self.document_starts, document) - 1].entry
+
+    def _joined(self, parts: Sequence[Postings]) -> Postings:
+        present = [(part, start) for part, start in zip(parts, self.chunk_starts, strict=False) if part.documents]
+        if not present:
+            return NO_POSTINGS
+        chunks = np.concatenate([part.chunks + start for part, start in present])
+        facts = np.concatenate([part.facts for part, _ in present])
+        return Postings(chunks, facts, sum(part.documents for part, _ in present))
+
+    def _rows(
+        self, numbers: Sequence[int], starts: list[int], read: Callable[[Segment, list[int]], list[Row]]
+    ) -> list[Row]:
+        """In the order asked for. Each segment is asked once, and in its own order, in which rows share pages."""
+        by_segment: dict[int, list[int]] = {}
+        for number in sorted(set(numbers)):
+            by_segment.setdefault(bisect_right(starts, number) - 1, []).append(number)
+
+        def read_own(position: int) -> list[Row]:
+            return read(self.segments[position], [number - starts[position] for number in by_segment[position]])
+
+        rows: dict[int, Row] = {}
+        for own, found in zip(by_segment.values(), self.each(read_own, list(by_segment)), strict=True):
+            rows.update(zip(own, found, strict=True))
+        return [rows[number] for number in numbers]
