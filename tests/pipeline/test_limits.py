@@ -63,6 +63,7 @@ RUNS = [
         "@a",
     ),
     *("- token: |\n", "token: a[]|", "${token:-", "<token>", 'token="""a', "token=a||", "authorization:", "basic "),
+    *(" token: |\n", "token: |\n  ", "curl -u "),
 ]
 
 

@@ -88,6 +88,8 @@ QUOTED = [
     *(f"run ${{DB_PASSWORD{sign}§}} now" for sign in (":-", ":=", "-", ":")),
     'DB_PASSWORD="${PW:-§}"',
     "smtp://me@example.com:§@host",
+    "curl -u admin:§ https://host",
+    "curl -s https://host \\\n  --user 'me@example.com:§'",
     "postgres://app:§@${HOST}/shop",
     *(f"Authorization: {scheme}§" for scheme in ("Token ", "ApiKey ", "Bot ", "SSWS ", "Bearer ")),
     'headers["Authorization"] = "token §"',
@@ -104,6 +106,9 @@ UNQUOTED = [
     "mysql --password § shop",
 ]
 ORDINARY = [
+    'curl -u "$USER:$API_TOKEN" https://host',
+    "curl -u user:password https://host",
+    "docker run -u 1000:1000 curl",
     "Reset your password: https://example.com/reset/4f9a1c22b7",
     'reset_password: "/account/reset"',
     'token = "https://oauth2.example.com/v4/token"',

@@ -28,6 +28,7 @@ _MAX_DEPTH = 12
 _LEAST_SECONDS = 0.5
 _SECONDS_A_BYTE = 1e-5
 _READ_BYTES = 1024
+_FIRST_TRIAL_BYTES = 12 << 10
 
 
 class _Definition(NamedTuple):
@@ -77,7 +78,12 @@ def _parse(syntax: Grammar, text: str) -> tuple[Node | None, list[_Definition], 
     def is_late(*_: object) -> bool:
         return time.monotonic() > on_the_clock and time.thread_time() > on_the_processor  # the cheap test first
 
-    root = syntax.parser.parse(lambda at, _: b"" if is_late() else source[at : at + _READ_BYTES]).root_node
+    def parsed(data: bytes) -> Node:
+        return syntax.parser.parse(lambda at, _: b"" if is_late() else data[at : at + _READ_BYTES]).root_node
+
+    if _ends_too_slowly(source, parsed, on_the_processor):
+        return None, [], []
+    root = parsed(source)
     cursor = QueryCursor(syntax.query)
     cursor.set_max_start_depth(64)
     captures = cursor.captures(root, progress_callback=is_late)
@@ -91,6 +97,25 @@ def _parse(syntax: Grammar, text: str) -> tuple[Node | None, list[_Definition], 
     }
     decorators = [(n.start_point[0], _text(n, source)[:_MAX_DECORATOR_CHARS]) for n in captures.get("decorator", [])]
     return root, sorted(definitions, key=lambda d: (d.start, -d.end, d)), sorted(decorators)
+
+
+def _ends_too_slowly(source: bytes, parse: Callable[[bytes], Node], deadline: float) -> bool:
+    """tree-sitter cannot be stopped while it closes what is open at the end of a text, which can be quadratic.
+
+    So ever longer ends of the text are tried first, until one parses as fast as code does.
+    """
+    size = _FIRST_TRIAL_BYTES
+    while 2 * size < len(source):
+        started = time.thread_time()
+        parse(source[-size:])
+        cost = time.thread_time() - started
+        if cost < size * _SECONDS_A_BYTE / 5:
+            return False
+        next_size = 2 * size if 4 * size < len(source) else len(source)
+        if time.thread_time() + cost * (next_size / size) ** 2 > deadline:
+            return True
+        size = next_size
+    return False
 
 
 def _definition(node: Node, source: bytes, is_container: bool) -> _Definition | None:

@@ -1,4 +1,4 @@
-"""Passwords in URLs."""
+"""Passwords in URLs, and those that curl is given beside one."""
 
 import re
 from collections.abc import Iterator
@@ -10,6 +10,10 @@ _PORT = r"\d{1,5}(?:/|\?\w{1,32}=)"
 _CREDENTIALS = re.compile(
     rf"""://(?P<user>[^\s:/"'<>\[]{{0,256}}+):(?!{_PORT})(?P<password>[^\s"'<>]{{1,256}})@[\w\[$%{{]"""
 )
+_CURL_USER = re.compile(
+    r"""curl (?:[^\n|;]|(?<=\\)\n){0,300}?(?<![^ \t])(?:-u ?|--user[ =])["']?[^\s:"']{1,256}+:"""
+    r"""(?P<password>[^\s"'`]{4,256})"""
+)
 
 
 def find(text: str) -> Iterator[Finding]:
@@ -17,4 +21,7 @@ def find(text: str) -> Iterator[Finding]:
         # As in ssh://git@host:team/repository@branch.
         is_a_repository = match["user"].startswith("git@") and "/" in match["password"]
         if not is_a_repository and not is_placeholder(match["password"]):
+            yield Finding(*match.span("password"), "password")
+    for match in _CURL_USER.finditer(text):
+        if not is_placeholder(match["password"]):
             yield Finding(*match.span("password"), "password")
