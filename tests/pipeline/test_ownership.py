@@ -142,3 +142,32 @@ def test_status_explains_where_a_file_went(tmp_path, monkeypatch):
     assert (found["source"], found["reader"]) == (str(tmp_path / "notes"), "markdown")
     assert (found["scopes"], found["archived"], found["reason"][-6:]) == (["shop"], 1, ": old/")
     assert [cli("status", "--file", path).status for path in ("absent.md", "old")] == [2, 2]
+
+
+@pytest.mark.parametrize("ignore_file", [".gitignore", ".amberdexignore"])
+@pytest.mark.parametrize("config", ["src/shop/amberdex.toml", "amberdex.toml"])
+def test_an_outer_source_s_ignore_files_hold_in_an_inner_one(tmp_path, ignore_file, config):
+    paths = '[{path = "src"}, {path = "src/shop"}]' if config == "amberdex.toml" else '[{path = "."}]'
+    write(tmp_path, {config: f"sources = {paths}"})
+    write(tmp_path / "src", {ignore_file: "private/\n*.log", "shop/a.md": "live"})
+    write(tmp_path / "src/shop", {"private/b.md": "diary", "c.log": "log"})
+    built("src")
+    assert placed() == [("live", "project:shop", False)]
+
+
+def test_an_outer_amberdexignore_holds_in_a_repository_with_a_config(tmp_path):
+    repository(tmp_path / "src/shop", {"amberdex.toml": RULES, "a.md": "live", "b.csv": "salaries"})
+    write(tmp_path / "src", {".amberdexignore": "*.csv"})
+    built("src")
+    assert placed() == [("live", "project:shop", False)]
+
+
+@pytest.mark.parametrize("path", ["excluded", "excluded/deep", "ignored/deep/x.md", "node_modules", ".ssh", ".git"])
+def test_a_config_inside_a_source_cannot_name_what_is_left_out_from_above(tmp_path, path):
+    hidden = path if path.endswith(".md") else f"{path}/x.md"
+    write(tmp_path, {"amberdex.toml": 'sources = [{path = "src", exclude = ["excluded/"]}]'})
+    write(tmp_path / "src", {".amberdexignore": "ignored/", "a.md": "live", f"shop/{hidden}": "hidden"})
+    write(tmp_path / "src", {"shop/amberdex.toml": f'sources = [{{path = "{path}"}}]'})
+    (warning,) = built()["warnings"]
+    assert placed() == [("live", "project:src", False)]
+    assert "is left out" in warning

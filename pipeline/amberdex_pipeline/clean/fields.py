@@ -44,7 +44,8 @@ def clean(document: Document, file: SourceFile, *, redacting: bool) -> bool:
             is_text = name == "text"
             text, places = redact(text, is_program=is_text and document.language not in WITH_BARE_VALUES)
             for offset, kind in places:
-                file.report.redacted(file.relative, line and line + offset * (is_text and document.verbatim), kind)
+                keeps_lines = is_text and document.verbatim
+                file.report.redacted(file.relative, line + offset if line and keeps_lines else line, kind)
         if len(text) > most:
             file.report.warn(f"{name} is cut to the limit of {most} characters.", file.relative, line)
         return text[:most]

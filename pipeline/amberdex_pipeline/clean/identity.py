@@ -1,6 +1,5 @@
 """Ids are unique in a scope. Of two records the newer wins; files and messages are all kept, under other ids."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 from amberdex._errors import quoted
@@ -13,12 +12,8 @@ def with_unique_ids(entries: list[Entry], report: Report) -> list[Entry]:
     holders: dict[tuple[str, str], Entry] = {}
     for entry in entries:
         _claim(entry, holders, report)
-    return _in_order(entries, holders.values())
-
-
-def _in_order(entries: list[Entry], kept: Iterable[Entry]) -> list[Entry]:
-    members = set(kept)
-    return [entry for entry in entries if entry in members]
+    kept = set(holders.values())
+    return [entry for entry in entries if entry in kept]
 
 
 def _claim(entry: Entry, holders: dict[tuple[str, str], Entry], report: Report) -> None:
@@ -32,9 +27,9 @@ def _claim(entry: Entry, holders: dict[tuple[str, str], Entry], report: Report) 
         entry.id += f"@{entry.line}"
         _claim(entry, holders, report)
     elif entry.is_whole_file or holder.is_whole_file or _is_named_by_path(entry, holder):
-        # A file can fall back on its path, so it gives way to a record.
-        renamed = holder if holder.is_whole_file and not _has_path_as_id(holder) and not entry.is_whole_file else entry
-        holders[key] = entry if renamed is holder else holder
+        # A file that can fall back on its path gives way to a record.
+        holder_gives_way = holder.is_whole_file and holder.id != holder.path and not entry.is_whole_file
+        holders[key], renamed = (entry, holder) if holder_gives_way else (holder, entry)
         _rename(renamed, report)
         _claim(renamed, holders, report)
     else:
@@ -47,10 +42,6 @@ def _claim(entry: Entry, holders: dict[tuple[str, str], Entry], report: Report) 
 def _is_named_by_path(entry: Entry, holder: Entry) -> bool:
     """Records without ids are numbered within their file, whose path another source may have too."""
     return _folder(entry) != _folder(holder) and entry.id.startswith(_name(entry))
-
-
-def _has_path_as_id(entry: Entry) -> bool:
-    return entry.id == entry.path
 
 
 def _rename(entry: Entry, report: Report) -> None:

@@ -38,7 +38,7 @@ def _families(files: list[ReadFile], lineages: dict[ReadFile, list[str]]) -> dic
     families = {}
     for file in files:
         founder, opening = lineages[file][-1], file.conversation.opening
-        family = by_founder.setdefault(founder, by_opening.get(opening, founder) if opening else founder)
+        family = by_founder.setdefault(founder, by_opening.get(opening or "", founder))
         if opening:
             by_opening.setdefault(opening, family)
         families[file] = family if file.conversation.replays_anew else ""

@@ -14,6 +14,8 @@ MACHINERY = frozenset(
     {".git", ".hg", ".svn", ".obsidian", ".DS_Store", "__pycache__", ".mypy_cache", ".pytest_cache"}
     | {".ruff_cache", ".gitattributes", DEFAULT_FOLDER, LOCAL_FOLDER, CONFIG_FILE, GIT_IGNORE, OWN_IGNORE}
 )
+# Claude Code names a project's folder after its absolute path, with dashes.
+_CLAUDE_PROJECT = re.compile(r"-|[A-Za-z]--")
 _FOLDERS = {
     "node_modules": "installed packages",
     ".trash": "deleted notes",
@@ -31,13 +33,19 @@ _SECRET_FILE = re.compile(
 def why_it_is_bookkeeping(path: Path) -> str | None:
     """What agents keep beside their transcripts. It is there in every healthy folder, so it is only counted."""
     name = path.name
-    if name == "tool-results" and os.path.exists(f"{path.parent}.jsonl"):
+    if name == "tool-results" and (os.path.exists(f"{path.parent}.jsonl") or _is_claude_project(path.parent.parent)):
         return "saved tool output of Claude Code"
+    if name == "sessions-index.json" and _is_claude_project(path.parent):
+        return "Claude Code's list of sessions, which quotes their prompts"
     if name.startswith("agent-") and name.endswith(".meta.json"):
         return "settings of a Claude Code sub-agent"
     if name == "journal.jsonl" and path.parts[-4:-2] == ("subagents", "workflows"):
         return "the journal of a Claude Code workflow"
     return None
+
+
+def _is_claude_project(folder: Path) -> bool:
+    return bool(_CLAUDE_PROJECT.match(folder.name))
 
 
 def why_not_this_file(name: str, *, is_regular: bool) -> str | None:

@@ -21,19 +21,24 @@ class Ignoring:
     own_rules: list[IgnoreRules]
 
     @classmethod
-    def above(cls, root: Path, report: Report) -> "Ignoring":
-        """What holds for a source from the repository around it. Naming an ignored folder asks for its files."""
-        checkout = git.checkout_at(root)
-        if not checkout or checkout.root == root:
-            return cls(None, [], [])
-        folders = [folder for folder in reversed(root.parents) if folder.is_relative_to(checkout.root)]
+    def above(cls, root: Path, outermost: Path, report: Report) -> "Ignoring":
+        """What holds for a source from the repository around it, and from the `outermost` source around it.
 
-        def inherited(name: str) -> list[IgnoreRules]:
+        Naming an ignored folder asks for its files.
+        """
+        checkout = git.checkout_at(root)
+        tops = [outermost, checkout.root] if checkout else [outermost]
+
+        def inherited(name: str, top: Path) -> list[IgnoreRules]:
+            folders = [folder for folder in reversed(root.parents) if folder.is_relative_to(top)]
             found = (rules for folder in folders for rules in _rules_in(folder, name, report))
             return [rules for rules in found if not rules.ignores_folder(root)]
 
-        listing = _listing(root, report, unless_ignored=True)
-        return cls(listing, [] if listing else inherited(GIT_IGNORE), inherited(OWN_IGNORE))
+        own_rules = inherited(OWN_IGNORE, min(tops, key=lambda top: len(top.parts)))
+        if not checkout:
+            return cls(None, inherited(GIT_IGNORE, outermost), own_rules)
+        listing = None if checkout.root == root else _listing(root, report, unless_ignored=True)
+        return cls(listing, [] if listing else inherited(GIT_IGNORE, checkout.root), own_rules)
 
     def entering(self, folder: Path, names: Container[str], report: Report) -> "Ignoring":
         rules = self

@@ -1,7 +1,6 @@
 """The scope of a source, and of the directory that an agent worked in. A project is its repository."""
 
 import posixpath
-from pathlib import Path
 
 from amberdex_pipeline.config import Source
 from amberdex_pipeline.config.settings import MAX_SCOPE_CHARS
@@ -97,7 +96,7 @@ class Projects:
     def _spelled(self, root: str, as_written: str) -> str:
         """Windows ignores case, so the first spelling that is seen stands for them all."""
         name = posixpath.basename(root)
-        written = Path(as_written.replace("\\", "/")).parts
+        written = as_written.replace("\\", "/").split("/")
         spelling = name if name in written else next((part for part in written if part.lower() == name), name)
         return self._spellings.setdefault(root, spelling)
 

@@ -2,6 +2,7 @@
 
 import os
 from collections import deque
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -47,18 +48,23 @@ class Sources:
         self._config_folders = {config.file.resolve().parent} if config.file else set()
         for source in dict.fromkeys(config.sources):
             self.at.setdefault(source.path.resolve(), []).append(source)
+        self._named = set(self.at)
         # Not in the order of the arguments, which must change nothing.
         self.pending = deque(sorted(self.at, key=lambda path: (path.name, path)))
         for other in config.other_configs:
             self._take_settings(other)
 
-    def hand_over(self, folder: Path, outer: Source) -> bool:
+    def outermost_around(self, path: Path) -> Path:
+        """The path of the outermost source that holds this one, which may be the same."""
+        return next(folder for folder in (*reversed(path.parents), path) if folder in self._named)
+
+    def hand_over(self, folder: Path, outer: Source, why_hidden: Callable[[Path], str | None]) -> bool:
         """If the folder has a config that is new to the build, queue that config's sources in its place."""
         if folder in self._config_folders:
             return False
         nested = load(folder / CONFIG_FILE)
         self._take_settings(nested)
-        inside = [source for source in nested.sources if self._is_usable(source, folder)]
+        inside = [source for source in nested.sources if self._lies_inside(source, folder)]
         # With no source of its own in the folder, the config only adds its precautions.
         sources = inside or [replace(outer, path=folder, include=(), exclude=(), archive=())]
         if folder == outer.path.resolve():
@@ -68,14 +74,15 @@ class Sources:
             path = source.path.resolve()
             if path in named_before:
                 continue
+            if reason := why_hidden(path):
+                self._warn_of_unused(source, folder, f"is left out ({reason}). To index it, name it as a source")
+                continue
             if path not in self.at:
                 self.pending.append(path)
-            precautions = {"drops_archived": outer.drops_archived, "redacts": outer.redacts}
-            source = replace(source, scope=source.scope or outer.scope, outer=outer, **precautions)  # type: ignore[arg-type]
-            self.at.setdefault(path, []).append(nested.guarding(source))
+            self.at.setdefault(path, []).append(nested.guarding(_found_in(outer, source)))
         return True
 
-    def _is_usable(self, source: Source, folder: Path) -> bool:
+    def _lies_inside(self, source: Source, folder: Path) -> bool:
         """A config that merely lies in a source, perhaps a stranger's, must not pull in files from elsewhere."""
         if not os.path.exists(source.path):
             cause = "does not exist"
@@ -83,8 +90,11 @@ class Sources:
             cause = "lies outside its folder, so its rules are not applied. To apply them, name that folder as a source"
         else:
             return True
-        self._report.warn(f"The source {source.path} of {folder / CONFIG_FILE} {cause}.")
+        self._warn_of_unused(source, folder, cause)
         return False
+
+    def _warn_of_unused(self, source: Source, folder: Path, cause: str) -> None:
+        self._report.warn(f"The source {source.path} of {folder / CONFIG_FILE} {cause}.")
 
     def _take_settings(self, other: Config) -> None:
         assert other.file
@@ -96,9 +106,15 @@ class Sources:
                     "Make them agree.",
                     fault=True,
                 )
-        own_values = (name for name in _INDEX_WIDE if getattr(other, name) != getattr(Config(), name))
-        if lost := [name for name in own_values if getattr(other, name) != getattr(self._config, name)]:
+        changed = (name for name in _INDEX_WIDE if getattr(other, name) != getattr(Config(), name))
+        if lost := [name for name in changed if getattr(other, name) != getattr(self._config, name)]:
             self._report.warn(
                 f"{other.file} sets {' and '.join(lost)}, which only the build's own config or flags can set, "
                 "since that holds for the whole index."
             )
+
+
+def _found_in(outer: Source, source: Source) -> Source:
+    """The source under the outer one's patterns and precautions, and in its scope unless it has its own."""
+    scope = source.scope or outer.scope
+    return replace(source, scope=scope, outer=outer, drops_archived=outer.drops_archived, redacts=outer.redacts)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from amberdex._errors import InvalidRequest
@@ -16,11 +17,12 @@ from amberdex_pipeline.discover.exclusions import (
     why_not_this_folder,
 )
 from amberdex_pipeline.discover.ignoring import Ignoring
-from amberdex_pipeline.discover.patterns import SourcePatterns, as_folder
+from amberdex_pipeline.discover.patterns import SourcePatterns, as_folder, ignored_by
 from amberdex_pipeline.discover.sources import Sources
 from amberdex_pipeline.report import Report
 
 _INDEX_PARTS = (MANIFEST, DATA_FOLDER, RECORDS_FOLDER)
+_MACHINERY = "a tool's own file or folder"
 
 
 def decisions(sources: Sources, output: Path, report: Report) -> Iterator[Decision]:
@@ -46,7 +48,7 @@ class _Walk:
         source = self._claimants[0].source
         if self._root.is_dir():
             try:
-                ignoring = Ignoring.above(self._root, self._report)
+                ignoring = Ignoring.above(self._root, self._sources.outermost_around(self._root), self._report)
             except OSError as error:
                 raise InvalidRequest(
                     f"{error.filename} cannot be read ({error.strerror}). Check its permissions."
@@ -63,7 +65,8 @@ class _Walk:
         try:
             with os.scandir(folder) as listing:
                 entries = {entry.name: entry for entry in listing}
-            if CONFIG_FILE in entries and self._sources.hand_over(folder, source):
+            why_hidden = partial(self._why_hidden, folder, ignoring, claimants[0])
+            if CONFIG_FILE in entries and self._sources.hand_over(folder, source, why_hidden):
                 if folder not in self._sources.at:
                     reason = f"only the sources that its {CONFIG_FILE} names are read"
                     yield Decision(folder, shown, source, Outcome.SKIPPED, reason)
@@ -89,7 +92,7 @@ class _Walk:
         admitting = [claimant for claimant in claimants if not claimant.rejection(text)]
         source = (admitting or claimants)[0].source
         if entry.name in MACHINERY or (is_folder and self._is_index(path)):
-            yield Decision(path, relative, source, Outcome.MACHINERY, "a tool's own file or folder")
+            yield Decision(path, relative, source, Outcome.MACHINERY, _MACHINERY)
         elif not admitting:
             yield Decision(path, relative, source, Outcome.IGNORED, claimants[0].rejection(text) or "")
         elif reason := ignoring.rejection(text) or why_it_is_bookkeeping(path):
@@ -102,8 +105,23 @@ class _Walk:
             archived_by = next(filter(None, (claimant.archiving(text) for claimant in admitting)), None)
             yield Decision(path, relative, source, Outcome.READ, archived_by=archived_by)
 
+    def _why_hidden(self, folder: Path, ignoring: Ignoring, claimant: SourcePatterns, path: Path) -> str | None:
+        """Why the folder's own config cannot name this path: only the user lifts the rules from above."""
+        for step in reversed((path, *path.parents)):
+            if folder not in step.parents:
+                continue
+            text = as_folder(step) if step.is_dir() else step.as_posix()
+            if step.name in MACHINERY:
+                return _MACHINERY
+            if rule := ignored_by(ignoring.own_rules, text):
+                return f"matches {rule}"
+            if reason := claimant.rejection(text) or (step.is_dir() and why_not_this_folder(text[:-1], 0)):
+                return reason
+        return None
+
     def _why_skipped(self, entry: os.DirEntry[str], text: str, ignoring: Ignoring) -> str | None:
-        if entry.is_symlink() or getattr(entry, "is_junction", bool)():
+        is_junction = hasattr(entry, "is_junction") and entry.is_junction()  # new in Python 3.12
+        if entry.is_symlink() or is_junction:
             return "a symbolic link, which is not followed"
         if not text.endswith("/"):
             return why_not_this_file(entry.name, is_regular=entry.is_file())
