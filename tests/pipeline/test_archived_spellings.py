@@ -74,3 +74,8 @@ def test_a_repeated_flag_is_a_doubt_unless_it_agrees(flags, key):
     else:
         with pytest.raises(Doubtful):
             is_archived(fields)
+
+
+def test_a_status_line_below_the_title_archives_a_note(index_of):
+    files = {"a.md": "# Kiln\n\nStatus: archived\n\nkiln", "b.md": "# Kiln\n\nA kiln.\n\nStatus: archived"}
+    assert [hit.id for hit in index_of(files).search("kiln").hits] == ["b.md"]

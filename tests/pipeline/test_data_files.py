@@ -13,6 +13,12 @@ ORDINARY = {
     "tests/fixtures/comment.json": {"id": 7, "text": "Nice kiln"},
     "tests/token.json": {"id": "t", "content": "granted", "scope": "read:user"},
     "api/grant.json": {"id": 1, "scope": "repo", "token_type": "bearer"},
+    "api/github.json": {"text": "granted", "scope": "user:email", "token_type": "bearer"},
+    "api/scopes.json": {"content": "granted", "scope": "repo,gist", "token_type": "bearer"},
+    "public/app.json": {"id": "/", "title": "Kiln", "scope": "/", "start_url": "/"},
+    "api/openapi.yaml": "openapi: 3.1.0\npaths:\n  /a:\n    summary: List\n    example:\n      archived: true\n",
+    "api/openapi.json": {"openapi": "3.1.0", "paths": {"/a": {"summary": "List", "example": {"archived": True}}}},
+    "paths.txt": "".join(f"services/payments/internal/handlers/refunds/partial/handler_{n**2}\n" for n in range(99)),
     "api/repo.json": {"id": 1, "archived": True, "name": "kiln", "stars": 3, "owner": "me"},
     "api/post.json": {"id": 1, "content": "Hi", "author": {"name": "Al"}, "likes": 2, "url": "/1"},
     "api/one-line.json": json.dumps({f"key{n}": "some value" for n in range(400)}),
@@ -79,3 +85,7 @@ def test_a_broken_record_is_reported_where_settings_may_have_comments(build):
     settings = '{\n /* a\n b */ "text": "http://x", "size": 1, "wrap": true,\n}'
     report = build({"r.json": '{\n "id": "a",\n "text": "x",\n}', "settings.json": settings})
     assert (report.documents, [fault[:31] for fault in report.faults]) == (1, ["r.json: line 4: not valid JSON:"])
+
+
+def test_a_record_keeps_its_scope_beside_an_oauth_key(build):
+    assert list(build({"a.json": {"text": "x", "scope": "user:ann", "token_type": "bearer"}}).scopes) == ["user:ann"]

@@ -240,3 +240,19 @@ def test_resumed_codex_sessions_that_name_no_parent_give_each_message_once(index
         ("s1", "step 0"),
         ("s2", "step 1"),
     ]
+
+
+def test_claude_code_s_leftovers_stay_out_when_the_transcript_is_gone(build):
+    files = {
+        "projects/-src-kiln/s.jsonl": [claude("1", "user", "Hello.")],
+        "projects/-src-kiln/gone/tool-results/a.txt": "output",
+        "projects/-src-kiln/sessions-index.json": {"version": 1, "entries": [{"firstPrompt": "Hello."}]},
+    }
+    report = build(files, strict=True)
+    assert (report.scopes, report.ignored) == ({"project:kiln": 1}, 2)
+
+
+def test_a_session_in_which_nothing_was_said_is_no_bad_input(build):
+    idle = [{"type": "mode", "sessionId": "s"}, {"type": "hologram", "sessionId": "s"}]
+    report = build({"a.md": "x", "s.jsonl": idle}, strict=True)
+    assert [entry["reason"] for entry in report.skipped] == ["no visible messages"]

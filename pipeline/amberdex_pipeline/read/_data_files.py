@@ -18,6 +18,11 @@ _TEXT_KEYS = ("text", "content", "memory", "body", "note", "summary", "observati
 _TEXT_KEY = re.compile(rf"""(?<![\w-])(?:{"|".join(_TEXT_KEYS)})["']?[ \t]*+[:=]""", re.IGNORECASE)
 _USUAL_SCOPE = re.compile(r"\s*+(?:user|project|team|agent):", re.IGNORECASE)
 _PERMISSION = re.compile(r"https://|openid\b|(?:read|write|admin)[:_ ]|[\w:.]{1,60}[:.](?:read|write)\b|read$|write$")
+# GitHub's permissions that look like our scopes.
+_USER_PERMISSION = re.compile(r"user:(?:email|follow)(?:[ ,]|$)")
+# An OAuth response and a web app's manifest have a `scope` of their own.
+_FOREIGN_SCOPE_KEYS = ("token_type", "access_token", "start_url")
+_API_DESCRIPTION = re.compile(r"""^(?:openapi|swagger): *["']?\d""", re.MULTILINE)
 _REMEDY = "write the records as a JSON array or as JSON Lines"
 _ARCHIVED_RECORDS = f"it has archived records in an unknown layout; {_REMEDY}"
 
@@ -40,6 +45,8 @@ def has_text_key(text: str) -> bool:
 
 def why_not_plain(values: list[object], file: SourceFile) -> str | None:
     """As a plain file, a record would escape its scope or the archive."""
+    if values and all(Fields(value).string("openapi", "swagger") for value in values):
+        return None  # what an API's description archives are its examples
     objects = [Fields(item) for level in levels(values) for item in level if isinstance(item, dict)]
     if not any(isinstance(fields.get(*_TEXT_KEYS), str | list) for fields in objects):
         return None
@@ -57,7 +64,9 @@ def why_not_plain(values: list[object], file: SourceFile) -> str | None:
 
 def check_key_lines(text: str) -> None:
     """Archived records in YAML or TOML would be live as a plain file."""
-    if "archive" in text.lower() and has_text_key(text) and has_archiving_line(text):
+    if "archive" not in text.lower() or _API_DESCRIPTION.search(text):
+        return
+    if has_text_key(text) and has_archiving_line(text):
         raise Unreadable(_ARCHIVED_RECORDS, fault=False)
 
 
@@ -80,7 +89,7 @@ def check_table(text: str) -> None:
 
 def _has_a_record_s_keys(fields: Fields) -> bool:
     is_bare_title = "id" in fields and "title" in fields and _known_share(fields) == 1
-    if not (has_text(fields) or is_bare_title) or any(map(_is_permission, fields.every("scope"))):
+    if not (has_text(fields) or is_bare_title) or _scopes(fields) != fields.every("scope"):
         return False
     return _known_share(fields) >= 0.5 or fields.get("kind") in KINDS
 
@@ -92,7 +101,7 @@ def _is_guarded(fields: Fields, file: SourceFile) -> bool:
     if _lies_in(file, _TRANSLATION_FOLDERS):  # there, the values of `scope` and `archived` are labels
         return False
     try:
-        return is_archived(fields) or any(scope and not _is_permission(scope) for scope in fields.every("scope"))
+        return is_archived(fields) or any(_scopes(fields))
     except Doubtful:
         return True
 
@@ -113,12 +122,21 @@ def _known_share(fields: Fields) -> float:
 
 
 def _has_usual_scope(fields: Fields) -> bool:
-    return any(isinstance(scope, str) and _USUAL_SCOPE.match(scope) for scope in fields.every("scope"))
+    return any(isinstance(scope, str) and _USUAL_SCOPE.match(scope) for scope in _scopes(fields))
 
 
-def _is_permission(scope: object) -> bool:
-    """OAuth has a `scope` of its own."""
-    return isinstance(scope, str) and not _USUAL_SCOPE.match(scope) and bool(_PERMISSION.match(scope))
+def _scopes(fields: Fields) -> list[object]:
+    """The values of `scope` that may mean one of ours."""
+    return [scope for scope in fields.every("scope") if not _is_foreign(scope, fields)]
+
+
+def _is_foreign(scope: object, fields: Fields) -> bool:
+    if not isinstance(scope, str):
+        return False
+    has_foreign_key = any(key in fields for key in _FOREIGN_SCOPE_KEYS)
+    if _USUAL_SCOPE.match(scope):
+        return has_foreign_key and bool(_USER_PERMISSION.match(scope))
+    return has_foreign_key or bool(_PERMISSION.match(scope))
 
 
 def _lies_in(file: SourceFile, folders: frozenset[str]) -> bool:

@@ -31,6 +31,7 @@ _NATIVE = frozenset(map(normal_key, NATIVE_KEYS))
 _PLACEHOLDER = re.compile(r"(?<=[:-] )(?:\{\{[^\n{}]{0,80}\}\}|<%[^\n]{0,200}%>)[ \t]*$", re.MULTILINE)
 # To YAML these would be comments.
 _BARE_TAGS = re.compile(r"^([Tt]ags?: ++| *+- ++)(#\w[\w #/,-]*+)$", re.MULTILINE)
+_TITLE = re.compile(r"\A# [^\n:=]*+\n\n++")
 _NULLS = ("", "~", "null", "Null", "NULL")
 _MAX_DEPTH = 16
 
@@ -80,8 +81,9 @@ def split(text: str, file: SourceFile) -> FrontMatter:
 
 
 def is_archived_by_header(body: str, file: SourceFile) -> bool:
-    """Many tools write their keys as a text's first paragraph, with no fence around them."""
-    header = body[: limits.FRONT_MATTER_CHARS].lstrip("\n").partition("\n\n")[0]
+    """Many tools write their keys as a text's first paragraph, perhaps below its title, with no fence around them."""
+    start = _TITLE.sub("", body[: limits.FRONT_MATTER_CHARS].lstrip("\n"), count=1)
+    header = start.partition("\n\n")[0]
     if "```" in header or "~~~" in header or not has_archiving_line(header):
         return False
     file.report.warn("a key in its first paragraph archives it.", file.relative)

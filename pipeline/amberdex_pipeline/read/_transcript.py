@@ -114,8 +114,10 @@ class Transcript:
         if content.get("role") in ("user", "assistant") and texts(content.get("content")):
             self._unknown_speech[quoted(line_type)] += 1
 
-    def finish(self) -> None:
-        if self._unknown and not self._messages:
+    def finish(self, *, has_known_lines: bool = False) -> None:
+        """With known bookkeeping and no speech, it is a session in which nothing was said, not a new format."""
+        is_idle = has_known_lines and not self._unknown_speech
+        if self._unknown and not self._messages and not is_idle:
             self.file.complain(
                 f"no message, but {_counted(self._unknown)}. The format may be newer than this amberdex."
             )

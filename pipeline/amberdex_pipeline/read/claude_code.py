@@ -60,7 +60,7 @@ def read(file: SourceFile) -> Iterator[Document]:
         else:
             transcript.unknown(entry_type, entry.child("message"))
     conversation.title = titles.get("custom-title") or titles.get("ai-title")
-    transcript.finish()
+    transcript.finish(has_known_lines=bool(titles))
 
 
 def locate_memory(file: SourceFile) -> None:

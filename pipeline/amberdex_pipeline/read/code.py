@@ -1,6 +1,7 @@
 """Source files, and any other text."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from amberdex_pipeline import limits
@@ -67,7 +68,11 @@ def read(file: SourceFile) -> Iterator[Document]:
 
 
 def check_not_encoded(text: str) -> None:
-    if len(text) > 4000 and sum(map(len, _ENCODED_LINE.findall(text))) > 0.9 * len(text):
+    """Encoded data is wrapped at one width, which tells it from a list of long paths or names."""
+    if len(text) <= 4000:
+        return
+    widths = Counter(map(len, _ENCODED_LINE.findall(text)))
+    if any(width * lines > 0.9 * len(text) for width, lines in widths.items()):
         raise Unreadable("generated: encoded data, not text", fault=False)
 
 
