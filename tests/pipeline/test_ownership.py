@@ -55,6 +55,13 @@ def test_sources_of_one_folder_share_it_by_their_patterns(tmp_path):
     assert placed() == [("code", "rest", False), ("note", "notes", False)]
 
 
+def test_equally_specific_sources_that_take_one_file_are_a_warning(tmp_path):
+    sources = '{path = ".", scope = "open", include = ["*.md"]}, {path = ".", scope = "mine", include = ["own/"]}'
+    write(tmp_path, {"amberdex.toml": f"sources = [{sources}]", "own/a.md": "a", "own/b.md": "b", "own/c.txt": "c"})
+    (warning,) = built()["warnings"]
+    assert "take own/a.md" in warning
+
+
 def test_a_named_path_keeps_the_rules_of_the_sources_in_it(tmp_path):
     config = 'sources = [{path = "all/private", scope = "mine", archive = ["old.md"]}]'
     write(tmp_path, {"amberdex.toml": config, "all/a.md": "open", "all/private/old.md": "then"})

@@ -256,3 +256,9 @@ def test_a_session_in_which_nothing_was_said_is_no_bad_input(build):
     idle = [{"type": "mode", "sessionId": "s"}, {"type": "hologram", "sessionId": "s"}]
     report = build({"a.md": "x", "s.jsonl": idle}, strict=True)
     assert [entry["reason"] for entry in report.skipped] == ["no visible messages"]
+
+
+def test_a_repository_in_tmp_takes_in_no_project_below_it(build):
+    in_tmp = claude("1", "user", "Hello.", cwd="/tmp", gitBranch="main")
+    report = build({"s.jsonl": [in_tmp], "p.jsonl": pi("p", ("user", "Hi."), cwd="/tmp/long-gone-kiln")})
+    assert report.scopes == {"project:long-gone-kiln": 1, "project:tmp": 1}

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:|\\\\|//")
-_HOME = re.compile(r"(?:[a-z]:)?(?:/(?:home|[Uu]sers)/[^/]+|/root|)")
+_HOME = re.compile(r"(?:[a-z]:)?(?:/(?:home|[Uu]sers)/[^/]+|/root|(?:/private|/var)?/tmp|)")
 # Folders in which people keep their projects.
 _CONTAINER = re.compile(
     r"-(?:src|source|code|projects|work|workspaces?|dev|repos|git|github|documents|desktop|tmp|srv|opt|root"
@@ -37,7 +37,7 @@ def holds(folder: str, directory: str) -> bool:
 
 
 def is_home_or_root(directory: str) -> bool:
-    """A repository there holds dotfiles, not the projects below it."""
+    """A repository there, or in /tmp, holds dotfiles or litter, not the projects below it."""
     return bool(_HOME.fullmatch(directory)) or directory == normal(os.path.expanduser("~"))
 
 

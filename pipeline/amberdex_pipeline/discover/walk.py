@@ -7,7 +7,7 @@ from pathlib import Path
 
 from amberdex._errors import InvalidRequest
 from amberdex._format.manifest import DATA_FOLDER, FORMAT, MANIFEST, RECORDS_FOLDER
-from amberdex_pipeline.config import CONFIG_FILE
+from amberdex_pipeline.config import CONFIG_FILE, Source
 from amberdex_pipeline.discover import git
 from amberdex_pipeline.discover.decision import Decision, Outcome
 from amberdex_pipeline.discover.exclusions import (
@@ -43,6 +43,7 @@ class _Walk:
         # A source that names its files is more specific than one that takes whatever there is.
         by_specificity = sorted(sources.at[root], key=lambda source: not source.include)
         self._claimants = [SourcePatterns(source) for source in by_specificity]
+        self._rivals: set[Source] = set()
 
     def decisions(self) -> Iterator[Decision]:
         source = self._claimants[0].source
@@ -102,8 +103,20 @@ class _Walk:
         elif is_folder:
             yield from self._folder(path, ignoring, admitting)
         else:
+            self._warn_of_rivals(relative, source, [claimant.source for claimant in admitting[1:]])
             archived_by = next(filter(None, (claimant.archiving(text) for claimant in admitting)), None)
             yield Decision(path, relative, source, Outcome.READ, archived_by=archived_by)
+
+    def _warn_of_rivals(self, relative: str, owner: Source, others: list[Source]) -> None:
+        """Between equally specific sources only their order decides, which the user may not have meant."""
+        for rival in others:
+            is_as_specific = bool(rival.include) == bool(owner.include)
+            if is_as_specific and rival.scope != owner.scope and rival not in self._rivals:
+                self._rivals.add(rival)
+                self._report.warn(
+                    f"Two sources of {self._root} with different scopes take {relative}, and perhaps more. "
+                    "The first alone gets such a file. Change their order or their patterns."
+                )
 
     def _why_hidden(self, folder: Path, ignoring: Ignoring, claimant: SourcePatterns, path: Path) -> str | None:
         """Why the folder's own config cannot name this path: only the user lifts the rules from above."""
