@@ -1,4 +1,5 @@
 import os
+import subprocess
 
 os.environ |= {
     "ORT_DISABLE_TELEMETRY": "1",
@@ -17,7 +18,10 @@ import pytest  # noqa: E402
 from hypothesis import HealthCheck, settings  # noqa: E402
 
 import amberdex  # noqa: E402
-from support import ROOT, build_at, write  # noqa: E402
+from support import ROOT, build_at, program, python, write  # noqa: E402
+
+FIRST_RELEASE = "fb5997e"
+SOURCE_ROOTS = ("query", "models", "pipeline")
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=100, suppress_health_check=list(HealthCheck)
@@ -69,6 +73,22 @@ def example(tmp_path_factory):
     folder = tmp_path_factory.mktemp("example") / "index"
     build(load(ROOT / "docs/example/amberdex.toml"), folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def first_release(tmp_path_factory):
+    """Runs the first release's command line, after some code of the caller's, and returns what it prints."""
+    folder = tmp_path_factory.mktemp("first-release")
+    archive = subprocess.run([program("git"), "-C", ROOT, "archive", FIRST_RELEASE, *SOURCE_ROOTS], capture_output=True)
+    if archive.returncode:
+        pytest.skip(f"this clone lacks the commit {FIRST_RELEASE}")
+    subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+    path = {"PYTHONPATH": os.pathsep.join(str(folder / root) for root in SOURCE_ROOTS)}
+
+    def run(*arguments, before=""):
+        return python(f"{before}\nfrom amberdex_pipeline.cli import main\nmain()", *arguments, env=os.environ | path)
+
+    return run
 
 
 @pytest.fixture(scope="session")

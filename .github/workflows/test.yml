@@ -15,10 +15,12 @@ jobs:
       PYTHONUTF8: "1"
     steps:
       - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0  # some tests run the first release
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
       - run: python -m pip install -c ci/constraints.txt -e ".[test]"
       - if: runner.os == 'Linux' && matrix.python == '3.11'
-        run: ruff check . && ruff format --check . && mypy
+        run: ruff check . && ruff format --check . && mypy && lint-imports
       - run: python -m pytest -n 2 --dist loadfile

@@ -70,7 +70,11 @@ def explain(config: Config, output: Path, path: Path) -> Explanation:
     stored = [entry for entries in intake.segments.values() for entry in entries if entry.file is file]
     scopes, archived = sorted({entry.scope for entry in stored}), sum(entry.archived for entry in stored)
     result = Explanation(str(path), str(decision.source.path), file.reader, bool(stored), scopes, len(stored), archived)
-    result.notes = [entry["reason"] for entry in report.skipped if Path(entry["source"], entry["path"]) == decision.folder / decision.relative]
+    result.notes = [
+        entry["reason"]
+        for entry in report.skipped
+        if Path(entry["source"], entry["path"]) == decision.folder / decision.relative
+    ]
     result.notes += [warning for warning in report.warnings if warning.startswith(f"{decision.relative}:")]
     if stored:
         result.reason = decision.archived_by and f"matches {decision.archived_by}"

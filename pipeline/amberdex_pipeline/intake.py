@@ -67,7 +67,9 @@ def _report_left_out(decision: Decision, report: Report) -> None:
         # git lists no empty folder, though no rule ignores it.
         report.ignored += decision.reason != IGNORED_BY_GIT or not _is_empty_folder(decision.path)
     elif decision.outcome is not Outcome.MACHINERY:
-        report.within(decision.folder).skip(decision.relative, decision.reason, fault=decision.outcome is Outcome.UNREADABLE)
+        report.within(decision.folder).skip(
+            decision.relative, decision.reason, fault=decision.outcome is Outcome.UNREADABLE
+        )
 
 
 def _is_empty_folder(path: Path) -> bool:

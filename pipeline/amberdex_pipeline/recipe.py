@@ -7,7 +7,7 @@ from importlib import metadata
 from pathlib import Path
 
 from amberdex._format.manifest import FORMAT_VERSION, File, ModelEntry
-from amberdex._format.tables import DIGEST_BYTES
+from amberdex._format.vocabulary import DIGEST_BYTES
 from amberdex._text.drift import fingerprint
 from amberdex_models.cards import RERANKER
 from amberdex_models.fetch import LocalModel, fetch

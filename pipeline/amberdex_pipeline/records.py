@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from amberdex._format.local import BuiltSource, LocalState, shown
-from amberdex._format.tables import to_iso, to_milliseconds
+from amberdex._format.vocabulary import to_iso, to_milliseconds
 from amberdex_pipeline.clean.spool import ReadFile
 from amberdex_pipeline.commit import memory
 from amberdex_pipeline.commit.folder import IndexFolder

@@ -42,7 +42,13 @@ class Report:
     def skip(self, path: str, reason: str, line: int | None = None, *, fault: bool = False) -> None:
         if self._has_room(path, fault=fault):
             reason = f"line {line}: {reason}" if line else reason
-            self.skipped.append({"path": without_secrets(path), "reason": without_secrets(reason), "source": without_secrets(self._folder)})
+            self.skipped.append(
+                {
+                    "path": without_secrets(path),
+                    "reason": without_secrets(reason),
+                    "source": without_secrets(self._folder),
+                }
+            )
             if fault:
                 self.faults.append(without_secrets(f"{path}: {reason}"))
 

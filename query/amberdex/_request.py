@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from amberdex._errors import InvalidRequest, choices, quoted
-from amberdex._format.tables import KINDS, ROLES, STATUSES, to_milliseconds
+from amberdex._format.vocabulary import KINDS, ROLES, STATUSES, to_milliseconds
 from amberdex._text.analyzer import without_surrogates
 
 MODES = ("hybrid", "lexical", "semantic")

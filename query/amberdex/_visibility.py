@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from amberdex._errors import AccessDenied, InvalidRequest, choices, quoted
 from amberdex._format.manifest import Manifest, SegmentEntry
-from amberdex._format.tables import GLOBAL_SCOPE
+from amberdex._format.vocabulary import GLOBAL_SCOPE
 from amberdex._request import Request
 
 EVERY_SCOPE = "*"

@@ -13,9 +13,9 @@ from urllib.parse import urlencode
 from amberdex._errors import AmberdexError, InvalidRequest, UnusableIndex
 from amberdex._index import Index
 from amberdex._serve.access import access_from_environment
+from amberdex._serve.log import log
 from amberdex._serve.messages import HttpError, HttpRequest, error_response
 from amberdex._serve.routes import Routes
-from amberdex._serve.log import log
 
 __all__ = ["handler"]
 

@@ -25,14 +25,16 @@ first = amberdex.open("index")
 first.search("kiln")
 for path in sorted(Path("index/data").glob("*.[fp]*")):
     good = path.read_bytes()
-    places = range(0, 96, 3) if path.suffix == ".faiss" else [-n for n in chance.sample(range(1, 600), 5)]
-    for place in [*places, *chance.sample(range(len(good)), 5)]:
+    places = range(0, 96, 3) if path.suffix == ".faiss" else [-n for n in chance.sample(range(1, 600), 2)]
+    offset, size, _ = next(f.guide for f in first._builds.current().manifest.files() if f.path.endswith(path.name))
+    places = [*places, *chance.sample(range(offset, offset + size), min(size, 20))]
+    for place in [*places, *chance.sample(range(len(good)), 20)]:
         bad = bytearray(good)
         bad[place % len(bad)] ^= chance.choice([1, 16, 128])
         path.unlink()
         path.write_bytes(bad)
         index = amberdex.open("index")
-        index._builds.current()._models = first._builds.current()._models
+        index._builds.current()._encoder = first._builds.current()._encoder
         try:
             outcomes.add(index.search("kiln 7").mode)
             index.get("wanted")
@@ -61,7 +63,7 @@ def index(pristine, tmp_path):
 @pytest.mark.parametrize("harm", HARM)
 def test_verify_names_the_file_and_a_query_is_right_or_says_so(index, harm):
     files = list(read_manifest(index).files())
-    assert (len(files), cli("verify", "--index", index).status) == (10, 0)
+    assert (len(files), cli("verify", "--index", index).status) == (11, 0)
     for file in files:
         path = index / file.path
         good = path.read_bytes()
@@ -84,7 +86,7 @@ def test_a_flipped_byte_that_no_hash_catches_crashes_no_reader(index):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda m: m.update(format_version=2), "format version 2.*Upgrade"),
+        (lambda m: m.update(format_version=3), "format version 3.*Upgrade"),
         (lambda m: m["segments"][0]["files"]["terms"].update(path="../terms.parquet"), "outside the index"),
         (lambda m: m["model"]["files"]["onnx"].update(path="/etc/hosts"), "outside the index"),
         (lambda m: m["segments"][0].update(scope="project:other"), "build id"),

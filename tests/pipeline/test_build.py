@@ -10,7 +10,6 @@ import pytest
 
 import amberdex
 from amberdex_pipeline.chunk import chunk
-from amberdex_pipeline.index import parquet
 from support import (
     AMBERDEX,
     ROOT,
@@ -56,10 +55,9 @@ def test_a_rebuild_embeds_only_changed_text_and_equals_a_clean_build(build, tmp_
 
 
 @pytest.mark.parametrize("model", ["none", "default"])
-def test_a_rebuild_chunks_only_changed_documents(build, tmp_path, monkeypatch, model):
-    monkeypatch.setitem(parquet._GROUP_ROWS, "chunks", 2)
+def test_a_rebuild_chunks_only_changed_documents(build, tmp_path, model):
     build(FILES | {"web.py": "@app.route('/')\ndef home():\n    return 1\n"}, model)
-    with mock.patch("amberdex_pipeline.build.chunk", wraps=chunk) as chunking:
+    with mock.patch("amberdex_pipeline.index.jobs.chunk", wraps=chunk) as chunking:
         build({"a-first.md": "# New\n\nIt moves every number.\n"}, model)
     assert [call.args[0].id for call in chunking.call_args_list] == ["a-first.md"]
     build_at(tmp_path / "src", tmp_path / "clean", model)
@@ -152,7 +150,7 @@ def test_a_build_spares_foreign_files_and_never_reads_an_index(tmp_path):
     for text in ("two", "three"):
         assert build_at(write(source, {"a.md": text}), source / "out").documents == 1
     assert foreign.items() <= contents(source / "out").items()
-    assert len(contents(source / "out")) == len(foreign) + 5
+    assert len(contents(source / "out")) == len(foreign) + 6
 
 
 def test_a_foreign_manifest_is_not_replaced(tmp_path):

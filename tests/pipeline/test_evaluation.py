@@ -80,6 +80,8 @@ def test_no_quality_offsets_a_leak(example, monkeypatch, leaks):
         return Visible(scopes, segments + [s for s in manifest.segments if leaks(s) and s not in segments])
 
     monkeypatch.setattr(context, "choose", leaking)
-    monkeypatch.setattr("amberdex._operations.status.status", lambda _: type("Status", (), {"model": None, "warnings": []}))
+    monkeypatch.setattr(
+        "amberdex._operations.status.status", lambda _: type("Status", (), {"model": None, "warnings": []})
+    )
     result = cli("eval", QUERIES, "--index", example)
     assert (result.status, "failed: safety" in result.err) == (1, True)

@@ -1,21 +1,24 @@
 """What a release must keep. Add to public_interface.json and artifacts/frozen; never change or remove."""
 
 import dataclasses
+import hashlib
 import json
 import shutil
 from pathlib import Path
 
+import numpy as np
+import pyarrow.parquet as pq
 import pytest
 
 import amberdex
-from amberdex._format.manifest import FORMAT_VERSION
+from amberdex._format.vectors import decode
 from amberdex._request import OPERATIONS
 from amberdex._serve.routes import ROUTES
-from amberdex._store import vectors
 from amberdex_models.cards import DEFAULT
 from amberdex_models.fetch import fetch
 from amberdex_pipeline.build import build
 from amberdex_pipeline.config import load
+from amberdex_pipeline.recipe import REVISION
 from support import ROOT, flags_by_command, manifest
 
 
@@ -36,8 +39,8 @@ def test_the_public_interface_is_the_pinned_one():
     assert [path.stem for path in Path(amberdex.__path__[0]).glob("[!_]*.py")] == ["aws_lambda"]
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_a_frozen_index_opens_whole(version, tmp_path, monkeypatch):
+@pytest.mark.parametrize("version", sorted(int(path.name) for path in (ROOT / "artifacts/frozen").iterdir()))
+def test_a_frozen_index_opens_whole(version, tmp_path):
     frozen, model = ROOT / f"artifacts/frozen/{version}", fetch(DEFAULT)
     folder = shutil.copytree(frozen / "index", tmp_path / "index")
     for role, file in manifest(folder)["model"]["files"].items():
@@ -58,12 +61,24 @@ def test_a_frozen_index_opens_whole(version, tmp_path, monkeypatch):
     assert len(load(frozen / "amberdex.toml").sources) == 4
 
     # The frozen sketch is too small for a search to use, so it is asked directly.
-    monkeypatch.setattr(vectors, "_OVERFETCH", 1)
     snapshot = index._builds.current()
-    stored = snapshot.segment(next(s for s in snapshot.manifest.segments if "sketch" in s.files)).vectors
-    for chunk, vector in enumerate(stored.codes.view("<f2").astype("f4")):
-        assert list(stored.nearest(vector, 1, None)) == [chunk]
+    entry = next(segment for segment in snapshot.manifest.segments if "sketch" in segment.files)
+    exact, sketch = snapshot.segment(entry).vectors
+    for chunk, vector in enumerate(decode(exact.codes(np.arange(entry.chunks)))):
+        assert list(sketch.nearest(vector, 1, None)) == [chunk]
 
     rebuilt = build(load(ROOT / "docs/example/amberdex.toml"), folder)
     assert rebuilt.reused
     assert amberdex.open(folder).verify().ok
+
+
+def test_the_revision_rises_whenever_the_same_documents_give_other_tables(example):
+    """Otherwise an upgrade would keep segments that a clean build would write differently."""
+    rows = [
+        pq.read_table(example / file["path"]).to_pylist()
+        for segment in manifest(example)["segments"]
+        for role, file in sorted(segment["files"].items())
+        if role in ("documents", "chunks", "lookups")
+    ]
+    without_digests = [{key: value for key, value in row.items() if key != "digest"} for table in rows for row in table]
+    assert (REVISION, hashlib.sha256(ascii(without_digests).encode()).hexdigest()[:16]) == (1, "a953f3c8d80a8092")

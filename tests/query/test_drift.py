@@ -1,7 +1,6 @@
 """An index whose terms another installation made."""
 
 import json
-import re
 from unittest import mock
 
 import pytest
@@ -10,7 +9,9 @@ import Stemmer
 import amberdex
 from amberdex._format import manifest as manifest_module
 from amberdex._text import analyzer, drift
-from amberdex_pipeline.index import fulltext
+from amberdex_pipeline import build as building
+from amberdex_pipeline import recipe
+from amberdex_pipeline.index import jobs
 from support import cli, ids, manifest, notes
 
 RECORDS = notes(retry="the retry interval is short", keys="zebra signing keys", staff="an intern is interviewed")
@@ -36,14 +37,11 @@ def other_version():
     return mock.patch.object(Stemmer, "version", lambda: "99.0.0")
 
 
-def lost_letters():
-    return mock.patch.object(fulltext, "WORD", re.compile(r"\w+(?=\w)|\w"))
-
-
 @pytest.fixture(autouse=True)
 def fingerprints_are_not_remembered(monkeypatch):
-    for module in (drift, manifest_module):
+    for module in (drift, building, recipe):
         monkeypatch.setattr(module, "fingerprint", getattr(module.fingerprint, "__wrapped__", module.fingerprint))
+    monkeypatch.setattr(jobs, "_analyzer", analyzer.Analyzer)
 
 
 def edit_analyzer(folder, **changes):
@@ -86,40 +84,3 @@ def test_a_stemmer_that_is_not_installed_is_named(build, tmp_path):
     index = edit_analyzer(tmp_path / "index", stemmer="klingon", fingerprint=None)
     assert "klingon" in index.get("keys").warnings[0]
     assert index.verify().faults == index.get("keys").warnings
-
-
-@pytest.mark.parametrize(
-    ("installation", "word"), [(other_stemmer, "interval"), (lost_letters, "zebra"), (lost_letters, "signing")]
-)
-def test_without_a_fingerprint_a_missed_word_is_noticed(build, tmp_path, installation, word):
-    with installation():
-        build({"records.jsonl": RECORDS})
-    index = edit_analyzer(tmp_path / "index", fingerprint=None)
-    [warning] = index.search(word, mode="lexical").warnings
-    assert word in warning
-    assert "amberdex build" in warning
-    [fault] = index.verify().faults
-    assert "amberdex build" in fault
-
-
-@pytest.mark.parametrize("field", [{"title": "Retry interval"}, {"tags": ["interval"]}])
-def test_without_a_fingerprint_verify_reads_labels_too(build, tmp_path, field):
-    with other_stemmer():
-        build({"records.jsonl": [{"id": "retry", "text": "five seconds", **field}]})
-    assert not edit_analyzer(tmp_path / "index", fingerprint=None).verify().ok
-
-
-def test_without_a_fingerprint_sound_terms_raise_no_alarm(build, tmp_path):
-    build({"records.jsonl": RECORDS, "a.md": "# Retries\n\n## Back-off\nwait", "pay.py": "def chargeCard():\n  pass\n"})
-    index = edit_analyzer(tmp_path / "index", fingerprint=None)
-    assert index.search("interval internet zebrax 密钥 x", mode="lexical").warnings == []
-    assert index.verify().ok
-
-
-def test_the_warning_tells_nothing_of_another_scope(build, tmp_path):
-    hidden = {"id": "hidden", "text": "the retry interval", "scope": "project:other"}
-    with other_stemmer():
-        build({"records.jsonl": [hidden, *notes(open="nothing here")]})
-    index = edit_analyzer(tmp_path / "index", fingerprint=None)
-    assert index.search("interval", mode="lexical", scopes=["project:src"]).warnings == []
-    assert index.search("interval", mode="lexical", scopes=["project:other"]).warnings

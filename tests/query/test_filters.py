@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import amberdex
+from amberdex._format.vectors import EXACT_UP_TO
 from amberdex._request import OPERATIONS, from_query_string, validate
-from amberdex._store.vectors import EXACT_UP_TO
 from support import MODES, build_at, cli, ids, write
 
 RECORDS = [
@@ -79,7 +79,7 @@ def test_pages_join_up_and_the_newest_equal_leads(index_of, kind):
         seen, offset = seen + ids(page), page.next_offset
     assert sorted(seen) == sorted(times)
     assert seen[:100] == ids(index.search("deploy", mode="lexical", limit=100))
-    assert seen[0] == ("n229" if kind == "memory" else "n227")
+    assert seen[0] == "n229"
 
 
 @pytest.mark.parametrize(

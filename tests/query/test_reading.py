@@ -11,11 +11,10 @@ import numpy as np
 import pytest
 
 import amberdex
-from amberdex._format.tables import PIECE_ROWS
+from amberdex._format.guide import Blob
+from amberdex._format.manifest import File
+from amberdex._format.vectors import Sketch, write_vectors
 from amberdex._store.cache import Cache
-from amberdex._store.vectors import Vectors
-from amberdex_pipeline.commit.folder import open_for_writing
-from amberdex_pipeline.index.vectors import write_vectors
 from support import MODES, SHOP, cli, contents, ids, linux_only, program, python
 
 SEARCH = """
@@ -30,7 +29,17 @@ print(json.dumps([response.to_dict(), sorted({name.partition(".")[0] for name in
 @pytest.mark.parametrize("mode", ["lexical", "hybrid"])
 def test_the_read_side_imports_little(example, mode):
     modules = set(json.loads(python(SEARCH, example, mode))[1])
-    heavy = {"pyarrow", "pandas", "amberdex_pipeline", "amberdex_models", "boto3", "mcp", "typer", "huggingface_hub"}
+    heavy = {
+        "duckdb",
+        "pyarrow",
+        "pandas",
+        "amberdex_pipeline",
+        "amberdex_models",
+        "boto3",
+        "mcp",
+        "typer",
+        "huggingface_hub",
+    }
     assert not heavy & modules
     assert {"faiss", "onnxruntime"} & modules == (set() if mode == "lexical" else {"faiss", "onnxruntime"})
 
@@ -82,8 +91,8 @@ def test_many_threads_get_the_answers_of_one(example, monkeypatch):
         assert list(pool.map(lambda r: shared.search(r[0], mode=r[1], all_scopes=True), requests)) == expected
 
 
-def test_hits_from_many_pieces_get_their_own_texts(index_of):
-    count = 40 * PIECE_ROWS + 3
+def test_hits_from_many_pages_get_their_own_texts(index_of):
+    count = 10_243
     wanted = {f"{number:05}" for number in (*range(0, count, 200), count - 1)}
     ids = (f"{number:05}" for number in range(count))
     index = index_of([{"id": id, "text": f"{'kiln' if id in wanted else 'wheel'} {id}"} for id in ids])
@@ -104,12 +113,11 @@ def test_the_sketch_finds_what_exact_search_finds(tmp_path, kept):
     vectors = (chance.normal(size=(6050, 24)) @ chance.normal(size=(24, 384)) + 2).astype(np.float32)
     faiss.normalize_L2(vectors)
     stored, queries, allowed = vectors[:6000], vectors[6000:], chance.random(6000) < kept
-    with open_for_writing(tmp_path / "i") as folder:
-        files = write_vectors([stored.astype("<f2").view(np.uint8)], 6000, 384, folder)
-    index = Vectors(*(tmp_path / "i" / files[role].path for role in ("vectors", "sketch")), 6000)
+    path, guide = write_vectors([stored.astype("<f2").view(np.uint8)], 6000, 384, tmp_path)["sketch"]
+    index = Sketch(Blob(File.named_by_content(path, path.name, guide), memoryview(path.read_bytes())), 6000, 384)
     found = 0
     for query in queries:
-        nearest = index.nearest(query, 48, None if kept == 1 else allowed)
+        nearest = index.nearest(query, 96, None if kept == 1 else allowed)
         assert allowed[nearest].all()
         found += len(set(np.where(allowed, stored @ query, -9).argsort()[-10:]) & set(nearest))
     assert found / 500 >= 0.98

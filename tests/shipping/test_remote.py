@@ -1,9 +1,13 @@
 import datetime
 import ipaddress
+import random
+import re
+import shutil
 import ssl
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 from cryptography import x509
@@ -11,7 +15,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 import amberdex
-from support import SHOP, cli, ids, manifest
+from support import SHOP, build_at, cli, ids, manifest, write
 
 A = {"scopes": ["A"], "mode": "lexical"}
 
@@ -38,22 +42,114 @@ def site(tmp_path, monkeypatch):
     class Handler(SimpleHTTPRequestHandler):
         def do_GET(self):
             server.requests.append(self.path[1:])
-            self.send_error(503) if server.broken in self.path else super().do_GET()
+            if server.broken in self.path:
+                self.send_error(503)
+            elif server.has_ranges and (wanted := re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers["Range"] or "")):
+                self.send_range(int(wanted[1]), int(wanted[2]) + 1)
+            else:
+                super().do_GET()
+
+        def send_range(self, start, stop):
+            path = Path(self.translate_path(self.path))
+            if not path.exists():
+                return self.send_error(404)
+            content = path.read_bytes()[start:stop]
+            server.ranges.append((path.name, start, stop))
+            self.send_response(206)
+            self.send_header("Content-Length", len(content))
+            self.end_headers()
+            return self.wfile.write(content)
 
         def log_message(self, *_):
             pass
 
-    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path / "index"))
+    class Server(ThreadingHTTPServer):
+        request_queue_size = 128
+
+        def handle_error(self, *_):  # a reader hangs up on a whole file when it wanted a range
+            pass
+
+    server = Server(("127.0.0.1", 0), partial(Handler, directory=tmp_path / "index"))
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(self_signed(tmp_path / "tls.pem"))
     server.socket = context.wrap_socket(server.socket, server_side=True)
     server.url, server.requests, server.broken = f"https://127.0.0.1:{server.server_port}", [], "nothing"
+    server.has_ranges, server.ranges = True, []
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "tls.pem"))
     monkeypatch.setenv("AMBERDEX_REFRESH_SECONDS", "0")
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     yield server
     server.shutdown()
     server.server_close()
+
+
+@pytest.fixture(scope="module")
+def large_index(tmp_path_factory):
+    """Its chunks, postings and vectors are too large to be fetched whole. Few of its texts differ to the model."""
+    folder, chance = tmp_path_factory.mktemp("large"), random.Random(0)
+    records = [
+        {"id": str(n), "text": f"lunch {n % 9}", "tags": [f"t{chance.random()}" for _ in range(20)]}
+        for n in range(6000)
+    ]
+    records[3000] |= {"text": "the kiln cools overnight", "tags": ["wanted"]}
+    build_at(write(folder / "src", {"r.jsonl": records}), folder / "index", "default")
+    return folder / "index"
+
+
+@pytest.fixture
+def large(large_index, tmp_path):
+    return shutil.copytree(large_index, tmp_path / "index")
+
+
+def answers(location):
+    index = amberdex.open(location)
+    return [index.search("how long until the oven is cold"), index.search(tags=["wanted"]), index.get("17")]
+
+
+def test_a_query_fetches_a_small_part_of_a_large_index_and_only_once(site, large):
+    assert answers(site.url) == answers(large)
+    files = manifest(large)["segments"][0]["files"]
+    fetched = sum(stop - start for name, start, stop in site.ranges if ".model." not in name)
+    assert 0 < fetched < 0.25 * sum(file["size"] for file in files.values() if file["size"] > 512 << 10)
+    site.requests.clear()
+    assert (answers(site.url), set(site.requests)) == (answers(large), {"manifest.json"})
+
+
+def test_an_origin_without_ranges_and_a_bucket_give_the_same_answers(site, large, bucket, monkeypatch):
+    site.has_ranges = False
+    assert answers(site.url) == answers(large)
+    monkeypatch.setenv("AMBERDEX_CACHE", "another")
+    cli("publish", bucket, "--index", large)
+    assert answers(bucket) == answers(large)
+
+
+def test_a_damaged_block_is_refused_at_the_origin_and_fetched_again_in_the_cache(site, large, tmp_path):
+    expected = answers(site.url)
+    parts = list((tmp_path / "downloads/data").glob("*.parts"))
+    for path in parts:
+        path.write_bytes(bytes(byte ^ (at % 5000 == 0) for at, byte in enumerate(path.read_bytes())))
+    assert (len(parts) >= 3, answers(site.url)) == (True, expected)
+    for name, start, _ in {name: (name, start, 0) for name, start, _ in site.ranges if ".model." not in name}.values():
+        (tmp_path / f"downloads/data/{name}.parts").unlink()
+        good = (large / "data" / name).read_bytes()
+        (large / "data" / name).write_bytes(good[:start] + bytes([good[start] ^ 1]) + good[start + 1 :])
+        try:
+            told = answers(site.url)[0].warnings[0]
+        except amberdex.UnusableIndex as error:
+            told = str(error)
+        assert f"{name} does not match" in told
+        (large / "data" / name).write_bytes(good)
+
+
+def test_a_reader_of_parts_follows_a_rebuild_and_keeps_to_its_memory(site, large, build, monkeypatch):
+    monkeypatch.setenv("AMBERDEX_MEMORY_MB", "0.05")
+    index = amberdex.open(site.url)
+    for number in range(0, 6000, 500):
+        assert index.get(str(number)).id == str(number)
+        assert sum(blob.held_bytes for blob in index._builds.store._partial_blobs) < 400_000
+    monkeypatch.setattr(index._builds.store, "_interval", 3600)
+    build({"r.jsonl": [{"id": "new", "text": "wheel"}]})
+    assert ids(index.search("wheel", mode="lexical")) == ["new"]
 
 
 def test_s3_gives_the_local_answers(example, bucket):
@@ -68,7 +164,9 @@ def test_only_what_a_query_needs_is_fetched_and_only_once(site, build, tmp_path)
     for _ in range(2):
         assert ids(amberdex.open(site.url).search("kiln", **A)) == ["one"]
     needed = [
-        file["path"] for role, file in manifest(tmp_path / "index")["segments"][0]["files"].items() if role != "vectors"
+        file["path"]
+        for role, file in manifest(tmp_path / "index")["segments"][0]["files"].items()
+        if role not in ("vectors", "lookups")
     ]
     assert sorted(path for path in site.requests if path != "manifest.json") == sorted(needed)
 
@@ -96,7 +194,7 @@ def test_a_flipped_byte_is_caught_on_every_download(site, build, tmp_path, monke
         monkeypatch.setenv("AMBERDEX_CACHE", str(tmp_path / f"cache{number}"))
         good = path.read_bytes()
         path.write_bytes(good[:-9] + bytes([good[-9] ^ 1]) + good[-8:])
-        assert f"{path.name} does not match" in cli("search", "kiln", "--index", site.url).err
+        assert f"{path.name} does not match" in cli("search", "kiln", "--path", "*", "--index", site.url).err
         assert not (tmp_path / f"cache{number}/data" / path.name).exists()
         path.write_bytes(good)
 

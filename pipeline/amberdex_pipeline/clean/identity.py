@@ -36,7 +36,7 @@ def _claim(entry: Entry, holders: dict[tuple[str, str], Entry], report: Report) 
         winner, loser = (entry, holder) if _is_newer(entry, holder) else (holder, entry)
         holders[key] = winner
         reason = f"duplicate id {quoted(key[1])}; the record in {_name(winner)} is kept, being newer or first"
-        report.skip(_name(loser), reason, loser.line)
+        report.within(_folder(loser)).skip(_name(loser), reason, loser.line)
 
 
 def _is_named_by_path(entry: Entry, holder: Entry) -> bool:
@@ -67,6 +67,4 @@ def _name(entry: Entry) -> str:
 
 
 def _folder(entry: Entry) -> Path:
-    """The folder of the entry's source."""
-    decision = entry.file.decision
-    return decision.path.parents[decision.relative.count("/")]
+    return entry.file.decision.folder

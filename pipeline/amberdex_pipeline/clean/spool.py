@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from amberdex._format.tables import DIGEST_BYTES
+from amberdex._format.vocabulary import DIGEST_BYTES
 from amberdex_pipeline.discover.decision import Decision
 from amberdex_pipeline.document import Conversation, Document, Workplace
 

@@ -14,9 +14,9 @@ import typer
 
 from amberdex._cli.options import Format
 from amberdex._cli.output import note, show_json, show_lines, warn
-from amberdex._render.plain import counted
 from amberdex._errors import InvalidRequest
 from amberdex._format.local import shown
+from amberdex._render.plain import counted
 
 if TYPE_CHECKING:
     from amberdex._format.local import BuildCommand
@@ -186,5 +186,7 @@ def _summary(report: "Report", output: Path, seconds: float) -> str:
     details = ", ".join(f"{count:,} {label}" for label, count in counts.items() if count)
     scopes = [f"  {scope}: {counted(count, 'document')}" for scope, count in report.scopes.items()]
     more = [f"  and {len(scopes) - _LISTED} more scopes"] if len(scopes) > _LISTED else []
-    first = f"Built {output} in {seconds:.1f} s: {counted(report.documents, 'document')}, {counted(report.chunks, 'chunk')}"
+    first = (
+        f"Built {output} in {seconds:.1f} s: {counted(report.documents, 'document')}, {counted(report.chunks, 'chunk')}"
+    )
     return "\n".join([first + (f" ({details})" if details else ""), *scopes[:_LISTED], *more])

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from amberdex._errors import InvalidRequest, choices, quoted
-from amberdex._format.tables import KINDS
+from amberdex._format.vocabulary import KINDS
 from amberdex._text.analyzer import stemmer_names
 from amberdex_pipeline.config.settings import FORMATS, PAGE_ROLES, scope_fault
 

@@ -5,6 +5,7 @@ from collections.abc import Container
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from amberdex._checkouts import checkout_at
 from amberdex_pipeline.discover import git
 from amberdex_pipeline.discover.decision import IGNORED_BY_GIT
 from amberdex_pipeline.discover.exclusions import GIT_IGNORE, OWN_IGNORE
@@ -26,7 +27,7 @@ class Ignoring:
 
         Naming an ignored folder asks for its files.
         """
-        checkout = git.checkout_at(root)
+        checkout = checkout_at(root)
         tops = [outermost, checkout.root] if checkout else [outermost]
 
         def inherited(name: str, top: Path) -> list[IgnoreRules]:

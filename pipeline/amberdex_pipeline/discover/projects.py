@@ -2,9 +2,10 @@
 
 import posixpath
 
+from amberdex._checkouts import checkout_at
 from amberdex_pipeline.config import Source
 from amberdex_pipeline.config.settings import MAX_SCOPE_CHARS
-from amberdex_pipeline.discover import directories, git
+from amberdex_pipeline.discover import directories
 from amberdex_pipeline.discover.directories import holds, normal
 from amberdex_pipeline.discover.repositories import Location, Repositories
 from amberdex_pipeline.discover.sources import Sources
@@ -38,7 +39,7 @@ class Projects:
         if source.scope:
             return source.scope
         folder = (source.path if source.path.is_dir() else source.path.parent).resolve()
-        checkout = git.checkout_at(folder)
+        checkout = checkout_at(folder)
         if checkout and checkout.root == folder:
             folder = checkout.main
         return self._named(folder.name, normal(folder))

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from amberdex_pipeline.discover import git
+from amberdex._checkouts import checkout_at, worktrees_of
 from amberdex_pipeline.discover.directories import holds, is_home_or_root, normal, upwards
 from amberdex_pipeline.document import Workplace
 
@@ -32,7 +32,7 @@ class Repositories:
         self._worktrees = {normal(tree): normal(main) for place in workplaces for tree, main in place.worktrees.items()}
         directories = {normal(place.directory) for place in located} | set(map(normal, self._sources))
         for root in {found.root for directory in directories if (found := _on_disk(directory)) and found.root}:
-            self._worktrees |= {normal(tree): root for tree in git.worktrees_of(Path(root))}
+            self._worktrees |= {normal(tree): root for tree in worktrees_of(Path(root))}
 
     def locate(self, directory: str) -> Location:
         if os.path.isabs(directory) and os.path.isdir(directory):
@@ -82,7 +82,7 @@ def _on_disk(directory: str) -> Location | None:
     if not os.path.isabs(directory):
         return None
     path = Path(os.path.realpath(directory))
-    checkout = git.checkout_at(path)
+    checkout = checkout_at(path)
     if not checkout or (checkout.root != path and is_home_or_root(normal(checkout.root))):
         return None
     return Location(normal(checkout.main), normal(checkout.main / path.relative_to(checkout.root)))

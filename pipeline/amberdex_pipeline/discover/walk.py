@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from amberdex._checkouts import checkout_at
 from amberdex._errors import InvalidRequest
 from amberdex._format.manifest import DATA_FOLDER, FORMAT, MANIFEST, RECORDS_FOLDER
 from amberdex_pipeline.config import CONFIG_FILE, Source
-from amberdex_pipeline.discover import git
 from amberdex_pipeline.discover.decision import Decision, Outcome
 from amberdex_pipeline.discover.exclusions import (
     MACHINERY,
@@ -145,7 +145,7 @@ class _Walk:
         return why_not_this_folder(text[:-1], text.count("/", self._start))
 
     def _is_second_checkout(self, folder: Path) -> bool:
-        checkout = os.path.isfile(folder / ".git") and git.checkout_at(folder)
+        checkout = os.path.isfile(folder / ".git") and checkout_at(folder)
         if not checkout or checkout.main == folder:
             return False
         return checkout.main.is_relative_to(self._root) and os.path.isdir(checkout.main / ".git")

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from amberdex._format.manifest import ModelEntry, SegmentEntry
-from amberdex._format.tables import DIGEST_BYTES
+from amberdex._format.vocabulary import DIGEST_BYTES
 from amberdex_models.fetch import LocalModel
 from amberdex_pipeline.commit.folder import IndexFolder
 from amberdex_pipeline.embed.local import Embedded, Texts

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from amberdex._format.tables import DIGEST_BYTES
+from amberdex._format.vocabulary import DIGEST_BYTES
 
 DIGEST = np.dtype(f"S{DIGEST_BYTES}")
 _BATCH = 8192

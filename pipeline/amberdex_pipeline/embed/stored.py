@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from amberdex._format.manifest import SegmentEntry
-from amberdex._format.tables import DIGEST_BYTES
+from amberdex._format.vocabulary import DIGEST_BYTES
 from amberdex_pipeline.commit.folder import IndexFolder
 from amberdex_pipeline.embed.log import VectorLog
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from amberdex._format.array import Array
 from amberdex._format.postings import Mark, follow_bits, pack_facts
-from amberdex._format.tables import Array
 from amberdex._text.analyzer import WORD, Analyzer
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from amberdex._format.chunks import NewChunk
-from amberdex._format.tables import DIGEST_BYTES
+from amberdex._format.vocabulary import DIGEST_BYTES
 from amberdex._store.segment import Segment
 
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from amberdex._format import chunks, documents, lookups, postings, terms
+from amberdex._format.array import Array
 from amberdex._format.chunks import NewChunk
 from amberdex._format.manifest import File
 from amberdex._format.parquet import Schema, TableWriter
-from amberdex._format.tables import Array
 from amberdex_models.fetch import LocalModel
 from amberdex_pipeline.commit.folder import IndexFolder
 from amberdex_pipeline.index import jobs

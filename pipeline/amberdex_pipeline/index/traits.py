@@ -2,7 +2,7 @@
 
 import re
 
-from amberdex._format.tables import Trait
+from amberdex._format.vocabulary import Trait
 from amberdex_pipeline.document import Document
 
 _BY_PATH = {

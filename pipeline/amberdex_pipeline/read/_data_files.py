@@ -4,7 +4,7 @@ import csv
 import io
 import re
 
-from amberdex._format.tables import KINDS
+from amberdex._format.vocabulary import KINDS
 from amberdex_pipeline.read._archived import has_archiving_line, is_archived, is_plainly_archived, says_archived
 from amberdex_pipeline.read._file import SourceFile, Unreadable
 from amberdex_pipeline.read._metadata import NATIVE_KEYS

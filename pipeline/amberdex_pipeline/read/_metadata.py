@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from amberdex._errors import quoted
-from amberdex._format.tables import KINDS, ROLES, STATUSES
+from amberdex._format.vocabulary import KINDS, ROLES, STATUSES
 from amberdex_pipeline.config import scope_fault
 from amberdex_pipeline.document import Document
 from amberdex_pipeline.read._archived import is_archived, says_archived

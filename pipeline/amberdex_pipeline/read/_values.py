@@ -10,7 +10,7 @@ from typing import Any
 from dateutil import parser as dates
 
 from amberdex._errors import quoted
-from amberdex._format.tables import to_milliseconds
+from amberdex._format.vocabulary import to_milliseconds
 
 _TRUE = frozenset({"true", "yes", "y", "on", "1"})
 _FALSE = frozenset({"false", "no", "n", "off", "0"})

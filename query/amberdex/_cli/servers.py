@@ -9,7 +9,7 @@ from amberdex._cli.opening import open_here
 from amberdex._cli.options import IndexOption, with_flags
 from amberdex._cli.output import note
 from amberdex._errors import InvalidRequest
-from amberdex._format.tables import GLOBAL_SCOPE
+from amberdex._format.vocabulary import GLOBAL_SCOPE
 from amberdex._request import validate
 from amberdex._visibility import EVERY_SCOPE, EVERYTHING, Grant, choose
 

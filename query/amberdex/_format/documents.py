@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from amberdex._format.array import Array
 from amberdex._format.guide import Blob
 from amberdex._format.parquet import DIGEST, INT32, INT64, TEXT, Column, Schema, Storage, Table, TableWriter
-from amberdex._format.tables import KINDS, UNDATED, Array
+from amberdex._format.vocabulary import KINDS, UNDATED
 
 SCHEMA = Schema(
     (

@@ -5,10 +5,10 @@ from itertools import chain
 
 import numpy as np
 
+from amberdex._format.array import Array
 from amberdex._format.documents import DocumentRow
 from amberdex._format.guide import Blob
 from amberdex._format.parquet import INT32, TEXT, Column, Schema, Storage, Table, TableWriter, after_all_starting
-from amberdex._format.tables import Array
 
 SCHEMA = Schema(
     (Column("key", TEXT, Storage.COMPRESSED), Column("document", INT32, Storage.COMPRESSED)),

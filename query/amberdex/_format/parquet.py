@@ -17,9 +17,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from amberdex._format.array import Array
 from amberdex._format.guide import Blob, append_guide
 from amberdex._format.manifest import Guide
-from amberdex._format.tables import DIGEST_BYTES, Array
+from amberdex._format.vocabulary import DIGEST_BYTES
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from amberdex._format.array import Array
 from amberdex._format.guide import Blob
 from amberdex._format.parquet import INT32, UINT32, Column, Schema, Storage, Table, TableWriter
-from amberdex._format.tables import Array
 from amberdex._format.terms import TermEntry
 
 SCHEMA = Schema(

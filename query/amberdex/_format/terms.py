@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from amberdex._format.array import Array
 from amberdex._format.guide import Blob
 from amberdex._format.parquet import INT32, INT64, TEXT, Column, Schema, Storage, Table, TableWriter, after_all_starting
-from amberdex._format.tables import Array
 
 SCHEMA = Schema(
     (

@@ -9,9 +9,9 @@ import faiss
 import numpy as np
 
 from amberdex._errors import damaged
+from amberdex._format.array import Array
 from amberdex._format.guide import Blob, append_guide
 from amberdex._format.manifest import Guide
-from amberdex._format.tables import Array
 
 # Up to this many vectors, an exact scan is as quick as a sketch with rescoring.
 EXACT_UP_TO = 1024

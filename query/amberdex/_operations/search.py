@@ -3,8 +3,8 @@
 import numpy as np
 
 from amberdex._errors import InvalidRequest, NoSemantics
+from amberdex._format.array import Array
 from amberdex._format.manifest import Calibration
-from amberdex._format.tables import Array
 from amberdex._operations.context import Context
 from amberdex._results import Hit, Response
 from amberdex._search.filters import allowed_documents

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from amberdex._format.array import Array
 from amberdex._format.manifest import Calibration
-from amberdex._format.tables import Array
 from amberdex._search.retrieve import Candidates
 from amberdex._search.signals import Signals
 from amberdex._search.weights import WEIGHTS

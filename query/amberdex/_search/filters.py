@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from amberdex._format.tables import KINDS, UNDATED, Array
+from amberdex._format.array import Array
+from amberdex._format.vocabulary import KINDS, UNDATED
 from amberdex._request import Request
 from amberdex._search.globs import compile_glob
 from amberdex._store.cache import Cache

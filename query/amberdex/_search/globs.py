@@ -2,7 +2,7 @@
 
 import re
 
-_TOKEN = re.compile(r"\*\*/|\*\*|\*|\?|\[!?[\w.-]+\]|.", re.DOTALL)
+_TOKEN = re.compile(r"(?<![^/])\*\*/|\*\*|\*|\?|\[!?[\w.-]+\]|.", re.DOTALL)
 _ACROSS_FOLDERS = {"**/": "(?:.*?/)??", "**": ".*?"}
 _END = "(?=/|$)"
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from amberdex._format.tables import Array
+from amberdex._format.array import Array
 from amberdex._format.vectors import EXACT_UP_TO, decode
 from amberdex._search.weights import WEIGHTS
 from amberdex._store.corpus import Corpus

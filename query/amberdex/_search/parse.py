@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from amberdex._format.postings import follow_bits
-from amberdex._format.tables import Trait
+from amberdex._format.vocabulary import Trait
 from amberdex._search.weights import WEIGHTS
 from amberdex._text.analyzer import WORD, Analyzer, fold
 from amberdex._text.stopwords import stopwords

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from amberdex._format.array import Array
 from amberdex._format.postings import FOLLOWS_SHIFT
-from amberdex._format.tables import Array
 from amberdex._search.parse import Query
 from amberdex._search.weights import WEIGHTS
 from amberdex._search.words import Matches, best_of

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from amberdex._format.array import Array
 from amberdex._format.postings import Mark
-from amberdex._format.tables import UNDATED, Array, Trait
+from amberdex._format.vocabulary import UNDATED, Trait
 from amberdex._request import CONFIDENCES, Request
 from amberdex._search.confidence import Confidence
 from amberdex._search.parse import Query

@@ -1,7 +1,7 @@
 """Candidates → signals → score → policy: the ordered chunks for a request, not yet shown."""
 
+from amberdex._format.array import Array
 from amberdex._format.manifest import Calibration
-from amberdex._format.tables import Array
 from amberdex._request import Request
 from amberdex._search import policy
 from amberdex._search.confidence import judge

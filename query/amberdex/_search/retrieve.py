@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from amberdex._format.array import Array
 from amberdex._format.postings import MARKS_SHIFT, Mark
-from amberdex._format.tables import KINDS, Array, Trait
+from amberdex._format.vocabulary import KINDS, Trait
 from amberdex._search.parse import Query
 from amberdex._search.phrases import with_phrase
 from amberdex._search.weights import WEIGHTS

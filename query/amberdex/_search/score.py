@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amberdex._format.tables import Array
+from amberdex._format.array import Array
 from amberdex._search.retrieve import MESSAGE, Candidates
 from amberdex._search.signals import Signals, relative
 from amberdex._search.weights import WEIGHTS

@@ -6,7 +6,7 @@ from amberdex._format.chunks import ChunkRow
 from amberdex._format.documents import DocumentRow
 from amberdex._format.manifest import SegmentEntry
 from amberdex._format.postings import Mark
-from amberdex._format.tables import Trait, to_iso
+from amberdex._format.vocabulary import Trait, to_iso
 from amberdex._request import CONFIDENCES
 from amberdex._results import Hit
 from amberdex._search.policy import Ranked

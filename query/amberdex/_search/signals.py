@@ -6,9 +6,10 @@ from functools import lru_cache
 
 import numpy as np
 
+from amberdex._format.array import Array
 from amberdex._format.manifest import Calibration
 from amberdex._format.postings import Mark
-from amberdex._format.tables import KINDS, Array, Trait
+from amberdex._format.vocabulary import KINDS, Trait
 from amberdex._search.retrieve import MESSAGE, Candidates, Wording
 from amberdex._search.weights import WEIGHTS
 from amberdex._store.corpus import Corpus

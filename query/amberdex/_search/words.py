@@ -6,8 +6,8 @@ from itertools import accumulate
 
 import numpy as np
 
+from amberdex._format.array import Array
 from amberdex._format.postings import BODY, LABEL, LABEL_SHIFT, MARKS, MARKS_SHIFT, Mark
-from amberdex._format.tables import Array
 from amberdex._search.parse import Query
 from amberdex._search.weights import WEIGHTS
 from amberdex._store.corpus import Corpus

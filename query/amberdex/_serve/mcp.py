@@ -16,9 +16,9 @@ from amberdex._errors import AmberdexError, UnusableIndex, quoted
 from amberdex._index import Index
 from amberdex._render.markdown import document_markdown, pack_markdown_with_warnings, response_markdown, status_markdown
 from amberdex._request import json_schema
+from amberdex._serve.log import UNAVAILABLE, log
 from amberdex._serve.messages import HttpRequest, HttpResponse
 from amberdex._serve.openapi import RESULTS, result_schema
-from amberdex._serve.log import UNAVAILABLE, log
 
 _INSTRUCTIONS = (
     "Recall from this team's memories, notes, past agent conversations and source code. Search before you answer "

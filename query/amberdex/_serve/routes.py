@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 import time
 import traceback
 from collections.abc import Callable
@@ -14,10 +13,10 @@ from amberdex._index import Index
 from amberdex._request import from_query_string
 from amberdex._serve.access import Access
 from amberdex._serve.log import UNAVAILABLE, log
-from amberdex._serve.messages import ROUTES
 from amberdex._serve.messages import (
     MAX_BODY_BYTES,
     MAX_RESPONSE_BYTES,
+    ROUTES,
     HttpError,
     HttpRequest,
     HttpResponse,

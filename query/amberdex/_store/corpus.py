@@ -8,11 +8,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from amberdex._format.array import Array
 from amberdex._format.chunks import ChunkRow
 from amberdex._format.documents import DocumentFacts, DocumentRow
 from amberdex._format.manifest import SegmentEntry
 from amberdex._format.postings import NO_POSTINGS, Postings
-from amberdex._format.tables import Array
 from amberdex._store.layout import Layout
 from amberdex._store.lazy import lazy
 from amberdex._store.local import Files

@@ -37,6 +37,7 @@ class Downloads:
         self._in_use: deque[Path] = deque(maxlen=2)
         # How much more surely fits, so that not every download has to list the folder.
         self._room = 0.0
+        self._being_written = 0
         self._making_room = threading.Lock()
 
     def used(self, path: Path) -> Path:
@@ -48,8 +49,7 @@ class Downloads:
     def store(self, file: File, blocks: Iterator[bytes]) -> None:
         if file.size > self._capacity:
             raise UnusableIndex(f"{file.path} is larger than the download cache. Raise AMBERDEX_CACHE_MB.")
-        self._make_room(file.size)
-        with self.writing(self.folder / file.path) as stream:
+        with self._room_for(file.size), self.writing(self.folder / file.path) as stream:
             if fault := download_fault(file, blocks, stream):
                 raise UnusableIndex(f"The download is damaged: {fault}. Publish the index again.")
 
@@ -68,10 +68,12 @@ class Downloads:
         size = sum(len(data) for _, data in parts)
         if not 0 < size <= self._capacity:
             return
-        self._make_room(size)
         try:
             flags = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0)
-            with open(os.open(self.folder / f"{file.path}{_PARTS}", flags, 0o666), "wb") as stream:
+            with (
+                self._room_for(size),
+                open(os.open(self.folder / f"{file.path}{_PARTS}", flags, 0o666), "wb") as stream,
+            ):
                 for offset, data in parts:
                     stream.seek(offset)
                     stream.write(data)
@@ -91,12 +93,20 @@ class Downloads:
         finally:
             partial.unlink(missing_ok=True)
 
-    def _make_room(self, needed: int) -> None:
+    @contextmanager
+    def _room_for(self, size: int) -> Iterator[None]:
         with self._making_room:
-            if needed > self._room:
-                # Other processes fill the folder too, so it is looked at again after a share of what was free.
-                self._room = min(self._evict(needed), needed + self._capacity / 16)
-            self._room -= needed
+            if size > self._room:
+                free = self._evict(size + self._being_written) - self._being_written
+                # Other processes fill the folder too, so it is looked at again before it seems full.
+                self._room = min(free, size + self._capacity / 16)
+            self._room -= size
+            self._being_written += size
+        try:
+            yield
+        finally:
+            with self._making_room:
+                self._being_written -= size
 
     def _evict(self, needed: int) -> float:
         """The least recently used files go first. Returns the room that there is then."""

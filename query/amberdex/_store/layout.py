@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from amberdex._format.array import Array
 from amberdex._format.documents import DocumentFacts
-from amberdex._format.tables import KINDS, UNDATED, Array, Trait
+from amberdex._format.vocabulary import KINDS, UNDATED, Trait
 from amberdex._store.lazy import lazy
 
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from amberdex._errors import REBUILD, NoSemantics, UnusableIndex
+from amberdex._format.array import Array
 from amberdex._format.chunks import ChunkRow, Chunks
 from amberdex._format.documents import DocumentFacts, DocumentRow, Documents
 from amberdex._format.lookups import Lookups
 from amberdex._format.manifest import SegmentEntry
 from amberdex._format.postings import Postings, PostingsTable
-from amberdex._format.tables import Array
 from amberdex._format.terms import Terms
 from amberdex._store.lazy import lazy
 from amberdex._store.local import Files

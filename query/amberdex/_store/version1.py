@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from amberdex._errors import damaged
+from amberdex._format.array import Array
 from amberdex._format.chunks import ChunkRow
 from amberdex._format.documents import DocumentFacts, DocumentRow
 from amberdex._format.lookups import EXACT_FIELDS
 from amberdex._format.manifest import SegmentEntry
 from amberdex._format.postings import NO_POSTINGS, Postings, pack_facts
-from amberdex._format.tables import DIGEST_BYTES, KINDS, UNDATED, Array, Trait
+from amberdex._format.vocabulary import DIGEST_BYTES, KINDS, UNDATED, Trait
 from amberdex._store.cache import Cache
 from amberdex._store.lazy import lazy
 from amberdex._store.local import Files

@@ -5,8 +5,8 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 
+from amberdex._format.array import Array
 from amberdex._format.manifest import ModelSettings
-from amberdex._format.tables import Array
 from amberdex._text.loading import load_session, load_tokenizer
 
 Vector: TypeAlias = Array

@@ -1,12 +1,6 @@
 """The vocabulary that the tables share. `artifacts/format.md` specifies them."""
 
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING, Any, TypeAlias
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-Array: TypeAlias = "NDArray[Any]"
 
 GLOBAL_SCOPE = "user:default"
 KINDS = ("memory", "note", "code", "message")
