@@ -1,95 +1,111 @@
-"""The build's speed and memory."""
+"""The build's speed, and the size of what it writes."""
 
 import json
 import random
 import shutil
 import subprocess
-import sysconfig
-from pathlib import Path
+from functools import partial
 
-import peers
-from corpus import source_tree, tenfold
-from measure import in_child, seconds
+import internals
+from measure import in_page_cache, in_turns, seconds
+from releases import FIRST, HERE, OURS
+from workspace import label
 
-AMBERDEX = Path(sysconfig.get_path("scripts"), "amberdex")
-
-# With a folder of real vectors, each chunk gets a mix of two of them in place of its own.
-_BUILD = """
+_SENTENCE_TRANSFORMERS = """
 import json, sys, time
-started = time.perf_counter()
-from pathlib import Path
-import numpy as np
-from amberdex._store.local import read_manifest
-from amberdex_pipeline.build import Options, build
-from amberdex_pipeline.config import Config, Source
-from amberdex_pipeline.embed.local import embed_locally
-source, out, *real = map(Path, sys.argv[1:])
-embedding, texts = [], []
-
-def timed(model, batches):
-    embedding.append(time.perf_counter())
-    yield from embed_locally(model, (texts.extend(batch[1]) or batch for batch in batches), None)
-    embedding.append(time.perf_counter())
-
-def derived(model, batches):
-    segment, chance = read_manifest(real[0]).segments[0], np.random.default_rng(0)
-    file = segment.files["vectors"]
-    pool = np.fromfile(real[0] / file.path, "<f2", offset=file.size - segment.chunks * 768).reshape(-1, 384)
-    for digests, _ in batches:
-        first, second = pool[chance.integers(len(pool), size=(2, len(digests)))].astype(np.float32)
-        mixed = first + 0.3 * second
-        yield digests, [row.tobytes() for row in (mixed / np.linalg.norm(mixed, axis=1)[:, None]).astype("<f2")]
-
-report = build(Config((Source(source),)), out, Options(executor=derived if real else timed))
-inside = embedding[1] - embedding[0] if embedding else 0
-seconds = time.perf_counter() - started
-print(json.dumps({"chunks": report.chunks, "seconds": seconds, "embedding": inside, "texts": texts}))
+from sentence_transformers import SentenceTransformer
+texts = json.load(sys.stdin)
+model = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2", device="cpu")
+model.encode(texts[:16])
+rates = []
+for batch in (8, 32):
+    started = time.perf_counter()
+    model.encode(texts, batch_size=batch)
+    rates.append(len(texts) / (time.perf_counter() - started))
+print(max(rates))
 """
 
 
-def clean_build(source, out, *real):
-    shutil.rmtree(out, ignore_errors=True)
-    return in_child(_BUILD, source, out, *real)
+def lexical_build_seconds(work, release, source, _round):
+    return seconds(release.build, source, work.scratch() / "index", "--model", "none")
 
 
-def build_and_rebuild(work, peer_python):
-    tree, out = source_tree(work / "tree-10000", 10_000), work / "index-10000"
-    clean, _ = clean_build(tree, out)
-    rate = clean["chunks"] / clean["seconds"]
-    results = {"chunks": clean["chunks"], "clean s": clean["seconds"], "chunks/s": rate}
-    results["share outside embedding"] = 1 - clean["embedding"] / clean["seconds"]
+def lexical_build(work, results):
+    """A whole build without the model"""
+    for size, rounds in ((work.plan.small, work.plan.slow_rounds), (work.plan.large, 1)):
+        at, tree = label(size), in_page_cache(work.tree(size))
+        builds = {name: partial(lexical_build_seconds, work, each, tree) for name, each in work.releases.items()}
+        took = results.figures(f"{at}: s", in_turns(builds, range(rounds)))
+        results.ratio(f"{at}: times as fast as the first release", took[FIRST], took[OURS], at_least=1.7)
+
+
+def clean_build(work, results, peer_python):
+    """A clean build with the model"""
+    at, tree, scratch = label(work.plan.small), work.tree(work.plan.small), work.scratch()
+    took = seconds(work.ours.python, HERE / "builder.py", "timed", tree, scratch / "index", scratch / "facts.json")
+    facts = json.loads((scratch / "facts.json").read_text())
+    _clean_record(work).write_text(json.dumps(took))
+    rate = len(internals.chunk_texts(scratch / "index")) / took
+    results.figure(f"{at}: s", OURS, took)
+    results.figure(f"{at}: chunks a second", OURS, rate)
+    results.check(f"{at}: % of the time outside embedding", 100 * (1 - facts["embedding"] / took), at_most=10)
     if peer_python:
-        (work / "texts.json").write_text(json.dumps(random.Random(0).sample(clean["texts"], 1500)))
-        command = [peer_python, "-c", peers.SENTENCE_TRANSFORMERS, work / "texts.json"]
-        peer = float(subprocess.run(command, check=True, capture_output=True, text=True).stdout.split()[-1])
-        results |= {"sentence-transformers chunks/s": peer, "times sentence-transformers": rate / peer}
-    return results
+        sample = random.Random(0).sample(facts["texts"], min(len(facts["texts"]), 1500))
+        command = [peer_python, "-c", _SENTENCE_TRANSFORMERS]
+        printed = subprocess.run(command, input=json.dumps(sample), stdout=subprocess.PIPE, text=True, check=True)
+        peer_rate = float(printed.stdout.split()[-1])
+        results.figure(f"{at}: chunks a second", "sentence-transformers", peer_rate)
+        results.check(f"{at}: times as fast as sentence-transformers", rate / peer_rate, at_least=1.8)
 
 
-def rebuild(work):
-    """On copies, so that the index for the query benchmarks stays as it is."""
-    copy = work / "rebuild"
-    shutil.rmtree(copy, ignore_errors=True)
-    tree, out = (shutil.copytree(work / name, copy / name) for name in ("tree-10000", "index-10000"))
-    command = [AMBERDEX, "build", tree, "--out", out]
-    seconds(command)
-    results = {"unchanged s": seconds(command)}
-    files = sorted(tree.rglob("*.py"))
-    for path in random.Random(0).sample(files, round(len(files) / 100)):
-        path.write_bytes(path.read_bytes().replace(b"return ", b"return  # edited\n        ", 3) + b"\nEDITED = True\n")
-    return results | {"1% edited s": seconds(command)}
+def rebuild(work, results):
+    """A whole rebuild"""
+    size, scratch, builds = work.plan.small, work.scratch(), {}
+    tree = shutil.copytree(work.tree(size), scratch / work.tree(size).name)
+    for name, release in work.releases.items():
+        builds[name] = partial(release.build, tree, shutil.copytree(work.index(size, name), scratch / name))
+        builds[name]()
+    files, chance = sorted(tree.rglob("*.py")), random.Random(0)
+    for change, edited, target in (("unchanged", 0, 2), ("1% of the files edited", max(round(len(files) / 100), 1), 5)):
+        at, times = f"{label(size)}, {change}", {name: [] for name in builds}
+        for _ in range(work.plan.slow_rounds):
+            for path in chance.sample(files, edited):
+                content = path.read_bytes().replace(b"return ", b"return  # edited\n        ", 3)
+                path.write_bytes(content + b"\nEDITED = True\n")
+            for name, build in builds.items():
+                times[name].append(seconds(build))
+        took = results.figures(f"{at}: s", times)
+        results.ratio(f"{at}: times as fast as the first release", took[FIRST], took[OURS])
+        if _clean_record(work).exists():
+            share = 100 * took[OURS]["p50"] / json.loads(_clean_record(work).read_text())
+            results.check(f"{at}: % of the last clean build", share, at_most=target)
 
 
-def scaling(work):
-    """Everything but the model, which takes the same time for each chunk at any size."""
-    real, results = work / "index-100000", {}
-    for size in (10_000, 100_000):
-        built, peak = clean_build(work / f"tree-{size}", work / "scaling", real)
-        results[size] = {"ms a chunk": 1000 * built["seconds"] / built["chunks"], "peak MiB": peak}
-    return results
+def _clean_record(work):
+    return work.folder / f"clean-build-{work.plan.small}.json"
 
 
-def million(work):
-    tree = tenfold(work / "tree-100000", work / "tree-1000000")
-    built, peak = clean_build(tree, work / "index-1000000", work / "index-100000")
-    return {"chunks": built["chunks"], "seconds": built["seconds"], "peak MiB": peak}
+def sizes(work, results):
+    """The size of an index"""
+    for size in work.plan.sizes:
+        at, indexes = label(size), {name: work.index(size, name) for name in work.releases_at(size)}
+        results.figures(f"{at}: chunks", {name: len(internals.chunk_texts(each)) for name, each in indexes.items()})
+        measured = {name: _mebibytes(index) for name, index in indexes.items()}
+        for measure in measured[OURS]:
+            mib = results.figures(f"{at}: {measure}, MiB", {name: each[measure] for name, each in measured.items()})
+            if FIRST in mib:
+                results.ratio(f"{at}: {measure}, as a multiple of the first's", mib[OURS], mib[FIRST], at_most=1.5)
+    if work.plan.with_huge:
+        at, built = label(work.plan.huge), work.huge_build()
+        results.figure(f"{at}: its build when it was made, without embedding, s", OURS, built["seconds"])
+        results.figure(f"{at}: peak memory of that build's main process, MiB", OURS, built["peak MiB"])
+
+
+def _mebibytes(index):
+    """Of what would be published, so nothing that an index keeps for its next build."""
+    manifest = internals.manifest(index)
+    whole = internals.paths_in(manifest) | {"manifest.json"}
+    data = whole - internals.paths_in(manifest["model"])
+    tables = {path for path in data if not path.endswith(".faiss")}
+    groups = {"whole": whole, "without the model's files": data, "without the vectors too": tables}
+    return {name: sum((index / path).stat().st_size for path in paths) / 2**20 for name, paths in groups.items()}

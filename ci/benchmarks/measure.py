@@ -1,55 +1,80 @@
-"""Timing calls and whole processes."""
+"""Timing queries and whole processes. Contenders take short turns, so the machine's slow spells fall on all alike."""
 
 import json
-import statistics
+import re
 import subprocess
-import sys
 import time
+from functools import cache
+from pathlib import Path
 
-# Runs ahead of a child's code, and reports its peak memory as the last line.
-_PEAK = """
-import atexit, re
-atexit.register(lambda: print(int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1024))
-"""
+_TURN = 25
 
 
-def latencies(searches, warm_up, queries):
-    """Median and 95th percentile in ms, on queries that the warm-up did not have.
+class Child:
+    """A script of this folder that answers each line of JSON with another. Its first line says that it is ready."""
 
-    Contenders take many short turns, so that the machine's slow spells fall on all alike.
-    """
-    times = {name: [] for name in searches}
-    for search in searches.values():
-        _turn(search, warm_up, 15)
-    for start in range(0, len(queries), 40):
-        for name, search in searches.items():
-            times[name] += _turn(search, queries[start : start + 40], 0.7)
-    return {name: (statistics.median(each), statistics.quantiles(each, n=20)[-1]) for name, each in times.items()}
+    def __init__(self, release, script, *arguments):
+        script = Path(__file__).resolve().with_name(script)
+        self.process = release.start(script, *arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.greeting = self.receive()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.communicate()
+
+    def send(self, message):
+        print(json.dumps(message), file=self.process.stdin, flush=True)
+
+    def receive(self):
+        if not (line := self.process.stdout.readline()):
+            raise SystemExit(f"{' '.join(self.process.args)} stopped. Its error is above.")
+        return json.loads(line)
+
+    def ask(self, message):
+        self.send(message)
+        return self.receive()
 
 
-def _turn(search, queries, most_seconds):
-    times, deadline = [], time.perf_counter() + most_seconds
-    for query in queries:
-        if (started := time.perf_counter()) < deadline:
-            search(query)
-            times.append((time.perf_counter() - started) * 1000)
-    return times
+def warm_latencies(contenders, warm_up, queries):
+    """Each contender's ms and count of hits for each query. The warm-ups are not timed, so they run at once."""
+    for contender in contenders.values():
+        contender.send(warm_up)
+    for contender in contenders.values():
+        contender.receive()
+    answers = {name: [] for name in contenders}
+    for start in range(0, len(queries), _TURN):
+        for name, contender in contenders.items():
+            answers[name] += contender.ask(queries[start : start + _TURN])
+    return answers
 
 
-def seconds(command):
+def seconds(call, *arguments):
     started = time.perf_counter()
-    subprocess.run(list(map(str, command)), check=True, capture_output=True)
+    call(*arguments)
     return time.perf_counter() - started
 
 
-def cold(commands, rounds=7):
-    """Median seconds of each whole process, taking turns, with the files in the page cache."""
-    runs = [{name: seconds(command) for name, command in commands.items()} for _ in range(rounds + 1)]
-    return {name: statistics.median(run[name] for run in runs[1:]) for name in commands}
+def in_turns(calls, inputs):
+    """What each call returns for each input."""
+    rounds = [{name: call(each) for name, call in calls.items()} for each in inputs]
+    return {name: [results[name] for results in rounds] for name in calls}
 
 
-def in_child(code, *arguments):
-    """What the code prints as JSON, and the process's peak resident MiB."""
-    command = [sys.executable, "-c", _PEAK + code, *map(str, arguments)]
-    *_, printed, peak = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
-    return json.loads(printed), float(peak)
+def search_seconds(searches, queries):
+    """The first query is not counted: it brings the files into the page cache."""
+    timers = {name: lambda query, search=search: seconds(search, query) for name, search in searches.items()}
+    return {name: times[1:] for name, times in in_turns(timers, queries).items()}
+
+
+@cache
+def in_page_cache(folder):
+    """Reads the folder once a run, so that nobody waits for the disk."""
+    for path in filter(Path.is_file, folder.rglob("*")):
+        path.read_bytes()
+    return folder
+
+
+def memory_mib(process, field):
+    return int(re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{process}/status").read_text())[1]) / 1024

@@ -1,8 +1,11 @@
-"""Measures what docs/performance.md reports, with the peers in the same run. Linux only."""
+"""Measures what docs/performance.md reports, beside the first release and the peers. Linux only."""
 
 import argparse
 import json
 import os
+import time
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -10,60 +13,72 @@ os.environ["LANCEDB_LOG"] = "error"  # or it would spend time on a warning at ea
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # installed packages have bytecode, ours and the peers' alike
 
 import building
-import querying
-from corpus import indexed, source_tree
+import chart
+import cold
+import scopes
+import vectors
+import warm
+from releases import ROOT
+from results import Results
+from workspace import Plan, Workspace, label, note
 
-ROOT = Path(__file__).parents[2]
-SIZES = (10_000, 100_000, 1_000_000)
+QUICK = Plan(small=1000, large=3000, scopes=100, rounds=3, slow_rounds=1, warm_up=100, queries=100)
+# A part's docstring is the title of its tables.
+PARTS = {
+    "first-queries": cold.first_queries,
+    "process": cold.whole_process,
+    "remote": cold.remote,
+    "scopes": scopes.many_scopes,
+    "warm-hybrid": warm.hybrid,
+    "warm-lexical": warm.lexical,
+    "memory": warm.memory,
+    "recall": vectors.recall,
+    "size": building.sizes,
+    "lexical-build": building.lexical_build,
+    "clean-build": building.clean_build,
+    "rebuild": building.rebuild,
+}
 
 
-def chart(results, path):
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(8, 3), layout="constrained")
-    for axes, size in zip(figure.subplots(1, 2, sharex=True, sharey=True), SIZES, strict=False):
-        times = results["warm"][str(size)]
-        bars = {"amberdex hybrid": times["hybrid"], "LanceDB hybrid, IVF defaults": times["LanceDB indexed"]}
-        bars["LanceDB hybrid, recall 0.98"] = times["LanceDB at recall 0.98"]
-        bars |= {"amberdex lexical": times["lexical"], "tantivy": times["tantivy"], "SQLite FTS5": times["FTS5"]}
-        colours = ["#e09a1b" if name.startswith("amberdex") else "#9a958a" for name in bars]
-        axes.bar_label(axes.barh(list(bars), list(bars.values()), color=colours), fmt="%.1f", padding=3)
-        axes.set(title=f"{size:,} chunks", xlabel="warm query, median ms")
-        axes.margins(x=0.15)
-        axes.spines[["top", "right"]].set_visible(False)
-    figure.axes[0].invert_yaxis()
-    figure.savefig(path, dpi=110)
+def parse_arguments():
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("--work", type=Path, default=ROOT / "artifacts/builds/speed", help="where indexes and results are kept")
+    add("--only", nargs="+", choices=PARTS, metavar="PART", help=f"measure these again: {', '.join(PARTS)}")
+    add("--quick", action="store_true", help="small sizes and fewer rounds; the targets are for the full sizes")
+    add("--sizes", nargs=2, type=int, metavar=("SMALL", "LARGE"), help="in chunks; the third is ten times LARGE")
+    add("--no-huge", action="store_true", help="leave out the third size, whose index takes minutes to make")
+    add("--reindex", action="store_true", help="make our indexes anew, for a change that a rebuild does not notice")
+    add("--peer-python", help="a Python with sentence-transformers, which needs its own environment")
+    arguments = parser.parse_args()
+    if arguments.sizes and not 300 <= arguments.sizes[0] < arguments.sizes[1]:
+        parser.error("--sizes takes a SMALL of 300 or more, and a greater LARGE")
+    return arguments
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="the labelled sets, for their prose")
-    parser.add_argument("--peer-python", help="a Python with sentence-transformers, which needs its own environment")
-    parser.add_argument("--work", type=Path, default=ROOT / "artifacts/builds/speed")
-    parser.add_argument("--only", nargs="+", help="parts to measure again; the others' results are kept")
-    arguments = parser.parse_args()
-    work, saved = arguments.work, arguments.work / "results.json"
-    parts = {
-        "build": lambda: building.build_and_rebuild(work, arguments.peer_python),
-        "rebuild": lambda: building.rebuild(work),
-        "corpus": lambda: indexed(source_tree(work / "tree-100000", 100_000), work / "index-100000").status().chunks,
-        "scaling": lambda: building.scaling(work),
-        "million": lambda: building.million(work),
-        "warm": lambda: {str(size): querying.warm(work, size) for size in SIZES[:2]},
-        "warm-million": lambda: querying.warm(work, SIZES[2], with_peers=False),
-        "cold": lambda: querying.cold_start(work, SIZES),
-        "memory": lambda: querying.memory(work, SIZES[1:]),
-        "recall": lambda: {size: querying.recall(work, size) for size in SIZES},
-        "rare-terms": lambda: querying.rare_terms(work, arguments.data),
-        "small-store": lambda: querying.small_store(work, arguments.data),
-    }
-    for name in arguments.only or parts:
-        measured = {name: parts[name]()}
-        results = (json.loads(saved.read_text()) if saved.exists() else {}) | measured
-        saved.write_text(json.dumps(results, indent=1))
-        print(json.dumps(json.loads(json.dumps(measured), parse_float=lambda text: round(float(text), 3))), flush=True)
-    if "warm" in results:
-        chart(results, work / "warm-queries.png")
+    arguments = parse_arguments()
+    plan = replace(QUICK if arguments.quick else Plan(), with_huge=not arguments.no_huge)
+    if arguments.sizes:
+        plan = replace(plan, small=arguments.sizes[0], large=arguments.sizes[1])
+    work = Workspace(arguments.work.resolve(), plan, reindex=arguments.reindex)
+    # A trial never overwrites the results of a full run.
+    suffix = "" if plan == Plan() else "-".join(["", *map(label, plan.sizes)]) + ("-quick" if arguments.quick else "")
+    saved = work.folder / f"results{suffix}.json"
+    earlier = json.loads(saved.read_text()) if saved.exists() else {}
+    kept = {name: Results(**earlier[name]) for name in PARTS if "measures" in earlier.get(name, {})}
+    parts = PARTS | {"clean-build": partial(building.clean_build, peer_python=arguments.peer_python)}
+    for name in arguments.only or PARTS:
+        started = time.perf_counter()
+        kept[name] = Results(PARTS[name].__doc__, time.strftime("%Y-%m-%d %H:%M"))
+        parts[name](work, kept[name])
+        in_order = {each: kept[each] for each in PARTS if each in kept}
+        saved.write_text(json.dumps({each: asdict(results) for each, results in in_order.items()}, indent=1))
+        saved.with_suffix(".md").write_text("\n".join(results.markdown() for results in in_order.values()))
+        print(kept[name].markdown(), flush=True)
+        note(f"{name} took {time.perf_counter() - started:.0f} s")
+    if "warm-hybrid" in kept and "warm-lexical" in kept:
+        chart.draw(kept["warm-hybrid"], kept["warm-lexical"], work.folder / f"warm-queries{suffix}.png")
 
 
 if __name__ == "__main__":

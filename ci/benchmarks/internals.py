@@ -1,0 +1,83 @@
+"""All that the speed benchmark knows of amberdex beyond its command line and `amberdex.open`."""
+
+import json
+import os
+from pathlib import Path
+
+import faiss
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+import amberdex
+from amberdex_models.cards import DEFAULT
+from amberdex_models.fetch import fetch
+from amberdex_pipeline.build import Options, build
+from amberdex_pipeline.chunk import Window, chunk
+from amberdex_pipeline.config import Config, Source
+from amberdex_pipeline.document import Document
+from amberdex_pipeline.embed.local import embed_locally
+
+
+def indexed(source: Path, out: Path, model: str = DEFAULT.name, *, rerank: bool = False) -> amberdex.Index:
+    """Kept between runs, so only the first one embeds."""
+    build(Config((Source(source),), model, rerank), out)
+    return amberdex.open(out)
+
+
+def build_with(executor, source, out):
+    """On all cores, as the command line builds."""
+    build(Config((Source(source),)), out, Options(executor=executor, workers=len(os.sched_getaffinity(0))))
+
+
+def embed_on_all_cores(model, batches):
+    return embed_locally(model, batches, None)
+
+
+def chunk_counter():
+    window = Window(fetch(DEFAULT))
+    return lambda name, text: len(
+        chunk(Document(name, text, "code", path=name, verbatim=True, language="python"), window)
+    )
+
+
+def query_encoder(folder):
+    encoder = amberdex.open(folder)._builds.current().encoder
+    return lambda text: encoder.embed_query(text)[0]
+
+
+def vector_search(folder):
+    from amberdex._search.meaning import nearest
+
+    snapshot = amberdex.open(folder)._builds.current()
+    corpus = snapshot.corpus(snapshot.manifest.segments)
+    return lambda vector, count, allowed: nearest(corpus, vector, count, allowed)
+
+
+def manifest(folder):
+    return json.loads((folder / "manifest.json").read_bytes())
+
+
+def paths_in(entry):
+    """The files that a manifest, or any part of one, names."""
+    if isinstance(entry, dict):
+        return {entry["path"]} if "path" in entry else paths_in(list(entry.values()))
+    return set().union(*map(paths_in, entry)) if isinstance(entry, list) else set()
+
+
+def model_files(folder):
+    return {role: folder / file["path"] for role, file in manifest(folder)["model"]["files"].items()}
+
+
+def chunk_texts(folder):
+    return pq.read_table(_segment_file(folder, "chunks"), columns=["text"])["text"].cast(pa.string())
+
+
+def vectors(folder):
+    index = faiss.read_index(str(_segment_file(folder, "vectors")))
+    return faiss.vector_to_array(index.codes).view(np.float16).reshape(index.ntotal, index.d)
+
+
+def _segment_file(folder, role):
+    (segment,) = manifest(folder)["segments"]
+    return folder / segment["files"][role]["path"]

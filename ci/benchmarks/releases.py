@@ -1,0 +1,64 @@
+"""This checkout and the first release, each run in child processes of the same Python."""
+
+import compileall
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[1]
+OURS, FIRST = "amberdex", "first release"
+_FIRST_COMMIT = "fb5997e"
+_PACKAGE_FOLDERS = ("query", "pipeline", "models")
+
+
+@dataclass(frozen=True)
+class Release:
+    root: Path
+    work: Path
+
+    def __post_init__(self):
+        """Installed packages have bytecode, so neither release pays for compiling."""
+        for name in _PACKAGE_FOLDERS:
+            compileall.compile_dir(self.root / name, quiet=1)
+
+    def start(self, *arguments, variables=None, **pipes):
+        path = os.pathsep.join(str(self.root / name) for name in _PACKAGE_FOLDERS)
+        environment = os.environ | {"PYTHONPATH": path} | (variables or {})
+        command = [sys.executable, *map(str, arguments)]
+        return subprocess.Popen(command, cwd=self.work, env=environment, text=True, **pipes)
+
+    def python(self, *arguments, variables=None):
+        """What the process wrote to its output, and to its errors."""
+        process = self.start(*arguments, variables=variables, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        output, errors = process.communicate()
+        if process.returncode:
+            raise SystemExit(f"{' '.join(process.args)} of {self.root} ended with {process.returncode}:\n{errors}")
+        return output, errors
+
+    def build(self, source, out, *flags):
+        self._amberdex("build", source, "--out", out, *flags)
+
+    def search(self, query, index, *flags, variables=None):
+        ten_hits = ("--limit", 10, "--min-confidence", "weak")
+        _, warnings = self._amberdex("search", query, "--index", index, *ten_hits, *flags, variables=variables)
+        if warnings:
+            raise SystemExit(f"A search of {index} warned, so it may have done less than the others:\n{warnings}")
+
+    def _amberdex(self, *arguments, variables=None):
+        return self.python("-c", "from amberdex_pipeline.cli import main; main()", *arguments, variables=variables)
+
+
+def first_release(work):
+    folder = work / f"release-{_FIRST_COMMIT}"
+    if not folder.exists():
+        archive, partial = folder.with_suffix(".tar"), folder.with_suffix(".partial")
+        if subprocess.run(["git", "archive", "-o", archive, _FIRST_COMMIT, *_PACKAGE_FOLDERS], cwd=ROOT).returncode:
+            raise SystemExit(f"{ROOT} lacks the first release, {_FIRST_COMMIT}. Use a clone with the whole history.")
+        shutil.unpack_archive(archive, partial)
+        partial.rename(folder)
+        archive.unlink()
+    return Release(folder, work)

@@ -1,0 +1,124 @@
+"""The work folder: trees and indexes, made when a part first asks for them and kept between runs."""
+
+import json
+import shutil
+import sys
+from dataclasses import dataclass
+
+import internals
+from corpus import four_words, source_tree, tenfold
+from measure import in_page_cache, seconds
+from releases import FIRST, HERE, OURS, ROOT, Release, first_release
+
+
+@dataclass(frozen=True)
+class Plan:
+    small: int = 10_000
+    large: int = 100_000
+    with_huge: bool = True
+    scopes: int = 1000
+    rounds: int = 7  # of processes that take about a second
+    slow_rounds: int = 3
+    warm_up: int = 500
+    queries: int = 300
+
+    @property
+    def huge(self):
+        return 10 * self.large
+
+    @property
+    def sizes(self):
+        return (self.small, self.large, self.huge) if self.with_huge else (self.small, self.large)
+
+
+def label(size):
+    return f"{size / 1e6:g}M" if size >= 1e6 else f"{size / 1e3:g}k"
+
+
+def note(message):
+    print(message, file=sys.stderr, flush=True)
+
+
+class Workspace:
+    def __init__(self, folder, plan, *, reindex):
+        folder.mkdir(parents=True, exist_ok=True)
+        self.folder, self.plan = folder, plan
+        self.ours, self.first = Release(ROOT, folder), first_release(folder)
+        self.releases = {OURS: self.ours, FIRST: self.first}
+        self._reindex = reindex
+        self._up_to_date = set()
+
+    def name(self, size):
+        """A size of mixed vectors never shares a name with the same size really embedded."""
+        return f"{self.plan.large}x10" if size == self.plan.huge else str(size)
+
+    def releases_at(self, size):
+        return {OURS: self.ours} if size == self.plan.huge else self.releases
+
+    def tree(self, size):
+        folder = self.folder / f"tree-{self.name(size)}"
+        return tenfold(self.tree(self.plan.large), folder) if size == self.plan.huge else source_tree(folder, size)
+
+    def texts(self, size):
+        """From the first release's index, so that the queries stay the same whatever this checkout does."""
+        return internals.chunk_texts(self.index(min(size, self.plan.large), FIRST))
+
+    def queries(self, size, count):
+        return four_words(self.texts(size), count)
+
+    def index(self, size, release=OURS):
+        if size == self.plan.huge:
+            return in_page_cache(self._huge_index())
+        larger = self.index(self.plan.large, FIRST) if size == self.plan.small else None
+        return in_page_cache(self.index_of(self.tree(size), str(size), release, vectors_from=larger))
+
+    def index_of(self, source, name, release, vectors_from=None):
+        """The first release embeds once. Ours starts as a copy of its index, and is rebuilt once a run."""
+        first, ours = self.folder / f"first-{name}", self.folder / f"index-{name}"
+        if not (first / "manifest.json").exists():
+            self._make(self.first, source, first, vectors_from)
+        if release == FIRST:
+            return first
+        if ours not in self._up_to_date:
+            if self._reindex or not ours.exists():
+                self._make(self.ours, source, ours, first)
+            else:
+                self.ours.build(source, ours)
+            self._up_to_date.add(ours)
+        return ours
+
+    def huge_build(self):
+        """What the build of the huge index took, when it was made."""
+        return json.loads(self._huge_index().with_suffix(".json").read_text())
+
+    def scratch(self):
+        """An empty folder, until the next call."""
+        shutil.rmtree(self.folder / "scratch", ignore_errors=True)
+        (self.folder / "scratch").mkdir()
+        return self.folder / "scratch"
+
+    def _make(self, release, source, out, vectors_from):
+        note(f"Building {out}")
+        partial = out.with_suffix(".partial")
+        if vectors_from:
+            shutil.rmtree(partial, ignore_errors=True)
+            shutil.copytree(vectors_from, partial)
+        release.build(source, partial)
+        shutil.rmtree(out, ignore_errors=True)
+        partial.rename(out)
+
+    def _huge_index(self):
+        """Even an unchanged rebuild is slow at this size, so it is made again only when the large index changes."""
+        out = self.folder / f"index-{self.name(self.plan.huge)}"
+        record, large = out.with_suffix(".json"), internals.manifest(self.index(self.plan.large))["build_id"]
+        is_current = out.exists() and record.exists() and json.loads(record.read_text())["large"] == large
+        if not is_current or (self._reindex and out not in self._up_to_date):
+            note(f"Building {out}")
+            record.unlink(missing_ok=True)
+            shutil.rmtree(out, ignore_errors=True)
+            tree, real, facts = self.tree(self.plan.huge), self.index(self.plan.large, FIRST), out.with_suffix(".facts")
+            took = seconds(self.ours.python, HERE / "builder.py", "mixed", tree, out, facts, real)
+            record.write_text(json.dumps(json.loads(facts.read_text()) | {"large": large, "seconds": took}))
+            facts.unlink()
+        self._up_to_date.add(out)
+        return out
