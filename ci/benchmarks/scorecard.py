@@ -10,7 +10,6 @@ from pathlib import Path
 from unittest import mock
 
 from amberdex._search.weights import WEIGHTS
-from amberdex._store.vectors import Vectors
 from amberdex._text.encoder import CrossEncoder, Encoder
 from amberdex_models.cards import CARDS
 from amberdex_models.fetch import fetch
@@ -94,7 +93,7 @@ def conversions(data):
     references = json.loads((data / "model-outputs.json").read_text(encoding="utf-8"))
     for card in CARDS:
         model, expected = fetch(card), references[card.repository]
-        loaded = (CrossEncoder if card.reranks else Encoder)(model.settings, model.onnx, model.tokenizer)
+        loaded = (CrossEncoder if card.reranks else Encoder).load(model.settings, model.onnx, model.tokenizer)
         if card.reranks:
             error = max(abs(loaded.logit(case["query"], case["text"]) - case["logit"]) for case in expected)
             yield [card.name, f"logits within {error:.2f}"]
@@ -108,12 +107,12 @@ def ablations(suites):
     def scores():
         for suite in suites.values():
             for index, _ in suite:
-                index._builds._cache.keep_only(set())  # cached impacts depend on the weights
+                index._builds.current().term_cache.keep_only(set())  # cached impacts depend on the weights
         return [ndcg(suite) for suite in suites.values()]
 
-    full, no_sketch = scores(), property(lambda _: None)
+    full = scores()
     patches = {name: mock.patch.multiple(WEIGHTS, **weights) for name, weights in ABLATIONS.items()}
-    patches["the sketch (an exact scan instead)"] = mock.patch.object(Vectors, "_sketch", no_sketch, create=True)
+    patches["the sketch (an exact scan instead)"] = mock.patch("amberdex._search.meaning.EXACT_UP_TO", 1 << 40)
     for name, patch in patches.items():
         with patch:
             changes = (round(score - base, 3) for score, base in zip(scores(), full, strict=True))

@@ -32,7 +32,9 @@ def _case(corpus: Corpus, analyzer: Analyzer, chance: random.Random) -> Iterator
     text = corpus.chunks([chunk])[0].text
     words = {word: term for word in WORD.findall(text) if 4 <= len(word) <= 60 and (term := analyzer.word(word).whole)}
     found = zip(words, corpus.postings(list(words.values())), strict=True)
-    rare = [word for word, postings in found if postings.documents and (owners[postings.chunks] == owners[chunk]).all()]
+    rare = [
+        word for word, postings in found if len(postings.chunks) and (owners[postings.chunks] == owners[chunk]).all()
+    ]
     if rare:
         word = chance.choice(rare)
         others = [other for other in words if other not in rare]

@@ -28,7 +28,6 @@ class Entries(NamedTuple):
     segment: Array
     term: list[str]
     chunks: Array
-    documents: Array
     is_word: Array
 
 
@@ -71,7 +70,7 @@ class WordCounter:
             self._occurrences += map(self._vocabulary.__getitem__, words)
             self._runs.append((chunk, field, len(words)))
 
-    def count(self, chunk_documents: Array) -> Counted:
+    def count(self, chunks: int) -> Counted:
         words = self._analyzed()
         occurrences = np.array(self._occurrences, np.intp)
         chunk, field, run_lengths = np.array(self._runs, np.intp).reshape(-1, 3).T
@@ -86,23 +85,21 @@ class WordCounter:
         # load_prefs declares load_prefs, not load.
         marks = np.where(words.is_whole.take(terms), field, field & ~(Mark.DECLARES | Mark.APPLIES))
 
-        keys = words.entries.take(terms) * len(chunk_documents) + chunk
+        keys = words.entries.take(terms) * chunks + chunk
         order = keys.argsort()
         starts = _starts_of_runs(keys.take(order))
         body = np.add.reduceat((field == Field.BODY).take(order), starts, dtype=np.intp)
         label = np.diff(starts, append=len(keys)) - body
         ored = (np.bitwise_or.reduceat(values.take(order), starts) for values in (marks, follows.repeat(sizes)))
-        entry, posting_chunk = np.divmod(keys.take(order.take(starts)), len(chunk_documents))
+        entry, posting_chunk = np.divmod(keys.take(order.take(starts)), chunks)
 
-        size = len(words.texts)
-        first_in_document = _starts_of_runs(entry * len(chunk_documents) + chunk_documents.take(posting_chunk))
-        counts = (np.bincount(entry, minlength=size), np.bincount(entry.take(first_in_document), minlength=size))
+        chunks_with_term = np.bincount(entry, minlength=len(words.texts))
         return Counted(
-            Entries(words.segments, words.texts, counts[0], counts[1], words.is_word),
+            Entries(words.segments, words.texts, chunks_with_term, words.is_word),
             entry.astype(np.int32),
             posting_chunk.astype(np.int32),
             pack_facts(body, label, *ored),
-            np.bincount(chunk, minlength=len(chunk_documents)).astype(np.int32),
+            np.bincount(chunk, minlength=chunks).astype(np.int32),
         )
 
     def _analyzed(self) -> "_Words":

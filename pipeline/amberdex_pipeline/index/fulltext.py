@@ -17,16 +17,16 @@ from amberdex._store.sql import OFFLINE
 from amberdex_pipeline.index.counting import Counted
 
 _TABLES = """
-    CREATE TABLE entries (entry INT, segment INT, term VARCHAR, chunks INT, documents INT, is_word INT);
+    CREATE TABLE entries (entry INT, segment INT, term VARCHAR, chunks INT, is_word INT);
     CREATE TABLE postings (entry INT, chunk INT, facts UINTEGER);
 """
 _DICTIONARY = """
     CREATE TABLE dictionary AS
     SELECT (row_number() OVER (ORDER BY segment, term) - 1)::INTEGER AS number, segment, term,
-           sum(chunks)::INTEGER AS chunks, sum(documents)::INTEGER AS documents, max(is_word) AS is_word
+           sum(chunks)::INTEGER AS chunks, max(is_word) AS is_word
     FROM entries GROUP BY segment, term
 """
-_TERMS = "SELECT segment, term, chunks, documents, is_word FROM dictionary ORDER BY number"
+_TERMS = "SELECT segment, term, chunks, is_word FROM dictionary ORDER BY number"
 _POSTINGS = """
     SELECT number, chunk, facts
     FROM postings JOIN (SELECT entry, number FROM entries JOIN dictionary USING (segment, term)) USING (entry)
@@ -72,14 +72,14 @@ class FullText:
         self._database.execute(_DICTIONARY)
         terms = self._database.sql(_TERMS).to_arrow_table()
         self._texts = terms["term"].combine_chunks()
-        self._counts = [terms[name].to_numpy() for name in ("chunks", "documents", "is_word")]
+        self._counts = [terms[name].to_numpy() for name in ("chunks", "is_word")]
         self._first_terms = terms["segment"].to_numpy().searchsorted(np.arange(segments + 1)).tolist()
         self._batches = iter(self._database.sql(_POSTINGS).to_arrow_reader(_ROWS_AT_ONCE))
 
     def write(self, segment: int, terms: TableWriter, postings: TableWriter) -> None:
         first, stop = self._first_terms[segment : segment + 2]
-        chunks, documents, is_word = (column[first:stop] for column in self._counts)
-        write_terms(terms, self._texts[first:stop], chunks, documents, is_word)
+        chunks, is_word = (column[first:stop] for column in self._counts)
+        write_terms(terms, self._texts[first:stop], chunks, is_word)
         remaining = int(chunks.sum())
         while remaining:
             batch = self._rest if len(self._rest) else next(self._batches)

@@ -5,8 +5,6 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-import numpy as np
-
 from amberdex._format.chunks import ChunkRow, NewChunk
 from amberdex._format.documents import DocumentRow, NewDocument
 from amberdex._text.analyzer import Analyzer
@@ -51,18 +49,18 @@ class Done(NamedTuple):
 def run(job: Job) -> Done:
     counter, prepared = WordCounter(_analyzer(job.stemmer)), []
     warnings: list[str] = []
-    chunk_documents: list[int] = []
-    for number, (segment, document, digest, earlier) in enumerate(job.documents):
+    chunk_count = 0
+    for segment, document, digest, earlier in job.documents:
         cut = [] if earlier else chunk(document, _window(job.model), warnings.append)
         chunks = earlier or [_new_chunk(document, piece) for piece in cut]
         counter.enter(segment)
         for position, piece in enumerate(chunks):
             for field, text in _fields(document, piece, is_first=position == 0):
-                counter.add(len(chunk_documents), field, text)
-            chunk_documents.append(number)
+                counter.add(chunk_count, field, text)
+            chunk_count += 1
         row = NewDocument(_row(document), len(chunks), traits_of(document), digest)
         prepared.append(Prepared(segment, row, chunks, [piece.embedded_text for piece in cut] if job.model else []))
-    return Done(prepared, counter.count(np.array(chunk_documents)), warnings)
+    return Done(prepared, counter.count(chunk_count), warnings)
 
 
 def _new_chunk(document: Document, piece: Chunk) -> NewChunk:

@@ -9,7 +9,6 @@ import numpy as np
 from amberdex._format.array import Array
 from amberdex._format.guide import Blob
 from amberdex._format.parquet import INT32, UINT32, Column, Schema, Storage, Table, TableWriter
-from amberdex._format.terms import TermEntry
 
 SCHEMA = Schema(
     (
@@ -39,14 +38,13 @@ class Mark:
 
 
 class Postings(NamedTuple):
-    """One term's: parallel arrays in chunk order, and the number of documents that the chunks belong to."""
+    """One term's: parallel arrays in chunk order."""
 
     chunks: Array
     facts: Array
-    documents: int
 
 
-NO_POSTINGS = Postings(np.empty(0, np.int32), np.empty(0, np.uint32), 0)
+NO_POSTINGS = Postings(np.empty(0, np.int32), np.empty(0, np.uint32))
 
 
 def follow_bits(term: str) -> int:
@@ -71,10 +69,7 @@ class PostingsTable(Table):
     def __init__(self, blob: Blob) -> None:
         super().__init__(blob, SCHEMA)
 
-    def read(self, entries: Sequence[TermEntry | None]) -> list[Postings]:
+    def read(self, spans: Sequence[tuple[int, int]]) -> list[Postings]:
         chunks, facts = self.columns["chunk"], self.columns["facts"]
-        self.need([chunks, facts], (entry[:2] for entry in entries if entry))
-        return [
-            Postings(chunks.numbers(*entry[:2]), facts.numbers(*entry[:2]), entry.documents) if entry else NO_POSTINGS
-            for entry in entries
-        ]
+        self.need([chunks, facts], (span for span in spans if span[0] < span[1]))
+        return [Postings(chunks.numbers(*s), facts.numbers(*s)) if s[0] < s[1] else NO_POSTINGS for s in spans]

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -14,8 +14,7 @@ SCHEMA = Schema(
     (
         Column("term", TEXT, Storage.COMPRESSED),
         Column("term_number", INT32, Storage.FOR_SQL),
-        Column("postings_end", INT64, Storage.BARE),
-        Column("documents", INT32, Storage.BARE),
+        Column("postings_end", INT64, Storage.COMPRESSED),
         Column("is_word", INT32, Storage.COMPRESSED),
     ),
     page_bytes=1 << 10,
@@ -24,42 +23,30 @@ SCHEMA = Schema(
 )
 
 
-class TermEntry(NamedTuple):
-    """The term's rows of the postings table, and the number of documents that have it."""
-
-    start: int
-    stop: int
-    documents: int
-
-
-def write_terms(writer: TableWriter, terms: Any, chunks: Array, documents: Array, is_word: Array) -> None:
+def write_terms(writer: TableWriter, terms: Any, chunks: Array, is_word: Array) -> None:
     """All of them at once, sorted. A word that is no term, such as `running`, is in no chunk."""
-    writer.add(terms, np.arange(len(chunks), dtype=np.int32), chunks.cumsum(dtype=np.int64), documents, is_word)
+    writer.add(terms, np.arange(len(chunks), dtype=np.int32), chunks.cumsum(dtype=np.int64), is_word)
 
 
 class Terms(Table):
     def __init__(self, blob: Blob) -> None:
         super().__init__(blob, SCHEMA)
 
-    def find(self, terms: Sequence[str]) -> list[TermEntry | None]:
+    def find(self, terms: Sequence[str]) -> list[tuple[int, int]]:
+        """Each term's rows of the postings table, as a start and a stop."""
         if not self.rows:
-            return [None] * len(terms)
-        texts, ends, documents = self.columns["term"], self.columns["postings_end"], self.columns["documents"]
+            return [(0, 0)] * len(terms)
+        texts, ends = self.columns["term"], self.columns["postings_end"]
         wanted = [term.encode() for term in terms]
         pages, first_rows = [self.page_of(term) for term in wanted], texts.first_rows
-        if self.blob.is_partial:
-            spans = [(first_rows[page], first_rows[page + 1]) for page in pages]
-            ranges = [found for span in spans for column in (texts, documents) for found in column.ranges(*span)]
-            self.blob.need(ranges + [found for start, stop in spans for found in ends.ranges(max(start - 1, 0), stop)])
+        self.need([texts, ends], ((max(first_rows[page] - 1, 0), first_rows[page + 1]) for page in pages))
         listed = {page: texts.page_of_texts(page) for page in set(pages)}
-        entries: list[TermEntry | None] = []
+        spans = []
         for term, page in zip(wanted, pages, strict=True):
             position = bisect_left(listed[page], term)
-            row, entry = first_rows[page] + position, None
-            if listed[page][position : position + 1] == [term]:
-                entry = TermEntry(ends.number(row - 1) if row else 0, ends.number(row), documents.number(row))
-            entries.append(entry if entry and entry.documents else None)
-        return entries
+            row, is_there = first_rows[page] + position, listed[page][position : position + 1] == [term]
+            spans.append((ends.number(row - 1) if row else 0, ends.number(row)) if is_there else (0, 0))
+        return spans
 
     def words_starting(self, prefix: str) -> list[str]:
         """Words as they were written, but folded, in sorted order."""

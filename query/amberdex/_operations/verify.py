@@ -29,7 +29,7 @@ def _of_segment(snapshot: Snapshot, entry: SegmentEntry) -> list[str]:
         rows, expected = segment.count_rows(table), getattr(entry, table)
         if rows != expected:
             faults.append(f"{entry.files[table].path} has {rows} rows, not {expected}")
-    corpus = Corpus([segment], snapshot.store)
+    corpus = Corpus([segment], snapshot.store, snapshot.term_cache)
     if snapshot.manifest.model:
         corpus.open_vectors()
     has_no_fingerprint = snapshot.manifest.fingerprint is None and not snapshot.analyzer_fault

@@ -32,7 +32,7 @@ def _likely(query: Query, matches: Matches) -> Array:
     """Where every term may be followed by the word that follows it in the query."""
     likely = None
     for term, bits in sorted(query.follows, key=lambda step: matches.frequencies[step[0]]):
-        chunks, facts = matches.of_term(term)
+        chunks, facts, *_ = matches.terms[term]
         mask = bits << FOLLOWS_SHIFT
         if likely is None:
             likely = chunks[facts & mask == mask]

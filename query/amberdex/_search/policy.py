@@ -1,6 +1,7 @@
 """Ranking's third step: the rules that hold whatever the scores say. No later step changes a score's order."""
 
 from dataclasses import dataclass
+from itertools import repeat
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -48,7 +49,7 @@ class Ranked:
 
     @property
     def is_source_file(self) -> bool:
-        return bool(self.judged.found.traits[self.row] & Trait.SOURCE_FILE)
+        return bool(self.judged.found.traits.item(self.row) & Trait.SOURCE_FILE)
 
 
 def newer_first(score: Array, signals: Signals, found: Candidates) -> Array:
@@ -83,33 +84,31 @@ def ruling_out_last(score: Array, rows: list[int], found: Candidates, confidence
     return lowered
 
 
-def confident_in_order(wordings: list[Judged], request: Request) -> list[tuple[float, int, int]]:
-    """The score, the wording's position and the row of each candidate that is confident enough, the best first."""
-    least, scores, times, places = CONFIDENCES.index(request.min_confidence), [], [], []
+def confident_in_order(wordings: list[Judged], request: Request) -> list[tuple[float, int, int, int]]:
+    """The best first: each confident candidate's negated score and time, its wording's position, and its row."""
+    least = CONFIDENCES.index(request.min_confidence)
+    found: list[tuple[float, int, int, int]] = []
     for position, judged in enumerate(wordings):
         rows = (judged.confidence.level >= least).nonzero()[0]
         score = judged.score.total.take(rows)
         if len(wordings) > 1:  # each wording's best scores alike, so the surer wording must lead
             sureness = np.clip(1 + judged.confidence.support.max(), *WEIGHTS.sureness)
             score = score * (WEIGHTS.variant if position else 1) * sureness
-        scores.append(score.round(6))
-        times.append(judged.found.updated_at.take(rows))
-        places += [(position, row) for row in rows.tolist()]
-    score = np.concatenate(scores)
-    order = np.lexsort((-np.concatenate(times), -score))
-    return [(value, *places[at]) for value, at in zip(score.take(order).tolist(), order.tolist(), strict=True)]
+        times = judged.found.updated_at.take(rows)
+        found += zip((-score.round(6)).tolist(), (-times).tolist(), repeat(position), rows.tolist())
+    return sorted(found)
 
 
 def spread(
-    in_order: list[tuple[float, int, int]], wordings: list[Judged], corpus: Corpus, request: Request, wanted: int
+    in_order: list[tuple[float, int, int, int]], wordings: list[Judged], corpus: Corpus, request: Request, wanted: int
 ) -> tuple[list[Ranked], int]:
     """One hit a document or conversation, with a source file's further hits discounted; and how many documents."""
     firsts: list[Ranked] = []
     repeats: list[Ranked] = []
     taken: dict[int, list[int]] = {}
-    for score, position, row in in_order:
+    for negated_score, _, position, row in in_order:
         judged = wordings[position]
-        entry = Ranked(score, judged.found.chunk.item(row), judged.found.document.item(row), judged, row)
+        entry = Ranked(-negated_score, judged.found.chunk.item(row), judged.found.document.item(row), judged, row)
         if request.stance != "any" and entry.rules_out != (request.stance == "excludes"):
             continue
         earlier = taken.setdefault(unit_of(entry, corpus, request), [])
@@ -124,8 +123,8 @@ def spread(
         if len(firsts) >= wanted:
             break
     if len(firsts) > 1:  # however far one file leads, the runner-up comes before its second hit
-        for repeat in repeats:
-            repeat.score = min(repeat.score, firsts[1].score)
+        for entry in repeats:
+            entry.score = min(entry.score, firsts[1].score)
     return sorted(firsts + repeats, key=attrgetter("score"), reverse=True), len(firsts)
 
 

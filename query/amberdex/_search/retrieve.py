@@ -76,7 +76,7 @@ def retrieve(wording: Wording, corpus: Corpus, allowed: Array | None, depth: int
         traits=layout.traits.take(documents),
         updated_at=layout.updated_at.take(documents),
         bm25=bm25,
-        document_bm25=bm25 if corpus.chunk_count == corpus.document_count else matches.document_bm25(documents),
+        document_bm25=matches.document_bm25.take(documents),
         cosine=np.zeros(len(chunks), np.float32) if vector is None else meaning.cosines(corpus, vector, chunks),
         phrase=phrase,
         marks=matches.marks(chunks),
@@ -95,7 +95,7 @@ def _by_words(wording: Wording, layout: Layout, depth: int) -> list[Array]:
         of_people = layout.traits[layout.chunk_document[matching]] & Trait.SUBAGENT == 0
         pools.append(best_of(matching[of_people], bm25, depth))
     for term in wording.query.symbols:
-        chunks, facts = matches.of_term(term)
+        chunks, facts, *_ = matches.terms[term]
         pools.append(best_of(chunks[facts & _SYMBOL != 0], bm25, depth))
     return pools
 

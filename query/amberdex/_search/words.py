@@ -2,87 +2,96 @@
 
 import math
 from functools import lru_cache
-from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
 from amberdex._format.array import Array
-from amberdex._format.postings import BODY, LABEL, LABEL_SHIFT, MARKS, MARKS_SHIFT, Mark
+from amberdex._format.postings import BODY, LABEL, LABEL_SHIFT, MARKS, MARKS_SHIFT, Mark, Postings
 from amberdex._search.parse import Query
 from amberdex._search.weights import WEIGHTS
 from amberdex._store.corpus import Corpus
 
-# Ends the postings, so that a search among them always lands on one.
-_LAST_KEY, _NO_FACTS = np.array([np.iinfo(np.int64).max]), np.zeros(1, np.uint32)
-_THIS_AND_NEXT: Array = np.array([0, 1])
+# glibc gives freed memory back at once until it has seen a large block go, and each query would fault it in anew.
+np.empty(16 << 20, np.uint8)
+
+
+class TermScores(NamedTuple):
+    """One term's postings, with what it adds to the BM25 of each of its chunks and documents."""
+
+    chunks: Array
+    facts: Array
+    scores: Array
+    documents: Array
+    document_scores: Array
 
 
 class Matches:
-    """The postings of all the query's terms, end to end, so that one numpy call serves them all."""
+    """A query's terms in a corpus."""
 
     def __init__(self, query: Query, corpus: Corpus, allowed: Array | None) -> None:
-        self._corpus = corpus
-        found = corpus.postings(query.terms)
-        self.frequencies = [len(postings.chunks) for postings in found]
-        self.rarest_first = sorted(range(len(found)), key=self.frequencies.__getitem__)
-        self._document_idf = [
-            w * idf(corpus.document_count, p.documents) for w, p in zip(query.weights, found, strict=True)
-        ]
-        self._bounds = [0, *accumulate(self.frequencies)]
-        self._chunks = np.concatenate([postings.chunks for postings in found], dtype=np.intp)
-        self._facts = np.concatenate([*(postings.facts for postings in found), _NO_FACTS])
-        # A key is a term's position and a chunk in one number, which rises through all the postings.
-        self._offsets: Array = np.arange(0, len(found) * corpus.chunk_count, corpus.chunk_count)[:, None]
-        self._keys = np.concatenate([self._chunks, _LAST_KEY])
-
-        frequency = _frequency_by_counts(WEIGHTS.label).take(self._facts[:-1] & (BODY | LABEL))
-        scores = _saturated(
-            frequency, corpus.layout.chunk_length.take(self._chunks), corpus.length / corpus.chunk_count
-        )
-        for term, weight in enumerate(query.weights):
-            own = slice(*self._bounds[term : term + 2])
-            scores[own] *= weight * idf(corpus.chunk_count, self.frequencies[term]) * (WEIGHTS.k1 + 1)
-            self._keys[own] += term * corpus.chunk_count
-        self.bm25 = np.zeros(corpus.chunk_count, dtype=np.float32)
-        np.add.at(self.bm25, self._chunks, scores)
+        self.terms = _term_scores(query.terms, corpus)
+        self.frequencies = [len(term.chunks) for term in self.terms]
+        self.rarest_first = sorted(range(len(self.terms)), key=self.frequencies.__getitem__)
+        self.bm25 = self.document_bm25 = np.zeros(corpus.chunk_count, dtype=np.float32)
+        for term, weight in zip(self.terms, query.weights, strict=True):
+            np.add.at(self.bm25, term.chunks, term.scores if weight == 1 else weight * term.scores)
+        if corpus.document_count < corpus.chunk_count:
+            self.document_bm25 = np.zeros(corpus.document_count, dtype=np.float32)
+            for term, weight in zip(self.terms, query.weights, strict=True):
+                np.add.at(self.document_bm25, term.documents, weight * term.document_scores)
         if allowed is not None:
             self.bm25 *= allowed
-
-    def of_term(self, term: int) -> tuple[Array, Array]:
-        """Its chunks and their facts."""
-        start, stop = self._bounds[term : term + 2]
-        return self._chunks[start:stop], self._facts[start:stop]
 
     def best(self, count: int) -> Array:
         """Any one term's best chunks give a floor, which spares sorting all the others."""
         floor = 0.0
         common = next((term for term in self.rarest_first if self.frequencies[term] >= count), None)
         if common is not None:
-            sample = self.bm25.take(self.of_term(common)[0])
+            sample = self.bm25.take(self.terms[common].chunks)
             sample.partition(-count)
             floor = sample[-count]
         return best_of((self.bm25 >= floor if floor else self.bm25 > 0).nonzero()[0], self.bm25, count)
 
     def marks(self, chunks: Array) -> Array:
         """A row for each term and a column for each chunk, 0 where the chunk lacks the term."""
-        wanted = self._offsets + chunks
-        at = self._keys.searchsorted(wanted)
-        marks = (self._facts.take(at) & MARKS) >> MARKS_SHIFT | Mark.PRESENT
-        present: Array = (marks * (self._keys.take(at) == wanted)).astype(np.uint8)
-        return present
+        wanted = chunks.astype(np.int32)
+        nearest = np.full((2, len(self.terms), len(chunks)), -1, np.int32)
+        for row, term in enumerate(self.terms):
+            if len(term.chunks):
+                at = term.chunks[:-1].searchsorted(wanted)
+                nearest[0, row], nearest[1, row] = term.chunks[at], term.facts[at]
+        marks: Array = ((nearest[1] & MARKS) >> MARKS_SHIFT | Mark.PRESENT) * (nearest[0] == wanted)
+        return marks.astype(np.uint8)
 
-    def document_bm25(self, documents: Array) -> Array:
-        layout, corpus = self._corpus.layout, self._corpus
-        # For each term, where the postings of each document start and end, by turns.
-        bounds = layout.first_chunk.take(documents[:, None] + _THIS_AND_NEXT).ravel()
-        edges: Array = self._keys.searchsorted(self._offsets + bounds)
-        body = np.add.reduceat(self._facts & BODY, edges.ravel(), dtype=np.uint32)[::2]
-        # Every chunk repeats its document's labels, which count once here.
-        label = np.maximum.reduceat(self._facts & LABEL, edges.ravel())[::2] >> LABEL_SHIFT
-        frequency = (body + WEIGHTS.label * label).reshape(len(edges), -1) * (edges[:, ::2] < edges[:, 1::2])
-        scores = _saturated(frequency, layout.document_length.take(documents), corpus.length / corpus.document_count)
-        summed: Array = np.dot(self._document_idf, scores) * (WEIGHTS.k1 + 1)
-        return summed
+
+def _term_scores(terms: list[str], corpus: Corpus) -> list[TermScores]:
+    """Common words recur from query to query and are most of the work, so the latest are kept."""
+    found = {term: corpus.term_cache.get((corpus.key, term)) for term in terms}
+    missing = [term for term, scores in found.items() if scores is None]
+    for term, postings in zip(missing, corpus.postings(missing) if missing else [], strict=True):
+        scores = found[term] = _scored(postings, corpus)
+        corpus.term_cache.put((corpus.key, term), scores, 8 * (len(scores.chunks) + len(scores.documents)) + 600)
+    return [found[term] for term in terms]
+
+
+def _scored(postings: Postings, corpus: Corpus) -> TermScores:
+    layout, positions, counts = corpus.layout, postings.chunks.astype(np.intp), postings.facts & (BODY | LABEL)
+    chunks = postings.chunks.copy()  # a view of the file may be unaligned, and numpy would copy it at every use
+    frequency = _frequency_by_counts(WEIGHTS.label).take(counts)
+    scores = _bm25(frequency, layout.chunk_length.take(positions), corpus.chunk_count, corpus.length)
+    if corpus.document_count == corpus.chunk_count or not len(chunks):
+        return TermScores(chunks, postings.facts, scores, chunks[:0], scores[:0])
+    owners = layout.chunk_document.take(positions)
+    is_first = np.ones(len(owners), np.bool_)
+    np.not_equal(owners[1:], owners[:-1], is_first[1:])
+    starts = is_first.nonzero()[0]
+    documents = owners.take(starts)
+    # Every chunk repeats its document's labels, which count once here.
+    labels = np.maximum.reduceat(counts, starts) >> LABEL_SHIFT
+    frequency = (np.add.reduceat(counts & BODY, starts, dtype=np.uint32) + WEIGHTS.label * labels).astype(np.float32)
+    of_documents = _bm25(frequency, layout.document_length.take(documents), corpus.document_count, corpus.length)
+    return TermScores(chunks, postings.facts, scores, documents, of_documents)
 
 
 def best_of(chunks: Array, scores: Array, count: int) -> Array:
@@ -98,16 +107,16 @@ def best_of(chunks: Array, scores: Array, count: int) -> Array:
     return chunks[values > 0]
 
 
-def idf(total: int, matching: int) -> float:
-    return math.log(1 + (total - matching + 0.5) / (matching + 0.5))
-
-
-def _saturated(frequency: Array, length: Array, average: float) -> Array:
-    """BM25's share of a term's idf, but for the factor k1 + 1. `length` is overwritten."""
-    length *= WEIGHTS.k1 * WEIGHTS.b / (average or 1)
-    length += WEIGHTS.k1 * (1 - WEIGHTS.b)
-    saturated: Array = frequency / (frequency + length)
-    return saturated
+def _bm25(frequency: Array, length: Array, texts: int, total_length: int) -> Array:
+    """One term's, in each of the texts that have it. Both arrays are overwritten."""
+    k1, b = WEIGHTS.k1, WEIGHTS.b
+    idf = math.log(1 + (texts - len(frequency) + 0.5) / (len(frequency) + 0.5))
+    length *= k1 * b * texts / (total_length or 1)
+    length += k1 * (1 - b)
+    length += frequency
+    frequency *= idf * (k1 + 1)
+    frequency /= length
+    return frequency
 
 
 @lru_cache(maxsize=4)

@@ -13,6 +13,7 @@ from amberdex._format.chunks import ChunkRow
 from amberdex._format.documents import DocumentFacts, DocumentRow
 from amberdex._format.manifest import SegmentEntry
 from amberdex._format.postings import NO_POSTINGS, Postings
+from amberdex._store.cache import Cache
 from amberdex._store.layout import Layout
 from amberdex._store.lazy import lazy
 from amberdex._store.local import Files
@@ -20,9 +21,13 @@ from amberdex._store.segment import Segment
 
 Row = TypeVar("Row")
 
+_DOCUMENTS_KEPT = 4096
+
 
 class Corpus:
-    def __init__(self, segments: list[Segment], store: Files) -> None:
+    def __init__(self, segments: list[Segment], store: Files, term_cache: Cache) -> None:
+        self.key = object()
+        self.term_cache = term_cache
         self.segments = segments
         self.each = store.each
         self.chunk_starts = [0, *accumulate(segment.entry.chunks for segment in segments)]
@@ -30,6 +35,7 @@ class Corpus:
         self.chunk_count, self.document_count = self.chunk_starts[-1], self.document_starts[-1]
         self.length = sum(segment.entry.length for segment in segments)
         self._has_open_vectors = False
+        self._recent_documents: dict[int, DocumentRow] = {}
 
     @lazy
     def layout(self) -> Layout:
@@ -47,7 +53,14 @@ class Corpus:
         return found[0] if len(found) == 1 else [self._joined(parts) for parts in zip(*found, strict=True)]
 
     def documents(self, numbers: Sequence[int]) -> list[DocumentRow]:
-        return self._rows(numbers, self.document_starts, lambda segment, own: segment.documents(own))
+        """A file's many chunks share one row, so recent ones are kept."""
+        recent = self._recent_documents
+        if missing := [number for number in numbers if number not in recent]:
+            rows = self._rows(missing, self.document_starts, lambda segment, own: segment.documents(own))
+            recent.update(zip(missing, rows, strict=True))
+            if len(recent) > _DOCUMENTS_KEPT:
+                self._recent_documents = {}
+        return [recent[number] for number in numbers]
 
     def chunks(self, numbers: Sequence[int]) -> list[ChunkRow]:
         return self._rows(numbers, self.chunk_starts, lambda segment, own: segment.chunks(own))
@@ -85,12 +98,12 @@ class Corpus:
         return self.segments[bisect_right(self.document_starts, document) - 1].entry
 
     def _joined(self, parts: Sequence[Postings]) -> Postings:
-        present = [(part, start) for part, start in zip(parts, self.chunk_starts, strict=False) if part.documents]
+        present = [(part, start) for part, start in zip(parts, self.chunk_starts, strict=False) if len(part.chunks)]
         if not present:
             return NO_POSTINGS
         chunks = np.concatenate([part.chunks + start for part, start in present])
         facts = np.concatenate([part.facts for part, _ in present])
-        return Postings(chunks, facts, sum(part.documents for part, _ in present))
+        return Postings(chunks, facts)
 
     def _rows(
         self, numbers: Sequence[int], starts: list[int], read: Callable[[Segment, list[int]], list[Row]]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from amberdex._errors import NoReranker, NoSemantics, UnusableIndex
 from amberdex._format.manifest import Manifest, ModelEntry, SegmentEntry
-from amberdex._store.cache import Cache
+from amberdex._store.cache import Cache, memory_budget
 from amberdex._store.lazy import lazy
 from amberdex._store.local import Store
 from amberdex._store.models import LazyModel
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 # Each holds a layout, of some bytes for each of its chunks.
 _CORPORA_KEPT = 8
+_SHARE_FOR_TERMS = 0.2
 
 
 class Snapshot:
@@ -29,6 +30,7 @@ class Snapshot:
         self.manifest = manifest
         self.store = store
         self.cache = cache
+        self.term_cache = Cache(int(memory_budget() * _SHARE_FOR_TERMS))
         self._segments: dict[tuple[str, bool], Segment] = {}
         self._corpora: dict[tuple[tuple[str, bool], ...], Corpus] = {}
         earlier: list[LazyModel[Any] | None] = [previous._encoder, previous._reranker] if previous else []
@@ -50,7 +52,7 @@ class Snapshot:
         if not (corpus := self._corpora.pop(key, None)):
             from amberdex._store.corpus import Corpus
 
-            corpus = Corpus([self.segment(entry) for entry in entries], self.store)
+            corpus = Corpus([self.segment(entry) for entry in entries], self.store, self.term_cache)
             for oldest in list(self._corpora)[:-_CORPORA_KEPT]:
                 self._corpora.pop(oldest, None)
         self._corpora[key] = corpus

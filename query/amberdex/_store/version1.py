@@ -15,7 +15,6 @@ from amberdex._format.manifest import SegmentEntry
 from amberdex._format.postings import NO_POSTINGS, Postings, pack_facts
 from amberdex._format.vocabulary import DIGEST_BYTES, KINDS, UNDATED, Trait
 from amberdex._store.cache import Cache
-from amberdex._store.lazy import lazy
 from amberdex._store.local import Files
 from amberdex._store.segment import Segment
 from amberdex._store.sql import ParquetReader
@@ -40,18 +39,15 @@ class Version1Segment(Segment):
         self._cache = cache
 
     def facts(self) -> tuple[DocumentFacts, Array]:
-        chunks = np.bincount(self._chunk_facts["document"])
-        return DocumentFacts(chunks, **self._arrays("documents", _FACTS)), self._chunk_facts["length"]
+        owners, lengths = self._arrays("chunks", "SELECT document, length FROM {table}").values()
+        return DocumentFacts(np.bincount(owners), **self._arrays("documents", _FACTS)), lengths
 
     def postings(self, terms: Sequence[str]) -> list[Postings]:
         found = []
         for term in terms:
             rows, chunks, facts = self._bucket(zlib.crc32(term.encode()) % self.entry.buckets)
-            if own := rows.get(term):
-                documents = np.count_nonzero(np.diff(self._chunk_facts["document"][chunks[own]])) + 1
-                found.append(Postings(chunks[own], facts[own], int(documents)))
-            else:
-                found.append(NO_POSTINGS)
+            own = rows.get(term)
+            found.append(Postings(chunks[own], facts[own]) if own else NO_POSTINGS)
         return found
 
     def words_starting(self, prefix: str) -> list[str]:
@@ -100,10 +96,6 @@ class Version1Segment(Segment):
 
     def open_for_search(self) -> None:
         self._store.each(self._store.path, [self.entry.files[t] for t in ("documents", "chunks", "terms", "postings")])
-
-    @lazy
-    def _chunk_facts(self) -> dict[str, Array]:
-        return self._arrays("chunks", "SELECT document, length FROM {table}")
 
     def _bucket(self, number: int) -> tuple[dict[str, slice], Array, Array]:
         """The postings of the terms with this hash, and each term's rows of them."""

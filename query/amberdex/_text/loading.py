@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 def import_onnxruntime() -> Any:
     # Its telemetry starts at import, writes under HOME and uploads; the API call to stop it comes too late.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    # Left to itself it would import numpy from the inside out, which fails while another thread imports numpy.
+    import numpy  # noqa: F401
     import onnxruntime
 
     return onnxruntime
