@@ -1,5 +1,6 @@
 """The build: files → documents → chunks → terms and vectors → segments → manifest."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from amberdex._format.manifest import FORMAT_VERSION, Manifest, SegmentEntry, co
 from amberdex._text.drift import fingerprint
 from amberdex_models.fetch import LocalModel
 from amberdex_pipeline.clean.settle import SegmentKey
-from amberdex_pipeline.clean.spool import Entry, Spool
+from amberdex_pipeline.clean.spool import Entry, spooled
 from amberdex_pipeline.commit.folder import IndexFolder, open_for_writing
 from amberdex_pipeline.config import Config
 from amberdex_pipeline.discover.sources import check_sources
@@ -21,11 +22,11 @@ from amberdex_pipeline.embed.local import embed_locally
 from amberdex_pipeline.index import jobs
 from amberdex_pipeline.index.earlier import EarlierChunks
 from amberdex_pipeline.index.removed import removals
-from amberdex_pipeline.index.workers import Workers
 from amberdex_pipeline.intake import Intake, take_in
 from amberdex_pipeline.recipe import Recipe, model_entry, models_of
 from amberdex_pipeline.records import known_directories, record_build
 from amberdex_pipeline.report import Report
+from amberdex_pipeline.workers import Workers
 
 
 class StrictFailure(InvalidRequest):
@@ -50,16 +51,21 @@ def build(config: Config, output: Path, options: Options | None = None) -> Repor
     options, report = options or Options(), Report()
     check_sources(config, output)
     model, reranker = models_of(config)
-    with _write_errors(output), open_for_writing(output) as folder, closing(Workers(options.workers)) as workers:
+    with (
+        _write_errors(output),
+        _few_collections(),
+        open_for_writing(output) as folder,
+        closing(Workers(options.workers)) as workers,
+    ):
         directories = known_directories(output)
-        with closing(Spool(folder.scratch / "spool", partial(workers.start, jobs.__name__))) as spool:
-            intake = take_in(config, output, spool, directories, report)
-            if options.strict and report.faults:
-                raise StrictFailure(report)
-            entry = model_entry(model, folder.copy_in)
-            embedder = Embedder(model, entry, folder) if model and entry else None
-            plans = _plan(intake, Recipe(config, entry), folder)
-            segments = _write_segments(plans, spool, config, model, embedder, folder, workers, report)
+        intake = take_in(config, output, folder.scratch, directories, workers, report)
+        if options.strict and report.faults:
+            raise StrictFailure(report)
+        entry = model_entry(model, folder.copy_in)
+        embedder = Embedder(model, entry, folder) if model and entry else None
+        plans = _plan(intake, Recipe(config, entry), folder)
+        segments = _write_segments(plans, config, model, embedder, folder, workers, report)
+        workers.close()
         if embedder:
             embedder.embed_queue(options.executor, progress=options.progress)
             segments = [s if "vectors" in s.files else embedder.with_vectors(s) for s in segments]
@@ -101,7 +107,6 @@ def _plan(intake: Intake, recipe: Recipe, folder: IndexFolder) -> list[_Plan]:
 
 def _write_segments(
     plans: list[_Plan],
-    spool: Spool,
     config: Config,
     model: LocalModel | None,
     embedder: Embedder | None,
@@ -115,9 +120,9 @@ def _write_segments(
     def pending() -> Iterator[jobs.Pending]:
         for number, plan in enumerate(changed):
             earlier = EarlierChunks(folder.open(plan.previous)) if plan.previous else None
-            for entry in plan.entries:
+            for entry, document in zip(plan.entries, spooled(plan.entries), strict=True):
                 digest = plan.recipe.of_document(entry)
-                yield jobs.Pending(number, spool.document(entry), digest, earlier.of(digest) if earlier else None)
+                yield jobs.Pending(number, document, digest, earlier.of(digest) if earlier else None)
 
     written: Iterator[Any] = iter(())
     if changed:
@@ -139,6 +144,17 @@ def _count(report: Report, manifest: Manifest, embedder: Embedder | None) -> Non
         report.reused = report.chunks - report.embedded
     if lost := report.removed["scopes"]:
         report.warn(f"The index no longer has {choices(lost)}. To undo that, build again with all its sources.")
+
+
+@contextmanager
+def _few_collections() -> Iterator[None]:
+    """A build makes millions of small objects and hardly a cycle, so looking for garbage often is time lost."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(100_000, 50, 100)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 @contextmanager

@@ -2,13 +2,12 @@
 
 import os
 import tempfile
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from amberdex._errors import InvalidRequest
 from amberdex._format.manifest import File
-from amberdex_pipeline.clean.spool import Spool
 from amberdex_pipeline.commit import memory
 from amberdex_pipeline.commit.folder import previous_manifest
 from amberdex_pipeline.config import Config
@@ -19,6 +18,7 @@ from amberdex_pipeline.intake import Intake, take_in
 from amberdex_pipeline.recipe import Recipe, model_entry, models_of
 from amberdex_pipeline.records import file_digests, known_directories
 from amberdex_pipeline.report import Report
+from amberdex_pipeline.workers import Workers
 
 
 @dataclass
@@ -86,8 +86,8 @@ def explain(config: Config, output: Path, path: Path) -> Explanation:
 
 
 def _dry_intake(config: Config, output: Path, report: Report) -> Intake:
-    with tempfile.TemporaryDirectory() as scratch, closing(Spool(Path(scratch, "spool"))) as spool:
-        return take_in(config, output, spool, known_directories(output), report)
+    with tempfile.TemporaryDirectory() as scratch:
+        return take_in(config, output, Path(scratch), known_directories(output), Workers(1), report)
 
 
 def _changed_files(before: dict[str, str], now: dict[str, str]) -> list[str]:

@@ -1,5 +1,7 @@
 """The `amberdex` console script: the read commands, plus the write ones."""
 
+import os
+
 from amberdex._cli.entry import Commands, run
 
 
@@ -8,6 +10,8 @@ def main() -> None:
 
 
 def _write_commands() -> Commands:
+    # Nothing here multiplies large matrices, and starting BLAS's threads takes a noticeable time.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from amberdex_pipeline.commands import build, evaluate, models, ship, status
 
     return [

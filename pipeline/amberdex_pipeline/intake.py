@@ -1,14 +1,15 @@
-"""From sources to settled documents: discover, read, clean. One bad file or line never ends a build."""
+"""From sources to settled documents: discover, read, clean."""
 
 import os
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from amberdex._errors import choices
-from amberdex_pipeline.clean.fields import clean, clean_scope, clean_title
+from amberdex_pipeline.clean.fields import clean_scope
 from amberdex_pipeline.clean.settle import SegmentKey, settle
-from amberdex_pipeline.clean.spool import Entry, ReadFile, Spool
+from amberdex_pipeline.clean.spool import Entry, ReadFile
 from amberdex_pipeline.config import Config, Source
 from amberdex_pipeline.discover.decision import IGNORED_BY_GIT, Decision, Outcome
 from amberdex_pipeline.discover.projects import Projects
@@ -16,9 +17,14 @@ from amberdex_pipeline.discover.repositories import Location
 from amberdex_pipeline.discover.sources import Sources
 from amberdex_pipeline.discover.walk import decisions
 from amberdex_pipeline.document import Workplace
-from amberdex_pipeline.read import documents_of, format_of
-from amberdex_pipeline.read._file import SourceFile
+from amberdex_pipeline.reading import Batch, read_batch
 from amberdex_pipeline.report import Report
+from amberdex_pipeline.workers import Workers
+
+_BYTES_WORTH_WORKERS = 1 << 20
+_BYTES_A_BATCH = 400_000
+# Opening a file costs about as much as reading this much of it.
+_BYTES_A_FILE = 2000
 
 
 @dataclass
@@ -30,16 +36,18 @@ class Intake:
     scopes: dict[Source, str]
 
 
-def take_in(config: Config, output: Path, spool: Spool, directories: dict[str, Location], report: Report) -> Intake:
+def take_in(
+    config: Config, output: Path, scratch: Path, directories: dict[str, Location], workers: Workers, report: Report
+) -> Intake:
     """`directories` has the repositories of directories that earlier builds saw, and gains this build's."""
     sources = Sources(config, report)
-    files, left_out = [], []
-    for decision in decisions(sources, output, report):
-        if decision.outcome is Outcome.READ:
-            files.append(_read(decision, config, spool, report))
-        else:
-            left_out.append(decision)
-            _report_left_out(decision, report)
+    decided = list(decisions(sources, output, report))
+    left_out = [decision for decision in decided if decision.outcome is not Outcome.READ]
+    for decision in left_out:
+        _report_left_out(decision, report)
+    files = _read([decision for decision in decided if decision.outcome is Outcome.READ], config, scratch, workers)
+    for file in files:
+        report.absorb(file.report)
     projects = Projects(sources, [file.workplace for file in files], directories, report)
     _assign_scopes(files, projects, config, report)
     projects.warn_of_collisions()
@@ -49,17 +57,29 @@ def take_in(config: Config, output: Path, spool: Spool, directories: dict[str, L
     return Intake(files, left_out, settle(files, report), scopes)
 
 
-def _read(decision: Decision, config: Config, spool: Spool, report: Report) -> ReadFile:
-    source = decision.source
-    redacting, drops_archived = config.redact or source.redacts, config.archived == "drop" or source.drops_archived
-    file = SourceFile(decision.path, decision.relative, source, report.within(decision.folder))
-    result = ReadFile(decision, file.conversation, file.workplace, format_of(file))
-    for document in documents_of(file, result.reader):
-        document.archived = document.archived or bool(decision.archived_by)
-        if clean(document, file, redacting=redacting):
-            result.entries.append(spool.add(document, result, keep=not (document.archived and drops_archived)))
-    clean_title(file, redacting=redacting)
-    return result
+def _read(wanted: list[Decision], config: Config, scratch: Path, workers: Workers) -> list[ReadFile]:
+    if sum(decision.stamp.size for decision in wanted) > _BYTES_WORTH_WORKERS:
+        workers.start()
+    batches = (
+        Batch(group, scratch / f"spool-{number}", config.redact, config.archived == "drop")
+        for number, group in enumerate(_grouped(wanted))
+    )
+    files = [file for batch in workers.map(read_batch, batches) for file in batch]
+    for file, decision in zip(files, wanted, strict=True):
+        file.decision = decision  # not the copy that came back from a worker
+    return files
+
+
+def _grouped(wanted: list[Decision]) -> Iterator[list[Decision]]:
+    group, size = [], 0
+    for decision in wanted:
+        group.append(decision)
+        size += decision.stamp.size + _BYTES_A_FILE
+        if size >= _BYTES_A_BATCH:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
 
 
 def _report_left_out(decision: Decision, report: Report) -> None:

@@ -62,6 +62,12 @@ class Report:
     def redacted(self, path: str, line: int | None, kind: str) -> None:
         self.redactions.append({"path": without_secrets(path), "line": line, "kind": kind})
 
+    def absorb(self, other: "Report") -> None:
+        self.skipped += other.skipped
+        self.redactions += other.redactions
+        self.warnings += other.warnings
+        self.faults += other.faults
+
     def to_dict(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if not name.startswith("_")}
 

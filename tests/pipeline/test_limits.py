@@ -23,13 +23,13 @@ from pathlib import Path
 from amberdex_pipeline.config import Config, Source
 from amberdex_pipeline.report import Report
 from amberdex_pipeline.intake import take_in
-from amberdex_pipeline.clean.spool import Spool
+from amberdex_pipeline.clean.spool import spooled
+from amberdex_pipeline.workers import Workers
 cap = (int(re.search(r"VmData:\\s*(\\d+)", open("/proc/self/status").read())[1]) << 10) + (400 << 20)
 resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
 report = Report()
-spool = Spool(Path("spool"))
-segments = take_in(Config((Source(Path("src")),)), Path("index"), spool, {}, report).segments
-print(json.dumps([report.skipped, sorted(spool.document(e).text for entries in segments.values() for e in entries)]))
+segments = take_in(Config((Source(Path("src")),)), Path("index"), Path(), {}, Workers(1), report).segments
+print(json.dumps([report.skipped, sorted(d.text for entries in segments.values() for d in spooled(entries))]))
 """
 RUNS = [
     *(

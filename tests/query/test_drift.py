@@ -11,7 +11,7 @@ from amberdex._format import manifest as manifest_module
 from amberdex._text import analyzer, drift
 from amberdex_pipeline import build as building
 from amberdex_pipeline import recipe
-from amberdex_pipeline.index import jobs
+from amberdex_pipeline.index import counting
 from support import cli, ids, manifest, notes
 
 RECORDS = notes(retry="the retry interval is short", keys="zebra signing keys", staff="an intern is interviewed")
@@ -41,7 +41,7 @@ def other_version():
 def fingerprints_are_not_remembered(monkeypatch):
     for module in (drift, building, recipe):
         monkeypatch.setattr(module, "fingerprint", getattr(module.fingerprint, "__wrapped__", module.fingerprint))
-    monkeypatch.setattr(jobs, "_analyzer", analyzer.Analyzer)
+    monkeypatch.setattr(counting, "_word_analysis", counting._word_analysis.__wrapped__)
 
 
 def edit_analyzer(folder, **changes):

@@ -2,16 +2,16 @@
 
 import hashlib
 import sys
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
+from typing import BinaryIO
 
 from amberdex._format.vocabulary import DIGEST_BYTES
 from amberdex_pipeline.discover.decision import Decision
 from amberdex_pipeline.document import Conversation, Document, Workplace
-
-# From this much text on, other processes repay their start.
-LARGE_BYTES = 2 << 20
+from amberdex_pipeline.report import Report
 
 
 @dataclass(slots=True, eq=False)
@@ -55,18 +55,17 @@ class ReadFile:
     decision: Decision
     conversation: Conversation
     workplace: Workplace
+    # What reading it found wrong.
+    report: Report
+    spool: Path
     reader: str | None = None
     entries: list[Entry] = field(default_factory=list)
 
 
-class Spool:
-    def __init__(self, path: Path, when_large: Callable[[], None] = lambda: None) -> None:
-        self._when_large = when_large
-        self._stream = path.open("w+b")
+class SpoolWriter:
+    def __init__(self, stream: BinaryIO) -> None:
+        self._stream = stream
         self._size = 0
-
-    def close(self) -> None:
-        self._stream.close()
 
     def add(self, document: Document, file: ReadFile, *, keep: bool) -> Entry:
         body = document.to_bytes()
@@ -93,18 +92,22 @@ class Spool:
         )
         if keep:
             self._size += self._stream.write(body)
-            if self._size - len(body) <= LARGE_BYTES < self._size:
-                self._when_large()
         return entry
 
-    def document(self, entry: Entry) -> Document:
-        """Only once everything is added."""
-        assert entry.offset is not None
-        self._stream.seek(entry.offset)
-        document = Document.from_bytes(self._stream.read(entry.size))
-        if entry.is_whole_file and document.id not in (entry.id, document.path):
-            document.aliases.append(document.id)  # links may still call it by the id that it had to give up
-        document.id, document.scope, document.superseded = entry.id, entry.scope, entry.superseded
-        document.opens_conversation, document.opens_thread = entry.opens_conversation, entry.opens_thread
-        document.session_title = entry.file.conversation.title
-        return document
+
+def spooled(entries: Iterable[Entry]) -> Iterator[Document]:
+    for path, own in groupby(entries, lambda entry: entry.file.spool):
+        with path.open("rb") as stream:
+            yield from (_document(entry, stream) for entry in own)
+
+
+def _document(entry: Entry, spool: BinaryIO) -> Document:
+    assert entry.offset is not None
+    spool.seek(entry.offset)
+    document = Document.from_bytes(spool.read(entry.size))
+    if entry.is_whole_file and document.id not in (entry.id, document.path):
+        document.aliases.append(document.id)  # links may still call it by the id that it had to give up
+    document.id, document.scope, document.superseded = entry.id, entry.scope, entry.superseded
+    document.opens_conversation, document.opens_thread = entry.opens_conversation, entry.opens_thread
+    document.session_title = entry.file.conversation.title
+    return document

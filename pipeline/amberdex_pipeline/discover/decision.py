@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
+from typing import NamedTuple
 
 from amberdex_pipeline.config import Source
 
@@ -19,6 +20,23 @@ class Outcome(Enum):
     UNREADABLE = auto()
 
 
+class Stamp(NamedTuple):
+    """What the file system says of a file, which changes whenever its bytes do."""
+
+    size: int = 0
+    modified_ns: int = 0
+    changed_ns: int = 0
+    inode: int = 0
+
+    @classmethod
+    def of(cls, path: str | Path) -> "Stamp":
+        try:
+            status = os.stat(path)
+        except OSError:  # its reader will say why
+            return cls()
+        return cls(status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
+
+
 @dataclass(frozen=True, slots=True)
 class Decision:
     """A folder that is left out stands for everything in it."""
@@ -30,6 +48,7 @@ class Decision:
     reason: str = ""
     # The pattern that archives the file.
     archived_by: str | None = None
+    stamp: Stamp = Stamp()  # noqa: RUF009
 
     @property
     def folder(self) -> Path:

@@ -9,7 +9,7 @@ from amberdex._checkouts import checkout_at
 from amberdex._errors import InvalidRequest
 from amberdex._format.manifest import DATA_FOLDER, FORMAT, MANIFEST, RECORDS_FOLDER
 from amberdex_pipeline.config import CONFIG_FILE, Source
-from amberdex_pipeline.discover.decision import Decision, Outcome
+from amberdex_pipeline.discover.decision import Decision, Outcome, Stamp
 from amberdex_pipeline.discover.exclusions import (
     MACHINERY,
     why_it_is_bookkeeping,
@@ -59,7 +59,7 @@ class _Walk:
             yield Decision(self._root, source.path.name, source, Outcome.SKIPPED, reason)
         else:
             archived_by = self._claimants[0].archiving(self._root.as_posix())
-            yield Decision(self._root, source.path.name, source, Outcome.READ, archived_by=archived_by)
+            yield Decision(self._root, source.path.name, source, Outcome.READ, "", archived_by, Stamp.of(self._root))
 
     def _folder(self, folder: Path, ignoring: Ignoring, claimants: list[SourcePatterns]) -> Iterator[Decision]:
         source, shown = claimants[0].source, as_folder(folder)[self._start : -1] or str(folder)
@@ -105,7 +105,7 @@ class _Walk:
         else:
             self._warn_of_rivals(relative, source, [claimant.source for claimant in admitting[1:]])
             archived_by = next(filter(None, (claimant.archiving(text) for claimant in admitting)), None)
-            yield Decision(path, relative, source, Outcome.READ, archived_by=archived_by)
+            yield Decision(path, relative, source, Outcome.READ, "", archived_by, Stamp.of(entry.path))
 
     def _warn_of_rivals(self, relative: str, owner: Source, others: list[Source]) -> None:
         """Between equally specific sources only their order decides, which the user may not have meant."""

@@ -1,6 +1,9 @@
 """A batch of chunks' words, counted into postings."""
 
+from collections.abc import Callable
 from enum import IntEnum
+from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -53,8 +56,8 @@ class _Numbering(dict[str, int]):
 class WordCounter:
     """Chunks are numbered from 0, and come in order of segment."""
 
-    def __init__(self, analyzer: Analyzer) -> None:
-        self._analyzer = analyzer
+    def __init__(self, stemmer: str) -> None:
+        self._analyze = _word_analysis(stemmer)
         self._vocabularies: dict[int, _Numbering] = {}
         self._vocabulary = _Numbering(0)
         self._occurrences: list[int] = []
@@ -65,8 +68,8 @@ class WordCounter:
             self._vocabulary = _Numbering(sum(map(len, self._vocabularies.values())))
             self._vocabularies[segment] = self._vocabulary
 
-    def add(self, chunk: int, field: Field, text: str | None) -> None:
-        if text and (words := WORD.findall(text)):
+    def add(self, chunk: int, field: Field, text: str) -> None:
+        if words := WORD.findall(text):
             self._occurrences += map(self._vocabulary.__getitem__, words)
             self._runs.append((chunk, field, len(words)))
 
@@ -103,32 +106,53 @@ class WordCounter:
         )
 
     def _analyzed(self) -> "_Words":
+        words: list[_Analyzed] = []
         texts: list[str] = []
         entries: list[int] = []
         written: list[int] = []
-        segments, is_whole, term_counts, bits = [], [], [], []
+        segments: list[int] = []
         for segment, vocabulary in self._vocabularies.items():
-            numbering = _Numbering(len(texts))
-            for word in map(self._analyzer.word, vocabulary):
-                terms = word.terms
-                entries += map(numbering.__getitem__, terms)
-                is_whole += [term == word.whole for term in terms]
-                term_counts.append(len(terms))
-                bits.append(follow_bits(word.whole) if word.whole else 0)
-                written += map(numbering.__getitem__, word.spellings)
+            own, numbering = list(map(self._analyze, vocabulary)), _Numbering(len(texts))
+            entries += map(numbering.__getitem__, chain.from_iterable([word.terms for word in own]))
+            written += map(numbering.__getitem__, chain.from_iterable([word.spellings for word in own]))
+            words += own
             texts += numbering
             segments += [segment] * len(numbering)
         is_word = np.zeros(len(texts), np.int32)
         is_word[written] = 1
         return _Words(
-            np.array(term_counts, np.intp),
-            np.array(bits, np.uint16),
+            np.array([len(word.terms) for word in words], np.intp),
+            np.array([word.follow_bits for word in words], np.uint16),
             np.array(entries, np.intp),
-            np.array(is_whole, np.bool_),
+            np.frombuffer(b"".join([word.is_whole for word in words]), np.bool_),
             texts,
             np.array(segments, np.int32),
             is_word,
         )
+
+
+class _Analyzed(NamedTuple):
+    terms: tuple[str, ...]
+    # A byte for each term: whether it stands for the whole word.
+    is_whole: bytes
+    spellings: tuple[str, ...]
+    follow_bits: int
+
+
+@lru_cache(maxsize=1)
+def _word_analysis(stemmer: str) -> Callable[[str], _Analyzed]:
+    """It remembers words from batch to batch."""
+    analyzer = Analyzer(stemmer)
+
+    @lru_cache(maxsize=1 << 17)
+    def analyze(raw: str) -> _Analyzed:
+        word = analyzer.analyze(raw)
+        terms, whole = word.terms, word.whole
+        return _Analyzed(
+            terms, bytes([term == whole for term in terms]), word.spellings, follow_bits(whole) if whole else 0
+        )
+
+    return analyze
 
 
 class _Words(NamedTuple):

@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 from amberdex._format.chunks import ChunkRow, NewChunk
 from amberdex._format.documents import DocumentRow, NewDocument
-from amberdex._text.analyzer import Analyzer
 from amberdex_models.fetch import LocalModel
 from amberdex_pipeline.chunk import Chunk, Window, chunk
 from amberdex_pipeline.document import Document
 from amberdex_pipeline.index.counting import Counted, Field, WordCounter
 from amberdex_pipeline.index.traits import traits_of
 
-_analyzer, _window = lru_cache(maxsize=1)(Analyzer), lru_cache(maxsize=1)(Window)
+_window = lru_cache(maxsize=1)(Window)
 
 
 class Pending(NamedTuple):
@@ -47,7 +46,7 @@ class Done(NamedTuple):
 
 
 def run(job: Job) -> Done:
-    counter, prepared = WordCounter(_analyzer(job.stemmer)), []
+    counter, prepared = WordCounter(job.stemmer), []
     warnings: list[str] = []
     chunk_count = 0
     for segment, document, digest, earlier in job.documents:
@@ -56,7 +55,8 @@ def run(job: Job) -> Done:
         counter.enter(segment)
         for position, piece in enumerate(chunks):
             for field, text in _fields(document, piece, is_first=position == 0):
-                counter.add(chunk_count, field, text)
+                if text:
+                    counter.add(chunk_count, field, text)
             chunk_count += 1
         row = NewDocument(_row(document), len(chunks), traits_of(document), digest)
         prepared.append(Prepared(segment, row, chunks, [piece.embedded_text for piece in cut] if job.model else []))

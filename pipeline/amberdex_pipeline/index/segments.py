@@ -17,8 +17,8 @@ from amberdex_pipeline.commit.folder import IndexFolder
 from amberdex_pipeline.index import jobs
 from amberdex_pipeline.index.fulltext import FullText, open_fulltext
 from amberdex_pipeline.index.jobs import Job, Pending, Prepared
-from amberdex_pipeline.index.workers import Workers
 from amberdex_pipeline.report import Report
+from amberdex_pipeline.workers import Workers
 
 _CHARS_A_JOB = 400_000
 _CHARS_A_DOCUMENT = 200

@@ -29,7 +29,6 @@ _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 _SURROGATES = re.compile("[\ud800-\udfff]")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _HUMP = re.compile(r"(?<=[a-z0-9à-ÿ])(?=[A-ZÀ-Þ])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_SEPARATORS = re.compile(r"[-_]+")
 _VERSION = re.compile(r"v(\d+(?:\.\d+)+)")
 _NAME_AND_NUMBER = re.compile(r"([a-z]{2,})(\d+(?:\.\d+)*)")
 
@@ -45,7 +44,7 @@ class Word(NamedTuple):
 
     @property
     def terms(self) -> tuple[str, ...]:
-        return (*((self.whole,) if self.whole else ()), *self.parts, *self.characters)
+        return (self.whole, *self.parts) if self.whole else self.parts + self.characters
 
 
 def fold(text: str) -> str:
@@ -75,34 +74,37 @@ class Analyzer:
         self.language = stemmer
         self._stemmer = None if stemmer == NO_STEMMER else Stemmer.Stemmer(stemmer, 0)
         self._stemming = threading.Lock()
-        self.word = lru_cache(maxsize=1 << 16)(self._analyze)
+        self.word = lru_cache(maxsize=1 << 16)(self.analyze)
+        self._stem = lru_cache(maxsize=1 << 16)(self._stemmed)
 
     def terms(self, text: str) -> list[str]:
         return [term for word in WORD.findall(text) for term in self.word(word).terms]
 
-    def _analyze(self, raw: str) -> Word:
+    def analyze(self, raw: str) -> Word:
+        if raw.isascii() and raw.isalpha() and raw.islower():  # most words, by the shortest way
+            return Word(self._stem(raw), (), (), (raw,) if len(raw) <= MAX_TERM_CHARS else ())
         if not raw.isascii():
             raw = unicodedata.normalize("NFKC", raw)
             if UNSPACED.search(raw):
                 return self._analyze_unspaced(raw)
-        pieces = [folded for piece in _SEPARATORS.split(_HUMP.sub("-", raw)) if (folded := fold(piece))]
+        separated = raw if raw.islower() else _HUMP.sub("-", raw)
+        pieces = list(filter(None, map(fold, separated.replace("-", "_").split("_"))))
         if not pieces:
             return Word(None)
         # Joined without separators, so that load_prefs, loadPrefs and load-prefs are one term.
-        whole = self._stem("".join(pieces))
-        parts = [self._stem(piece) for piece in pieces] if len(pieces) > 1 else []
-        for piece in pieces:
-            if numbered := _NAME_AND_NUMBER.fullmatch(piece):
-                parts += [self._stem(numbered[1]), numbered[2][:MAX_TERM_CHARS]]
-        spellings = dict.fromkeys(text[:MAX_TERM_CHARS] for text in ("".join(pieces), *pieces))
-        return Word(whole, tuple(parts), spellings=tuple(spellings))
+        joined = "".join(pieces)
+        parts = list(map(self._stem, pieces)) if len(pieces) > 1 else []
+        for numbered in filter(None, map(_NAME_AND_NUMBER.fullmatch, () if joined.isalpha() else pieces)):
+            parts += [self._stem(numbered[1]), numbered[2][:MAX_TERM_CHARS]]
+        spellings = (joined, *pieces) if len(pieces) > 1 else (joined,)
+        return Word(self._stem(joined), tuple(parts), (), spellings if len(joined) <= MAX_TERM_CHARS else ())
 
     def _analyze_unspaced(self, raw: str) -> Word:
         parts: list[str] = []
         characters: list[str] = []
         for position, run in enumerate(UNSPACED.split(raw)):
             if position % 2 == 0:
-                parts += self._analyze(run).terms
+                parts += self.analyze(run).terms
             elif len(run) == 1:
                 parts.append(run)
             else:
@@ -110,7 +112,7 @@ class Analyzer:
                 characters += run
         return Word(None, tuple(parts), tuple(characters))
 
-    def _stem(self, word: str) -> str:
+    def _stemmed(self, word: str) -> str:
         if version := _VERSION.fullmatch(word):
             word = version[1]
         word = word[:MAX_TERM_CHARS]

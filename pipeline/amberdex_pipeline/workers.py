@@ -1,14 +1,14 @@
-"""Jobs on other processes, since chunking and counting words are Python's own work."""
+"""Jobs on other processes, since reading, chunking and counting words are Python's own work."""
 
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from importlib import import_module
 from typing import TypeVar
 
 from amberdex._errors import InvalidRequest
@@ -27,10 +27,11 @@ class Workers:
         self._count = min(count, _MOST_WORKERS)
         self._pool: ProcessPoolExecutor | None = None
 
-    def start(self, module: str) -> None:
-        """They import the module of their jobs while this process goes on."""
+    def start(self) -> None:
         if self._count > 1 and not self._pool:
-            self._pool = ProcessPoolExecutor(self._count, multiprocessing.get_context("spawn"), _prepare, (module,))
+            # A fork spares them half a second of imports, but is safe only where no other thread may hold a lock.
+            method = "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
+            self._pool = ProcessPoolExecutor(self._count, multiprocessing.get_context(method), _prepare)
             # They inherit this, so Ctrl-C reaches only this process, even while they start.
             before = signal.signal(signal.SIGINT, signal.SIG_IGN)
             try:
@@ -58,15 +59,17 @@ class Workers:
             ) from None
 
     def close(self) -> None:
+        """They hold nothing that is worth waiting for, and one may be deep in a large file."""
         if self._pool:
+            for process in list(self._pool._processes.values()):
+                process.kill()
+                process.join()
             self._pool.shutdown(wait=False, cancel_futures=True)
             self._pool = None
 
 
-def _prepare(module: str) -> None:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+def _prepare() -> None:
     threading.Thread(target=_end_with_the_build, daemon=True).start()
-    import_module(module)
 
 
 def _end_with_the_build() -> None:
