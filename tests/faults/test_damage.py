@@ -70,7 +70,7 @@ def test_verify_names_the_file_and_a_query_is_right_or_says_so(index, harm):
         HARM[harm](path, good) if len(good) > 1000 or harm != "flip" else path.write_bytes(b"?" + good[1:])
         verified = cli("verify", "--index", index)
         assert (verified.status, file.path in verified.err) == (3, True)
-        result = cli("search", "kiln", "--rerank", "--limit", 1, "--index", index, "--format", "json")
+        result = cli("search", "kiln", "--rerank", "--path", "*", "--limit", 1, "--index", index, "--format", "json")
         if result.status == 0:
             assert result.json["hits"][0]["id"] == "wanted"
             assert harm == "flip" or file.path in result.json["warnings"][0]

@@ -37,7 +37,7 @@ while not statuses or statuses[-1]:
         if how == "kill":
             sys.addaudithook(die_on_time)
         else:
-            resource.setrlimit(resource.RLIMIT_FSIZE, (300 * 3**step,) * 2)
+            resource.setrlimit(resource.RLIMIT_FSIZE, (150 * 2**step,) * 2)
         sys.argv[1:] = arguments
         sys.stdout = sys.stderr
         try:

@@ -43,10 +43,10 @@ def test_only_new_files_are_sent_and_only_unneeded_ones_pruned(destination):
     with open_target(destination) as target:
         target.write("data/mine.txt", b"x")
     second = publish("two", destination, "--keep", 2)
-    assert (first["uploaded"], second["uploaded"], second["pruned"]) == (8, 4, 0)
+    assert (first["uploaded"], second["uploaded"], second["pruned"]) == (10, 3, 0)
     assert publish("two", destination, "--keep", 2)["uploaded"] == 0
     third = publish("three", destination, "--keep", 2)
-    assert (third["pruned"], third["builds"]) == (4, [third["build_id"], second["build_id"]])
+    assert (third["pruned"], third["builds"]) == (3, [third["build_id"], second["build_id"]])
     assert "data/mine.txt" in listed(destination, "data")
     assert (len(listed(destination, "builds")), says(destination)) == (2, "three")
 
@@ -107,7 +107,7 @@ def test_a_publisher_waits_for_a_pruner_that_is_deleting_its_files(bucket):
 
     with ThreadPoolExecutor(1) as pool:
         publishing.publish(version("two"), Pruning(bucket), 1)
-        assert returning[0].result().uploaded == 4
+        assert returning[0].result().uploaded == 3
     assert says(bucket) == "one"
 
 
@@ -130,7 +130,7 @@ def test_a_publish_cut_off_at_any_request_leaves_a_whole_build(bucket, monkeypat
             break
         except ConnectionAbortedError:
             assert says(bucket) in ("one", "two")
-    assert (step > 3, says(bucket), len(listed(bucket, "data")), len(listed(bucket, "builds"))) == (True, "two", 8, 1)
+    assert (step > 3, says(bucket), len(listed(bucket, "data")), len(listed(bucket, "builds"))) == (True, "two", 10, 1)
 
 
 def test_a_missing_bucket_is_a_clear_error(bucket):

@@ -1,6 +1,7 @@
 """A document made fit to store: valid Unicode, no secrets, no blobs, and fields of bounded size."""
 
 import re
+from functools import lru_cache
 
 from amberdex._text.analyzer import without_surrogates
 from amberdex_pipeline import limits
@@ -26,6 +27,9 @@ _LISTS = {
     "excludes": (limits.TAGS, limits.TAG_CHARS),
     **dict.fromkeys(("references", "conflicts", "supersedes", "source_links"), (limits.LINKS, limits.ID_CHARS)),
 }
+# Every document of a file has the same.
+_RECURRING = ("path", "scope", "session", "thread")
+_redact_recurring = lru_cache(maxsize=16)(redact)
 
 
 def clean(document: Document, file: SourceFile, *, redacting: bool) -> bool:
@@ -42,7 +46,8 @@ def clean(document: Document, file: SourceFile, *, redacting: bool) -> bool:
         text = without_surrogates(text)
         if redacting:
             is_text = name == "text"
-            text, places = redact(text, is_program=is_text and document.language not in WITH_BARE_VALUES)
+            is_program = is_text and document.language not in WITH_BARE_VALUES
+            text, places = _redact_recurring(text) if name in _RECURRING else redact(text, is_program=is_program)
             for offset, kind in places:
                 keeps_lines = is_text and document.verbatim
                 file.report.redacted(file.relative, line + offset if line and keeps_lines else line, kind)
@@ -65,7 +70,8 @@ def clean(document: Document, file: SourceFile, *, redacting: bool) -> bool:
             document.excludes.append(tag[len(_EXCLUSION_TAG) :])
         document.superseded = document.superseded or tag.lower().startswith(_SUPERSEDED_TAG)
     for name, (count, most) in _LISTS.items():
-        if values := list(dict.fromkeys(getattr(document, name))):
+        if given := getattr(document, name):
+            values = list(dict.fromkeys(given))
             if len(values) > count:
                 file.report.warn(f"only the first {count} {name} are kept.", file.relative, line)
             setattr(document, name, [safe(name, value, most) for value in values[:count] if value])

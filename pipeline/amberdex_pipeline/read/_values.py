@@ -102,6 +102,8 @@ def to_bool(value: object) -> bool:
 
 def to_list(value: object) -> list[str]:
     """A list, one value, `a, b`, `a; b` or a list written inside a string."""
+    if value is None:
+        return []
     if isinstance(value, str):
         text = value.strip()
         if text.startswith("[") and text.endswith("]") and not text.startswith("[["):
