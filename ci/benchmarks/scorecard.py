@@ -112,7 +112,7 @@ def ablations(suites):
 
     full = scores()
     patches = {name: mock.patch.multiple(WEIGHTS, **weights) for name, weights in ABLATIONS.items()}
-    patches["the sketch (an exact scan instead)"] = mock.patch("amberdex._search.meaning.EXACT_UP_TO", 1 << 40)
+    patches["the sketch (an exact scan instead)"] = mock.patch("amberdex._store.segment.EXACT_UP_TO", 1 << 40)
     for name, patch in patches.items():
         with patch:
             changes = (round(score - base, 3) for score, base in zip(scores(), full, strict=True))

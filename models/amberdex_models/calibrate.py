@@ -1,9 +1,11 @@
 """A model's cosine scale, measured on a few questions and answers, so that confidence carries over to it."""
 
+from collections.abc import Callable
+
 import numpy as np
 
+from amberdex._format.array import Array
 from amberdex._format.manifest import Calibration
-from amberdex._text.encoder import Encoder
 
 _PROBES = (
     (
@@ -42,9 +44,9 @@ _PROBES = (
 )
 
 
-def calibrate(encoder: Encoder) -> Calibration:
-    questions = np.array([encoder.embed_query(question)[0] for question, _ in _PROBES])
-    answers = np.array([encoder.embed_document(answer) for _, answer in _PROBES])
+def calibrate(embed_query: Callable[[str], Array], embed_document: Callable[[str], Array]) -> Calibration:
+    questions = np.array([embed_query(question) for question, _ in _PROBES])
+    answers = np.array([embed_document(answer) for _, answer in _PROBES])
     cosines = questions @ answers.T
     matching = np.eye(len(_PROBES), dtype=np.bool_)
     unrelated, related = float(cosines[~matching].mean()), float(cosines[matching].mean())

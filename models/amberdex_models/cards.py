@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from amberdex._format.manifest import Calibration, ModelSettings
 
+NO_MODEL = "none"
+
 
 @dataclass(frozen=True)
 class Card:

@@ -36,7 +36,7 @@ def is_fetched(card: Card) -> bool:
 
 def converted(weights: Path, config: Path) -> Path:
     """The int8 ONNX form of a local BERT checkpoint."""
-    folder = _cache_folder() / f"{sha256_of(weights)[:16]}-{sha256_of(config)[:8]}-{_CONVERSION}"
+    folder = cache_folder() / f"{sha256_of(weights)[:16]}-{sha256_of(config)[:8]}-{_CONVERSION}"
     return _intact_conversion(folder) or convert_into(folder, weights, config)
 
 
@@ -49,14 +49,14 @@ def convert_into(folder: Path, weights: Path, config: Path) -> Path:
     return partial.replace(folder / f"{sha256_of(partial)}.onnx")
 
 
-def _cache_folder() -> Path:
+def cache_folder() -> Path:
     if folder := os.environ.get("AMBERDEX_MODELS"):
         return Path(folder)
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "amberdex" / "models"
 
 
 def _conversion_folder(card: Card) -> Path:
-    return _cache_folder() / f"{card.name}-{card.revision[:12]}-{_CONVERSION}"
+    return cache_folder() / f"{card.name}-{card.revision[:12]}-{_CONVERSION}"
 
 
 def _intact_conversion(folder: Path) -> Path | None:

@@ -8,10 +8,9 @@ from amberdex._errors import AmberdexError, InvalidRequest, UnusableIndex, choic
 from amberdex._format.manifest import ModelSettings
 from amberdex._text.encoder import Encoder
 from amberdex_models.calibrate import calibrate
-from amberdex_models.cards import CARDS, find_card
+from amberdex_models.cards import CARDS, NO_MODEL, find_card
 from amberdex_models.fetch import LocalModel, converted, fetch
 
-NO_MODEL = "none"
 _SETTINGS_FILE = "amberdex-model.json"
 _SETTINGS = {"name": str, "window": int, "pooling": str, "query_prefix": str, "document_prefix": str}
 _ONNX_FILES = ("model_quantized.onnx", "onnx/model_quantized.onnx", "model.onnx", "onnx/model.onnx", "*.onnx")
@@ -40,7 +39,10 @@ def _from_folder(folder: Path) -> LocalModel:
         onnx = onnx or converted(weights, folder / "config.json")
         encoder = Encoder.load(_folder_settings(folder), onnx, tokenizer)
         dimension = len(encoder.embed_document("a full window " * encoder.settings.window))
-        settings = encoder.settings._replace(dimension=dimension, calibration=calibrate(encoder))
+        settings = encoder.settings._replace(
+            dimension=dimension,
+            calibration=calibrate(lambda text: encoder.embed_query(text)[0], encoder.embed_document),
+        )
     except AmberdexError:
         raise
     except Exception as error:  # onnxruntime and tokenizers raise bare Exception subclasses

@@ -7,17 +7,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from amberdex._errors import InvalidRequest
+from amberdex._format.local import read_local_record
 from amberdex._format.manifest import File
 from amberdex_pipeline.commit import memory
 from amberdex_pipeline.commit.folder import previous_manifest
 from amberdex_pipeline.config import Config
 from amberdex_pipeline.discover import git
 from amberdex_pipeline.discover.decision import IGNORED_BY_GIT, Decision
-from amberdex_pipeline.discover.sources import check_sources
-from amberdex_pipeline.intake import Intake, take_in
+from amberdex_pipeline.discover.survey import Survey, survey
+from amberdex_pipeline.intake import Intake, Reading
+from amberdex_pipeline.progress import Progress
 from amberdex_pipeline.recipe import Recipe, model_entry, models_of
 from amberdex_pipeline.records import file_digests, known_directories
-from amberdex_pipeline.report import Report
 from amberdex_pipeline.workers import Workers
 
 
@@ -36,22 +37,24 @@ class Explanation:
     notes: list[str] = field(default_factory=list)
 
 
-def staleness(config: Config, output: Path) -> list[str]:
+def staleness(config: Config, output: Path, *, draft: bool = False) -> list[str]:
     """Why a build would change the index; empty if it would not."""
-    check_sources(config, output)
+    surveyed = survey(config, output)
     previous = previous_manifest(output)
     if not previous:
         return [f"there is no usable index at {output}"]
     model, reranker = (model_entry(found, File.named_by_content) for found in models_of(config))
-    intake, recipe = _dry_intake(config, output, Report()), Recipe(config, model)
+    intake, recipe = _dry_intake(config, output, surveyed), Recipe(config.stemmer, model)
     wanted = {(*key, recipe.of_segment(entries)) for key, entries in intake.segments.items()}
     built = {(segment.scope, segment.archived, segment.input) for segment in previous.segments}
     reasons = [f"{scope} has changed" for scope in sorted({key[0] for key in built ^ wanted})]
-    recorded = memory.recall(output, memory.FILES)
+    recorded = read_local_record(output, memory.FILES)
     if reasons and recorded.get("build_id") == previous.build_id:
         reasons += _changed_files(recorded["digests"], file_digests(intake, output))
     if (previous.model, previous.reranker, previous.synonyms) != (model, reranker, config.synonyms):
         reasons.append("the models or the synonyms have changed")
+    if not draft and (drafts := sum(segment.drafts for segment in previous.segments)):
+        reasons.append(f"{drafts:,} of its vectors are still drafts")
     return reasons + [fault for file in previous.files() if (fault := file.fault(output / file.path, thorough=True))]
 
 
@@ -59,13 +62,13 @@ def explain(config: Config, output: Path, path: Path) -> Explanation:
     """Every source is read, since a file's scope and its duplicates depend on the others."""
     if not os.path.lexists(path):
         raise InvalidRequest(f"--file: {path} does not exist. Give the path of a file in a source.")
-    check_sources(config, output)
-    report = Report()
-    intake = _dry_intake(config, output, report)
+    surveyed = survey(config, output)
+    intake = _dry_intake(config, output, surveyed)
+    report = intake.report
     places = (path.absolute().parent.resolve() / path.name, path.resolve())
     file = next((file for file in intake.files if file.decision.path in places), None)
     if not file:
-        return _left_out(intake, path, places[0])
+        return _left_out(intake, surveyed, path, places[0])
     decision = file.decision
     stored = [entry for entries in intake.segments.values() for entry in entries if entry.file is file]
     scopes, archived = sorted({entry.scope for entry in stored}), sum(entry.archived for entry in stored)
@@ -78,16 +81,18 @@ def explain(config: Config, output: Path, path: Path) -> Explanation:
     result.notes += [warning for warning in report.warnings if warning.startswith(f"{decision.relative}:")]
     if stored:
         result.reason = decision.archived_by and f"matches {decision.archived_by}"
-    elif any(entry.offset is None for entry in file.entries):
+    elif any(not entry.is_kept for entry in file.entries):
         result.reason = 'archived, and the config has archived = "drop"'
+    elif decision.source.project and not file.entries and not result.notes:
+        result.reason = "it holds nothing that was said in this project"
     else:
         result.reason = result.notes.pop(0) if result.notes else "its messages are all in another transcript"
     return result
 
 
-def _dry_intake(config: Config, output: Path, report: Report) -> Intake:
+def _dry_intake(config: Config, output: Path, surveyed: Survey) -> Intake:
     with tempfile.TemporaryDirectory() as scratch:
-        return take_in(config, output, Path(scratch), known_directories(output), Workers(1), report)
+        return Reading(config, Path(scratch), known_directories(output), Workers(1), Progress()).take_in(surveyed)
 
 
 def _changed_files(before: dict[str, str], now: dict[str, str]) -> list[str]:
@@ -97,10 +102,10 @@ def _changed_files(before: dict[str, str], now: dict[str, str]) -> list[str]:
     ]
 
 
-def _left_out(intake: Intake, path: Path, place: Path) -> Explanation:
+def _left_out(intake: Intake, surveyed: Survey, path: Path, place: Path) -> Explanation:
     roots = [root for source in intake.scopes if place.is_relative_to(root := source.path.resolve())]
     innermost = max(roots, key=lambda root: len(root.parts), default=Path(place.anchor))
-    holders = (d for d in intake.left_out if place.is_relative_to(d.path) and d.path.is_relative_to(innermost))
+    holders = (d for d in surveyed.left_out if place.is_relative_to(d.path) and d.path.is_relative_to(innermost))
     if decision := next(holders, None):
         return Explanation(str(path), str(decision.source.path), reason=_reason(decision, place))
     if path.is_dir():

@@ -1,22 +1,36 @@
 """The `amberdex` console script: the read commands, plus the write ones."""
 
 import os
+import sys
+from collections.abc import Callable
 
 from amberdex._cli.entry import Commands, run
 
 
 def main() -> None:
-    run(_write_commands)
+    run(_write_commands, _shortcut())
+
+
+def _shortcut() -> Callable[[], None] | None:
+    if sys.argv[1:2] != ["refresh"]:
+        return None
+    from amberdex_pipeline.commands.refreshing import plain_refresh
+
+    _spare_blas_threads()
+    return plain_refresh(sys.argv[2:])
 
 
 def _write_commands() -> Commands:
-    # Nothing here multiplies large matrices, and starting BLAS's threads takes a noticeable time.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from amberdex_pipeline.commands import build, evaluate, models, ship, status
+    _spare_blas_threads()
+    from amberdex_pipeline.commands import build, evaluate, mcp, models, refresh, ship, status
 
     return [
         ("status", status.status),
+        ("mcp", mcp.mcp),
         ("build", build.build),
+        ("refresh", refresh.refresh),
+        ("add", refresh.add),
+        ("remove", refresh.remove),
         ("init", build.init),
         ("models", models.models),
         ("eval", evaluate.evaluate),
@@ -24,3 +38,8 @@ def _write_commands() -> Commands:
         ("bundle", ship.bundle),
         ("key", ship.key),
     ]
+
+
+def _spare_blas_threads() -> None:
+    """Nothing here multiplies large matrices, and starting them takes a noticeable time."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

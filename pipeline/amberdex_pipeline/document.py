@@ -36,6 +36,27 @@ class Workplace:
 
 
 @dataclass
+class Bookmark:
+    """How far a transcript has been read, and what its reader must know to go on from there."""
+
+    # Whether the reader keeps all that it needs in here.
+    is_usable: bool = False
+    offset: int = 0
+    hash: bytes = b""
+    lines: int = 0
+    entries: int = 0
+    messages: int = 0
+    time: int | None = None
+    first_message: str = ""
+    subagent: bool = False
+    # Claude Code's titles by their type of line, and the ids of its calls that asked the user something.
+    titles: dict[str, str | None] = field(default_factory=dict)
+    questions: set[str | None] = field(default_factory=set)
+    # How often Codex has had each text, by its hash.
+    repeats: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass
 class Document:
     id: str
     text: str

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import amberdex
 from amberdex._errors import choices
 from amberdex_pipeline.clean.fields import clean_scope
 from amberdex_pipeline.clean.settle import SegmentKey, settle
@@ -14,11 +15,13 @@ from amberdex_pipeline.config import Config, Source
 from amberdex_pipeline.discover.decision import IGNORED_BY_GIT, Decision, Outcome
 from amberdex_pipeline.discover.projects import Projects
 from amberdex_pipeline.discover.repositories import Location
-from amberdex_pipeline.discover.sources import Sources
-from amberdex_pipeline.discover.walk import decisions
+from amberdex_pipeline.discover.survey import Survey
 from amberdex_pipeline.document import Workplace
+from amberdex_pipeline.progress import Progress
 from amberdex_pipeline.reading import Batch, read_batch
+from amberdex_pipeline.remembered_files import RememberedFiles
 from amberdex_pipeline.report import Report
+from amberdex_pipeline.revision import REVISION
 from amberdex_pipeline.workers import Workers
 
 _BYTES_WORTH_WORKERS = 1 << 20
@@ -30,56 +33,89 @@ _BYTES_A_FILE = 2000
 @dataclass
 class Intake:
     files: list[ReadFile]
-    left_out: list[Decision]
     segments: dict[SegmentKey, list[Entry]]
     # Each source's scope, for documents that have no other.
     scopes: dict[Source, str]
+    report: Report
 
 
-def take_in(
-    config: Config, output: Path, scratch: Path, directories: dict[str, Location], workers: Workers, report: Report
-) -> Intake:
-    """`directories` has the repositories of directories that earlier builds saw, and gains this build's."""
-    sources = Sources(config, report)
-    decided = list(decisions(sources, output, report))
-    left_out = [decision for decision in decided if decision.outcome is not Outcome.READ]
-    for decision in left_out:
-        _report_left_out(decision, report)
-    files = _read([decision for decision in decided if decision.outcome is Outcome.READ], config, scratch, workers)
-    for file in files:
-        report.absorb(file.report)
-    projects = Projects(sources, [file.workplace for file in files], directories, report)
-    _assign_scopes(files, projects, config, report)
-    projects.warn_of_collisions()
-    every_source = [source for group in sources.at.values() for source in group]
-    _warn_of_empty_sources(every_source, files, report)
-    scopes = {source: _final_scope(projects.of_source(source), projects, config) for source in every_source}
-    return Intake(files, left_out, settle(files, report), scopes)
+class Reading:
+    def __init__(
+        self, config: Config, scratch: Path, directories: dict[str, Location], workers: Workers, progress: Progress
+    ) -> None:
+        """`directories` has the repositories of directories that earlier builds saw, and gains this build's."""
+        self.directories = directories
+        self.remembered = RememberedFiles(ascii((amberdex.__version__, REVISION, config.redact, config.archived)))
+        self._config = config
+        self._scratch = scratch
+        self._workers = workers
+        self._progress = progress
+
+    def take_in(self, survey: Survey) -> Intake:
+        config, report = self._config, Report()
+        report.absorb(survey.report)
+        for decision in survey.left_out:
+            _report_left_out(decision, report)
+        files = self._files(survey.wanted, report)
+        for file in files:
+            report.absorb(file.report)
+        _prefer_transcripts_to_history(files)
+        projects = Projects(survey.sources, [file.workplace for file in files], self.directories, report)
+        _assign_scopes(files, projects, config, report)
+        projects.warn_of_collisions()
+        every_source = [source for group in survey.sources.at.values() for source in group]
+        _warn_of_empty_sources(every_source, files, report)
+        scopes = {source: _final_scope(projects.of_source(source), projects, config) for source in every_source}
+        return Intake(files, settle(files, report), scopes, report)
+
+    def _files(self, wanted: list[Decision], report: Report) -> list[ReadFile]:
+        recalled = [self.remembered.recall(decision) for decision in wanted]
+        changed = [
+            (decision, file.frozen if file and file.bookmark else None)
+            for decision, (file, is_unchanged) in zip(wanted, recalled, strict=True)
+            if not is_unchanged
+        ]
+        report.read = len(changed)
+        report.changes = {decision.path: decision.stamp.modified_ns for decision, _ in changed}
+        fresh = iter(self._read(changed))
+        files = [file if file and is_unchanged else next(fresh) for file, is_unchanged in recalled]
+        for file, decision in zip(files, wanted, strict=True):
+            file.decision = decision  # not the copy that came back from a worker
+        return files
+
+    def _read(self, changed: list[tuple[Decision, bytes | None]]) -> list[ReadFile]:
+        if sum(decision.stamp.size for decision, resumed in changed if not resumed) > _BYTES_WORTH_WORKERS:
+            self._workers.start()
+        batches = (
+            Batch(group, self._scratch / f"spool-{number}", self._config.redact, self._config.archived == "drop")
+            for number, group in enumerate(_grouped(changed))
+        )
+        files: list[ReadFile] = []
+        with self._progress.counting("Reading", len(changed), "files") as advance:
+            for batch in self._workers.map(read_batch, batches):
+                files += batch
+                advance(len(batch))
+        return files
 
 
-def _read(wanted: list[Decision], config: Config, scratch: Path, workers: Workers) -> list[ReadFile]:
-    if sum(decision.stamp.size for decision in wanted) > _BYTES_WORTH_WORKERS:
-        workers.start()
-    batches = (
-        Batch(group, scratch / f"spool-{number}", config.redact, config.archived == "drop")
-        for number, group in enumerate(_grouped(wanted))
-    )
-    files = [file for batch in workers.map(read_batch, batches) for file in batch]
-    for file, decision in zip(files, wanted, strict=True):
-        file.decision = decision  # not the copy that came back from a worker
-    return files
-
-
-def _grouped(wanted: list[Decision]) -> Iterator[list[Decision]]:
+def _grouped(changed: list[tuple[Decision, bytes | None]]) -> Iterator[list[tuple[Decision, bytes | None]]]:
     group, size = [], 0
-    for decision in wanted:
-        group.append(decision)
-        size += decision.stamp.size + _BYTES_A_FILE
+    for file in changed:
+        group.append(file)
+        size += file[0].stamp.size + _BYTES_A_FILE
         if size >= _BYTES_A_BATCH:
             yield group
             group, size = [], 0
     if group:
         yield group
+
+
+def _prefer_transcripts_to_history(files: list[ReadFile]) -> None:
+    """A deleted transcript can come back, from a backup or with a branch."""
+    if history := [file for file in files if file.decision.source.is_history]:
+        present = {entry.id for file in files if file.conversation.session for entry in file.entries}
+        for file in history:
+            file.entries = [entry for entry in file.entries if entry.id not in present]
 
 
 def _report_left_out(decision: Decision, report: Report) -> None:
@@ -112,7 +148,12 @@ def _assign_scopes(files: list[ReadFile], projects: Projects, config: Config, re
             if not default:
                 default = of_source[source] = of_source.get(source) or projects.of_source(source)
             default = _final_scope(default, projects, config)
-            if source.scope and file.conversation.session and default != projects.renamed(source.scope):
+            if (
+                source.scope
+                and not source.project
+                and file.conversation.session
+                and default != projects.renamed(source.scope)
+            ):
                 strays.setdefault(source, set()).add(default)
         for entry in file.entries:
             entry.scope = projects.renamed(entry.scope) if entry.scope else default or ""
@@ -138,6 +179,9 @@ def _final_scope(scope: str, projects: Projects, config: Config) -> str:
 def _warn_of_empty_sources(sources: list[Source], files: list[ReadFile], report: Report) -> None:
     yielding = Counter(file.decision.source for file in files if file.entries)
     for source in sources:
+        if source.project or source.is_history:
+            continue
         if source not in yielding and not any(source.path.resolve() in o.path.resolve().parents for o in yielding):
-            is_named = not source.outer
-            report.warn(f"The source {source.path} yields no documents. Check its path and patterns.", fault=is_named)
+            report.warn(
+                f"The source {source.path} yields no documents. Check its path and patterns.", fault=not source.outer
+            )

@@ -1,18 +1,25 @@
 """Files read and cleaned, each on its own, so that any process can do it. One bad file or line never ends a build."""
 
+import hashlib
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from amberdex_pipeline.clean.fields import clean, clean_title
 from amberdex_pipeline.clean.spool import ReadFile, SpoolWriter
-from amberdex_pipeline.discover.decision import Decision
+from amberdex_pipeline.discover.decision import Decision, Stamp
+from amberdex_pipeline.discover.repositories import is_of_project
 from amberdex_pipeline.read import documents_of, format_of
 from amberdex_pipeline.read._file import SourceFile
+from amberdex_pipeline.remembered_files import freeze, thaw
 from amberdex_pipeline.report import Report
+
+_BLOCK = 1 << 20
 
 
 class Batch(NamedTuple):
-    decisions: list[Decision]
+    # Each with what it gave when it was last read, if that has a bookmark.
+    files: list[tuple[Decision, bytes | None]]
     spool: Path
     redact: bool
     drop_archived: bool
@@ -21,17 +28,63 @@ class Batch(NamedTuple):
 def read_batch(batch: Batch) -> list[ReadFile]:
     with batch.spool.open("wb") as stream:
         spool = SpoolWriter(stream)
-        return [_read(decision, batch, spool) for decision in batch.decisions]
+        return [_read(decision, frozen, batch, spool) for decision, frozen in batch.files]
 
 
-def _read(decision: Decision, batch: Batch, spool: SpoolWriter) -> ReadFile:
+def _read(decision: Decision, frozen: bytes | None, batch: Batch, spool: SpoolWriter) -> ReadFile:
     source, report = decision.source, Report().within(decision.folder)
     redacting, drops_archived = batch.redact or source.redacts, batch.drop_archived or source.drops_archived
     file = SourceFile(decision.path, decision.relative, source, report)
     result = ReadFile(decision, file.conversation, file.workplace, report, batch.spool, format_of(file))
+    result.neighbours = file.neighbours
+    if frozen:
+        _resume(thaw(frozen, decision), file, result)
     for document in documents_of(file, result.reader):
+        if source.project and not result.entries and not is_of_project(file.workplace, source.project):
+            break
         document.archived = document.archived or bool(decision.archived_by)
         if clean(document, file, redacting=redacting):
             result.entries.append(spool.add(document, result, keep=not (document.archived and drops_archived)))
     clean_title(file, redacting=redacting)
+    if source.project and not is_of_project(file.workplace, source.project):
+        result = ReadFile.of_another_project(decision, file.neighbours)
+    elif any(entry.is_kept for entry in result.entries):
+        _place_bookmark(file, result)
+    else:
+        file.conversation.title = None  # nothing of what is dropped may stay
+    result.frozen = freeze(result)
     return result
+
+
+def _resume(earlier: ReadFile, file: SourceFile, result: ReadFile) -> None:
+    """Go on from the bookmark, if the file has only grown."""
+    bookmark = earlier.bookmark
+    is_alike = result.reader == earlier.reader and result.reader and file.encoding == "utf-8"
+    if bookmark and is_alike and _hash_of_lines(file.path, bookmark.offset) == bookmark.hash:
+        file.bookmark = bookmark
+        result.conversation = file.conversation = earlier.conversation
+        result.workplace = file.workplace = earlier.workplace
+        result.report.absorb(earlier.report)
+        result.entries = earlier.entries
+        for entry in result.entries:
+            entry.file = result
+
+
+def _place_bookmark(file: SourceFile, result: ReadFile) -> None:
+    """Only in a transcript that was read without a problem, to the end of a line, and that stood still meanwhile."""
+    stamp, report = result.decision.stamp, result.report
+    if file.bookmark.is_usable and file.is_streamed and not (report.skipped or report.warnings):
+        digest = _hash_of_lines(file.path, stamp.size)
+        if digest and Stamp.of(file.path) == stamp:
+            result.bookmark = file.bookmark
+            result.bookmark.offset, result.bookmark.hash = stamp.size, digest
+
+
+def _hash_of_lines(path: Path, size: int) -> bytes | None:
+    """Of the file's first bytes, if they end a line. Hashing is hundreds of times as fast as reading messages."""
+    digest, block = hashlib.sha256(), b""
+    with suppress(OSError), path.open("rb") as stream:
+        while size and (block := stream.read(min(size, _BLOCK))):
+            digest.update(block)
+            size -= len(block)
+    return digest.digest() if not size and block.endswith(b"\n") else None

@@ -6,6 +6,7 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 
+from amberdex._format.local import read_local_record
 from amberdex._format.manifest import FORMAT_VERSION, File, ModelEntry
 from amberdex._format.vocabulary import DIGEST_BYTES
 from amberdex._text.drift import fingerprint
@@ -14,22 +15,17 @@ from amberdex_models.fetch import LocalModel, fetch
 from amberdex_models.resolve import resolve
 from amberdex_pipeline.chunk.grammars import PACKAGES
 from amberdex_pipeline.clean.spool import Entry
+from amberdex_pipeline.commit import memory
+from amberdex_pipeline.commit.folder import previous_manifest
 from amberdex_pipeline.config import Config
+from amberdex_pipeline.revision import REVISION
 
-# Raise it when the same documents give other chunks or tables, so that an upgrade rewrites every segment.
-# tests/project/test_promises.py notices when that is due.
-REVISION = 1
 _SHAPING_LIBRARIES = ("tree-sitter", "markdown-it-py", "tokenizers", "PyStemmer", "pyarrow", "faiss-cpu")
 
 
 class Recipe:
-    def __init__(self, config: Config, model: ModelEntry | None) -> None:
-        parts = (
-            _software(),
-            config.stemmer,
-            fingerprint(config.stemmer),
-            model and (model.settings, sorted(model.files.items())),
-        )
+    def __init__(self, stemmer: str, model: ModelEntry | None) -> None:
+        parts = (_software(), stemmer, fingerprint(stemmer), model and (model.settings, sorted(model.files.items())))
         self._digest = hashlib.sha256(repr(parts).encode()).digest()
 
     def of_document(self, entry: Entry) -> bytes:
@@ -43,6 +39,21 @@ class Recipe:
 def models_of(config: Config) -> tuple[LocalModel | None, LocalModel | None]:
     """The embedding model and the reranker."""
     return resolve(config.model), fetch(RERANKER) if config.rerank else None
+
+
+def models_of_last_build(config: Config, index: Path) -> tuple[LocalModel | None, LocalModel | None] | None:
+    """The index's own copies, if the same models are asked for. Finding and checking them anew takes a while."""
+    seen, last = read_local_record(index, memory.SURVEY), previous_manifest(index)
+    if not last or seen.get("build_id") != last.build_id or seen["models"] != [config.model, config.rerank]:
+        return None
+    files = [file for entry in (last.model, last.reranker) if entry for file in entry.files.values()]
+    if any(file.fault(index / file.path, thorough=False) for file in files):
+        return None
+    return last.model and model_in_index(last.model, index), last.reranker and model_in_index(last.reranker, index)
+
+
+def model_in_index(entry: ModelEntry, index: Path) -> LocalModel:
+    return LocalModel(entry.settings, index / entry.files["onnx"].path, index / entry.files["tokenizer"].path)
 
 
 def model_entry(model: LocalModel | None, place: Callable[[Path, str], File]) -> ModelEntry | None:

@@ -1,24 +1,25 @@
-"""What a build notes about this machine for the next one, and for `status` and `build --check`."""
+"""What a build notes about this machine for the next one, and for `status`, `search` and `build --check`."""
 
 import hashlib
 from collections import Counter
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
-from amberdex._format.local import BuiltSource, LocalState, shown
+from amberdex._format.local import STAMPS_FILE, STATE_FILE, BuiltSource, LocalState, read_local_record, shown
 from amberdex._format.vocabulary import to_iso, to_milliseconds
 from amberdex_pipeline.clean.spool import ReadFile
 from amberdex_pipeline.commit import memory
-from amberdex_pipeline.commit.folder import IndexFolder
 from amberdex_pipeline.config import Config
 from amberdex_pipeline.discover.git import head_commit
 from amberdex_pipeline.discover.repositories import Location
+from amberdex_pipeline.discover.survey import Survey
 from amberdex_pipeline.intake import Intake
 from amberdex_pipeline.report import without_secrets
 
 
 def known_directories(index: Path) -> dict[str, Location]:
-    recalled = memory.recall(index, memory.DIRECTORIES).items()
+    recalled = read_local_record(index, memory.DIRECTORIES).items()
     return {directory: Location(*found) for directory, found in recalled if isinstance(found, list) and len(found) == 2}
 
 
@@ -29,25 +30,88 @@ def file_digests(intake: Intake, index: Path) -> dict[str, str]:
         place = ascii(tuple(key)).encode()
         for entry in entries:
             parts.setdefault(entry.file, []).append(place + entry.digest())
-    project = index.resolve().parent
+    folders = _folder_names(intake, index)
     return {
-        without_secrets(shown(file.decision.path, project)): hashlib.sha256(b"".join(own)).hexdigest()[:16]
+        f"{folders[id(file.decision.source)]}/{_stored_path(file)}".removeprefix("./"): _hash(b"".join(own))
         for file, own in parts.items()
     }
 
 
 def record_build(
-    folder: IndexFolder, build_id: str, config: Config, intake: Intake, directories: dict[str, Location]
+    index: Path,
+    build_id: str,
+    config: Config,
+    survey: Survey,
+    intake: Intake,
+    directories: dict[str, Location],
+    *,
+    only_news: bool,
 ) -> None:
+    """With `only_news`, the report loses what an earlier build has already said."""
+    told = set(read_local_record(index, memory.SURVEY).get("told", ())) if only_news else set()
+    neighbours = {path: stamp for file in intake.files for path, stamp in file.neighbours.items()}
+    seen = {
+        "fingerprint": survey.fingerprint(config) if all(file.frozen for file in intake.files) else None,
+        "neighbours": neighbours if all(file.frozen for file in intake.files) else {},
+        "models": [config.model, config.rerank],
+        "told": intake.report.leave_out(told),
+    }
+    transcripts = {
+        str(file.decision.path): [_stored_path(file), file.conversation.session]
+        for file in intake.files
+        if file.conversation.session
+        and file.frozen
+        and without_secrets(str(file.decision.path)) == str(file.decision.path)
+    }
+    now = to_iso(to_milliseconds(datetime.now(UTC).replace(microsecond=0))) or ""
+    state = LocalState(build_id, now, config.command, _built_sources(intake, index))
+    memory.write(index, STATE_FILE, state.to_json(index).encode())
+    memory.write(index, memory.TRANSCRIPTS, transcripts)
+    memory.write(index, memory.DIRECTORIES, directories)
+    memory.write(index, memory.FILES, {"build_id": build_id, "digests": file_digests(intake, index)})
+    memory.write(index, STAMPS_FILE, {"build_id": build_id, **_stamps(intake, index)})
+    memory.write(index, memory.SURVEY, {"build_id": build_id, **seen})
+
+
+def _built_sources(intake: Intake, index: Path) -> list[BuiltSource]:
     counts = Counter(entry.file for entries in intake.segments.values() for entry in entries)
     documents: Counter[int] = Counter()
     for file, count in counts.items():
         documents[id(file.decision.source)] += count
-    sources = [
-        BuiltSource(source.path.resolve(), scope, documents[id(source)], head_commit(source.path.resolve()))
-        for source, scope in intake.scopes.items()
-    ]
-    now = to_iso(to_milliseconds(datetime.now(UTC).replace(microsecond=0))) or ""
-    files = {"build_id": build_id, "digests": file_digests(intake, folder.path)}
-    state = LocalState(build_id, now, config.command, sources)
-    memory.remember(folder, state, {memory.FILES: files, memory.DIRECTORIES: directories})
+    with_transcripts = {id(file.decision.source) for file in counts if file.conversation.session}
+    sources = []
+    for source, scope in intake.scopes.items():
+        path = source.path.resolve()
+        is_outside = id(source) in with_transcripts and not path.is_relative_to(index.resolve().parent)
+        is_private = bool(source.project or source.is_history or is_outside)
+        commit = None if is_private else head_commit(path)
+        sources.append(BuiltSource(path, scope, documents[id(source)], commit, is_private))
+    return sources
+
+
+def _stamps(intake: Intake, index: Path) -> dict[str, Any]:
+    folders = _folder_names(intake, index)
+    numbers = {source: number for number, source in enumerate(folders)}
+    files: dict[str, list[tuple[int, int, int]]] = {}
+    for key, entries in intake.segments.items():
+        for file in dict.fromkeys(entry.file for entry in entries):
+            source, stamp = numbers[id(file.decision.source)], file.decision.stamp
+            files.setdefault(f"{key.scope} {_stored_path(file)}", []).append((source, stamp.size, stamp.modified_ns))
+    return {"folders": list(folders.values()), "files": files}
+
+
+def _folder_names(intake: Intake, index: Path) -> dict[int, str]:
+    """By the identity of their source, whose hash is slow."""
+    project = index.resolve().parent
+    firsts = {id(file.decision.source): file.decision for file in reversed(intake.files)}
+    return {source: without_secrets(shown(decision.folder, project)) for source, decision in firsts.items()}
+
+
+def _stored_path(file: ReadFile) -> str:
+    """Below its source, without secrets. Its documents mostly have it ready."""
+    relative = file.decision.relative
+    return relative if file.entries and file.entries[0].path == relative else without_secrets(relative)
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]

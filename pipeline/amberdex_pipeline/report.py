@@ -1,13 +1,15 @@
 """What a build did, and everything that it left out."""
 
 import copy
+import hashlib
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from amberdex._errors import InvalidRequest
+from amberdex._format.manifest import Manifest
 from amberdex._text.analyzer import without_surrogates
-from amberdex_pipeline.redaction import redact
 
 MAX_ENTRIES_A_FILE = 100
 
@@ -19,12 +21,17 @@ class Report:
     chunks: int = 0
     embedded: int = 0
     reused: int = 0
+    draft_vectors: int = 0
+    # The files that were read. After a refresh, only those that had changed.
+    read: int = 0
     ignored: int = 0
     dropped: int = 0
     replayed: int = 0
     scopes: dict[str, int] = field(default_factory=dict)
     # What the index had before this build, and no longer has.
     removed: dict[str, Any] = field(default_factory=lambda: {"scopes": [], "documents": 0})
+    # The files of records that this build made from deleted transcripts.
+    kept_history: list[str] = field(default_factory=list)
     skipped: list[dict[str, Any]] = field(default_factory=list)
     redactions: list[dict[str, Any]] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -32,6 +39,8 @@ class Report:
     faults: list[str] = field(default_factory=list)
     _entries: Counter[tuple[str, str]] = field(default_factory=Counter)
     _folder: str = ""
+    # When each file that was read had last been written, in nanoseconds.
+    changes: dict[Path, int] = field(default_factory=dict)
 
     def within(self, folder: Path) -> "Report":
         """The same lists, for paths that are relative to this source's folder."""
@@ -68,8 +77,28 @@ class Report:
         self.warnings += other.warnings
         self.faults += other.faults
 
+    def count(self, manifest: Manifest) -> None:
+        self.build_id = manifest.build_id
+        for segment in manifest.segments:
+            self.documents += segment.documents
+            self.chunks += segment.chunks
+            self.draft_vectors += segment.drafts
+            self.scopes[segment.scope] = self.scopes.get(segment.scope, 0) + segment.documents
+        if manifest.model:
+            self.reused = max(self.chunks - self.embedded - self.draft_vectors, 0)
+
+    def leave_out(self, told: set[str]) -> list[str]:
+        """Drop the findings with these marks, and return the marks of all."""
+        marks: list[str] = []
+        for name in ("skipped", "redactions", "warnings", "faults"):
+            findings = getattr(self, name)
+            own = [hashlib.sha256(ascii((name, finding)).encode()).hexdigest()[:12] for finding in findings]
+            setattr(self, name, [finding for finding, mark in zip(findings, own, strict=True) if mark not in told])
+            marks += own
+        return marks
+
     def to_dict(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        return {name: value for name, value in vars(self).items() if not name.startswith("_") and name != "changes"}
 
     def _has_room(self, path: str, *, fault: bool) -> bool:
         self._entries[self._folder, path] += 1
@@ -78,5 +107,16 @@ class Report:
         return self._entries[self._folder, path] <= MAX_ENTRIES_A_FILE or (fault and not self.faults)
 
 
+class StrictFailure(InvalidRequest):
+    def __init__(self, report: Report) -> None:
+        super().__init__(
+            f"--strict: {len(report.faults)} problem(s) in the input, so the index is left as it was. "
+            f"Correct them, or build without --strict. The first: {report.faults[0]}"
+        )
+        self.report = report
+
+
 def without_secrets(text: str) -> str:
+    from amberdex_pipeline.redaction import redact  # its patterns are slow to compile, and a refresh may need none
+
     return redact(without_surrogates(text))[0]

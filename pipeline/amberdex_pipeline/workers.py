@@ -20,6 +20,10 @@ Result = TypeVar("Result")
 _MOST_WORKERS = 6
 
 
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 class Workers:
     """Until `start` is called, jobs run in this process, which is quicker for a few."""
 

@@ -127,7 +127,9 @@ def _run(operation: str, context: Context) -> Result:
         raise
     except Exception as error:
         # A large file is not hashed before it is read, so its damage can show as any error at all.
-        for file in (file for entry in context.visible.segments for file in entry.files.values()):
+        for file in (
+            file for entry in context.visible.segments for part in entry.stored for file in part.files.values()
+        ):
             if fault := snapshot.store.fault(file, thorough=True):
                 raise damaged(fault) from error
         raise

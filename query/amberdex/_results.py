@@ -58,6 +58,7 @@ class Response(_Result):
     synonyms: dict[str, list[str]]
     next_offset: int | None
     hits: list[Hit]
+    draft_vectors: int = 0
 
 
 @dataclass(slots=True, kw_only=True)
@@ -129,6 +130,7 @@ class Status(_Result):
     by_scope: list[ScopeCounts]
     available_scopes: list[str]
     warnings: list[str]
+    draft_vectors: int = 0
 
 
 @dataclass(slots=True, kw_only=True)

@@ -48,8 +48,8 @@ class Chunk:
     heading: str | None
     declares: list[str]
     applies: list[str]
-    # What its vector is made from.
-    embedded_text: str
+    # What is embedded ahead of the text.
+    context: str
 
 
 class Window:
@@ -93,7 +93,7 @@ def fit(lines: list[str], section: Section, context: str, window: Window, *, is_
             section.heading,
             _take_through(declares, last),
             _take_through(applies, last),
-            f"{context}\n{body}".strip(),
+            context,
         )
 
 

@@ -86,7 +86,9 @@ def clean_scope(scope: str, *, redacting: bool) -> str:
 
 def clean_title(file: SourceFile, *, redacting: bool) -> None:
     """A conversation's title and ids are known only once its file is read."""
-    conversation = file.conversation
+    conversation, titles = file.conversation, file.bookmark.titles
+    if redacting:
+        titles |= {kind: redact(without_surrogates(title))[0] for kind, title in titles.items() if title}
     for name in ("title", "session", "parent"):
         if value := getattr(conversation, name):
             value = without_surrogates(value)

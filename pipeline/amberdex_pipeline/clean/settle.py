@@ -17,7 +17,7 @@ class SegmentKey(NamedTuple):
 
 def settle(files: list[ReadFile], report: Report) -> dict[SegmentKey, list[Entry]]:
     unique = with_unique_ids([entry for file in files for entry in file.entries], report)
-    kept = [entry for entry in unique if entry.offset is not None]
+    kept = [entry for entry in unique if entry.is_kept]
     report.dropped = len(unique) - len(kept)
     originals = without_replays(kept, files)
     report.replayed += len(kept) - len(originals)

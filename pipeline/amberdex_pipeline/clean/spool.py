@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from amberdex._format.vocabulary import DIGEST_BYTES
-from amberdex_pipeline.discover.decision import Decision
-from amberdex_pipeline.document import Conversation, Document, Workplace
+from amberdex_pipeline.discover.decision import Decision, Stamp
+from amberdex_pipeline.document import Bookmark, Conversation, Document, Workplace
 from amberdex_pipeline.report import Report
 
 
@@ -36,18 +36,27 @@ class Entry:
     other_names: tuple[str, ...]
     supersedes: tuple[str, ...]
     body_digest: bytes
-    # None for an archived document that is dropped. It still displaces older ones, but its text is never written.
-    offset: int | None
+    # False for an archived document that is dropped. It still displaces older ones, but its text is never written.
+    is_kept: bool
     size: int
+    # Where its text is in its file's spool. None if an earlier build read it.
+    offset: int | None = None
     opens_conversation: bool = True
     opens_thread: bool = True
+    _digest: bytes = b""
 
     def digest(self) -> bytes:
-        """A hash of the document as it is stored."""
-        settled = ascii(
-            (self.id, self.superseded, self.opens_conversation, self.opens_thread, self.file.conversation.title)
-        )
-        return hashlib.sha256(self.body_digest + settled.encode()).digest()[:DIGEST_BYTES]
+        """A hash of the document as it is stored. Only once it is settled."""
+        if not self._digest:
+            settled = (
+                self.id,
+                self.superseded,
+                self.opens_conversation,
+                self.opens_thread,
+                self.file.conversation.title,
+            )
+            self._digest = hashlib.sha256(self.body_digest + ascii(settled).encode()).digest()[:DIGEST_BYTES]
+        return self._digest
 
 
 @dataclass(slots=True, eq=False)
@@ -57,9 +66,18 @@ class ReadFile:
     workplace: Workplace
     # What reading it found wrong.
     report: Report
-    spool: Path
+    spool: Path | None
     reader: str | None = None
     entries: list[Entry] = field(default_factory=list)
+    neighbours: dict[str, Stamp] = field(default_factory=dict)
+    bookmark: Bookmark | None = None
+    # All of this as bytes, for the next refresh.
+    frozen: bytes | None = None
+
+    @classmethod
+    def of_another_project(cls, decision: Decision, neighbours: dict[str, Stamp]) -> "ReadFile":
+        """Nothing of it is kept, not even what was wrong with it."""
+        return cls(decision, Conversation(), Workplace(), Report(), None, neighbours=neighbours)
 
 
 class SpoolWriter:
@@ -84,9 +102,10 @@ class SpoolWriter:
             session=document.session and sys.intern(document.session),
             thread=sys.intern(document.thread),
             replay_key=document.replay_key,
-            other_names=tuple(document.names()[1:]),
+            other_names=tuple(document.names()[1:]) if keep else (),
             supersedes=tuple(target.lower() for target in document.supersedes),
             body_digest=hashlib.sha256(body).digest()[:DIGEST_BYTES],
+            is_kept=keep,
             offset=self._size if keep else None,
             size=len(body),
         )
@@ -97,6 +116,7 @@ class SpoolWriter:
 
 def spooled(entries: Iterable[Entry]) -> Iterator[Document]:
     for path, own in groupby(entries, lambda entry: entry.file.spool):
+        assert path
         with path.open("rb") as stream:
             yield from (_document(entry, stream) for entry in own)
 

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -25,6 +26,7 @@ def publish(
 ) -> None:
     """Copy an index to where readers fetch it: only new files, and the manifest last."""
     from amberdex_pipeline.ship import publish as publishing
+    from amberdex_pipeline.ship.outgoing import ready_to_send
     from amberdex_pipeline.ship.targets import open_target
 
     if (build and not rollback) or (rollback and list_builds):
@@ -34,7 +36,7 @@ def publish(
         raise InvalidRequest(f"{destination} is the index itself. Give another destination.")
     if not source and "://" not in destination and not Path(destination).is_dir():
         raise InvalidRequest(f"Nothing was ever published to {destination}. Check the path.")
-    with open_target(destination) as target:
+    with ready_to_send(source) if source else nullcontext(), open_target(destination) as target:
         if list_builds:
             builds = publishing.history(target)
             show_json({"builds": builds}) if format == "json" else show_lines(builds)
@@ -57,8 +59,10 @@ def bundle(
 ) -> None:
     """Make the zip of the AWS Lambda function."""
     from amberdex_pipeline.ship import bundle as bundling
+    from amberdex_pipeline.ship.outgoing import ready_to_send
 
-    result = bundling.bundle(out, python, index, min(max_bytes or bundling.UNPACKED_LIMIT, bundling.UNPACKED_LIMIT))
+    with ready_to_send(index) if index else nullcontext():
+        result = bundling.bundle(out, python, index, min(max_bytes or bundling.UNPACKED_LIMIT, bundling.UNPACKED_LIMIT))
     if python == "3.11":
         warn(["Lambda's python3.11 has too old a glibc for these wheels. To deploy, pass --python 3.12 or later."])
     if format == "json":

@@ -51,8 +51,9 @@ def _show_sources(location: str, format: str, parameters: dict[str, Any]) -> Non
     else:
         show(terminal().status(result))
         show_lines([f"Built at {state.built_at} from:"])
-        for path, scope, documents, commit in state.sources:
+        for path, scope, documents, commit, is_private in state.sources:
             details = [scope, counted(documents, "document"), commit and f"commit {commit[:12]}"]
+            details.append("private" if is_private else None)
             details.append(None if os.path.exists(path) else "missing now")
             show_lines([f"  {one_line(str(path))}  {', '.join(filter(None, details))}"])
     warn(result.warnings)

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from amberdex._errors import InvalidRequest, UnusableIndex
 from amberdex._format.manifest import (
@@ -22,12 +23,12 @@ from amberdex._format.manifest import (
     SegmentEntry,
     sha256_of,
 )
-from amberdex._store.cache import Cache
 from amberdex._store.local import FolderFiles, read_manifest
-from amberdex._store.segment import Segment
-from amberdex._store.sql import ParquetReader
 from amberdex._store.task import side_by_side
-from amberdex._store.version1 import Version1Segment
+from amberdex_pipeline.commit.lock import exclusive
+
+if TYPE_CHECKING:
+    from amberdex._store.segment import Segment
 
 WORK_FOLDER = ".amberdex-work"
 
@@ -39,7 +40,6 @@ class IndexFolder:
         self.work = path / WORK_FOLDER
         self.scratch = self.work / "scratch"
         self.previous = previous_manifest(path)
-        self._sql = ParquetReader()
         self._intact: set[File] = set()
         self._unsynced: set[Path] = set()
 
@@ -48,11 +48,20 @@ class IndexFolder:
             self._intact.add(file)
         return file in self._intact
 
-    def open(self, entry: SegmentEntry) -> Segment:
+    def open(self, entry: SegmentEntry) -> "Segment":
         """A segment of the last build or of this one, through the reader's own code."""
+        # These import numpy, which a refresh that finds nothing does without.
+        from amberdex._store.cache import Cache
+        from amberdex._store.overlaid import OverlaidSegment
+        from amberdex._store.segment import Segment
+        from amberdex._store.sql import ParquetReader
+        from amberdex._store.version1 import Version1Segment
+
         files = FolderFiles(self.path)
         if entry.buckets:
-            return Version1Segment(entry, files, 0, self._sql, Cache(0))
+            return Version1Segment(entry, files, 0, ParquetReader(), Cache(0))
+        if entry.parts:
+            return OverlaidSegment(entry, files, [Segment(part, files, 0) for part in entry.parts])
         return Segment(entry, files, 0)
 
     def adopt(self, written: Path, guide: Guide | None = None) -> File:
@@ -68,6 +77,8 @@ class IndexFolder:
         return file
 
     def copy_in(self, source: Path, suffix: str) -> File:
+        if source.parent == self.path / DATA_FOLDER and self.previous:
+            return next(file for file in self.previous.files() if self.path / file.path == source)
         file = File.named_by_content(source, suffix)
         if not self.has_intact(file):
             return self.adopt(Path(shutil.copyfile(source, self.scratch / suffix)))
@@ -99,12 +110,12 @@ class IndexFolder:
 
 
 @contextmanager
-def open_for_writing(path: Path) -> Iterator[IndexFolder]:
+def open_for_writing(path: Path, wait_seconds: float = 0) -> Iterator[IndexFolder]:
     if any(path.glob(f"{RECORDS_FOLDER}/*-*-*.json")):
         raise InvalidRequest(f"{path} holds published builds, which a build would prune. Build elsewhere, and publish.")
     is_new = not path.exists()
     path.mkdir(parents=True, exist_ok=True)
-    with exclusive(path):
+    with exclusive(path, wait_seconds):
         folder = IndexFolder(path)
         shutil.rmtree(folder.scratch, ignore_errors=True)
         try:
@@ -165,27 +176,3 @@ def sync_folder(path: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
-
-
-@contextmanager
-def exclusive(path: Path) -> Iterator[None]:
-    """A lock that the system lets go of when its holder dies, and that leaves no file in the index."""
-    busy = InvalidRequest(f"Another build or publish is writing to {path}. Try again when it has ended.")
-    if sys.platform == "win32":
-        try:
-            descriptor = os.open(path / ".amberdex-lock", os.O_CREAT | os.O_EXCL | os.O_TEMPORARY)
-        except FileExistsError:
-            raise busy from None
-    else:
-        import fcntl
-
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            os.close(descriptor)
-            raise busy from None
-    try:
-        yield
-    finally:
-        os.close(descriptor)

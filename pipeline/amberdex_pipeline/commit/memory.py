@@ -5,34 +5,37 @@ import os
 from pathlib import Path
 from typing import Any
 
-from amberdex._format.local import LOCAL_FOLDER, STATE_FILE, LocalState
-from amberdex_pipeline.commit.folder import IndexFolder, hide_from_git
+from amberdex._format.local import LOCAL_FOLDER, STAMPS_FILE, STATE_FILE, read_local_record
+from amberdex_pipeline.commit.folder import hide_from_git
 
 # A digest of each file's documents, by which `build --check` names what changed.
 FILES = "files.json"
 # The repository of each directory that an agent worked in, for when that directory is gone.
 DIRECTORIES = "directories.json"
+# What the last build saw of the files without reading them, which models it was told to use, and what it reported.
+SURVEY = "survey.json"
+# Each transcript's path below its source and its session, by which its messages are found once it is deleted.
+TRANSCRIPTS = "transcripts.json"
+# What the live builder is doing.
+ACTIVITY = "activity.json"
 
 
-def recall(index: Path, name: str) -> dict[str, Any]:
-    """Empty if the index has no such record. None of them is needed for a right build of what is there."""
-    try:
-        content = json.loads((index / LOCAL_FOLDER / name).read_bytes())
-    except (OSError, ValueError):
-        return {}
-    return content if isinstance(content, dict) else {}
+def write(index: Path, name: str, content: bytes | dict[str, Any]) -> None:
+    local = local_folder(index)
+    unfinished = local / f"{name}.next"
+    unfinished.write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
+    os.replace(unfinished, local / name)
 
 
-def remember(folder: IndexFolder, state: LocalState, records: dict[str, dict[str, Any]]) -> None:
-    local = local_folder(folder.path)
-    texts = {name: json.dumps(content) for name, content in records.items()} | {STATE_FILE: state.to_json(folder.path)}
-    for name, text in texts.items():
-        (local / "next").write_text(text, encoding="utf-8")
-        os.replace(local / "next", local / name)
+def rename_build(index: Path, old_id: str, new_id: str) -> None:
+    """For a build that holds the same documents as the one that the records are of."""
+    for name in (FILES, SURVEY, STAMPS_FILE, STATE_FILE):
+        if (record := read_local_record(index, name)).get("build_id") == old_id:
+            write(index, name, record | {"build_id": new_id})
 
 
 def local_folder(index: Path) -> Path:
     local = index / LOCAL_FOLDER
-    local.mkdir(exist_ok=True)
+    local.mkdir(parents=True, exist_ok=True)
     hide_from_git(local)
     return local

@@ -44,15 +44,28 @@ def completed(command: BuildCommand, output: Path) -> BuildCommand:
     if not state or not state.command:
         _check_is_meant(command, output)
         return command
-    last = state.command
-    config = _leading_config(last)
-    # What was written in the config since then is the user's later word.
-    if config.sources and _sources_digest(config) != last.config_sources:
-        last = replace(last, paths=(), config=config.file, scope=None)
-    if config.model != last.config_model:
-        last = replace(last, model=None)
+    last = repeated(state.command)
     rerank = last.rerank if command.rerank is None else command.rerank
     return replace(last, scope=command.scope or last.scope, model=command.model or last.model, rerank=rerank)
+
+
+def repeated(last: BuildCommand) -> BuildCommand:
+    """What was written in the config since that build is the user's later word."""
+    config = _leading_config(last)
+    if config.sources and _sources_digest(config) != last.config_sources:
+        last = replace(last, paths=(), config=config.file, scope=None)
+    return replace(last, model=None) if config.model != last.config_model else last
+
+
+def last_command(index: Path) -> BuildCommand:
+    """For the commands that bring an index up to date. They never guess its sources."""
+    bare = typed_here([], None, None, None, None)
+    if not (index / MANIFEST).exists():
+        raise InvalidRequest(f"There is no index at {index}. Run `amberdex setup` or `amberdex build` first.")
+    state, config = read_local_state(index), _config_file(bare)
+    if not (state and state.command) and not (config and config.resolve().parent == index.resolve().parent):
+        raise _without_a_record(index)
+    return completed(bare, index)
 
 
 def configure(command: BuildCommand) -> Config:
@@ -70,10 +83,14 @@ def configure(command: BuildCommand) -> Config:
             sources += map(other.guarding, _sources_at(path, other))
     if not sources:
         sources = list(config.sources) or [Source(config.file.parent if config.file else command.directory)]
+    sources = [source for source in sources if not any(map(source.path.resolve().is_relative_to, command.removed))]
     if command.scope is not None:
         sources = [replace(source, scope=command.scope) for source in sources]
+    sources += [Source(a.path, a.scope or command.scope, include=a.include, project=a.project) for a in command.added]
     return replace(
         config,
+        removed=command.removed,
+        keep_history=config.keep_history or command.keep_history,
         sources=tuple(sources),
         model=config.model if command.model is None else command.model,
         rerank=config.rerank if command.rerank is None else command.rerank,
@@ -106,10 +123,13 @@ def _check_is_meant(command: BuildCommand, output: Path) -> None:
     index = output.resolve()
     is_below = index.name == DEFAULT_FOLDER and index.parent in command.directory.parents
     if is_below and (index / MANIFEST).exists() and not _config_file(command):
-        raise InvalidRequest(
-            f"The index {output} has no record of its sources on this machine. "
-            "Name them once: `amberdex build PATH...`."
-        )
+        raise _without_a_record(output)
+
+
+def _without_a_record(index: Path) -> InvalidRequest:
+    return InvalidRequest(
+        f"The index {index} has no record of its sources on this machine. Name them once: `amberdex build PATH...`."
+    )
 
 
 def _sources_at(path: Path, config: Config) -> list[Source]:

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from amberdex._errors import InvalidRequest
-from amberdex_models.cards import find_card
-from amberdex_models.resolve import NO_MODEL
+from amberdex_models.cards import NO_MODEL, find_card
 from amberdex_pipeline.config.settings import Config, Source
 from amberdex_pipeline.text import decode
 
@@ -21,6 +20,7 @@ TEMPLATE = """\
 # stemmer = "english"
 # archived = "keep"            # "drop" keeps archived text out of the index altogether
 # redact = true
+# keep_history = false         # keep the messages of transcripts that an agent deletes
 # synonyms = [["k8s", "kubernetes"]]
 
 [[sources]]

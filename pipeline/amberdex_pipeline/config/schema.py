@@ -48,6 +48,7 @@ class _Config(BaseModel, extra="forbid", strict=True):
     stemmer: Annotated[str, _one_of(stemmer_names())] | None = None
     archived: Literal["keep", "drop"] | None = None
     redact: bool | None = None
+    keep_history: bool | None = None
     synonyms: list[list[str]] | None = None
     scopes: dict[str, _Scope] | None = None
 

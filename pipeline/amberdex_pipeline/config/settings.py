@@ -28,6 +28,9 @@ class Source:
     redacts: bool = False
     # The source in which this one was found. Its patterns hold here too.
     outer: "Source | None" = None
+    # Set for an agent's own folder, of which only what was said in this project is read.
+    project: Path | None = None
+    is_history: bool = False
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,9 @@ class Config:
     redact: bool = True
     synonyms: list[list[str]] = field(default_factory=list)
     scopes: dict[str, str] = field(default_factory=dict)
+    keep_history: bool = False
+    # Files and folders that `amberdex remove` took out of their sources.
+    removed: tuple[Path, ...] = ()
     file: Path | None = None
     # The configs of named paths. Their rules for files are in `sources` already.
     other_configs: tuple["Config", ...] = ()

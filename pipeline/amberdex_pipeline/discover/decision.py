@@ -1,6 +1,7 @@
 """The one decision about a file or folder: whose it is, and whether it is read."""
 
 import os
+import time
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
@@ -8,6 +9,8 @@ from typing import NamedTuple
 
 from amberdex_pipeline.config import Source
 
+# File systems keep times in steps of up to this length.
+_FINE_TICK_NS, _COARSE_TICK_NS = 20_000_000, 2_000_000_000
 IGNORED_BY_GIT = "ignored by git"
 
 
@@ -27,6 +30,7 @@ class Stamp(NamedTuple):
     modified_ns: int = 0
     changed_ns: int = 0
     inode: int = 0
+    is_too_new: bool = False
 
     @classmethod
     def of(cls, path: str | Path) -> "Stamp":
@@ -34,7 +38,13 @@ class Stamp(NamedTuple):
             status = os.stat(path)
         except OSError:  # its reader will say why
             return cls()
-        return cls(status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
+        tick = _FINE_TICK_NS if status.st_mtime_ns % 1_000_000_000 else _COARSE_TICK_NS
+        is_too_new = abs(time.time_ns() - status.st_mtime_ns) < tick
+        return cls(status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino, is_too_new)
+
+    def trusted(self) -> "Stamp":
+        """The empty stamp, which matches none, if a further write could have left this one as it is."""
+        return Stamp() if self.is_too_new else self
 
 
 @dataclass(frozen=True, slots=True)

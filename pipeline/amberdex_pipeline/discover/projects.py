@@ -21,7 +21,7 @@ class Projects:
     ) -> None:
         self._mapping = sources.scope_mapping
         self._mapped_folders = sorted(((normal(key), scope) for key, scope in self._mapping.items()), reverse=True)
-        folders = {path: group[0] for path, group in sources.at.items() if path.is_dir()}
+        folders = {path: group[0] for path, group in sources.at.items() if path.is_dir() and not group[0].is_history}
         self._repositories = Repositories(folders, workplaces, remembered)
         # The most specific first.
         located = {self._repositories.locate(normal(path)): source for path, source in folders.items()}

@@ -4,11 +4,12 @@ import os
 import posixpath
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from amberdex._checkouts import checkout_at, worktrees_of
-from amberdex_pipeline.discover.directories import holds, is_home_or_root, normal, upwards
+from amberdex_pipeline.discover.directories import encoded, holds, is_home_or_root, normal, upwards
 from amberdex_pipeline.document import Workplace
 
 _AGENT_WORKTREE = re.compile(r"/\.(?:claude/)?worktrees/[^/]+")
@@ -76,6 +77,21 @@ class Repositories:
         # Only a directory that is known to be in a repository takes in those below it: ~/clients does not.
         above = [folder for folder in upwards(directory) if folder in self._in_git and not is_home_or_root(folder)]
         return Location(above[-1], directory) if above else None
+
+
+def is_of_project(place: Workplace, project: Path) -> bool:
+    """Whether the agent worked in this checkout, below it, or in one of its worktrees."""
+    root = normal(project)
+    if not place.directory:
+        return place.encoded_directory.lower().partition("--claude-worktrees-")[0] == encoded(root)
+    return _is_in(normal(place.directory), project, tuple(place.worktrees.items()))
+
+
+@lru_cache(maxsize=256)
+def _is_in(directory: str, project: Path, worktrees: tuple[tuple[str, str], ...]) -> bool:
+    repositories = Repositories([project], [Workplace(directory, worktrees=dict(worktrees))], {})
+    own, found = repositories.locate(normal(project)), repositories.locate(directory)
+    return found.root == own.root and holds(own.directory, found.directory)
 
 
 def _on_disk(directory: str) -> Location | None:

@@ -13,6 +13,10 @@ from amberdex_pipeline.report import Report
 _INDEX_WIDE = ("model", "stemmer", "rerank", "synonyms")
 
 
+def history_folder(index: Path) -> Path:
+    return index / "history" / "sessions"
+
+
 def check_sources(config: Config, output: Path) -> None:
     """A source that cannot be read at all stops the build, which would otherwise empty its scope."""
     for source in config.sources:
@@ -24,8 +28,10 @@ def check_sources(config: Config, output: Path) -> None:
             else:
                 source.path.stat()
         except FileNotFoundError:
+            if source.project:  # the agent has not been used yet, or is gone
+                continue
             raise InvalidRequest(
-                f"The source {source.path} does not exist. Correct its path, or name the sources without it."
+                f"The source {source.path} does not exist. Correct its path, or `amberdex remove` it."
             ) from None
         except OSError as error:
             raise InvalidRequest(
@@ -40,14 +46,17 @@ def check_sources(config: Config, output: Path) -> None:
 class Sources:
     """Sources by their real path. `pending` has the paths that are still to be walked, in a fixed order."""
 
-    def __init__(self, config: Config, report: Report) -> None:
+    def __init__(self, config: Config, output: Path, report: Report) -> None:
+        self.removed = frozenset(config.removed)
         self.at: dict[Path, list[Source]] = {}
         self.scope_mapping = dict(config.scopes)
         self._config = config
         self._report = report
         self._config_folders = {config.file.resolve().parent} if config.file else set()
-        for source in dict.fromkeys(config.sources):
-            self.at.setdefault(source.path.resolve(), []).append(source)
+        history = Source(history_folder(output.resolve()), format="records", is_history=True)
+        for source in dict.fromkeys((*config.sources, history)):
+            if os.path.exists(source.path):
+                self.at.setdefault(source.path.resolve(), []).append(source)
         self._named = set(self.at)
         # Not in the order of the arguments, which must change nothing.
         self.pending = deque(sorted(self.at, key=lambda path: (path.name, path)))

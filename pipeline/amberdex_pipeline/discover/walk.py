@@ -21,7 +21,7 @@ from amberdex_pipeline.discover.patterns import SourcePatterns, as_folder, ignor
 from amberdex_pipeline.discover.sources import Sources
 from amberdex_pipeline.report import Report
 
-_INDEX_PARTS = (MANIFEST, DATA_FOLDER, RECORDS_FOLDER)
+_INDEX_PARTS = (MANIFEST, DATA_FOLDER, RECORDS_FOLDER, "history")
 _MACHINERY = "a tool's own file or folder"
 
 
@@ -67,7 +67,7 @@ class _Walk:
             with os.scandir(folder) as listing:
                 entries = {entry.name: entry for entry in listing}
             why_hidden = partial(self._why_hidden, folder, ignoring, claimants[0])
-            if CONFIG_FILE in entries and self._sources.hand_over(folder, source, why_hidden):
+            if CONFIG_FILE in entries and not source.project and self._sources.hand_over(folder, source, why_hidden):
                 if folder not in self._sources.at:
                     reason = f"only the sources that its {CONFIG_FILE} names are read"
                     yield Decision(folder, shown, source, Outcome.SKIPPED, reason)
@@ -81,8 +81,8 @@ class _Walk:
             return
         own_parts = _INDEX_PARTS if folder == self._root and self._is_index(folder) else ()
         for name in sorted(entries.keys() - own_parts):
-            if folder / name not in self._sources.at:
-                yield from self._entry(folder / name, entries[name], ignoring, claimants)
+            if (path := folder / name) not in self._sources.at:
+                yield from self._entry(path, entries[name], ignoring, claimants)
 
     def _entry(
         self, path: Path, entry: os.DirEntry[str], ignoring: Ignoring, claimants: list[SourcePatterns]
@@ -94,6 +94,8 @@ class _Walk:
         source = (admitting or claimants)[0].source
         if entry.name in MACHINERY or (is_folder and self._is_index(path)):
             yield Decision(path, relative, source, Outcome.MACHINERY, _MACHINERY)
+        elif self._sources.removed and path in self._sources.removed:
+            yield Decision(path, relative, source, Outcome.IGNORED, "taken out by `amberdex remove`")
         elif not admitting:
             yield Decision(path, relative, source, Outcome.IGNORED, claimants[0].rejection(text) or "")
         elif reason := ignoring.rejection(text) or why_it_is_bookkeeping(path):

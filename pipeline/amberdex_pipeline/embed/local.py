@@ -1,22 +1,19 @@
 """Embedding on this machine: one text a call, one thread a core."""
 
-import os
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
 from amberdex._text.encoder import Encoder
 from amberdex_models.fetch import LocalModel
+from amberdex_pipeline.workers import cores
 
 # A batch's digests with its texts, or with its vectors.
 Texts = tuple[list[bytes], list[str]]
 Embedded = tuple[list[bytes], list[bytes]]
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+Executor = Callable[[LocalModel, Iterator[Texts]], Iterator[Embedded]]
 
 
 def embed_batch(encoder: Encoder, batch: Texts) -> Embedded:

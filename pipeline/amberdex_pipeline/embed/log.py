@@ -37,6 +37,13 @@ class VectorLog:
                     found.append(np.where(records["checksum"] == self._checksums(records), records["digest"], b""))
         return np.concatenate(found)
 
+    def read(self) -> tuple[NDArray[Any], NDArray[np.uint8]]:
+        """The intact records' names and vectors, for a log that is small enough to hold."""
+        data = self.path.read_bytes() if self.path.exists() else b""
+        records = np.frombuffer(data, self.record, len(data) // self.record.itemsize)
+        intact = records[(records["checksum"] == self._checksums(records)) & (records["digest"] != b"")]
+        return intact["digest"], np.ascontiguousarray(intact["vector"])
+
     def _checksums(self, records: NDArray[Any]) -> NDArray[np.uint32]:
         """A sum weighted by position, which numpy makes for thousands of records at once."""
         words = records.view("<u2").reshape(len(records), self.record.itemsize // 2)[:, :-2]

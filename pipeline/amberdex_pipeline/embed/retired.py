@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -42,9 +43,10 @@ class Retired:
 def forget_oldest(index: Path) -> None:
     size = 0
     for path in reversed(_files(index)):
-        size += path.stat().st_size
-        if size > MAX_BYTES or _age(path) > MAX_SECONDS:
-            path.unlink()
+        with suppress(FileNotFoundError):  # a live index's finisher forgets them too
+            size += path.stat().st_size
+            if size > MAX_BYTES or _age(path) > MAX_SECONDS:
+                path.unlink()
 
 
 def _files(index: Path) -> list[Path]:

@@ -2,67 +2,84 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from amberdex._format.array import Array
 from amberdex._format.manifest import SegmentEntry
 from amberdex._format.vocabulary import DIGEST_BYTES
 from amberdex_pipeline.commit.folder import IndexFolder
-from amberdex_pipeline.embed.log import VectorLog
+from amberdex_pipeline.embed.log import DIGEST, VectorLog
 
-_BATCH = 8192
+BATCH = 8192
 
 
-class _Run(NamedTuple):
-    """Vectors at regular distances in a file."""
+class Shelf(NamedTuple):
+    """Vectors in one file: their names, and in parallel where each starts."""
 
     path: Path
-    offset: int
-    stride: int
-    digests: NDArray[Any]
+    names: Array
+    offsets: Array
+
+    @classmethod
+    def of_log(cls, log: VectorLog) -> "Shelf":
+        names = log.digests()
+        return cls(log.path, names, DIGEST_BYTES + log.record.itemsize * np.arange(len(names)))
+
+    @classmethod
+    def of_segment(cls, folder: IndexFolder, entry: SegmentEntry, size: int, *, drafts: bool) -> "Shelf":
+        """Its drafts, or its final vectors. A flat FAISS index ends with its codes."""
+        segment, file = folder.open(entry), entry.files["vectors"]
+        is_wanted = np.full(entry.chunks, not drafts)
+        is_wanted[segment.drafts()] = drafts
+        first = (file.guide.offset if file.guide else file.size) - entry.chunks * size
+        return cls(folder.path / file.path, segment.vector_names()[is_wanted], first + size * is_wanted.nonzero()[0])
 
 
 class StoredVectors:
-    """Only the digests are held in memory; vectors are read from where they lie."""
+    """Only the names are held in memory; vectors of `size` bytes are read from where they lie."""
 
-    def __init__(self, folder: IndexFolder, segments: list[SegmentEntry], logs: list[VectorLog], size: int) -> None:
-        """`size` is that of one vector, in bytes."""
+    def __init__(self, shelves: list[Shelf], size: int) -> None:
+        self._shelves = shelves
         self._size = size
-        runs = [_Run(log.path, DIGEST_BYTES, log.record.itemsize, log.digests()) for log in logs]
-        for segment in segments:
-            file = segment.files["vectors"]  # a flat FAISS index ends with its codes
-            end = file.guide.offset if file.guide else file.size
-            runs.append(
-                _Run(folder.path / file.path, end - segment.chunks * size, size, folder.open(segment).vector_names())
-            )
-        self._paths = [run.path for run in runs]
-        digests = np.concatenate([run.digests for run in runs])
-        order = digests.argsort()
-        self._digests = digests[order]
-        self._files = np.repeat(np.arange(len(runs)), [len(run.digests) for run in runs])[order]
-        self._offsets = np.concatenate([r.offset + r.stride * np.arange(len(r.digests)) for r in runs])[order]
+        self._names = np.concatenate([np.empty(0, DIGEST), *(shelf.names for shelf in shelves)])
+        self._offsets = np.concatenate([np.empty(0, np.int64), *(shelf.offsets for shelf in shelves)])
+        self._files = np.repeat(np.arange(len(shelves)), [len(shelf.names) for shelf in shelves])
+        # Numbers sort many times as fast as byte strings, and 64 bits of a hash tell a billion names apart.
+        self._order = _keys(self._names).argsort()
+        self._keys = _keys(self._names)[self._order]
 
-    def __contains__(self, digest: bytes) -> bool:
-        position = self._digests.searchsorted(digest)
-        # numpy drops a byte string's trailing zeros.
-        return bool(position < len(self._digests) and self._digests[position] == digest.rstrip(b"\0"))
+    def has(self, names: Array) -> Array:
+        found: Array = (
+            self._names[self._positions(names)] == names if len(self._names) else np.zeros(len(names), np.bool_)
+        )
+        return found
 
-    def others_than(self, digests: NDArray[Any]) -> Iterator[tuple[NDArray[Any], NDArray[np.uint8]]]:
-        others = np.setdiff1d(self._digests, digests)
-        for start in range(0, len(others), _BATCH):
-            batch = others[start : start + _BATCH]
-            yield batch, next(self.vectors(batch))
+    def read(self, names: Array) -> Array:
+        positions = self._positions(names)
+        files, offsets = self._files[positions], self._offsets[positions]
+        vectors = np.empty((len(names), self._size), dtype=np.uint8)
+        # Vectors that lie in a row, as most of a segment's do, are read at once.
+        breaks = ((np.diff(files) != 0) | (np.diff(offsets) != self._size)).nonzero()[0] + 1
+        starts, stops = np.concatenate([[0], breaks]), np.concatenate([breaks, [len(names)]])
+        for file in np.unique(files).tolist():
+            own = files[starts] == file
+            with self._shelves[file].path.open("rb") as stream:
+                for start, stop in zip(starts[own].tolist(), stops[own].tolist(), strict=True):
+                    stream.seek(offsets[start])
+                    stream.readinto(vectors[start:stop].data)
+        return vectors
 
-    def vectors(self, digests: NDArray[Any]) -> Iterator[NDArray[np.uint8]]:
-        for start in range(0, len(digests), _BATCH):
-            positions = self._digests.searchsorted(digests[start : start + _BATCH])
-            files, offsets = self._files[positions], self._offsets[positions]
-            batch = np.empty((len(positions), self._size), dtype=np.uint8)
-            for file in np.unique(files):
-                with self._paths[file].open("rb", buffering=0) as stream:
-                    for row in np.flatnonzero(files == file):
-                        stream.seek(offsets[row])
-                        stream.readinto(batch[row].data)
-            yield batch
+    def others_than(self, names: Array) -> Iterator[tuple[Array, Array]]:
+        others = np.unique(self._names[~np.isin(_keys(self._names), _keys(names))])
+        for start in range(0, len(others), BATCH):
+            yield others[start : start + BATCH], self.read(others[start : start + BATCH])
+
+    def _positions(self, names: Array) -> Array:
+        positions: Array = self._order[self._keys[:-1].searchsorted(_keys(names))]
+        return positions
+
+
+def _keys(names: Array) -> Array:
+    return np.ascontiguousarray(np.ascontiguousarray(names).view("<u8")[::2])

@@ -1,12 +1,14 @@
 """The work on a batch of documents that needs no other batch: chunking them, and counting their words."""
 
+import hashlib
 import posixpath
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
 from amberdex._format.chunks import ChunkRow, NewChunk
-from amberdex._format.documents import DocumentRow, NewDocument
+from amberdex._format.documents import DocumentRow, Labels, NewDocument
+from amberdex._format.vocabulary import DIGEST_BYTES, Trait
 from amberdex_models.fetch import LocalModel
 from amberdex_pipeline.chunk import Chunk, Window, chunk
 from amberdex_pipeline.document import Document
@@ -16,58 +18,81 @@ from amberdex_pipeline.index.traits import traits_of
 _window = lru_cache(maxsize=1)(Window)
 
 
-class Pending(NamedTuple):
-    """A document of the segment with this number, and its chunks if the last build has them."""
+class Fresh(NamedTuple):
+    """A document of the segment with this number, still to be chunked."""
 
     segment: int
     document: Document
     digest: bytes
-    earlier: list[NewChunk] | None
+
+    @property
+    def size(self) -> int:
+        return len(self.document.text)
 
 
-class Job(NamedTuple):
-    documents: list[Pending]
-    stemmer: str
-    model: LocalModel | None
+class Kept(NamedTuple):
+    """A document with its chunks, as the last build has them or as they were just made."""
 
-
-class Prepared(NamedTuple):
     segment: int
     document: NewDocument
     chunks: list[NewChunk]
-    # What each chunk's vector is made from. Empty without a model, and for the chunks of the last build.
-    embedded_texts: list[str]
+
+    @property
+    def size(self) -> int:
+        return sum(len(piece.row.text) for piece in self.chunks)
+
+
+class Settings(NamedTuple):
+    stemmer: str
+    model: LocalModel | None
+    # What decides a vector besides its text. A vector is named by a hash of both.
+    identity: bytes
+
+
+class Job(NamedTuple):
+    documents: list[Fresh | Kept]
+    settings: Settings
 
 
 class Done(NamedTuple):
-    documents: list[Prepared]
+    documents: list[Kept]
     counted: Counted
     warnings: list[str]
 
 
 def run(job: Job) -> Done:
-    counter, prepared = WordCounter(job.stemmer), []
+    counter, chunk_count = WordCounter(job.settings.stemmer), 0
     warnings: list[str] = []
-    chunk_count = 0
-    for segment, document, digest, earlier in job.documents:
-        cut = [] if earlier else chunk(document, _window(job.model), warnings.append)
-        chunks = earlier or [_new_chunk(document, piece) for piece in cut]
+    documents = [_chunked(each, job.settings, warnings) if isinstance(each, Fresh) else each for each in job.documents]
+    for segment, document, chunks in documents:
         counter.enter(segment)
         for position, piece in enumerate(chunks):
             for field, text in _fields(document, piece, is_first=position == 0):
                 if text:
                     counter.add(chunk_count, field, text)
             chunk_count += 1
-        row = NewDocument(_row(document), len(chunks), traits_of(document), digest)
-        prepared.append(Prepared(segment, row, chunks, [piece.embedded_text for piece in cut] if job.model else []))
-    return Done(prepared, counter.count(chunk_count), warnings)
+    return Done(documents, counter.count(chunk_count), warnings)
 
 
-def _new_chunk(document: Document, piece: Chunk) -> NewChunk:
+def _chunked(fresh: Fresh, settings: Settings, warnings: list[str]) -> Kept:
+    document = fresh.document
+    cut = chunk(document, _window(settings.model), warnings.append)
+    chunks = [_new_chunk(document, piece, settings) for piece in cut]
+    labels = Labels(bool(document.title), document.named_by_path, list(document.aliases))
+    return Kept(
+        fresh.segment, NewDocument(_row(document), labels, len(chunks), traits_of(document), fresh.digest), chunks
+    )
+
+
+def _new_chunk(document: Document, piece: Chunk, settings: Settings) -> NewChunk:
     start = end = document.line
     if document.verbatim and document.line:
         start, end = document.line + piece.first, document.line + piece.last
-    return NewChunk(ChunkRow(start, end, piece.heading, piece.text), piece.declares, piece.applies, None)
+    row = ChunkRow(start, end, piece.heading, piece.text)
+    if not settings.model:
+        return NewChunk(row, piece.declares, piece.applies, "", None)
+    new = NewChunk(row, piece.declares, piece.applies, piece.context, None)
+    return new._replace(digest=hashlib.sha256(settings.identity + new.embedded_text.encode()).digest()[:DIGEST_BYTES])
 
 
 def _row(document: Document) -> DocumentRow:
@@ -75,23 +100,24 @@ def _row(document: Document) -> DocumentRow:
     return DocumentRow._make(values[name] for name in DocumentRow._fields)
 
 
-def _fields(document: Document, piece: NewChunk, *, is_first: bool) -> Iterable[tuple[Field, str | None]]:
+def _fields(new: NewDocument, piece: NewChunk, *, is_first: bool) -> Iterable[tuple[Field, str | None]]:
+    document, labels = new.row, new.labels
     yield Field.BODY, piece.row.text
     if is_first:
         yield Field.BODY, document.properties
         yield Field.BODY, " ".join(document.source_links)
     # A conversation's title finds its opening message. On every message it would drown their own words.
-    if is_first and document.opens_thread:
-        yield Field.LABEL, document.session_title
-    title, heading = document.title or "", piece.row.heading or ""
-    if document.named_by_path and document.path:
+    if is_first and not labels.has_own_title and new.traits & Trait.OPENS_THREAD:
+        yield Field.LABEL, document.title
+    title, heading = (labels.has_own_title and document.title) or "", piece.row.heading or ""
+    if labels.named_by_path and document.path:
         folder, name = posixpath.split(document.path)
         yield Field.FOLDER, folder
         yield Field.FILE_NAME, posixpath.splitext(name)[0]
         title = "" if title == name else title
     if not heading.startswith(title):
         yield Field.LABEL, title
-    for label in (heading, *document.tags, *document.aliases):
+    for label in (heading, *document.tags, *labels.aliases):
         yield Field.LABEL, label
     yield Field.SYMBOL, " ".join(piece.declares)
     yield Field.DECORATOR, " ".join(piece.applies)

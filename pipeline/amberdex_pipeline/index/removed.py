@@ -18,7 +18,9 @@ def removals(
     for old in before:
         if old.scope not in scopes:
             documents += old.documents
-        elif (old.scope, old.archived, old.input) not in inputs and folder.has_intact(old.files["documents"]):
+        elif (old.scope, old.archived, old.input) not in inputs and all(
+            folder.has_intact(part.files["documents"]) for part in old.stored
+        ):
             keys = (SegmentKey(old.scope, archived) for archived in (False, True))
             staying = (entry.id for key in keys for entry in entries.get(key, []))
             documents += len(set(folder.open(old).ids()).difference(staying))

@@ -9,14 +9,12 @@ import numpy as np
 
 from amberdex._format import chunks, documents, lookups, postings, terms
 from amberdex._format.array import Array
-from amberdex._format.chunks import NewChunk
 from amberdex._format.manifest import File
 from amberdex._format.parquet import Schema, TableWriter
-from amberdex_models.fetch import LocalModel
 from amberdex_pipeline.commit.folder import IndexFolder
 from amberdex_pipeline.index import jobs
 from amberdex_pipeline.index.fulltext import FullText, open_fulltext
-from amberdex_pipeline.index.jobs import Job, Pending, Prepared
+from amberdex_pipeline.index.jobs import Fresh, Job, Kept, Settings
 from amberdex_pipeline.report import Report
 from amberdex_pipeline.workers import Workers
 
@@ -34,16 +32,12 @@ class Written(NamedTuple):
 
 
 class SegmentWriter:
-    def __init__(
-        self, folder: IndexFolder, stemmer: str, model: LocalModel | None, order_vector: Callable[[str], bytes] | None
-    ) -> None:
-        """`order_vector` sees to it that a text gets a vector, and returns that vector's name."""
+    def __init__(self, folder: IndexFolder, settings: Settings, advance: Callable[[int], object]) -> None:
         self._folder = folder
-        self._stemmer = stemmer
-        self._model = model
-        self._order_vector = order_vector
+        self._settings = settings
+        self._advance = advance
 
-    def write(self, pending: Iterable[Pending], workers: Workers, report: Report) -> list[Written]:
+    def write(self, pending: Iterable[Fresh | Kept], workers: Workers, report: Report) -> list[Written]:
         """The documents come in order, and their segments are numbered from 0. The files still lack the vectors."""
         with open_fulltext(self._folder.scratch) as fulltext:
             results = workers.map(jobs.run, self._jobs(pending))
@@ -54,18 +48,18 @@ class SegmentWriter:
             fulltext.merge(len(written))
             return [self._with_fulltext(rows, number, fulltext) for number, rows in enumerate(written)]
 
-    def _jobs(self, pending: Iterable[Pending]) -> Iterator[Job]:
+    def _jobs(self, pending: Iterable[Fresh | Kept]) -> Iterator[Job]:
         batch, size = [], 0
         for each in pending:
             batch.append(each)
-            size += len(each.document.text) + _CHARS_A_DOCUMENT
+            size += each.size + _CHARS_A_DOCUMENT
             if size >= _CHARS_A_JOB:
-                yield Job(batch, self._stemmer, self._model)
+                yield Job(batch, self._settings)
                 batch, size = [], 0
         if batch:
-            yield Job(batch, self._stemmer, self._model)
+            yield Job(batch, self._settings)
 
-    def _write_rows(self, parts: Iterable[tuple[list[Prepared], Array]]) -> Written:
+    def _write_rows(self, parts: Iterable[tuple[list[Kept], Array]]) -> Written:
         keys, length = lookups.LookupsWriter(), 0
         with self._tables(documents=documents.SCHEMA, chunks=chunks.SCHEMA, lookups=lookups.SCHEMA) as tables:
             for prepared, lengths in parts:
@@ -75,10 +69,11 @@ class SegmentWriter:
                 owners = np.arange(first, first + len(prepared), dtype=np.int32).repeat(
                     [len(e.chunks) for e in prepared]
                 )
-                named = [piece for each in prepared for piece in self._with_vector_names(each)]
+                pieces = [piece for each in prepared for piece in each.chunks]
                 documents.write_documents(tables["documents"], [each.document for each in prepared])
-                chunks.write_chunks(tables["chunks"], named, owners, lengths)
+                chunks.write_chunks(tables["chunks"], pieces, owners, lengths)
                 length += int(lengths.sum())
+                self._advance(len(prepared))
             keys.write(tables["lookups"])
             return Written(tables["documents"].rows, tables["chunks"].rows, 0, 0, length, self._adopted(tables))
 
@@ -87,12 +82,6 @@ class SegmentWriter:
             fulltext.write(segment, tables["terms"], tables["postings"])
             files = rows.files | self._adopted(tables)
             return rows._replace(terms=tables["terms"].rows, postings=tables["postings"].rows, files=files)
-
-    def _with_vector_names(self, prepared: Prepared) -> list[NewChunk]:
-        if not (prepared.embedded_texts and self._order_vector):
-            return prepared.chunks
-        names = map(self._order_vector, prepared.embedded_texts)
-        return [piece._replace(digest=name) for piece, name in zip(prepared.chunks, names, strict=True)]
 
     @contextmanager
     def _tables(self, **schemas: Schema) -> Iterator[dict[str, TableWriter]]:
@@ -104,9 +93,7 @@ class SegmentWriter:
         return {name: self._folder.adopt(table.path, table.finish()) for name, table in tables.items()}
 
 
-def _by_segment(
-    results: Iterator[jobs.Done], fulltext: FullText, report: Report
-) -> Iterator[tuple[list[Prepared], Array]]:
+def _by_segment(results: Iterator[jobs.Done], fulltext: FullText, report: Report) -> Iterator[tuple[list[Kept], Array]]:
     """Each job's documents with their chunks' lengths, cut where a segment ends. Its postings go to `fulltext`."""
     chunk_counts: dict[int, int] = {}
     for done in results:
@@ -123,5 +110,5 @@ def _by_segment(
         fulltext.add(done.counted, np.concatenate(numbers))
 
 
-def _segment_of(part: tuple[list[Prepared], Array]) -> int:
+def _segment_of(part: tuple[list[Kept], Array]) -> int:
     return part[0][0].segment

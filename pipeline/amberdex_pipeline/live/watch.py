@@ -1,56 +1,137 @@
-"""`build --watch`: build again whenever a source or the config changes."""
+"""When to bring an index up to date: once its sources have changed, and again after that has failed."""
 
-from collections.abc import Callable
+import os
+import time
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 import watchfiles
 
-from amberdex._cli.output import note
 from amberdex._errors import AmberdexError
+from amberdex._format.local import LOCAL_FOLDER, STATE_FILE, BuildCommand, read_local_state
+from amberdex_pipeline.commit.lock import Busy
 from amberdex_pipeline.config import Config
+from amberdex_pipeline.config.command import configure, repeated
+from amberdex_pipeline.config.file import CONFIG_FILE
+from amberdex_pipeline.discover.decision import Stamp
 
-_QUIET_MILLISECONDS = 300
+_QUIET_MILLISECONDS = 50
+_TICK_MILLISECONDS = 300
+# Some file systems send no events, and some changes, such as a new global ignore rule, lie outside the sources.
+_LOOK_ANYWAY_SECONDS = 60
+_WITHOUT_EVENTS_SECONDS = 2
+# Of all that git writes, only these decide which files a build takes.
+_GIT_FILES = ("index", "exclude", "HEAD")
 
 
-def keep_fresh(settings: Callable[[], Config], output: Path, build: Callable[[], None]) -> None:
-    """Until interrupted. After the first build, a failed one is reported and the last index stays."""
-    ordinary, own = watchfiles.DefaultFilter(), output.resolve()
+class Watch:
+    def __init__(self, command: BuildCommand, index: Path, *, follows_the_index: bool) -> None:
+        """With `follows_the_index`, the sources are those of the index's latest build, whoever made it."""
+        self._command = command
+        self._index = index.resolve()
+        self._follows_the_index = follows_the_index
+        self._roots: set[Path] = set()
 
-    def matters(change: watchfiles.Change, name: str) -> bool:
-        path = Path(name)
-        is_watched = any(path.is_relative_to(root) for root in roots)
-        return is_watched and not path.is_relative_to(own) and not own.is_relative_to(path) and ordinary(change, name)
-
-    roots, is_first = _roots(settings()), True
-    with suppress(KeyboardInterrupt):
+    def run(
+        self,
+        update: Callable[[Config], None],
+        fail: Callable[[AmberdexError | OSError], None],
+        is_called_for: Callable[[], bool] = bool,
+    ) -> None:
+        """Until interrupted. `is_called_for` may ask for an update though no file has changed."""
+        is_due = True
         while True:
-            # A file is watched through its folder, since editors replace files. The first yield is a timeout:
-            # the watch is in place before the build starts, so no change slips between the two.
-            folders = {root if root.is_dir() else root.parent for root in roots}
-            changes = watchfiles.watch(
-                *filter(Path.exists, folders),
-                watch_filter=matters,
-                step=_QUIET_MILLISECONDS,
-                rust_timeout=_QUIET_MILLISECONDS,
-                yield_on_timeout=True,
-            )
-            for number, changed in enumerate(changes):
-                if number and not changed:
+            try:
+                self._roots = _roots(self._config())
+            except AmberdexError:  # the update says why
+                self._roots |= {self._command.config or self._command.directory / CONFIG_FILE}
+            watched = self._identities()
+            for has_changed in self._ticks():
+                if self._identities() != watched:  # a watch stays with a folder that was deleted
+                    is_due = True
+                    break
+                if not (is_due or has_changed or is_called_for()):
                     continue
+                is_due = False
                 try:
-                    if (configured := _roots(settings())) != roots:
-                        roots = configured
+                    config = self._config()
+                    if _roots(config) != self._roots:
+                        is_due = True
                         break
-                    build()
-                except AmberdexError as error:
-                    if is_first:
-                        raise
-                    note(f"error: {error}")
-                if is_first:
-                    note("Watching for changes. Ctrl-C ends.")
-                is_first = False
+                    update(config)
+                except Busy:
+                    is_due = True
+                except (AmberdexError, OSError) as error:
+                    fail(error)
+
+    def _config(self) -> Config:
+        state = read_local_state(self._index) if self._follows_the_index else None
+        return configure(repeated(state.command) if state and state.command else self._command)
+
+    def _identities(self) -> list[tuple[int, int] | None]:
+        return [_identity(_folder_of(root)) for root in sorted(self._roots)]
+
+    def _ticks(self) -> Iterator[bool]:
+        """Whether anything may have changed. The first comes with the watch in place, so nothing slips past."""
+        looked, state = time.monotonic(), self._state_stamp()
+        for has_changed in self._events():
+            if self._follows_the_index and state != (state := self._state_stamp()):
+                has_changed = has_changed or self._has_other_roots()
+            if has_changed or time.monotonic() - looked > _LOOK_ANYWAY_SECONDS:
+                has_changed, looked = True, time.monotonic()
+            yield has_changed
+
+    def _events(self) -> Iterator[bool]:
+        folders = {folder for folder in map(_folder_of, self._roots) if folder.is_dir()}
+        # The system may refuse, as when a tree has more folders than it will watch.
+        with suppress(OSError, RuntimeError):
+            if folders:
+                yield from map(
+                    bool,
+                    watchfiles.watch(
+                        *folders,
+                        watch_filter=self._matters,
+                        step=_QUIET_MILLISECONDS,
+                        rust_timeout=_TICK_MILLISECONDS,
+                        yield_on_timeout=True,
+                        ignore_permission_denied=True,
+                    ),
+                )
+        while True:
+            yield True
+            time.sleep(_WITHOUT_EVENTS_SECONDS)
+
+    def _matters(self, change: watchfiles.Change, name: str) -> bool:
+        path = Path(name)
+        if path.is_relative_to(self._index) or self._index.is_relative_to(path):
+            return False
+        if ".git" in path.parts and path.name not in _GIT_FILES:
+            return False
+        return any(path.is_relative_to(root) for root in self._roots)
+
+    def _state_stamp(self) -> Stamp:
+        return Stamp.of(self._index / LOCAL_FOLDER / STATE_FILE)
+
+    def _has_other_roots(self) -> bool:
+        try:
+            return _roots(self._config()) != self._roots
+        except AmberdexError:
+            return True
 
 
 def _roots(config: Config) -> set[Path]:
     return {path.resolve() for path in (*(source.path for source in config.sources), config.file) if path}
+
+
+def _folder_of(root: Path) -> Path:
+    """A file is watched through its folder, since editors replace files."""
+    return root.parent if root.is_file() else root
+
+
+def _identity(folder: Path) -> tuple[int, int] | None:
+    try:
+        status = os.stat(folder)
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino

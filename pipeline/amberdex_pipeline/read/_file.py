@@ -16,7 +16,8 @@ from typing import Any, TextIO, cast
 
 from amberdex_pipeline import limits
 from amberdex_pipeline.config import Source
-from amberdex_pipeline.document import Conversation, Workplace
+from amberdex_pipeline.discover.decision import Stamp
+from amberdex_pipeline.document import Bookmark, Conversation, Workplace
 from amberdex_pipeline.languages import language_of
 from amberdex_pipeline.read import _json
 from amberdex_pipeline.read._values import Fields
@@ -65,6 +66,11 @@ class SourceFile:
     report: Report
     conversation: Conversation = field(default_factory=Conversation)
     workplace: Workplace = field(default_factory=Workplace)
+    bookmark: Bookmark = field(default_factory=Bookmark)
+    # The other files that decided how this one is read.
+    neighbours: dict[str, Stamp] = field(default_factory=dict)
+    # Whether `objects` read it line by line from its own bytes, so that it can go on at an offset.
+    is_streamed: bool = False
     _warned: set[str] = field(default_factory=set, init=False)
 
     def __post_init__(self) -> None:
@@ -108,7 +114,7 @@ class SourceFile:
         if not (self.is_json_lines or self.opens_like_json):
             return []
         try:
-            values = islice(self._values(_SAMPLED_CHARS), _SAMPLED)
+            values = islice(self._values(_SAMPLED_CHARS, Bookmark()), _SAMPLED)
             return [Fields(value) for _, value in values if isinstance(value, dict)]
         except Unreadable:
             return []
@@ -123,12 +129,17 @@ class SourceFile:
         raise Unreadable(f"too large: over the limit of {limit // limits.MIB} MiB for such a file", fault=False)
 
     def objects(self, *, quietly: bool = False) -> Iterator[tuple[int, Fields]]:
-        """Each JSON object with its line. A bad one is reported and passed over."""
-        for line, value in self._values():
+        """Each JSON object with its line. A bad one is reported and passed over. A quiet look starts at the top."""
+        for line, value in self._values(inf, Bookmark() if quietly else self.bookmark):
             if isinstance(value, dict):
                 yield line, Fields(value)
             elif not quietly:
                 self.reject(value.reason if isinstance(value, _json.Invalid) else "not a JSON object", line)
+
+    def neighbour(self, path: Path) -> Path:
+        """Notes that this file must be read again when that one changes, comes or goes."""
+        self.neighbours[str(path)] = Stamp.of(path)
+        return path
 
     def reject(self, reason: str, line: int | None = None) -> None:
         self.report.skip(self.relative, reason, line, fault=True)
@@ -181,21 +192,24 @@ class SourceFile:
             self._warned.add(message)
             self.report.warn(message, self.relative, line)
 
-    def _values(self, enough_chars: float = inf) -> Iterator[tuple[int, Any]]:
+    def _values(self, enough_chars: float, bookmark: Bookmark) -> Iterator[tuple[int, Any]]:
         first_line = self.start.partition("\n")[0].strip()
         is_laid_out = first_line in ("{", "[") or (first_line.startswith("[") and not self.is_json_lines)
         if is_laid_out or not (self.is_json_lines or isinstance(_json.parse(first_line), dict)):
             return _json.laid_out_values(self.text(limits.JSON_BYTES))
-        return self._line_values(enough_chars)
+        return self._line_values(enough_chars, bookmark)
 
-    def _line_values(self, enough_chars: float) -> Iterator[tuple[int, Any]]:
+    def _line_values(self, enough_chars: float, bookmark: Bookmark) -> Iterator[tuple[int, Any]]:
         too_large = Unreadable(f"too large: over the limit of {limits.JSON_LINES_BYTES >> 30} GiB")
         if self.path.stat().st_size > limits.JSON_LINES_BYTES:
             raise too_large
-        number = size = 0
+        self.is_streamed = self.encoding == "utf-8" and self.path.suffix in _LINE_SUFFIXES
+        number, size = bookmark.lines, bookmark.offset
         with self._text_stream() as stream:
+            if bookmark.offset:
+                stream.buffer.seek(bookmark.offset)
             while size < enough_chars and (line := stream.readline(limits.LINE_CHARS + 1)):
-                number += 1
+                number = bookmark.lines = number + 1
                 size += len(line)
                 if len(line) > limits.LINE_CHARS and not line.endswith("\n"):
                     while line and not line.endswith("\n") and size <= limits.JSON_LINES_BYTES:

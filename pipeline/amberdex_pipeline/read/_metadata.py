@@ -70,6 +70,7 @@ def apply(
         document.path, document.named_by_path = path.replace("\\", "/"), True
     document.tags += to_tags(fields.get("tags", "tag"))
     document.aliases += to_list(fields.get("aliases", "alias"))
+    document.subagent = fields.get("subagent") is True
     document.superseded = bool(fields.get("superseded_by"))
     for key in LIST_KEYS:
         getattr(document, key).extend(link.strip("[]") for link in to_list(fields.get(key)))

@@ -4,15 +4,17 @@ import hashlib
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from amberdex._errors import choices, quoted
 from amberdex_pipeline.document import Document
 from amberdex_pipeline.read._file import SourceFile
 from amberdex_pipeline.read._values import Doubtful, Fields, to_time
 from amberdex_pipeline.redaction import labelled
+
+Entry = TypeVar("Entry")
 
 _TEXT_BLOCKS = ("text", "input_text", "output_text")
 
@@ -55,15 +57,25 @@ class Transcript:
     def __init__(self, file: SourceFile) -> None:
         self.file = file
         self.conversation = file.conversation
-        self.subagent = False
+        self.bookmark = file.bookmark
+        self.bookmark.is_usable = True
+        self.subagent = self.bookmark.subagent
         self.archived = False
-        self._time: int | None = None
         self._doubt: str | None = None
         self._reported: set[str] = set()
-        self._messages = 0
-        self._first_message = ""
         self._unknown: Counter[str] = Counter()
         self._unknown_speech: Counter[str] = Counter()
+
+    def numbered(self, entries: Iterable[Entry]) -> Iterator[tuple[int, Entry]]:
+        for entry in entries:
+            self.bookmark.entries += 1
+            yield self.bookmark.entries, entry
+
+    def occurrence(self, text: str) -> int:
+        """How often this very text has come, now included."""
+        repeats, key = self.bookmark.repeats, _hash(text)[:16]
+        repeats[key] = repeats.get(key, 0) + 1
+        return repeats[key]
 
     def started_in(self, directory: str | None) -> None:
         """The first directory counts: an agent that changes into a subfolder stays in its project."""
@@ -74,8 +86,8 @@ class Transcript:
         self._doubt = None
         if timestamp is not None:
             try:
-                self._time = to_time(timestamp)
-                self.conversation.ended_at = max(self.conversation.ended_at, self._time)
+                self.bookmark.time = to_time(timestamp)
+                self.conversation.ended_at = max(self.conversation.ended_at, self.bookmark.time)
             except Doubtful as doubt:
                 self._doubt = str(doubt)
 
@@ -83,12 +95,12 @@ class Transcript:
         """`replayed_as`, with the role and the text, is what a fork's copy of this message has too."""
         if not (text := text.strip()):
             return
-        self._messages += 1
-        if self._messages == 1:
-            self._first_message = text
+        self.bookmark.messages += 1
+        if self.bookmark.messages == 1:
+            self.bookmark.first_message = _hash(text)
             self.conversation.delegated = self.subagent
-        elif self._messages == 2:
-            self.conversation.opening = _hash(self._first_message, text)
+        elif self.bookmark.messages == 2:
+            self.conversation.opening = _hash(self.bookmark.first_message, text)
         if self._doubt and self._doubt not in self._reported:
             self._reported.add(self._doubt)
             self.file.complain(f"timestamp: {self._doubt}. Lines with it take an earlier line's time.", line)
@@ -100,7 +112,7 @@ class Transcript:
             archived=self.archived,
             path=self.file.relative,
             line=line,
-            updated_at=self._time,
+            updated_at=self.bookmark.time,
             session=session,
             role=role,
             subagent=self.subagent,
@@ -116,14 +128,15 @@ class Transcript:
 
     def finish(self, *, has_known_lines: bool = False) -> None:
         """With known bookkeeping and no speech, it is a session in which nothing was said, not a new format."""
+        self.bookmark.subagent = self.subagent
         is_idle = has_known_lines and not self._unknown_speech
-        if self._unknown and not self._messages and not is_idle:
+        if self._unknown and not self.bookmark.messages and not is_idle:
             self.file.complain(
                 f"no message, but {_counted(self._unknown)}. The format may be newer than this amberdex."
             )
         elif self._unknown_speech:
             self.file.report.skip(self.file.relative, f"only the messages in {_counted(self._unknown_speech)}")
-        elif not self._messages:
+        elif not self.bookmark.messages:
             self.file.report.skip(self.file.relative, "no visible messages")
 
 

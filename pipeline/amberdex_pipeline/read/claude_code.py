@@ -42,9 +42,9 @@ def _is_own_line(line: Fields) -> bool:
 def read(file: SourceFile) -> Iterator[Document]:
     transcript = Transcript(file)
     file.workplace.encoded_directory = _encoded_directory(file)
-    conversation, titles = transcript.conversation, {}
-    questions: set[str | None] = set()
-    for number, (line, entry) in enumerate(file.objects(), 1):
+    conversation, titles = transcript.conversation, file.bookmark.titles
+    questions = file.bookmark.questions
+    for number, (line, entry) in transcript.numbered(file.objects()):
         entry_type = entry.string("type")
         _note_workplace(entry, file.workplace)
         if entry_type in _SPOKEN:
@@ -71,7 +71,7 @@ def locate_memory(file: SourceFile) -> None:
         return
     if project.parent.name == "projects":
         file.workplace.encoded_directory = _encoded_directory(file)
-    for path in sorted(project.glob("*.jsonl")):
+    for path in sorted(file.neighbour(project).glob("*.jsonl")):
         try:
             if path.is_file() and (directory := _directory(SourceFile(path, path.name, file.source, Report()))):
                 file.workplace.directory = directory

@@ -1,7 +1,6 @@
 """Codex CLI rollouts: the current layout, the old one, and the early single JSON object."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 
 from amberdex_pipeline.document import Document
@@ -45,9 +44,12 @@ def read(file: SourceFile) -> Iterator[Document]:
     transcript.archived = "archived_sessions" in file.folders
     transcript.conversation.replays_anew = True
     # Most rollouts hold each message twice, as a response item and as an event.
-    has_items = any(kind == "response_item" and _spoken(item)[1] for _, kind, item, _ in _entries(file, True))
-    seen: Counter[int] = Counter()
-    for number, (line, kind, payload, timestamp) in enumerate(_entries(file, False), 1):
+    has_items = bool(file.bookmark.offset) or any(
+        kind == "response_item" and _spoken(item)[1] for _, kind, item, _ in _entries(file, True)
+    )
+    # Without items so far, the first one would change how everything before it is read.
+    file.bookmark.is_usable = has_items
+    for number, (line, kind, payload, timestamp) in transcript.numbered(_entries(file, False)):
         transcript.at(timestamp)
         role, text = "", ""
         if kind == "session_meta":
@@ -66,8 +68,7 @@ def read(file: SourceFile) -> Iterator[Document]:
         elif kind not in (*_WRAPPED, *_BOOKKEEPING):
             transcript.unknown(kind, payload)
         if text:
-            seen[hash(text)] += 1
-            yield from transcript.message(number, role, text, line, seen[hash(text)])
+            yield from transcript.message(number, role, text, line, transcript.occurrence(text))
     transcript.finish()
 
 

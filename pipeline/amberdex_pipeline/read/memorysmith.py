@@ -63,13 +63,13 @@ def read(file: SourceFile) -> Iterator[Document]:
 
 
 def has_sidecar(file: SourceFile) -> bool:
-    return markdown.detects(file) and os.path.exists(_sidecar(file))
+    return markdown.detects(file) and os.path.exists(file.neighbour(_sidecar(file)))
 
 
 def why_left_out(file: SourceFile) -> str | None:
     if file.path.name.lower().endswith(_SIDECAR):
         return "settings of a MemorySmith page"
-    if file.path.name == "vars.json" and (file.path.parent / "Memories").is_dir():
+    if file.path.name == "vars.json" and file.neighbour(file.path.parent / "Memories").is_dir():
         return "MemorySmith's variables"
     if _KEY_FILE.fullmatch(file.path.name):
         return "secrets: an ASP.NET data protection key"
@@ -89,7 +89,7 @@ def _data_folder(file: SourceFile, name: str) -> Path | None:
     if name not in file.folders:
         return None
     above = (folder for folder in file.path.parents if folder.name.lower() == name)
-    return next((folder for folder in above if (folder.parent / "Memories").is_dir()), None)
+    return next((folder for folder in above if file.neighbour(folder.parent / "Memories").is_dir()), None)
 
 
 def _is_store(data: Path) -> bool:
@@ -107,7 +107,7 @@ def _small_json(path: Path) -> Fields:
 
 
 def _page(file: SourceFile) -> Iterator[Document]:
-    sidecar = _sidecar(file)
+    sidecar = file.neighbour(_sidecar(file))
     if os.path.exists(sidecar):
         try:
             given = str(_small_json(sidecar).get("minimumRole") or 0)

@@ -98,7 +98,7 @@ def _stable_id(memory: Fields) -> str:
 def _store(file: SourceFile) -> Iterator[Document]:
     try:
         with ExitStack() as stack:
-            database = stack.enter_context(closing(_connect(file.path, stack)))
+            database = stack.enter_context(closing(_connect(file, stack)))
             database.text_factory = lambda data: data.decode(errors="replace")
             if not {row[1] for row in database.execute("PRAGMA table_info(memories)")} >= _COLUMNS:
                 raise Unreadable("binary: a SQLite file that is not a Nuzo store", fault=False)
@@ -113,9 +113,10 @@ def _store(file: SourceFile) -> Iterator[Document]:
         raise Unreadable(f"the SQLite store cannot be read ({error})") from None
 
 
-def _connect(path: Path, stack: ExitStack) -> sqlite3.Connection:
+def _connect(file: SourceFile, stack: ExitStack) -> sqlite3.Connection:
     """Even a read-only connection writes beside a WAL store, so pending writes are read from a copy."""
-    log = path.with_name(f"{path.name}-wal")
+    path = file.path
+    log = file.neighbour(path.with_name(f"{path.name}-wal"))
     if not os.path.exists(log) or not log.stat().st_size:
         return sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro&immutable=1", uri=True)
     folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))

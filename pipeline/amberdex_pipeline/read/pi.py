@@ -29,7 +29,7 @@ def read(file: SourceFile) -> Iterator[Document]:
     transcript.subagent = bool(_CHILD_RUN.fullmatch(file.folders[-1]))
     if transcript.subagent and len(file.path.parents) > 2:  # <time>_<parent's id>/<run>/run-0/session.jsonl
         transcript.conversation.parent = file.path.parents[2].name.rpartition("_")[2]
-    for number, (line, entry) in enumerate(file.objects(), 1):
+    for number, (line, entry) in transcript.numbered(file.objects()):
         entry_type = entry.string("type")
         if entry_type == "session":
             _start(transcript, entry)

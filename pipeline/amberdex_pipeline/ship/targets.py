@@ -10,7 +10,8 @@ from typing import Protocol
 from amberdex._errors import InvalidRequest, UnusableIndex
 from amberdex._format.manifest import MANIFEST, File
 from amberdex._store.origins import S3Origin
-from amberdex_pipeline.commit.folder import exclusive, replace_durably, sync_folder
+from amberdex_pipeline.commit.folder import replace_durably, sync_folder
+from amberdex_pipeline.commit.lock import exclusive
 
 _PARTIAL = ".amberdex-partial"
 

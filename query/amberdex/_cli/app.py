@@ -26,7 +26,7 @@ def dispatch(more_commands: Callable[[], "Commands"]) -> None:
     )
     app.callback()(_global_options)
     known: dict[str, Callable[..., None]] = {command.__name__: command for command in _READ}
-    if sys.argv[1:2] == ["status"] or not known.keys() & sys.argv[1:2]:  # the write side adds flags to status
+    if sys.argv[1:2] in (["status"], ["mcp"]) or not known.keys() & sys.argv[1:2]:  # the write side adds flags to these
         known.update(more_commands())
     # typer takes time over every command that it is given, so it gets only the one asked for.
     for name in known.keys() & sys.argv[1:2] or known:

@@ -25,13 +25,16 @@ def _search_once(given: dict[str, Any]) -> None:
         gc.enable()
 
 
-def run(more_commands: Callable[[], Commands] = tuple) -> NoReturn:
+def run(more_commands: Callable[[], Commands] = tuple, shortcut: Callable[[], None] | None = None) -> NoReturn:
+    """`shortcut` runs a command whose arguments were simple enough to read without typer."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a pipe on Windows would get a legacy code page
             stream.reconfigure(errors="replace", encoding=None if stream.isatty() else "utf-8")
     try:
         if (given := plain_search(sys.argv[1:])) is not None:
             _search_once(given)
+        elif shortcut:
+            shortcut()
         else:
             from amberdex._cli.app import dispatch
 

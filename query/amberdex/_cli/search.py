@@ -2,12 +2,15 @@
 
 import re
 import sys
+from pathlib import Path
 from typing import Any
 
 from amberdex._cli.opening import open_here
 from amberdex._cli.output import note, show, show_json, terminal, warn
+from amberdex._cli.staleness import staleness_of
 from amberdex._render.markdown import response_markdown
 from amberdex._request import OPERATIONS, Parameter
+from amberdex._store.local import default_location
 
 
 def flag_of(name: str, parameter: Parameter) -> str:
@@ -47,6 +50,9 @@ def run_search(query: str = "", index: str | None = None, format: str = "text", 
         show_json(response.to_dict())
     else:
         show(response_markdown(response) if format == "markdown" else terminal().response(response))
+    location = index or default_location()
+    if format != "json" and "://" not in location and (stale := staleness_of(response, Path(location))):
+        warn([stale])
     if not response.hits:
         if format == "text":
             can_lower = query.strip() and parameters.get("min_confidence") != "weak"

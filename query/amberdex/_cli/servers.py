@@ -1,5 +1,6 @@
 """serve and mcp."""
 
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
@@ -12,6 +13,8 @@ from amberdex._errors import InvalidRequest
 from amberdex._format.vocabulary import GLOBAL_SCOPE
 from amberdex._request import validate
 from amberdex._visibility import EVERY_SCOPE, EVERYTHING, Grant, choose
+
+Compact = Annotated[bool, typer.Option("--compact", help="Send short text alone, as agents need it.")]
 
 
 def serve(
@@ -61,14 +64,21 @@ def serve(
 
 
 @with_flags("status")
-def mcp(index: IndexOption = None, **parameters: Any) -> None:
+def mcp(index: IndexOption = None, compact: Compact = False, **parameters: Any) -> None:
     """Serve MCP on stdio. The flags fix what the agent can read; it can only narrow that."""
+    call = agents_view(index, parameters)
+
+    from amberdex._serve.mcp import serve_stdio
+
+    serve_stdio(call, compact=compact)
+
+
+def agents_view(index: str | None, parameters: dict[str, Any]) -> Callable[[str, dict[str, Any]], Any]:
+    """The operations, within the scopes of these flags. A call that names no scope means them all."""
     opened, request = open_here(index), validate("status", parameters)
     scopes = set(choose(opened._builds.current().manifest, request, opened._grant).scopes)
     scopes |= {EVERY_SCOPE} if request.all_scopes else set()
     scopes |= {GLOBAL_SCOPE} if request.include_global else set()
-
-    from amberdex._serve.mcp import serve_stdio
-
+    restricted = opened._restricted(Grant(frozenset(scopes), request.include_archived))
     unscoped = {"all_scopes": True, "include_global": GLOBAL_SCOPE in scopes}
-    serve_stdio(opened._restricted(Grant(frozenset(scopes), request.include_archived)), unscoped)
+    return lambda name, given: restricted._call(name, given if given.get("scopes") else unscoped | given)

@@ -18,7 +18,7 @@ SCHEMA = Schema(
         Column("text", TEXT, Storage.COMPRESSED),
         Column("place", TEXT, Storage.COMPRESSED),
         Column("length", INT32, Storage.BARE),
-        Column("symbols", TEXT, Storage.COMPRESSED),
+        Column("notes", TEXT, Storage.COMPRESSED),
         Column("digest", DIGEST, Storage.COMPRESSED),
     ),
     page_bytes=4 << 10,
@@ -35,12 +35,17 @@ class ChunkRow(NamedTuple):
 
 
 class NewChunk(NamedTuple):
-    """A row with what only a later build reads: the symbols in it, and the name of its vector."""
+    """A row with what only a later build reads: the symbols in it, and how its vector is made and named."""
 
     row: ChunkRow
     declares: list[str]
     applies: list[str]
+    context: str
     digest: bytes | None
+
+    @property
+    def embedded_text(self) -> str:
+        return f"{self.context}\n{self.row.text.strip()}".strip()
 
 
 def write_chunks(writer: TableWriter, chunks: Sequence[NewChunk], documents: Array, lengths: Array) -> None:
@@ -50,9 +55,14 @@ def write_chunks(writer: TableWriter, chunks: Sequence[NewChunk], documents: Arr
         [chunk.row.text for chunk in chunks],
         [f"{row.start_line or ''} {row.end_line or ''} {row.heading or ''}" for row, *_ in chunks],
         lengths,
-        [json.dumps([chunk.declares, chunk.applies]) if chunk.declares or chunk.applies else "" for chunk in chunks],
+        [_notes(chunk) for chunk in chunks],
         [chunk.digest or _NO_VECTOR for chunk in chunks],
     )
+
+
+def _notes(chunk: NewChunk) -> str:
+    notes = (chunk.declares, chunk.applies, chunk.context)
+    return json.dumps(notes, ensure_ascii=False, separators=(",", ":")) if any(notes) else ""
 
 
 class Chunks(Table):
@@ -70,13 +80,14 @@ class Chunks(Table):
             )
         return rows
 
-    def read_whole(self, start: int, stop: int) -> list[NewChunk]:
-        numbers = range(start, stop)
-        symbols = (json.loads(text or "[[], []]") for text in self.columns["symbols"].texts(numbers))
-        digests = self.columns["digest"].numbers(start, stop).view(f"V{DIGEST_BYTES}").tolist()
+    def read_whole(self, numbers: Sequence[int]) -> list[NewChunk]:
+        """The numbers rise."""
+        notes = json.loads(b"[%b]" % b",".join(text or b'[[],[],""]' for text in self.columns["notes"].texts(numbers)))
+        names = self.columns["digest"].numbers(numbers[0], numbers[-1] + 1).view(f"V{DIGEST_BYTES}")
+        digests = names[np.subtract(numbers, numbers[0])].tolist()
         return [
-            NewChunk(row, declares, applies, None if digest == _NO_VECTOR else digest)
-            for row, (declares, applies), digest in zip(self.read(numbers), symbols, digests, strict=True)
+            NewChunk(row, declares, applies, context, None if digest == _NO_VECTOR else digest)
+            for row, (declares, applies, context), digest in zip(self.read(numbers), notes, digests, strict=True)
         ]
 
     def lengths(self) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from amberdex._format.array import Array
 from amberdex._format.guide import Blob
 from amberdex._format.parquet import DIGEST, INT32, INT64, TEXT, Column, Schema, Storage, Table, TableWriter
-from amberdex._format.vocabulary import KINDS, UNDATED
+from amberdex._format.vocabulary import DIGEST_BYTES, KINDS, UNDATED
 
 SCHEMA = Schema(
     (
@@ -20,6 +20,7 @@ SCHEMA = Schema(
         Column("kind", INT32, Storage.COMPRESSED),
         Column("traits", INT32, Storage.COMPRESSED),
         Column("updated_at", INT64, Storage.COMPRESSED),
+        Column("labels", TEXT, Storage.COMPRESSED),
         Column("digest", DIGEST, Storage.BARE),
     ),
     page_bytes=4 << 10,
@@ -60,8 +61,18 @@ class DocumentFacts(NamedTuple):
     updated_at: Array
 
 
+class Labels(NamedTuple):
+    """What a build needs besides the record to count the document's words again."""
+
+    # Otherwise the record's title is its conversation's.
+    has_own_title: bool
+    named_by_path: bool
+    aliases: list[str]
+
+
 class NewDocument(NamedTuple):
     row: DocumentRow
+    labels: Labels
     chunks: int
     traits: int
     digest: bytes
@@ -77,6 +88,7 @@ def write_documents(writer: TableWriter, documents: Sequence[NewDocument]) -> No
         [KINDS.index(row.kind) for row in rows],
         [document.traits for document in documents],
         [UNDATED if row.updated_at is None else row.updated_at for row in rows],
+        [_ENCODE(document.labels) for document in documents],
         [document.digest for document in documents],
     )
 
@@ -94,6 +106,12 @@ class Documents(Table):
         records = self.columns["record"]
         self.need([records], ((number, number + 1) for number in numbers))
         return [DocumentRow(**_DECODE(record.decode())[0]) for record in records.texts(numbers)]
+
+    def read_whole(self, start: int, stop: int) -> list[NewDocument]:
+        labels = (Labels(*json.loads(text)) for text in self.columns["labels"].texts(range(start, stop)))
+        chunks, traits = (self.columns[name].numbers(start, stop).tolist() for name in ("chunks", "traits"))
+        digests = self.columns["digest"].numbers(start, stop).view(f"V{DIGEST_BYTES}").tolist()
+        return list(map(NewDocument, self.read(range(start, stop)), labels, chunks, traits, digests))
 
     def facts(self) -> DocumentFacts:
         return DocumentFacts(*self.whole(*DocumentFacts._fields))

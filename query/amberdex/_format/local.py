@@ -7,11 +7,23 @@ from typing import Any, NamedTuple, Self
 
 LOCAL_FOLDER = ".amberdex-local"
 STATE_FILE = "state.json"
+# The size and time of each indexed file, by its documents' scope and its path below its source.
+STAMPS_FILE = "stamps.json"
+
+
+class AddedSource(NamedTuple):
+    """A source that `add` or `setup` named. It is this machine's, so it never enters amberdex.toml."""
+
+    path: Path
+    scope: str | None = None
+    # Set for an agent's folder, of which only what was said in this project is read.
+    project: Path | None = None
+    include: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class BuildCommand:
-    """An `amberdex build` as it was typed in `directory`, and what the config said at that time."""
+    """An `amberdex build` as it was typed in `directory`, what the config said then, and what was changed since."""
 
     directory: Path
     paths: tuple[Path, ...] = ()
@@ -21,6 +33,9 @@ class BuildCommand:
     rerank: bool | None = None
     config_sources: str | None = None
     config_model: str | None = None
+    added: tuple[AddedSource, ...] = ()
+    removed: tuple[Path, ...] = ()
+    keep_history: bool = False
 
 
 class BuiltSource(NamedTuple):
@@ -28,6 +43,8 @@ class BuiltSource(NamedTuple):
     scope: str
     documents: int
     commit: str | None
+    # Whether it gave conversations from outside the project's own files.
+    private: bool = False
 
 
 @dataclass(frozen=True)
@@ -57,6 +74,11 @@ class LocalState:
             command["directory"] = project / command["directory"]
             command["paths"] = tuple(project / path for path in command["paths"])
             command["config"] = command["config"] and project / command["config"]
+            command["removed"] = tuple(project / path for path in command["removed"])
+            command["added"] = tuple(
+                AddedSource(project / path, scope, own and project / own, tuple(include))
+                for path, scope, own, include in command["added"]
+            )
             command = BuildCommand(**command)
         sources = [BuiltSource(**source | {"path": project / source["path"]}) for source in content["sources"]]
         return cls(content["build_id"], content["built_at"], command, sources)
@@ -65,6 +87,15 @@ class LocalState:
 def shown(path: Path, folder: Path) -> str:
     """Relative to the folder if it lies in it."""
     return str(path.relative_to(folder) if path.is_relative_to(folder) else path)
+
+
+def read_local_record(index: Path, name: str) -> dict[str, Any]:
+    """Empty if the index has no such record. None of them is needed for a right build of what is there."""
+    try:
+        content = json.loads((index / LOCAL_FOLDER / name).read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return content if isinstance(content, dict) else {}
 
 
 def read_local_state(index: Path) -> LocalState | None:

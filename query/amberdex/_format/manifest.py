@@ -97,6 +97,24 @@ class SegmentEntry(NamedTuple):
     files: dict[str, File]
     # Only format 1 has it.
     buckets: int = 0
+    # How many of the vectors are drafts.
+    drafts: int = 0
+    # A segment with overlays has no files of its own, but a base and those overlays. Its documents are runs of theirs:
+    # each run is a part's position, its first document, and the number of documents.
+    parts: tuple["SegmentEntry", ...] = ()
+    order: tuple[tuple[int, int, int], ...] = ()
+
+    @property
+    def stored(self) -> tuple["SegmentEntry", ...]:
+        """The entries that have its files."""
+        return self.parts or (self,)
+
+
+class Drafting(NamedTuple):
+    """What a query needs to meet draft vectors: the whitening of the model's tokens, and the drafts' cosine scale."""
+
+    whitening: File
+    calibration: Calibration
 
 
 @dataclass(frozen=True)
@@ -108,13 +126,20 @@ class Manifest:
     fingerprint: str | None
     model: ModelEntry | None
     reranker: ModelEntry | None
+    drafting: Drafting | None
     segments: list[SegmentEntry]
     raw: bytes = field(repr=False)
 
     def files(self) -> Iterator[File]:
-        for owner in (self.model, self.reranker, *self.segments):
+        for owner in (self.model, self.reranker, *self.stored):
             if owner:
                 yield from owner.files.values()
+        if self.drafting:
+            yield self.drafting.whitening
+
+    @cached_property
+    def stored(self) -> list[SegmentEntry]:
+        return [part for segment in self.segments for part in segment.stored]
 
     @cached_property
     def by_scope(self) -> dict[str, list[SegmentEntry]]:
@@ -135,6 +160,7 @@ def compose_manifest(
     synonyms: list[list[str]],
     model: ModelEntry | None,
     reranker: ModelEntry | None,
+    drafting: Drafting | None,
     segments: list[SegmentEntry],
 ) -> Manifest:
     content: dict[str, Any] = {
@@ -145,6 +171,9 @@ def compose_manifest(
         "reranker": reranker and _model_to_json(reranker),
         "segments": [_segment_to_json(segment) for segment in segments],
     }
+    if drafting:
+        files = _files_to_json({"whitening": drafting.whitening})
+        content["drafting"] = {"calibration": drafting.calibration._asdict(), "files": files}
     content["build_id"] = _build_id(content)
     # One segment a line: easy to read, and written by json's fast encoder.
     lines = ",\n".join(json.dumps(segment, sort_keys=True) for segment in content["segments"])
@@ -172,6 +201,7 @@ def parse_manifest(raw: bytes, where: str) -> Manifest:
             fingerprint=content["analyzer"].get("fingerprint"),
             model=content["model"] and _model_from_json(content["model"]),
             reranker=content["reranker"] and _model_from_json(content["reranker"]),
+            drafting=_drafting_from_json(content["drafting"]) if "drafting" in content else None,
             segments=[_segment_from_json(segment, version) for segment in content["segments"]],
             raw=raw,
         )
@@ -199,14 +229,20 @@ def _model_from_json(content: dict[str, Any]) -> ModelEntry:
     return ModelEntry(ModelSettings(**values), _files_from_json(content["files"], ("onnx", "tokenizer")))
 
 
+def _drafting_from_json(content: dict[str, Any]) -> Drafting:
+    return Drafting(_files_from_json(content["files"], ())["whitening"], Calibration(**content["calibration"]))
+
+
 def _segment_to_json(segment: SegmentEntry) -> dict[str, Any]:
-    content = segment._asdict() | {"files": _files_to_json(segment.files)}
-    del content["buckets"]
-    return content
+    content = segment._asdict() | {
+        "files": _files_to_json(segment.files),
+        "parts": list(map(_segment_to_json, segment.parts)),
+    }
+    return {key: value for key, value in content.items() if value or key not in segment._field_defaults}
 
 
 def _segment_from_json(content: dict[str, Any], version: int) -> SegmentEntry:
-    files = _files_from_json(content["files"], TABLES[version])
+    files = _files_from_json(content["files"], () if "parts" in content else TABLES[version])
     if version > 1 and not all(file.guide for file in files.values()):
         raise KeyError("guide")
     return SegmentEntry(
@@ -220,6 +256,9 @@ def _segment_from_json(content: dict[str, Any], version: int) -> SegmentEntry:
         length=int(content["length"]),
         files=files,
         buckets=int(content["buckets"]) if version == 1 else 0,
+        drafts=int(content.get("drafts", 0)),
+        parts=tuple([_segment_from_json(part, version) for part in content.get("parts", ())]),
+        order=tuple([(part, first, count) for part, first, count in content.get("order", ())]),
     )
 
 

@@ -12,9 +12,8 @@ from amberdex._errors import damaged
 from amberdex._format.array import Array
 from amberdex._format.guide import Blob, append_guide
 from amberdex._format.manifest import Guide
+from amberdex._format.vocabulary import EXACT_UP_TO
 
-# Up to this many vectors, an exact scan is as quick as a sketch with rescoring.
-EXACT_UP_TO = 1024
 # The best four levels for a normal variable (Max, 1960). Unlike k-means, they are the same on every run.
 _LEVELS = np.array([-1.510, -0.4528, 0.4528, 1.510], dtype=np.float32)
 _SAMPLE = 4096
@@ -112,6 +111,17 @@ class Sketch:
             parameters = faiss.SearchParameters(sel=faiss.IDSelectorBitmap(bits))
         found: Array = _on_one_thread(self._index.search, query[None], count, params=parameters)[1][0]
         return found[found >= 0]
+
+
+def write_matrix(matrix: Array, path: Path) -> tuple[Path, Guide]:
+    """A small fp16 matrix, as the vectors of a flat index."""
+    index = faiss.IndexScalarQuantizer(matrix.shape[1], faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT)
+    index.add_sa_codes(matrix.view(np.uint8))
+    return _write(index, path)
+
+
+def read_matrix(blob: Blob, rows: int, dimension: int) -> Array:
+    return ExactVectors(blob, rows, dimension).codes(np.arange(rows)).view("<f2")
 
 
 def decode(codes: Array) -> Array:

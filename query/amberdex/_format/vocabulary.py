@@ -10,6 +10,9 @@ ROLES = ("user", "assistant", "system", "tool")
 # The length of the hashes by which a rebuild recognises a document or a vector.
 DIGEST_BYTES = 16
 
+# Up to this many vectors, an exact scan is as quick as a sketch with rescoring.
+EXACT_UP_TO = 1024
+
 # The `updated_at` of a document that has no date. It sorts before every time.
 UNDATED = -(1 << 62)
 

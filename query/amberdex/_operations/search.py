@@ -4,10 +4,10 @@ import numpy as np
 
 from amberdex._errors import InvalidRequest, NoSemantics
 from amberdex._format.array import Array
-from amberdex._format.manifest import Calibration
 from amberdex._operations.context import Context
 from amberdex._results import Hit, Response
 from amberdex._search.filters import allowed_documents
+from amberdex._search.meaning import Meaning
 from amberdex._search.parse import Query
 from amberdex._search.rank import rank
 from amberdex._search.rerank import rerank
@@ -18,9 +18,11 @@ from amberdex._search.words import Matches
 from amberdex._store.corpus import Corpus
 from amberdex._store.task import Task
 from amberdex._store.terms_check import is_indexed_otherwise
+from amberdex._text.drafts import draft_of_query
 from amberdex._text.drift import describe_missing
 
 MAX_RANKED_OFFSET = 10_000
+_DRAFTS = "{:,} of {:,} vectors are still drafts, which rank less well. `amberdex build` finishes them."
 
 
 def search(context: Context) -> Response:
@@ -54,13 +56,9 @@ def _match(context: Context, corpus: Corpus, response: Response) -> tuple[list[H
     if allowed is not None:
         allowed = allowed.take(corpus.layout.chunk_document)
     wordings = _wordings(context, corpus, allowed, response)
-    model = snapshot.manifest.model
-    calibration = model.settings.calibration if model else Calibration(0, 1)
     end = request.offset + request.limit
     reranker = snapshot.reranker if request.rerank and context.can_rerank else None
-    ranked = rank(
-        wordings, corpus, allowed, request, calibration, max(end + 1, WEIGHTS.rerank_depth if reranker else 0)
-    )
+    ranked = rank(wordings, corpus, allowed, request, max(end + 1, WEIGHTS.rerank_depth if reranker else 0))
     if reranker:
         ranked = rerank(ranked, corpus, reranker)
     if snapshot.manifest.fingerprint is None:
@@ -79,32 +77,39 @@ def _wordings(context: Context, corpus: Corpus, allowed: Array | None, response:
     def match_words() -> list[Matches]:
         return [Matches(query, corpus, allowed) for query in queries]
 
-    vectors: list[Array | None] = [None] * len(queries)
+    meanings: list[Meaning | None] = [None] * len(queries)
     if response.mode == "lexical":
         matches = match_words()
     else:
         matching = Task(match_words)  # while the model runs
-        vectors = [_embed(context, corpus, query, response) for query in queries]
+        meanings = [_embed(context, corpus, query, response) for query in queries]
         matches = matching.result()
+        if corpus.drafts:
+            response.draft_vectors = corpus.drafts
+            response.warnings.append(_DRAFTS.format(corpus.drafts, corpus.chunk_count))
     return [
-        Wording(query, own, vector, by_words=response.mode != "semantic", is_variant=query.text != request.query)
-        for query, own, vector in zip(queries, matches, vectors, strict=True)
+        Wording(query, own, meaning, by_words=response.mode != "semantic", is_variant=query.text != request.query)
+        for query, own, meaning in zip(queries, matches, meanings, strict=True)
     ]
 
 
-def _embed(context: Context, corpus: Corpus, query: Query, response: Response) -> Array:
+def _embed(context: Context, corpus: Corpus, query: Query, response: Response) -> Meaning:
+    snapshot, drafting = context.snapshot, context.snapshot.manifest.drafting
     if response.model:
         corpus.open_vectors()
-    encoder = context.snapshot.encoder
+    encoder, whitening = snapshot.encoder, snapshot.whitening if corpus.drafts else None
+    final, was_cut = None, False
     try:
-        vector, was_cut = encoder.embed_query(query.text)
+        if corpus.drafts < corpus.chunk_count:
+            final, was_cut = encoder.embed_query(query.text)
+        draft = None if whitening is None else draft_of_query(encoder, whitening, query.text)
     except Exception as error:  # onnxruntime raises bare Exception subclasses
         raise NoSemantics(f"The model failed ({type(error).__name__}). Run `amberdex verify`.") from error
-    if len(vector) != encoder.settings.dimension:
+    if final is not None and len(final) != encoder.settings.dimension:
         raise NoSemantics("The vectors do not fit the model. Run `amberdex verify`.")
     if was_cut:
         response.warnings.append(f"Only the query's first {encoder.settings.window} tokens count for its meaning.")
-    return vector
+    return Meaning(final, draft, encoder.settings.calibration, drafting.calibration if drafting else None)
 
 
 def _words_indexed_otherwise(context: Context, corpus: Corpus, wordings: list[Wording]) -> list[str]:

@@ -17,8 +17,9 @@ def status(context: Context) -> Status:
     for entry in segments:
         counts[entry.scope].documents += entry.documents
         counts[entry.scope].chunks += entry.chunks
-        if "vectors" in entry.files:
-            if fault := context.snapshot.store.fault(entry.files["vectors"], thorough=False):
+        if manifest.model:
+            faults = (context.snapshot.store.fault(part.files["vectors"], thorough=False) for part in entry.stored)
+            if fault := next(filter(None, faults), None):
                 warnings.append(f"Vectors of {entry.scope} are not counted: {fault}. Build the index again.")
             else:
                 counts[entry.scope].vectors += entry.chunks
@@ -34,4 +35,5 @@ def status(context: Context) -> Status:
         by_scope=list(counts.values()),
         available_scopes=[] if request.scopes else available_scopes(manifest, request, context.grant),
         warnings=warnings,
+        draft_vectors=sum(entry.drafts for entry in segments),
     )

@@ -14,7 +14,7 @@ def faults_of(snapshot: Snapshot) -> list[str]:
     manifest = snapshot.manifest
     of_file = {file.path: snapshot.store.fault(file, thorough=True) for file in manifest.files()}
     faults = list(of_file.values())
-    for entry in manifest.segments:
+    for entry in manifest.stored:
         if not any(of_file[file.path] for file in entry.files.values()):
             try:
                 faults += _of_segment(snapshot, entry)

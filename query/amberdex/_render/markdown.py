@@ -45,6 +45,8 @@ def document_markdown(document: Document) -> str:
 def status_markdown(status: Status) -> str:
     lines = [f"Build {status.build_id}, model {_span(status.model or 'none')}."]
     lines += [f"- {_span(c.scope)}: {c.documents} documents, {c.vectors} vectors" for c in status.by_scope]
+    if status.draft_vectors:
+        lines.append(f"{status.draft_vectors} of the vectors are still drafts.")
     return _joined(["\n".join(lines)], status.warnings)
 
 

@@ -52,6 +52,8 @@ class Terminal:
             scope = self._paint("title", one_line(counts.scope).ljust(width))
             numbers = {"document": counts.documents, "chunk": counts.chunks, "vector": counts.vectors}
             lines.append(f"{scope}  {', '.join(counted(number, noun) for noun, number in numbers.items())}")
+        if status.draft_vectors:
+            lines.append(f"{counted(status.draft_vectors, 'draft vector')} to finish, by `amberdex build`")
         others = [scope for scope in status.available_scopes if scope not in status.scopes]
         if others and status.scopes:
             lines.append(self._paint("quiet", one_line(f"Not counted: {choices(others)}")))

@@ -7,6 +7,7 @@ import numpy as np
 
 from amberdex._format.array import Array
 from amberdex._format.manifest import Calibration
+from amberdex._search.meaning import Meaning
 from amberdex._search.retrieve import Candidates
 from amberdex._search.signals import Signals
 from amberdex._search.weights import WEIGHTS
@@ -21,14 +22,14 @@ class Confidence(NamedTuple):
     margin: Array
 
 
-def judge(score: Array, signals: Signals, found: Candidates, corpus: Corpus, calibration: Calibration) -> Confidence:
+def judge(score: Array, signals: Signals, found: Candidates, corpus: Corpus, meaning: Meaning | None) -> Confidence:
     coverage = signals.coverage
-    if signals.meaning is None:
+    if not meaning:
         rare_words = np.minimum(coverage * signals.rare_words, WEIGHTS.most_rare_words)
         support = coverage + WEIGHTS.rare_word * rare_words - WEIGHTS.words_bar
         may_be_strong, slack = coverage >= WEIGHTS.strong_coverage, WEIGHTS.follower_slack
     else:
-        support = _support_with_meaning(coverage, found, corpus, calibration)
+        support = _support_with_meaning(coverage, found, corpus, meaning.calibration)
         may_be_strong = support > 0
         slack = min(WEIGHTS.follower_slack, WEIGHTS.bar_by_size * (_chance(corpus.chunk_count) - _chance(0)))
     margin = _margin(score, found)
@@ -48,6 +49,8 @@ def _support_with_meaning(coverage: Array, found: Candidates, corpus: Corpus, ca
     # A long text is a little close to everything.
     length = np.minimum(np.maximum(corpus.layout.chunk_length.take(found.chunk), WEIGHTS.short), WEIGHTS.long)
     bar = WEIGHTS.bar + WEIGHTS.bar_by_size * _chance(corpus.chunk_count) + WEIGHTS.bar_by_length * np.log(length)
+    if corpus.drafts:
+        bar = bar + WEIGHTS.draft_bar * corpus.is_draft.take(found.chunk)
     # A query with many near neighbours is on this index's topic; one lone neighbour is more often chance.
     rank = WEIGHTS.topic_rank
     topic = float(np.partition(closeness, -rank)[-rank]) if len(closeness) >= rank else 0

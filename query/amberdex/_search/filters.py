@@ -33,7 +33,7 @@ def allowed_documents(corpus: Corpus, request: Request, cache: Cache) -> Array |
 
 
 def _with_path(segment: Segment, glob: str, cache: Cache) -> Array:
-    key = (segment.entry.files["documents"].path, glob)
+    key = (*(part.files["documents"].path for part in segment.entry.stored), segment.entry.order, glob)
     mask: Array | None = cache.get(key)
     if mask is None:
         paths, documents = segment.every("path")

@@ -1,7 +1,6 @@
 """Candidates → signals → score → policy: the ordered chunks for a request, not yet shown."""
 
 from amberdex._format.array import Array
-from amberdex._format.manifest import Calibration
 from amberdex._request import Request
 from amberdex._search import policy
 from amberdex._search.confidence import judge
@@ -18,7 +17,6 @@ def rank(
     corpus: Corpus,
     allowed: Array | None,
     request: Request,
-    calibration: Calibration,
     wanted: int,
 ) -> list[Ranked]:
     """The best `wanted` or more, in tiers of growing depth. A tier only adds to those before it, so pages join up."""
@@ -26,7 +24,7 @@ def rank(
     depth = WEIGHTS.depth
     while True:
         retrieved = [(wording, retrieve(wording, corpus, allowed, depth)) for wording in wordings]
-        judged = [_judged(wording, found, corpus, request, calibration) for wording, found in retrieved if found]
+        judged = [_judged(wording, found, corpus, request) for wording, found in retrieved if found]
         if not judged:
             return ranked
         in_order = policy.confident_in_order(judged, request)
@@ -42,8 +40,8 @@ def rank(
         depth *= 4
 
 
-def _judged(wording: Wording, found: Candidates, corpus: Corpus, request: Request, calibration: Calibration) -> Judged:
-    signals = gather_signals(wording, found, corpus, calibration)
+def _judged(wording: Wording, found: Candidates, corpus: Corpus, request: Request) -> Judged:
+    signals = gather_signals(wording, found, corpus)
 
     is_rrf = request.fusion == "rrf" and signals.words_share is not None
     score = reciprocal_ranks(found) if is_rrf else blended(signals, found, corpus.layout)
@@ -51,7 +49,7 @@ def _judged(wording: Wording, found: Candidates, corpus: Corpus, request: Reques
     total = score.total
     if wording.by_words and corpus.layout.has_dates and not is_rrf:
         total = policy.newer_first(total, signals, found)
-    confidence = judge(total, signals, found, corpus, calibration)
+    confidence = judge(total, signals, found, corpus, wording.meaning)
     if ruling_out := policy.rows_ruling_out(wording.query, found, corpus):
         total = policy.ruling_out_last(total, list(ruling_out), found, confidence)
     if is_rrf:

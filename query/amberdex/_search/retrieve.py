@@ -7,6 +7,7 @@ import numpy as np
 from amberdex._format.array import Array
 from amberdex._format.postings import MARKS_SHIFT, Mark
 from amberdex._format.vocabulary import KINDS, Trait
+from amberdex._search.meaning import Meaning
 from amberdex._search.parse import Query
 from amberdex._search.phrases import with_phrase
 from amberdex._search.weights import WEIGHTS
@@ -21,11 +22,11 @@ _SYMBOL = (Mark.DECLARES | Mark.APPLIES) << MARKS_SHIFT
 
 
 class Wording(NamedTuple):
-    """The query or one of its variants, ready for both arms. Without a `vector` it runs on words alone."""
+    """The query or one of its variants, ready for both arms. Without a `meaning` it runs on words alone."""
 
     query: Query
     matches: Matches
-    vector: Array | None
+    meaning: Meaning | None
     by_words: bool
     is_variant: bool
 
@@ -48,20 +49,18 @@ class Candidates(NamedTuple):
 
 
 def retrieve(wording: Wording, corpus: Corpus, allowed: Array | None, depth: int) -> Candidates | None:
-    layout, matches, vector = corpus.layout, wording.matches, wording.vector
+    layout, matches, meaning = corpus.layout, wording.matches, wording.meaning
     pools, phrases = [_NOTHING], _NOTHING
     if wording.by_words:
         phrases = with_phrase(wording.query, matches, corpus)
         pools = _by_words(wording, layout, depth)
     has_more = len(pools[0]) >= depth
-    if vector is not None:
-        from amberdex._search import meaning  # a lexical search does without FAISS
-
-        pools.append(meaning.nearest(corpus, vector, depth, allowed))
+    if meaning:
+        pools.append(meaning.nearest(corpus, depth, allowed))
         has_more = has_more or len(pools[-1]) >= depth
     chunks = np.concatenate([*pools, phrases])
     if layout.has_messages:
-        chunks = _with_neighbours(chunks, layout, matches.bm25 if vector is None else allowed)
+        chunks = _with_neighbours(chunks, layout, allowed if meaning else matches.bm25)
     chunks = _distinct(chunks)
     if not len(chunks):
         return None
@@ -77,7 +76,7 @@ def retrieve(wording: Wording, corpus: Corpus, allowed: Array | None, depth: int
         updated_at=layout.updated_at.take(documents),
         bm25=bm25,
         document_bm25=matches.document_bm25.take(documents),
-        cosine=np.zeros(len(chunks), np.float32) if vector is None else meaning.cosines(corpus, vector, chunks),
+        cosine=meaning.cosines(corpus, chunks) if meaning else np.zeros(len(chunks), np.float32),
         phrase=phrase,
         marks=matches.marks(chunks),
         has_more=has_more,

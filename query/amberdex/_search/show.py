@@ -95,7 +95,7 @@ def _explanation(entry: Ranked) -> dict[str, float]:
     values = {name: getattr(signals, name) for name in _EXPLAINED_SIGNALS} | {
         "bm25": found.bm25,
         "document_bm25": found.document_bm25,
-        "cosine": None if wording.vector is None else found.cosine,
+        "cosine": found.cosine if wording.meaning else None,
         "agreement": score.agreement,
         "context": score.context,
         "support": confidence.support,
@@ -128,7 +128,7 @@ def _reason(entry: Ranked, marks: list[int]) -> str:
             words.append(f"{concept.word} (as {' '.join(query.needles[t] for t in synonym)})")
     if words:
         reasons.append("words: " + ", ".join(words[:_MOST_WORDS_NAMED]))
-    if wording.vector is not None:
+    if wording.meaning:
         reasons.append(f"meaning {found.cosine.item(row):.2f}")
     if entry.rules_out:
         reasons.append("rules the subject out")

@@ -7,7 +7,6 @@ from functools import lru_cache
 import numpy as np
 
 from amberdex._format.array import Array
-from amberdex._format.manifest import Calibration
 from amberdex._format.postings import Mark
 from amberdex._format.vocabulary import KINDS, Trait
 from amberdex._search.retrieve import MESSAGE, Candidates, Wording
@@ -41,24 +40,30 @@ class Signals:
     sole_match: Array | None = None
 
 
-def gather_signals(wording: Wording, found: Candidates, corpus: Corpus, calibration: Calibration) -> Signals:
+def gather_signals(wording: Wording, found: Candidates, corpus: Corpus) -> Signals:
     query = wording.query
     shares, coverage, rare_words = _coverage(wording, found, corpus.chunk_count)
     is_file = found.traits & Trait.SOURCE_FILE != 0
     prior = _prior_by_traits(query.asks_for, *WEIGHTS.demotions).take(found.traits)
     signals = Signals(coverage, rare_words, is_file, prior)
-    if wording.vector is not None:
-        signals.meaning = relative(np.maximum(found.cosine - calibration.unrelated, 0))
+    if wording.meaning:
+        signals.meaning = relative(np.maximum(found.cosine - wording.meaning.calibration.unrelated, 0))
     if not wording.by_words:
         return signals
 
     of_chunk = relative(found.bm25)
     document_share = np.where(is_file, WEIGHTS.document_in_files, WEIGHTS.document_in_prose)
     signals.words = of_chunk + document_share * (relative(found.document_bm25) - of_chunk)
-    if wording.vector is not None:
-        # In a lone function, how often a word recurs says little; whether it is there says more.
-        signals.words = np.where((found.kind == _CODE) & ~is_file, coverage, signals.words)
+    if wording.meaning:
         signals.words_share = _words_share(wording, found, signals, corpus)
+        is_snippet = (found.kind == _CODE) & ~is_file
+        if corpus.drafts:
+            is_draft = corpus.is_draft.take(found.chunk)
+            draft_share = np.where(is_snippet, WEIGHTS.draft_meaning_in_snippets, WEIGHTS.draft_meaning)
+            signals.words_share = 1 - (1 - signals.words_share) * np.where(is_draft, draft_share, 1)
+            is_snippet &= ~is_draft
+        # In a lone function, how often a word recurs says little; whether it is there says more.
+        signals.words = np.where(is_snippet, coverage, signals.words)
     if is_file.any():
         signals.path = (shares @ _path_weight_by_marks(WEIGHTS.file_name, WEIGHTS.folder).take(found.marks)) * is_file
     if found.phrase.any():

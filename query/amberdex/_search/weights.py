@@ -95,6 +95,12 @@ class Weights:
     most_margin: float = 0.05
     strong_bar: float = 0.15
 
+    # Draft vectors say less. Their share of what meaning would have, and how much of their closeness counts
+    draft_meaning: float = 0.8
+    draft_meaning_in_snippets: float = 0.3
+    draft_closeness: float = 0.8
+    draft_bar: float = 0.0
+
     # Reranking
     rerank_depth: int = 30
     rerank_share: float = 0.8

@@ -1,7 +1,7 @@
 """MCP through the official SDK: four read-only tools, on stdio or as stateless HTTP."""
 
 import asyncio
-from collections.abc import Callable, Mapping, MutableMapping
+from collections.abc import Callable, MutableMapping
 from functools import cache
 from typing import Any
 
@@ -19,6 +19,9 @@ from amberdex._request import json_schema
 from amberdex._serve.log import UNAVAILABLE, log
 from amberdex._serve.messages import HttpRequest, HttpResponse
 from amberdex._serve.openapi import RESULTS, result_schema
+
+# Runs the operation of that name, within what the caller may read.
+Operate = Callable[[str, dict[str, Any]], Any]
 
 _INSTRUCTIONS = (
     "Recall from this team's memories, notes, past agent conversations and source code. Search before you answer "
@@ -73,9 +76,7 @@ _MARKDOWN: dict[str, Callable[[Any], str]] = {
 }
 
 
-def create_server(index: Index, unscoped: Mapping[str, Any], *, is_remote: bool) -> Server[Any]:
-    """`unscoped` is added to a call that names no scope. The index's grant is the limit either way."""
-
+def create_server(operate: Operate, *, is_remote: bool, compact: bool = False) -> Server[Any]:
     async def list_tools(context: Any, parameters: Any) -> types.ListToolsResult:
         return types.ListToolsResult(tools=_tools())
 
@@ -83,9 +84,9 @@ def create_server(index: Index, unscoped: Mapping[str, Any], *, is_remote: bool)
         if call.name not in _DESCRIPTIONS:
             raise MCPError(types.INVALID_PARAMS, f"Unknown tool {quoted(call.name)}. Use: {', '.join(_DESCRIPTIONS)}.")
         arguments = {key: value for key, value in (call.arguments or {}).items() if value is not None}
-        given = {**_AGENT_DEFAULTS.get(call.name, {}), **({} if arguments.get("scopes") else unscoped), **arguments}
+        given = {**_AGENT_DEFAULTS.get(call.name, {}), **arguments}
         try:
-            result = await asyncio.to_thread(index._call, call.name, given)
+            result = await asyncio.to_thread(operate, call.name, given)
         except AmberdexError as error:
             message = str(error)
             if is_remote and isinstance(error, UnusableIndex):
@@ -104,9 +105,9 @@ def create_server(index: Index, unscoped: Mapping[str, Any], *, is_remote: bool)
     )
 
 
-def serve_stdio(index: Index, unscoped: Mapping[str, Any]) -> None:
+def serve_stdio(operate: Operate, *, compact: bool) -> None:
     async def run() -> None:
-        server = create_server(index, unscoped, is_remote=False)
+        server = create_server(operate, is_remote=False, compact=compact)
         async with stdio_server() as (reader, writer):
             await server.run(reader, writer, server.create_initialization_options())
 
@@ -134,7 +135,9 @@ async def _answer_http(index: Index, request: HttpRequest) -> HttpResponse:
         (name.encode(errors="replace"), value.encode("latin-1", "replace")) for name, value in request.headers.items()
     ]
     scope = {"type": "http", "method": "POST", "path": "/mcp", "query_string": b"", "headers": headers}
-    manager = StreamableHTTPSessionManager(create_server(index, {}, is_remote=True), json_response=True, stateless=True)
+    manager = StreamableHTTPSessionManager(
+        create_server(index._call, is_remote=True), json_response=True, stateless=True
+    )
     async with manager.run():
         await manager.handle_request(scope, incoming.get, send)
     return response

@@ -34,6 +34,7 @@ class Corpus:
         self.document_starts = [0, *accumulate(segment.entry.documents for segment in segments)]
         self.chunk_count, self.document_count = self.chunk_starts[-1], self.document_starts[-1]
         self.length = sum(segment.entry.length for segment in segments)
+        self.drafts = sum(segment.entry.drafts for segment in segments)
         self._has_open_vectors = False
         self._recent_documents: dict[int, DocumentRow] = {}
 
@@ -42,6 +43,13 @@ class Corpus:
         parts = self.each(lambda segment: segment.facts(), self.searchable)
         facts = DocumentFacts(*map(np.concatenate, zip(*(facts for facts, _ in parts), strict=True)))
         return Layout(facts, np.concatenate([lengths for _, lengths in parts]))
+
+    @lazy
+    def is_draft(self) -> Array:
+        mask = np.zeros(self.chunk_count, np.bool_)
+        for segment, start in zip(self.segments, self.chunk_starts, strict=False):
+            mask[segment.drafts() + start] = True
+        return mask
 
     @lazy
     def searchable(self) -> list[Segment]:
@@ -73,17 +81,17 @@ class Corpus:
 
     def open_vectors(self) -> None:
         if not self._has_open_vectors:
-            self.each(lambda segment: segment.vectors, self.segments)
+            self.each(lambda segment: segment.open_vectors(), self.segments)
             self._has_open_vectors = True
 
     def vector_codes(self, chunks: Array) -> Array:
         """Of chunks in rising order."""
         if len(self.segments) == 1:
-            return self.segments[0].vectors[0].codes(chunks)
+            return self.segments[0].vector_codes(chunks)
         edges = chunks.searchsorted(self.chunk_starts).tolist()
 
         def own_codes(n: int) -> Array:
-            return self.segments[n].vectors[0].codes(chunks[edges[n] : edges[n + 1]] - self.chunk_starts[n])
+            return self.segments[n].vector_codes(chunks[edges[n] : edges[n + 1]] - self.chunk_starts[n])
 
         return np.concatenate(self.each(own_codes, [n for n in range(len(self.segments)) if edges[n] < edges[n + 1]]))
 

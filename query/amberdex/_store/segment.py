@@ -3,14 +3,18 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from amberdex._errors import REBUILD, NoSemantics, UnusableIndex
 from amberdex._format.array import Array
 from amberdex._format.chunks import ChunkRow, Chunks
 from amberdex._format.documents import DocumentFacts, DocumentRow, Documents
+from amberdex._format.drafts import read_drafts
 from amberdex._format.lookups import Lookups
 from amberdex._format.manifest import SegmentEntry
 from amberdex._format.postings import Postings, PostingsTable
 from amberdex._format.terms import Terms
+from amberdex._format.vocabulary import EXACT_UP_TO
 from amberdex._store.lazy import lazy
 from amberdex._store.local import Files
 
@@ -67,6 +71,24 @@ class Segment:
     def open_for_search(self) -> None:
         """From an origin, the tables' directories arrive in one round and not in four."""
         self._store.each(self.count_rows, ("documents", "chunks", "terms", "postings"))
+
+    def drafts(self) -> Array:
+        """The chunks whose vectors are drafts."""
+        file = self.entry.files.get("drafts")
+        return read_drafts(self._store.open(file)) if file else np.empty(0, np.int32)
+
+    def open_vectors(self) -> None:
+        _ = self.vectors
+
+    def vector_codes(self, chunks: Array) -> Array:
+        return self.vectors[0].codes(chunks)
+
+    def near(self, vector: Array, count: int, allowed: Array | None) -> Array:
+        """Allowed chunks in rising order: the sketch's `count` nearest, or all where there are few."""
+        sketch, size = self.vectors[1], self.entry.chunks
+        if sketch and (size if allowed is None else np.count_nonzero(allowed)) > max(EXACT_UP_TO, count):
+            return np.sort(sketch.nearest(vector, count, allowed))
+        return np.arange(size) if allowed is None else allowed.nonzero()[0]
 
     @lazy
     def vectors(self) -> tuple["ExactVectors", "Sketch | None"]:

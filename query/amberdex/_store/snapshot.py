@@ -15,6 +15,7 @@ from amberdex._text import drift
 from amberdex._text.analyzer import Analyzer
 
 if TYPE_CHECKING:
+    from amberdex._format.array import Array
     from amberdex._store.corpus import Corpus
     from amberdex._store.segment import Segment
     from amberdex._store.sql import ParquetReader
@@ -69,8 +70,11 @@ class Snapshot:
             from amberdex._store.version1 import Version1Segment
 
             return Version1Segment(entry, self.store, dimension, self._sql, self.cache)
+        from amberdex._store.overlaid import OverlaidSegment
         from amberdex._store.segment import Segment
 
+        if entry.parts:
+            return OverlaidSegment(entry, self.store, [self.open_segment(part) for part in entry.parts])
         return Segment(entry, self.store, dimension)
 
     def start_loading_the_encoder(self) -> None:
@@ -85,6 +89,17 @@ class Snapshot:
             raise NoSemantics("This index was built with --model none.")
         encoder: Encoder = self._encoder.get(Encoder)
         return encoder
+
+    @lazy
+    def whitening(self) -> "Array":
+        from amberdex._format.vectors import read_matrix
+
+        assert self.manifest.model and self.manifest.drafting
+        dimension = self.manifest.model.settings.dimension
+        try:
+            return read_matrix(self.store.open(self.manifest.drafting.whitening), dimension + 1, dimension)
+        except UnusableIndex as error:
+            raise NoSemantics(str(error)) from error
 
     @lazy
     def reranker(self) -> "CrossEncoder":

@@ -45,6 +45,24 @@ class Encoder(_Model):
     def embed_document(self, text: str) -> Vector:
         return self._embed(self.settings.document_prefix + text)[0]
 
+    def tokens(self, text: str) -> list[int]:
+        ids: list[int] = self._tokenizer.encode(text, add_special_tokens=False, padding=None, truncation=None).ids
+        return ids
+
+    @property
+    def vocabulary_size(self) -> int:
+        return int(self._tokenizer.get_vocab_size())
+
+    def embed_alone(self, tokens: Array) -> Array:
+        """Each token as a text of its own, in one call."""
+        frame = self._tokenizer.encode("", padding=None, truncation=None).ids
+        ids = np.insert(np.tile(np.array(frame, np.int64), (len(tokens), 1)), min(len(frame), 1), tokens, axis=1)
+        feed = {"input_ids": ids, "token_type_ids": np.zeros_like(ids), "attention_mask": np.ones_like(ids)}
+        vectors: Array = self._session.run(self._output, {name: feed[name] for name in self._inputs})[0]
+        if vectors.ndim == 3:
+            vectors = vectors[:, 0] if self.settings.pooling == "cls" else vectors.mean(axis=1)
+        return vectors
+
     def _embed(self, text: str) -> tuple[Vector, bool]:
         vector, cut = self._run(text)
         if vector.ndim == 2:

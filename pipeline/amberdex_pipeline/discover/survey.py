@@ -1,0 +1,37 @@
+"""Every decision about a build's sources, taken before any file is read."""
+
+import hashlib
+from pathlib import Path
+from typing import NamedTuple
+
+from amberdex_pipeline.config import Config
+from amberdex_pipeline.discover.decision import Decision, Outcome, Stamp
+from amberdex_pipeline.discover.sources import Sources, check_sources
+from amberdex_pipeline.discover.walk import decisions
+from amberdex_pipeline.report import Report
+
+
+class Survey(NamedTuple):
+    sources: Sources
+    wanted: list[Decision]
+    left_out: list[Decision]
+    # What the walk found wrong.
+    report: Report
+
+    def fingerprint(self, config: Config) -> str | None:
+        """Equal for two surveys between which no file, rule or setting changed. None if a file is too new to tell."""
+        if any(decision.stamp.trusted() == Stamp() for decision in self.wanted):
+            return None
+        files = [(d.relative, d.archived_by, *d.stamp) for d in self.wanted]
+        listed = [(d.relative, d.reason) for d in self.left_out if d.outcome in (Outcome.SKIPPED, Outcome.UNREADABLE)]
+        settings = (config, self.sources.at, self.sources.scope_mapping)
+        return hashlib.sha256(ascii((settings, files, listed)).encode()).hexdigest()[:32]
+
+
+def survey(config: Config, output: Path) -> Survey:
+    check_sources(config, output)
+    report = Report()
+    sources = Sources(config, output, report)
+    decided = list(decisions(sources, output, report))
+    wanted = [decision for decision in decided if decision.outcome is Outcome.READ]
+    return Survey(sources, wanted, [decision for decision in decided if decision.outcome is not Outcome.READ], report)

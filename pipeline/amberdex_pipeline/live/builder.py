@@ -1,0 +1,68 @@
+"""The process that keeps a live index current: drafts at once, and final vectors as the finisher makes them."""
+
+import subprocess
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from amberdex._errors import AmberdexError
+from amberdex_pipeline.config import Config
+from amberdex_pipeline.live import children
+from amberdex_pipeline.live.activity import Activity
+from amberdex_pipeline.live.place import live_command
+from amberdex_pipeline.live.watch import Watch
+from amberdex_pipeline.options import Options
+from amberdex_pipeline.refresh import refresh
+from amberdex_pipeline.workers import cores
+
+# The finisher waits for a pause in the changes, since its start would compete with the next update.
+_CALM_SECONDS = 2
+_AFTER_A_FAILURE_SECONDS = 15
+
+
+class Builder:
+    def __init__(self, index: Path, activity: Activity) -> None:
+        self._index = index
+        self._activity = activity
+        self._options = Options(progress=activity, workers=cores(), draft=True, finishes=False)
+        self._finisher: subprocess.Popen[bytes] | None = None
+        self._finish_from: float | None = None
+        self._has_new_vectors = False
+
+    def update(self, config: Config) -> None:
+        report = refresh(config, self._index, replace(self._options, finishes=self._has_new_vectors))
+        self._has_new_vectors = False
+        self._activity.succeeded(report)
+        if not report.draft_vectors:
+            self._finish_from = None
+        elif self._finish_from is None:
+            self._finish_from = time.monotonic() + _CALM_SECONDS
+
+    def has_new_vectors(self) -> bool:
+        if self._finisher and (status := self._finisher.poll()) is not None:
+            assert self._finisher.stdin
+            self._finisher.stdin.close()
+            self._finisher, self._has_new_vectors = None, True
+            self._finish_from = time.monotonic() + (_AFTER_A_FAILURE_SECONDS if status else 0)
+            return True
+        if not self._finisher and not self._has_new_vectors and time.monotonic() > (self._finish_from or float("inf")):
+            self._finisher = children.start("finisher", self._index)
+        return False
+
+
+def main(index: Path) -> None:
+    children.end_with_parent()
+    activity = Activity(index)
+    builder = Builder(index, activity)
+    try:
+        watch = Watch(live_command(index), index, follows_the_index=True)
+        watch.run(builder.update, activity.failed, builder.has_new_vectors)
+    except AmberdexError as error:
+        activity.failed(error)
+    except KeyboardInterrupt:
+        pass
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,73 @@
+"""The server's side of `mcp --live`: one of the agents' servers runs the builder, and all can say how it fares."""
+
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from amberdex._errors import AmberdexError, UnusableIndex
+from amberdex._format.manifest import MANIFEST
+from amberdex_pipeline.commit.folder import hide_from_git
+from amberdex_pipeline.commit.lock import Busy, exclusive
+from amberdex_pipeline.commit.memory import local_folder
+from amberdex_pipeline.live import children
+from amberdex_pipeline.live.activity import progress_and_error
+from amberdex_pipeline.live.place import live_command, live_index
+
+_Operate = Callable[[str, dict[str, Any]], Any]
+_RETRY_SECONDS = 0.5
+_LONGEST_PAUSE_SECONDS = 60
+
+
+class LiveIndex:
+    def __init__(self, location: str | None, view: Callable[[str], _Operate]) -> None:
+        """`view` opens an index within the server's scopes, or says why it cannot yet."""
+        self._index = live_index(location)
+        self._view = view
+        self._operate: _Operate | None = None
+        self._problem: str | None = None
+
+    def start(self) -> None:
+        threading.Thread(target=self._keep_a_builder, daemon=True).start()
+
+    def call(self, name: str, given: dict[str, Any]) -> Any:
+        progress, error = progress_and_error(self._index)
+        error = self._problem or error
+        if not (self._index / MANIFEST).exists():
+            raise UnusableIndex(
+                f"The index could not be built. {error}"
+                if error
+                else f"The index is building: {progress or 'starting'}. Ask again in a few seconds."
+            )
+        self._operate = self._operate or self._view(str(self._index))
+        result = self._operate(name, given)
+        if error and hasattr(result, "warnings"):
+            result.warnings.append(f"The index may be behind its sources, as it cannot be refreshed. {error}")
+        return result
+
+    def _keep_a_builder(self) -> None:
+        pause = _RETRY_SECONDS
+        while True:
+            try:
+                if not self._index.exists():
+                    live_command(self._index)  # no folder is left where there is nothing to index
+                    self._index.mkdir(parents=True, exist_ok=True)
+                    hide_from_git(self._index)
+                self._problem = None
+                with exclusive(local_folder(self._index)):
+                    lasted = _run_builder(self._index)
+                pause = _RETRY_SECONDS if lasted > pause * 10 else min(2 * pause, _LONGEST_PAUSE_SECONDS)
+            except Busy:
+                pause = _RETRY_SECONDS
+            except (AmberdexError, OSError) as error:
+                self._problem = str(error)
+            time.sleep(pause)
+
+
+def _run_builder(index: Path) -> float:
+    """For how many seconds it ran."""
+    started = time.monotonic()
+    with children.start("builder", index) as builder:
+        builder.wait()
+    return time.monotonic() - started

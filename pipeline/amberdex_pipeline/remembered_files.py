@@ -1,0 +1,91 @@
+"""What reading each file gave, without the texts, so that a refresh need read only the files that have changed."""
+
+import hashlib
+import marshal
+from dataclasses import fields
+from operator import attrgetter
+from pathlib import Path
+
+from amberdex._format.local import LOCAL_FOLDER
+from amberdex_pipeline.clean.spool import Entry, ReadFile
+from amberdex_pipeline.commit import memory
+from amberdex_pipeline.discover.decision import Decision, Stamp
+from amberdex_pipeline.document import Bookmark, Conversation, Workplace
+from amberdex_pipeline.report import Report, without_secrets
+
+_FILE = "read-files.marshal"
+_ENTRY_FIELDS = [field.name for field in fields(Entry)][1:]
+_entry_values = attrgetter(*_ENTRY_FIELDS[: _ENTRY_FIELDS.index("offset")])
+
+
+def freeze(file: ReadFile) -> bytes | None:
+    """Before settling changes the entries. None for a file that must be read every time."""
+    neighbours = {path: tuple(stamp) for path, stamp in file.neighbours.items()}
+    if any(without_secrets(path) != path for path in neighbours):
+        return None
+    report = file.report
+    return marshal.dumps(
+        (
+            neighbours,
+            file.reader,
+            vars(file.conversation),
+            vars(file.workplace),
+            vars(file.bookmark) if file.bookmark else None,
+            (report.skipped, report.redactions, report.warnings, report.faults),
+            list(map(_entry_values, file.entries)),
+        )
+    )
+
+
+def thaw(frozen: bytes, decision: Decision) -> ReadFile:
+    neighbours, reader, conversation, workplace, bookmark, findings, entries = marshal.loads(frozen)
+    skipped, redactions, warnings, faults = findings
+    report = Report(skipped=skipped, redactions=redactions, warnings=warnings, faults=faults)
+    file = ReadFile(decision, Conversation(**conversation), Workplace(**workplace), report, None, reader, frozen=frozen)
+    file.neighbours = {path: Stamp(*stamp) for path, stamp in neighbours.items()}
+    file.bookmark = bookmark and Bookmark(**bookmark)
+    file.entries = [Entry(file, *values) for values in entries]
+    return file
+
+
+class RememberedFiles:
+    def __init__(self, rules: str) -> None:
+        """`rules` stands for everything, besides a file and its source, that decides what reading it gives."""
+        self._rules = rules
+        self._files: dict[bytes, tuple[tuple[int, ...], bytes]] = {}
+        self._sources: dict[int, str] = {}
+
+    def load(self, index: Path) -> None:
+        try:
+            stored = (index / LOCAL_FOLDER / _FILE).read_bytes()
+        except OSError:
+            return
+        if stored[:32] == self._seal(stored[32:]):  # not if it is damaged, or was made under other rules
+            self._files = marshal.loads(stored[32:])
+
+    def save(self, index: Path, files: list[ReadFile]) -> None:
+        kept = {self._key(f.decision): (tuple(f.decision.stamp.trusted()), f.frozen) for f in files if f.frozen}
+        content = marshal.dumps(kept)
+        memory.write(index, _FILE, self._seal(content) + content)
+
+    def recall(self, decision: Decision) -> tuple[ReadFile | None, bool]:
+        """What the file gave last time, and whether it is unchanged."""
+        if not (found := self._files.get(self._key(decision))):
+            return None, False
+        file = thaw(found[1], decision)
+        if any(Stamp.of(path) != stamp for path, stamp in file.neighbours.items()):
+            return None, False
+        return file, found[0] == decision.stamp and decision.stamp != Stamp()
+
+    def forget(self, decision: Decision) -> None:
+        self._files.pop(self._key(decision), None)
+
+    def _key(self, decision: Decision) -> bytes:
+        """A hash, since a file's name may hold a secret."""
+        if id(decision.source) not in self._sources:
+            self._sources[id(decision.source)] = ascii(decision.source)
+        parts = (str(decision.path), decision.relative, decision.archived_by, self._sources[id(decision.source)])
+        return hashlib.sha256(ascii(parts).encode()).digest()[:16]
+
+    def _seal(self, content: bytes) -> bytes:
+        return hashlib.sha256(ascii((self._rules, marshal.version, _ENTRY_FIELDS)).encode() + content).digest()

@@ -1,0 +1,45 @@
+"""An index on its way to other machines."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from amberdex._cli.output import warn
+from amberdex._errors import choices
+from amberdex._format.local import read_local_state
+from amberdex._format.manifest import Manifest
+from amberdex._store.local import read_manifest
+from amberdex_pipeline.commit.lock import exclusive
+
+_WAIT_SECONDS = 120
+
+
+@contextmanager
+def ready_to_send(index: Path) -> Iterator[None]:
+    """It has no overlays, under which deleted text lies, and no builder changes it until the caller is done."""
+    _warn_of_contents(index, read_manifest(index))
+    while True:
+        with exclusive(index, _WAIT_SECONDS):
+            if not any(segment.parts for segment in read_manifest(index).segments):
+                yield
+                return
+        from amberdex_pipeline.folding import fold
+
+        fold(index, _WAIT_SECONDS)
+
+
+def _warn_of_contents(index: Path, manifest: Manifest) -> None:
+    state = read_local_state(index)
+    if (
+        private := [str(source.path) for source in state.sources if source.private and source.documents]
+        if state
+        else []
+    ):
+        warn(
+            [
+                f"This index holds private conversations or memories, from {choices(private, 5)}. Whoever can read the "
+                "destination can read them. To leave them out, send an index from `amberdex build PATH... --out DIR`."
+            ]
+        )
+    if drafts := sum(segment.drafts for segment in manifest.segments):
+        warn([f"{drafts:,} of this index's vectors are drafts. `amberdex build` finishes them."])
