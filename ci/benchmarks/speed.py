@@ -15,6 +15,7 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # installed packages have bytec
 import building
 import chart
 import cold
+import living
 import scopes
 import vectors
 import warm
@@ -37,6 +38,10 @@ PARTS = {
     "lexical-build": building.lexical_build,
     "clean-build": building.clean_build,
     "rebuild": building.rebuild,
+    "draft-build": living.draft_build,
+    "refresh": living.refresh,
+    "save-to-hit": living.save_to_hit,
+    "overlays": living.overlays,
 }
 
 
@@ -50,6 +55,8 @@ def parse_arguments():
     add("--no-huge", action="store_true", help="leave out the third size, whose index takes minutes to make")
     add("--reindex", action="store_true", help="make our indexes anew, for a change that a rebuild does not notice")
     add("--peer-python", help="a Python with sentence-transformers, which needs its own environment")
+    add("--repository", type=Path, help="a real repository, for draft-build")
+    add("--semble-python", help="a Python with semble, which needs its own environment")
     arguments = parser.parse_args()
     if arguments.sizes and not 300 <= arguments.sizes[0] < arguments.sizes[1]:
         parser.error("--sizes takes a SMALL of 300 or more, and a greater LARGE")
@@ -68,6 +75,7 @@ def main():
     earlier = json.loads(saved.read_text()) if saved.exists() else {}
     kept = {name: Results(**earlier[name]) for name in PARTS if "measures" in earlier.get(name, {})}
     parts = PARTS | {"clean-build": partial(building.clean_build, peer_python=arguments.peer_python)}
+    parts["draft-build"] = partial(living.draft_build, tree=arguments.repository, semble_python=arguments.semble_python)
     for name in arguments.only or PARTS:
         started = time.perf_counter()
         kept[name] = Results(PARTS[name].__doc__, time.strftime("%Y-%m-%d %H:%M"))

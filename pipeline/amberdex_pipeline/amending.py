@@ -4,6 +4,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from amberdex._cli.output import warn
 from amberdex._errors import InvalidRequest
 from amberdex._format.local import AddedSource, BuildCommand, read_local_state
 from amberdex_pipeline.config.command import configure
@@ -44,6 +45,8 @@ def with_removed(command: BuildCommand, paths: list[Path]) -> BuildCommand:
         roots = [source.path.resolve() for source in configure(command).sources]
         if not any(place.is_relative_to(root) or root.is_relative_to(place) for root in (*roots, *command.removed)):
             raise InvalidRequest(f"{path} is in none of the index's sources. `amberdex status --sources` lists them.")
+        if not os.path.lexists(place) and place not in (*roots, *command.removed):
+            warn([f"{path} does not exist. If it was deleted, it leaves the index now; if not, check the path."])
         if all(root.is_relative_to(place) for root in roots):
             raise InvalidRequest(f"{path} holds all of the index's sources. To have no index, delete its folder.")
         command = replace(command, added=tuple(own for own in command.added if not own.path.is_relative_to(place)))

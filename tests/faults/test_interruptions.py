@@ -15,6 +15,7 @@ from support import AMBERDEX, build_at, cli, contents, ids, linux_only, notes, p
 SABOTAGE = """
 import contextlib, json, os, re, resource, shutil, sys
 import pyarrow.parquet, faiss, onnxruntime, huggingface_hub, amberdex_pipeline.build, amberdex_pipeline.ship.publish
+import amberdex_pipeline.index.segments
 from amberdex_pipeline.cli import main
 # What every child would load again.
 amberdex_pipeline.recipe._software()
@@ -74,7 +75,7 @@ def check_every_outcome(tmp_path, how, files, arguments, expected_files):
 @linux_only
 @pytest.mark.parametrize(
     ("how", "model", "files"),
-    [("kill", "none", ""), ("kill", "default", "queue|vectors|retired|faiss"), ("fill", "default", "")],
+    [("kill", "none", ""), ("kill", "default", "vectors|retired|faiss"), ("fill", "default", "")],
 )
 def test_a_build_that_is_cut_off(tmp_path, how, model, files):
     for name, folder in (("old", "before"), ("new", "clean")):
@@ -83,6 +84,18 @@ def test_a_build_that_is_cut_off(tmp_path, how, model, files):
     check_every_outcome(
         tmp_path, how, files, ["build", "src", "--out", "target", "--model", model], contents(tmp_path / "clean")
     )
+
+
+@linux_only
+@pytest.mark.parametrize("how", ["kill", "fill"])
+def test_a_refresh_that_is_cut_off(tmp_path, how):
+    source = write(tmp_path / "src", {"r.jsonl": notes(old="kiln old"), "stays.md": "glaze"})
+    cli("build", source, "--out", "before", "--model", "none")
+    write(source, {"r.jsonl": notes(new="kiln new")})
+    shutil.copytree("before", "clean")
+    cli("refresh", "--index", "clean")
+    assert b'"parts"' in (tmp_path / "clean/manifest.json").read_bytes()
+    check_every_outcome(tmp_path, how, "", ["refresh", "--index", "target"], contents(tmp_path / "clean"))
 
 
 @linux_only

@@ -21,7 +21,9 @@ def encoder(card):
 @pytest.mark.parametrize("card", [DEFAULT, E5, MULTILINGUAL], ids=lambda card: card.name)
 def test_a_card_s_calibration_is_what_its_model_gives(card):
     """The cards hold what the checked conversions gave, so this also catches a conversion that goes wrong."""
-    assert calibrate(encoder(card)) == pytest.approx(card.settings.calibration, abs=0.015)
+    model = encoder(card)
+    measured = calibrate(lambda text: model.embed_query(text)[0], model.embed_document)
+    assert measured == pytest.approx(card.settings.calibration, abs=0.015)
 
 
 def test_e5_gets_its_prefixes():

@@ -67,7 +67,7 @@ def _has_store_above(file: SourceFile) -> bool:
 
 def _has_store(folder: Path, file: SourceFile) -> bool:
     """Only a store that the same source reads takes the place of its copies."""
-    return (folder / _STORE).is_file() and folder.resolve().is_relative_to(file.source.path.resolve())
+    return file.neighbour(folder / _STORE).is_file() and folder.resolve().is_relative_to(file.source.path.resolve())
 
 
 def _export(file: SourceFile, line: int, export: Fields) -> Iterator[Document]:
