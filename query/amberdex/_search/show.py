@@ -1,5 +1,6 @@
 """Ranked chunks as hits, each with its snippet and the reason why it is there."""
 
+from dataclasses import fields
 from typing import Any
 
 from amberdex._format.chunks import ChunkRow
@@ -7,11 +8,12 @@ from amberdex._format.documents import DocumentRow
 from amberdex._format.manifest import SegmentEntry
 from amberdex._format.postings import Mark
 from amberdex._format.vocabulary import Trait, to_iso
+from amberdex._render.passage import MOST_CHARS, WANTS_PASSAGES, HitInLines, Passage
 from amberdex._request import CONFIDENCES
 from amberdex._results import Hit
 from amberdex._search.policy import Ranked
 from amberdex._store.corpus import Corpus
-from amberdex._text.snippets import snippet
+from amberdex._text.snippets import best_place, snippet
 
 _MOST_WORDS_NAMED = 8
 _DEMOTED_AS = {
@@ -54,15 +56,17 @@ def ranked_hits(ranked: list[Ranked], corpus: Corpus, *, explain: bool) -> list[
         hit.score = round(entry.score, 6)
         hit.stance = "excludes" if entry.rules_out else None
         hit.explain = _explanation(entry) if explain else None
-        hits.append(hit)
+        hits.append(_in_lines(hit, corpus, entry.document, entry.chunk, needles) if WANTS_PASSAGES.get() else hit)
     return hits
 
 
 def listed_hits(numbers: list[int], corpus: Corpus) -> list[Hit]:
-    rows = zip(numbers, *corpus.both(numbers, corpus.layout.first_chunk[numbers].tolist()), strict=True)
-    return [
-        _hit(corpus.entry_of(n), document, chunk, [], "moderate", "listed, newest first") for n, document, chunk in rows
-    ]
+    firsts = corpus.layout.first_chunk[numbers].tolist()
+    hits = []
+    for number, first, document, chunk in zip(numbers, firsts, *corpus.both(numbers, firsts), strict=True):
+        hit = _hit(corpus.entry_of(number), document, chunk, [], "moderate", "listed, newest first")
+        hits.append(_in_lines(hit, corpus, number, first, []) if WANTS_PASSAGES.get() else hit)
+    return hits
 
 
 def _hit(
@@ -88,6 +92,38 @@ def _hit(
     if document.kind == "code" and chunk.heading and document.verbatim:
         hit.title = chunk.heading
     return hit
+
+
+def _in_lines(hit: Hit, corpus: Corpus, document: int, chunk: int, needles: list[str]) -> HitInLines:
+    """A chunk can start or end within a line, whose rest is then in the chunks beside it."""
+    row, own = corpus.documents([document])[0], corpus.chunks([chunk])[0]
+    first, stop = corpus.layout.first_chunk[document : document + 2].tolist()
+    head, tail = "", ""
+    for number in range(chunk - 1, first - 1, -1):
+        _, newline, rest = corpus.chunks([number])[0].text.rpartition("\n")
+        head = rest + head
+        if newline or len(head) > MOST_CHARS:
+            break
+    for number in range(chunk + 1, 0 if own.text.endswith("\n") else stop):
+        rest, newline, _ = corpus.chunks([number])[0].text.partition("\n")
+        tail += rest
+        if newline or len(tail) > MOST_CHARS + 1:
+            break
+    is_in_file = row.verbatim and own.start_line is not None
+    if is_in_file and own.start_line:  # which is the first line with text
+        line = own.start_line - own.text.count("\n", 0, own.text.find(own.text.strip()))
+    else:
+        line = 1 + sum(earlier.text.count("\n") for earlier in corpus.chunks(range(first, chunk)))
+    above = (head + own.text[: best_place(own.text, needles)]).split("\n")
+    lines = [text.removesuffix("\r") for text in (head + own.text + tail).split("\n")]
+    while len(lines) > len(above) and not lines[-1].strip():
+        lines.pop()
+    is_in_properties = hit.highlights and not snippet(own.text, needles)[1]
+    whole = HitInLines(**{field.name: getattr(hit, field.name) for field in fields(hit)})
+    whole.passage = Passage(
+        lines, line, len(above) - 1, len(above[-1]), is_in_file, hit.snippet if is_in_properties else None
+    )
+    return whole
 
 
 def _explanation(entry: Ranked) -> dict[str, float]:

@@ -16,6 +16,7 @@ from amberdex._errors import AmberdexError, UnusableIndex, quoted
 from amberdex._index import Index
 from amberdex._render.markdown import document_markdown, pack_markdown_with_warnings, response_markdown, status_markdown
 from amberdex._request import json_schema
+from amberdex._serve import compact as compact_mode
 from amberdex._serve.log import UNAVAILABLE, log
 from amberdex._serve.messages import HttpRequest, HttpResponse
 from amberdex._serve.openapi import RESULTS, result_schema
@@ -52,16 +53,16 @@ _AGENT_DEFAULTS: dict[str, dict[str, Any]] = {"get": {"max_chars": 20_000}}
 
 
 @cache
-def _tools() -> list[types.Tool]:
+def _tools(compact: bool) -> list[types.Tool]:
     hints = types.ToolAnnotations(
         read_only_hint=True, idempotent_hint=True, destructive_hint=False, open_world_hint=False
     )
     tools = []
-    for name, text in _DESCRIPTIONS.items():
-        schema = json_schema(name)
+    for name, text in (compact_mode.DESCRIPTIONS if compact else _DESCRIPTIONS).items():
+        schema = compact_mode.input_schema(name) if compact else json_schema(name)
         for key, default in _AGENT_DEFAULTS.get(name, {}).items():
             schema["properties"][key]["default"] = default
-        output = result_schema(RESULTS[name])
+        output = None if compact else result_schema(RESULTS[name])
         tools.append(
             types.Tool(name=name, description=text, input_schema=schema, output_schema=output, annotations=hints)
         )
@@ -78,7 +79,15 @@ _MARKDOWN: dict[str, Callable[[Any], str]] = {
 
 def create_server(operate: Operate, *, is_remote: bool, compact: bool = False) -> Server[Any]:
     async def list_tools(context: Any, parameters: Any) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=_tools())
+        return types.ListToolsResult(tools=_tools(compact))
+
+    def answer(name: str, given: dict[str, Any]) -> types.CallToolResult:
+        if compact:
+            text = types.TextContent(type="text", text=compact_mode.answer(operate, name, given))
+            return types.CallToolResult(content=[text])
+        result = operate(name, given)
+        text = types.TextContent(type="text", text=_MARKDOWN[result.schema](result))
+        return types.CallToolResult(content=[text], structured_content=result.to_dict())
 
     async def call_tool(context: Any, call: types.CallToolRequestParams) -> types.CallToolResult:
         if call.name not in _DESCRIPTIONS:
@@ -86,15 +95,13 @@ def create_server(operate: Operate, *, is_remote: bool, compact: bool = False) -
         arguments = {key: value for key, value in (call.arguments or {}).items() if value is not None}
         given = {**_AGENT_DEFAULTS.get(call.name, {}), **arguments}
         try:
-            result = await asyncio.to_thread(operate, call.name, given)
+            return await asyncio.to_thread(answer, call.name, given)
         except AmberdexError as error:
             message = str(error)
             if is_remote and isinstance(error, UnusableIndex):
                 log(event="mcp", error=error.code, cause=message)
                 message = UNAVAILABLE
             return types.CallToolResult(content=[types.TextContent(type="text", text=message)], is_error=True)
-        text = types.TextContent(type="text", text=_MARKDOWN[result.schema](result))
-        return types.CallToolResult(content=[text], structured_content=result.to_dict())
 
     return Server(
         "amberdex",
@@ -114,12 +121,12 @@ def serve_stdio(operate: Operate, *, compact: bool) -> None:
     asyncio.run(run())
 
 
-def answer_http(index: Index, request: HttpRequest) -> HttpResponse:
+def answer_http(index: Index, request: HttpRequest, *, compact: bool) -> HttpResponse:
     """A server and a session manager for each request: a manager runs only once, and the grant differs."""
-    return asyncio.run(_answer_http(index, request))
+    return asyncio.run(_answer_http(index, request, compact=compact))
 
 
-async def _answer_http(index: Index, request: HttpRequest) -> HttpResponse:
+async def _answer_http(index: Index, request: HttpRequest, *, compact: bool) -> HttpResponse:
     response = HttpResponse(202, b"")
     incoming: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
     incoming.put_nowait({"type": "http.request", "body": request.body})
@@ -136,7 +143,7 @@ async def _answer_http(index: Index, request: HttpRequest) -> HttpResponse:
     ]
     scope = {"type": "http", "method": "POST", "path": "/mcp", "query_string": b"", "headers": headers}
     manager = StreamableHTTPSessionManager(
-        create_server(index._call, is_remote=True), json_response=True, stateless=True
+        create_server(index._call, is_remote=True, compact=compact), json_response=True, stateless=True
     )
     async with manager.run():
         await manager.handle_request(scope, incoming.get, send)

@@ -11,6 +11,7 @@ from amberdex._results import Document, Pack, Response, Status
 from amberdex._serve.messages import ROUTES
 
 RESULTS: dict[str, type] = {"search": Response, "get": Document, "pack": Pack, "status": Status}
+_ABOUT_MCP = "MCP is at POST /mcp. With ?compact=true it answers in short text alone."
 _SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
 _ERROR_STATUSES = {
     "400": "A wrong call",
@@ -59,7 +60,7 @@ def description() -> dict[str, Any]:
     paths["/healthz"] = {"get": {"operationId": "healthz", "security": [], "responses": healthy}}
     return {
         "openapi": "3.1.0",
-        "info": {"title": "amberdex", "version": amberdex.__version__, "description": "MCP is at POST /mcp."},
+        "info": {"title": "amberdex", "version": amberdex.__version__, "description": _ABOUT_MCP},
         "paths": paths,
         "security": [{"key": []}, {}],
         "components": {"securitySchemes": {"key": {"type": "http", "scheme": "bearer"}}},

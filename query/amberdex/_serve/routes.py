@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import parse_qsl
 
-from amberdex._errors import AmberdexError, InvalidRequest, UnusableIndex
+from amberdex._errors import AmberdexError, InvalidRequest, UnusableIndex, quoted
 from amberdex._index import Index
 from amberdex._request import from_query_string
 from amberdex._serve.access import Access
@@ -67,7 +67,7 @@ class Routes:
         if path == "/mcp":
             from amberdex._serve.mcp import answer_http
 
-            return answer_http(index, request)
+            return answer_http(index, request, compact=_wants_compact(request))
         given = _parameters(request, path[1:])
         result = index._call(path[1:], given)
         entry |= {"build_id": result.build_id, "warnings": len(result.warnings)}
@@ -89,13 +89,26 @@ def _check(request: HttpRequest, path: str) -> None:
         raise HttpError(413, "too_large", f"The request is over the limit of {MAX_BODY_BYTES} bytes. Shorten it.")
 
 
-def _parameters(request: HttpRequest, operation: str) -> dict[str, object]:
-    """From the URL and, for a POST, the JSON body. Nothing that is given is ignored."""
+def _pairs(request: HttpRequest) -> list[tuple[str, str]]:
     try:
-        pairs = parse_qsl(request.query_string, keep_blank_values=True, max_num_fields=_MAX_FIELDS)
+        return parse_qsl(request.query_string, keep_blank_values=True, max_num_fields=_MAX_FIELDS)
     except ValueError:
         raise InvalidRequest(f"The URL has over {_MAX_FIELDS} parameters. Give fewer.") from None
-    given = from_query_string(operation, pairs)
+
+
+def _wants_compact(request: HttpRequest) -> bool:
+    """Other parameters are let through, since clients and gateways add their own to an MCP server's URL."""
+    values = [value for name, value in _pairs(request) if name == "compact"] or ["false"]
+    if len(values) > 1:
+        raise InvalidRequest("compact is given twice. Give it once.")
+    if values[0].lower() not in ("true", "1", "false", "0"):
+        raise InvalidRequest(f"compact must be true or false, not {quoted(values[0])}. Use /mcp?compact=true.")
+    return values[0].lower() in ("true", "1")
+
+
+def _parameters(request: HttpRequest, operation: str) -> dict[str, object]:
+    """From the URL and, for a POST, the JSON body. Nothing that is given is ignored."""
+    given = from_query_string(operation, _pairs(request))
     if request.method == "POST" and request.body:
         try:
             body = json.loads(request.body)

@@ -47,6 +47,18 @@ def snippet(text: str, needles: list[str]) -> tuple[str, list[list[int]]]:
     return f"{prefix}{text[start:end]}{'…' if end < len(text) else ''}", _merged(found) if needles[1:] else found
 
 
+def best_place(text: str, needles: list[str]) -> int:
+    """The offset of the rarest needle in the first line that has the most of them, or else of the first word."""
+    best, most, line_start = len(text) - len(text.lstrip()) if text.strip() else 0, 0.0, 0
+    for line in text.translate(_FOLDING).split("\n"):
+        ranks = [rank for rank, needle in enumerate(needles) if needle in line]
+        weight = sum(1 + 1 / (rank + 1) for rank in ranks)
+        if weight > most:
+            best, most = line_start + line.find(needles[ranks[0]]), weight
+        line_start += len(line) + 1
+    return best
+
+
 def _starts_a_part(text: str, at: int) -> bool:
     return text[at].isupper() or bool(UNSPACED.match(text, at) or UNSPACED.match(text, at - 1))
 

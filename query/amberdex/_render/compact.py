@@ -1,0 +1,157 @@
+"""Short text for an agent that sees nothing else. Retrieved text is in code spans and fences, as in `markdown`."""
+
+import json
+from typing import cast
+
+from amberdex._render.markdown import NOTICE, fence, span, status_markdown, with_warnings
+from amberdex._render.passage import HitInLines, lines_within
+from amberdex._render.plain import counted, inert, one_line
+from amberdex._results import Document, Hit, Response, Status
+
+_LEAST_ROOM = 3000
+_ROOM_A_HIT = 300
+_ROOM_AN_EXPLANATION = 900
+_LEAST_TEXT = 160
+_BEST_TEXT = 500
+_WHOLE_LINE = 600
+_ROOM_FOR_PAGING = 80
+_WARNING_CHARS = 280
+_PATH_CHARS = 160
+_LABEL_CHARS = 70
+# Each hit in turn is offered this part of the room that is left, so the best ones show the most.
+_SHARES = (0.4, 0.5, 1.0)
+_NO_MATCH = "no_match: nothing in the index fits."
+_DRAFTS = "Draft vectors were used, which rank less well."
+
+
+def response_text(response: Response, *, limit: int, offset: int) -> str:
+    """Under 3,000 characters, or 300 for each hit that `limit` allows. The hits must have their passages."""
+    room = max(_LEAST_ROOM, limit * _ROOM_A_HIT) - 1
+    notes = _notes(response, room)
+    if not response.hits:
+        return "\n".join([_NO_MATCH, *notes])
+    hits = cast(list[HitInLines], response.hits)
+    has_one_scope = len({hit.scope for hit in hits}) == 1
+    opening = f"{NOTICE} Scope {_exact(hits[0].scope, room // 10)}." if has_one_scope else NOTICE
+    spare = room - len("\n".join([opening, *notes])) - _ROOM_FOR_PAGING
+    spare += sum(_ROOM_AN_EXPLANATION for hit in hits if hit.explain)
+
+    def block(position: int, text_room: int) -> str:
+        text = _hit_text(hits[position], text_room, room, names_scope=not has_one_scope)
+        return f"\n{offset + position + 1}. {text}"
+
+    blocks: list[str] = []
+    text_rooms: list[int] = []
+    for position, hit in enumerate(hits):
+        tried = (_first_text_room(hit, is_best=position == 0), _LEAST_TEXT)
+        fitting = [text_room for text_room in tried if len(block(position, text_room)) <= spare]
+        if not fitting:
+            break
+        text_rooms.append(fitting[0])
+        blocks.append(block(position, fitting[0]))
+        spare -= len(blocks[-1])
+    for share in _SHARES:
+        for position, shorter in enumerate(blocks):
+            text_room = len(lines_within(hits[position].passage, text_rooms[position]).text) + int(spare * share)
+            longer = block(position, text_room) if text_room > text_rooms[position] else shorter
+            if len(longer) - len(shorter) <= spare:
+                spare -= len(longer) - len(shorter)
+                blocks[position], text_rooms[position] = longer, max(text_room, text_rooms[position])
+    if left_out := len(hits) - len(blocks):
+        notes.insert(0, f"{counted(left_out, 'more hit')} left out for room: use offset {offset + len(blocks)}.")
+    elif response.next_offset is not None:
+        notes.insert(0, f"More at offset {response.next_offset}.")
+    return "\n".join([opening + "".join(blocks), *notes])
+
+
+def document_text(document: Document) -> str:
+    parts = [f"{NOTICE} Scope {_exact(document.scope)}."]
+    if document.session:
+        parts[0] += f" Session {_exact(document.session)}."
+    for part in (*document.before, document, *document.after):
+        heading = [f"id {_exact(part.id)}"]
+        if part.path:
+            heading.append(span(f"{part.path}:{part.start_line}-{part.end_line}" if part.start_line else part.path))
+        lines = [" ".join([*heading, *_labels(part), *(["(cut short)"] if part.truncated else [])])]
+        if part.properties:
+            lines.append(f"Properties: {span(part.properties)}")
+        for name in ("tags", "references", "conflicts", "excludes", "source_links"):
+            if values := getattr(part, name):
+                lines.append(f"{name}: {', '.join(map(_exact, values))}")
+        parts.append("\n".join([*lines, fence(part.text.removesuffix("\n"))]))
+    return with_warnings(parts, document.warnings)
+
+
+def status_text(status: Status) -> str:
+    others = [scope for scope in status.available_scopes if scope not in status.scopes]
+    return status_markdown(status) + (f"Scopes that you may name: {', '.join(map(_exact, others))}\n" if others else "")
+
+
+def _first_text_room(hit: HitInLines, *, is_best: bool) -> int:
+    """A paragraph is often one line, and is worth more whole than a later hit is."""
+    least, longest_line = (_BEST_TEXT, 2 * _WHOLE_LINE) if is_best else (_LEAST_TEXT, _WHOLE_LINE)
+    line = len(hit.passage.lines[hit.passage.row])
+    return max(least, line) if line <= longest_line else least
+
+
+def _hit_text(hit: HitInLines, text_room: int, room: int, *, names_scope: bool) -> str:
+    passage = hit.passage
+    shown = lines_within(passage, text_room)
+    lines, id = f"{shown.start}-{shown.end}", _exact(hit.id, room // 4)
+    heading = [hit.confidence]
+    if not (passage.is_in_file and hit.path):
+        heading.append(f"id {id} lines {lines}")
+    elif id == f"`{hit.path}`":
+        heading.append(f"`{hit.path}:{lines}`")
+    else:
+        path = hit.path if len(hit.path) <= _PATH_CHARS else f"…{hit.path[-_PATH_CHARS:]}"
+        heading.append(f"{span(f'{path}:{lines}')} id {id}")
+    if shown.is_cut:
+        heading.append("(line cut)")
+    elif shown.end - shown.start + 1 < len(passage.lines):
+        heading.append(f"(of {passage.first}-{passage.first + len(passage.lines) - 1})")
+    if names_scope:
+        heading.append(f"scope {_exact(hit.scope, room // 10)}")
+    heading += _labels(hit)
+    if hit.stance:
+        heading.append("(rules the subject out)")
+    if passage.matched_properties:
+        heading.append(f"properties {_clipped(passage.matched_properties, _LABEL_CHARS)}")
+    if hit.explain:
+        signals = ", ".join(f"{name} {value:g}" for name, value in hit.explain.items())
+        heading.append(f"why {_clipped(f'{signals}; {hit.reason}', _ROOM_AN_EXPLANATION - 10)}")
+    return f"{' '.join(heading)}\n{fence(shown.text)}"
+
+
+def _labels(item: Hit | Document) -> list[str]:
+    is_worth_naming = item.title and item.title not in (item.id, item.path)
+    labels = [_clipped(item.title or "", _LABEL_CHARS)] if is_worth_naming else []
+    day = item.updated_at and item.updated_at[:10]
+    facts = [] if item.kind == "code" and not item.session else [item.role or item.kind, item.status, day]
+    return [*labels, *filter(None, facts), *(["archived"] if item.archived else [])]
+
+
+def _notes(response: Response, room: int) -> list[str]:
+    """The warnings that fit a fifth of the room, and a count of the others."""
+    notes = [_DRAFTS] if response.draft_vectors else []
+    about_drafts = f"{response.draft_vectors:,} of "
+    warnings = [text for text in dict.fromkeys(response.warnings) if not (notes and text.startswith(about_drafts))]
+    for position, warning in enumerate(warnings):
+        note = f"Warning: {_clipped(warning, _WARNING_CHARS)}"
+        if len("\n".join([*notes, note])) > room // 5:
+            return [*notes, f"{counted(len(warnings) - position, 'more warning')}: raise limit."]
+        notes.append(note)
+    return notes
+
+
+def _clipped(text: str, most: int) -> str:
+    text = one_line(text)
+    return span(text if len(text) <= most else f"{text[: most - 1]}…")
+
+
+def _exact(name: str, most: int | None = None) -> str:
+    """A name that the agent will send back. One that a code span would change is written as a JSON string."""
+    if span(name) != f"`{name}`" or name.startswith('"'):
+        quoted = json.dumps(name, ensure_ascii=False)
+        name = "".join(f"\\u{ord(c):04x}" if c == "`" or inert(c) != c else c for c in quoted)
+    return f"`{name}`" if most is None or len(name) <= most else f"`{name[:most]}…` (name cut: raise limit)"

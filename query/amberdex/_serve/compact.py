@@ -1,0 +1,58 @@
+"""What compact MCP advertises, and how it answers. A parameter that is not advertised is still accepted."""
+
+from collections.abc import Callable
+from typing import Any
+
+from amberdex._render.compact import document_text, response_text, status_text
+from amberdex._render.markdown import pack_markdown_with_warnings
+from amberdex._render.passage import WANTS_PASSAGES
+from amberdex._request import json_schema, validate
+
+DESCRIPTIONS = {
+    "search": (
+        "Search code, notes, memories and past conversations, by words and by meaning. Write a question, an "
+        "identifier or an error message. Rely on `strong` hits; check `moderate` ones with `get`. `no_match` means "
+        "that nothing fits: say so, and do not guess. A file's id is its path unless the hit gives another."
+    ),
+    "get": "Read a document by a hit's id and scope: some lines of a file, or a message with those around it.",
+    "pack": "Gather context for a task in one call: the hits in full, with what they reference or conflict with.",
+    "status": "List the scopes (projects) that you may read, and count their documents.",
+}
+_ADVERTISED = {
+    "search": (
+        "query scopes all_scopes include_global variants kinds path language since until session limit offset "
+        "min_confidence"
+    ),
+    "get": "id scopes start_line end_line around max_chars",
+    "pack": "query ids scopes budget",
+    "status": "scopes",
+}
+_KEYWORDS = ("type", "enum", "items", "maxItems", "default", "description")
+
+
+def input_schema(operation: str) -> dict[str, Any]:
+    schema = json_schema(operation)
+    del schema["additionalProperties"]
+    return schema | {
+        "properties": {name: _short(schema["properties"][name]) for name in _ADVERTISED[operation].split()}
+    }
+
+
+def _short(schema: dict[str, Any]) -> dict[str, Any]:
+    """Without the bounds, which the error names if one is passed."""
+    return {key: _short(schema[key]) if key == "items" else schema[key] for key in _KEYWORDS if key in schema}
+
+
+def answer(operate: Callable[[str, dict[str, Any]], Any], name: str, given: dict[str, Any]) -> str:
+    if name == "get":
+        return document_text(operate(name, given))
+    if name == "pack":
+        return pack_markdown_with_warnings(operate(name, given))
+    if name == "status":
+        return status_text(operate(name, given))
+    request = validate(name, given)
+    before = WANTS_PASSAGES.set(True)
+    try:
+        return response_text(operate(name, given), limit=request.limit, offset=request.offset)
+    finally:
+        WANTS_PASSAGES.reset(before)
