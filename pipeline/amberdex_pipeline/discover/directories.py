@@ -52,8 +52,18 @@ def decoded(name: str, known: Iterable[str]) -> str | None:
     for directory in sorted(known):
         if encoded(directory) == name:
             return directory
-    start = f"{name[0]}:" if re.match("[a-z]--", name) else ""
-    return _on_disk(start, name)
+    return next(_on_disk(_drive(name), name), None)
+
+
+def every_decoding(name: str) -> list[str]:
+    """The directories on this machine to which Claude Code gives this name. Only Windows ignores case."""
+    drive = _drive(name.lower())
+    found = filter(os.path.isdir, _on_disk(drive, name.lower()))
+    return [path for path in found if drive or re.sub(r"[^A-Za-z0-9-]", "-", path) == name]
+
+
+def _drive(name: str) -> str:
+    return f"{name[0]}:" if re.match("[a-z]--", name) else ""
 
 
 def guessed(name: str) -> str:
@@ -64,12 +74,12 @@ def guessed(name: str) -> str:
     return "/" + (rest.strip("-") or "root")
 
 
-def _on_disk(folder: str, name: str) -> str | None:
+def _on_disk(folder: str, name: str) -> Iterator[str]:
     if encoded(folder) == name:
-        return folder
+        yield folder
+        return
     with suppress(OSError):
         for child in sorted(os.listdir(f"{folder}/")):
             path = f"{folder}/{child}"
-            if f"{name}-".startswith(f"{encoded(path)}-") and (found := _on_disk(path, name)):
-                return found
-    return None
+            if f"{name}-".startswith(f"{encoded(path)}-"):
+                yield from _on_disk(path, name)

@@ -45,6 +45,16 @@ def ignore_rule(path: Path) -> str | None:
     return f"{file}:{line}: {pattern}"
 
 
+def tracked(checkout: Path, names: list[str]) -> set[str]:
+    """The tracked files at or below these paths."""
+    return set(_git(checkout, "--literal-pathspecs", "ls-files", "-z", "--cached", "--", *names).split("\0")) - {""}
+
+
+def exclude_file(checkout: Path) -> Path:
+    """The ignore rules that are this clone's alone."""
+    return checkout / _git(checkout, "rev-parse", "--git-path", "info/exclude").removesuffix("\n")
+
+
 def head_commit(path: Path) -> str | None:
     folder = path if path.is_dir() else path.parent
     try:

@@ -21,7 +21,8 @@ class Projects:
     ) -> None:
         self._mapping = sources.scope_mapping
         self._mapped_folders = sorted(((normal(key), scope) for key, scope in self._mapping.items()), reverse=True)
-        folders = {path: group[0] for path, group in sources.at.items() if path.is_dir() and not group[0].is_history}
+        firsts = {path: group[0] for path, group in sources.at.items() if path.is_dir()}
+        folders = {path: source for path, source in firsts.items() if not (source.is_history or source.project)}
         self._repositories = Repositories(folders, workplaces, remembered)
         # The most specific first.
         located = {self._repositories.locate(normal(path)): source for path, source in folders.items()}
@@ -38,6 +39,8 @@ class Projects:
     def of_source(self, source: Source) -> str:
         if source.scope:
             return source.scope
+        if source.project:
+            return self._of_directory(normal(source.project), Workplace(str(source.project)))
         folder = (source.path if source.path.is_dir() else source.path.parent).resolve()
         checkout = checkout_at(folder)
         if checkout and checkout.root == folder:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from amberdex._checkouts import checkout_at, worktrees_of
-from amberdex_pipeline.discover.directories import encoded, holds, is_home_or_root, normal, upwards
+from amberdex_pipeline.discover.directories import every_decoding, holds, is_home_or_root, normal, upwards
 from amberdex_pipeline.document import Workplace
 
 _AGENT_WORKTREE = re.compile(r"/\.(?:claude/)?worktrees/[^/]+")
@@ -35,14 +35,15 @@ class Repositories:
         for root in {found.root for directory in directories if (found := _on_disk(directory)) and found.root}:
             self._worktrees |= {normal(tree): root for tree in worktrees_of(Path(root))}
 
-    def locate(self, directory: str) -> Location:
+    def locate(self, directory: str, *, may_guess: bool = True) -> Location:
         if os.path.isabs(directory) and os.path.isdir(directory):
             found = _on_disk(directory) or self._by_record(directory)
             found = found or Location(None, normal(os.path.realpath(directory)))
         elif (earlier := self._remembered.get(directory)) and earlier.root:
             found = earlier
         else:
-            found = self._by_record(directory) or _on_disk(directory) or self._by_likeness(directory)
+            found = self._by_record(directory) or _on_disk(directory)
+            found = found or (self._by_likeness(directory) if may_guess else None)
         self._remembered[directory] = found or Location(None, directory)
         return self._remembered[directory]
 
@@ -81,16 +82,18 @@ class Repositories:
 
 def is_of_project(place: Workplace, project: Path) -> bool:
     """Whether the agent worked in this checkout, below it, or in one of its worktrees."""
-    root = normal(project)
     if not place.directory:
-        return place.encoded_directory.lower().partition("--claude-worktrees-")[0] == encoded(root)
+        name = place.encoded_directory.partition("--claude-worktrees-")[0]
+        candidates = every_decoding(name) if name else []
+        return bool(candidates) and all(_is_in(normal(directory), project, ()) for directory in candidates)
     return _is_in(normal(place.directory), project, tuple(place.worktrees.items()))
 
 
 @lru_cache(maxsize=256)
 def _is_in(directory: str, project: Path, worktrees: tuple[tuple[str, str], ...]) -> bool:
     repositories = Repositories([project], [Workplace(directory, worktrees=dict(worktrees))], {})
-    own, found = repositories.locate(normal(project)), repositories.locate(directory)
+    # A deleted directory that only resembles one of this project's may have been another project's.
+    own, found = repositories.locate(normal(project)), repositories.locate(directory, may_guess=False)
     return found.root == own.root and holds(own.directory, found.directory)
 
 

@@ -54,7 +54,8 @@ class Sources:
         self._report = report
         self._config_folders = {config.file.resolve().parent} if config.file else set()
         history = Source(history_folder(output.resolve()), format="records", is_history=True)
-        for source in dict.fromkeys((*config.sources, history)):
+        kept = [history] if config.keep_history or history.path not in self.removed else []
+        for source in dict.fromkeys((*config.sources, *kept)):
             if os.path.exists(source.path):
                 self.at.setdefault(source.path.resolve(), []).append(source)
         self._named = set(self.at)

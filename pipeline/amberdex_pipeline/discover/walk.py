@@ -17,6 +17,7 @@ from amberdex_pipeline.discover.exclusions import (
     why_not_this_folder,
 )
 from amberdex_pipeline.discover.ignoring import Ignoring
+from amberdex_pipeline.discover.memories import why_memory_is_in_doubt
 from amberdex_pipeline.discover.patterns import SourcePatterns, as_folder, ignored_by
 from amberdex_pipeline.discover.sources import Sources
 from amberdex_pipeline.report import Report
@@ -47,7 +48,10 @@ class _Walk:
 
     def decisions(self) -> Iterator[Decision]:
         source = self._claimants[0].source
-        if self._root.is_dir():
+        if source.project and self._root.is_dir():
+            # What a repository of dotfiles around an agent's folder ignores is no rule for this project.
+            yield from self._folder(self._root, Ignoring(None, [], []), self._claimants)
+        elif self._root.is_dir():
             try:
                 ignoring = Ignoring.above(self._root, self._sources.outermost_around(self._root), self._report)
             except OSError as error:
@@ -100,7 +104,7 @@ class _Walk:
             yield Decision(path, relative, source, Outcome.IGNORED, claimants[0].rejection(text) or "")
         elif reason := ignoring.rejection(text) or why_it_is_bookkeeping(path):
             yield Decision(path, relative, source, Outcome.IGNORED, reason)
-        elif reason := self._why_skipped(entry, text, ignoring):
+        elif reason := self._why_skipped(entry, text, ignoring, source):
             yield Decision(path, relative, source, Outcome.SKIPPED, reason)
         elif is_folder:
             yield from self._folder(path, ignoring, admitting)
@@ -134,12 +138,14 @@ class _Walk:
                 return reason
         return None
 
-    def _why_skipped(self, entry: os.DirEntry[str], text: str, ignoring: Ignoring) -> str | None:
+    def _why_skipped(self, entry: os.DirEntry[str], text: str, ignoring: Ignoring, source: Source) -> str | None:
         is_junction = hasattr(entry, "is_junction") and entry.is_junction()  # new in Python 3.12
         if entry.is_symlink() or is_junction:
             return "a symbolic link, which is not followed"
         if not text.endswith("/"):
             return why_not_this_file(entry.name, is_regular=entry.is_file())
+        if source.project and (reason := why_memory_is_in_doubt(Path(text), source.project)):
+            return reason
         if ignoring.listing and ignoring.listing.is_foreign(text):
             return "another repository or worktree; name it as a source to index it"
         if self._is_second_checkout(Path(text)):
