@@ -22,11 +22,12 @@ def _shortcut() -> Callable[[], None] | None:
 
 def _write_commands() -> Commands:
     _spare_blas_threads()
-    from amberdex_pipeline.commands import build, evaluate, mcp, models, refresh, ship, status
+    from amberdex_pipeline.commands import build, evaluate, mcp, models, refresh, setup, ship, status
 
     return [
         ("status", status.status),
         ("mcp", mcp.mcp),
+        ("setup", setup.setup),
         ("build", build.build),
         ("refresh", refresh.refresh),
         ("add", refresh.add),

@@ -1,0 +1,87 @@
+"""setup."""
+
+import shlex
+import time
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import amberdex
+from amberdex._cli.output import show, show_lines, terminal, warn
+
+if TYPE_CHECKING:
+    from amberdex_pipeline.live.agents.project import Project
+    from amberdex_pipeline.report import Report
+
+_WAIT_SECONDS = 60
+
+
+class AgentName(StrEnum):
+    CLAUDE_CODE = "claude-code"
+    CODEX = "codex"
+    CURSOR = "cursor"
+    GEMINI = "gemini"
+
+
+def setup(
+    agent: Annotated[list[AgentName] | None, typer.Option(help="Repeatable. Default: every installed agent.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would be done, and write nothing.")] = False,
+    remove: Annotated[bool, typer.Option("--remove", help="Undo it. Kept history stays on disk.")] = False,
+) -> None:
+    """Index this project with its agents' conversations, and give the agents a live server."""
+    from amberdex_pipeline.commands.reporting import interruptible, show_report, summary
+    from amberdex_pipeline.live.agents.applying import set_up, undo
+    from amberdex_pipeline.live.agents.plan import plan_removal, plan_setup
+    from amberdex_pipeline.live.agents.project import project_here
+    from amberdex_pipeline.options import Options
+    from amberdex_pipeline.progress import ProgressBar
+    from amberdex_pipeline.workers import cores
+
+    project, names = project_here(), [name.value for name in agent or ()]
+    plan = plan_removal(project, names) if remove else plan_setup(project, names)
+    show_lines(plan.lines or ["There is nothing to remove."])
+    warn(plan.warnings)
+    if dry_run:
+        show("Nothing was written, as this is a dry run.")
+        return
+    options, started = Options(progress=ProgressBar(), workers=cores(), wait_seconds=_WAIT_SECONDS), time.perf_counter()
+    with interruptible():
+        report = undo(plan, project, options) if remove else set_up(plan, project, options)
+    if report:
+        show_report(report, "text")
+        show_lines(["", summary("Built", report, project.index, time.perf_counter() - started)])
+    if remove:
+        _show_what_stays(project)
+    elif report:
+        _show_first_search(project, report)
+        if plan.lists:
+            show("\nRestart your agents to load the server. `amberdex setup --remove` undoes this.")
+
+
+def _show_first_search(project: "Project", report: "Report") -> None:
+    from amberdex._store.local import default_location
+    from amberdex_pipeline.live.agents.applying import own_scopes
+    from amberdex_pipeline.live.agents.first_search import first_search
+
+    scopes = own_scopes(project, report) or list(report.scopes)
+    if not (response := first_search(amberdex.open(project.index), scopes) if scopes else None):
+        show("There is nothing to search yet. The server adds files and sessions as they come.")
+        return
+    words = ["amberdex", "search", response.query, "--limit", "1"]
+    if not Path.cwd().is_relative_to(project.root) or Path(default_location()).resolve() != project.index:
+        words += ["--index", str(project.index)]
+    if len(report.scopes) > 1:
+        words += [word for scope in scopes for word in ("--scope", scope)]
+    show_lines(["", f"$ {shlex.join(words)}"])
+    show(terminal().response(response))
+
+
+def _show_what_stays(project: "Project") -> None:
+    from amberdex_pipeline.discover.sources import history_folder
+
+    if any((history := history_folder(project.index)).glob("*")):
+        show_lines([f"Kept history stays in {history}. Delete that folder if you do not want it."])
+    if project.index.exists():
+        show_lines([f"The index stays in {project.index}."])

@@ -1,0 +1,54 @@
+"""Carries out a plan."""
+
+from dataclasses import replace
+
+from amberdex._format.local import read_local_state
+from amberdex_pipeline.build import build
+from amberdex_pipeline.config.command import configure
+from amberdex_pipeline.live.agents.plan import Plan
+from amberdex_pipeline.live.agents.private_sources import without_history
+from amberdex_pipeline.live.agents.project import Project
+from amberdex_pipeline.live.agents.registration import Registration
+from amberdex_pipeline.live.agents.server import server_entry
+from amberdex_pipeline.options import Options
+from amberdex_pipeline.refresh import refresh
+from amberdex_pipeline.report import Report
+
+
+def set_up(plan: Plan, project: Project, options: Options) -> Report:
+    """The index comes before the servers, so that a failed build leaves no agent with a server that has nothing."""
+    assert plan.command
+    for _, local in plan.lists:
+        if local:
+            local.hide()  # before the build, which would index the file
+    report = refresh(configure(plan.command), project.index, replace(options, draft=True, finishes=False))
+    # Left to itself, the server would choose among several scopes by its working directory.
+    entry = server_entry(project.index, own_scopes(project, report) if len(report.scopes) > 1 else [])
+    for servers, _ in plan.lists:
+        Registration(servers, project.index).add(entry)
+    return report
+
+
+def undo(plan: Plan, project: Project, options: Options) -> Report | None:
+    for servers, local in plan.lists:
+        if (registration := Registration(servers, project.index)).is_ours:
+            registration.remove()
+        if local:
+            local.reveal()
+    if not plan.command:
+        return None
+    options = replace(options, draft=True)
+    # A transcript that was deleted since the last refresh has only the index left to be saved from.
+    refresh(configure(project.command()), project.index, options)
+    # An overlay would only hide the text, where a build writes the segments again without it.
+    return build(configure(without_history(plan.command, project)), project.index, options)
+
+
+def own_scopes(project: Project, report: Report) -> list[str]:
+    """Those of the project's files and conversations. An index that was built earlier may have others too."""
+    state = read_local_state(project.index)
+    assert state and state.command
+    folders = {added.path.resolve() for added in state.command.added if added.project}
+    sources = [s for s in state.sources if s.path in folders or s.path.is_relative_to(project.root)]
+    scopes = {state.scope_at(project.root), *(source.scope for source in sources)}
+    return sorted(scope for scope in report.scopes if scope in scopes)

@@ -1,0 +1,116 @@
+"""What setup will do, said before any of it is done. Making a plan checks every file that it will change."""
+
+import os
+import shlex
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from amberdex._checkouts import worktrees_of
+from amberdex._format.local import BuildCommand, read_local_state
+from amberdex._format.manifest import MANIFEST
+from amberdex_pipeline.config.command import configure
+from amberdex_pipeline.discover.sources import history_folder
+from amberdex_pipeline.live.agents.known import Agent, ServerList, known_agents
+from amberdex_pipeline.live.agents.private_sources import with_agents, without_agents
+from amberdex_pipeline.live.agents.project import Project
+from amberdex_pipeline.live.agents.registration import Registration
+from amberdex_pipeline.live.agents.server import server_entry
+from amberdex_pipeline.live.agents.uncommitted import LocalFile
+
+
+@dataclass
+class Plan:
+    # None if the index stays as it is.
+    command: BuildCommand | None = None
+    # Each list of servers to change, with its file as git sees it if it lies in the project.
+    lists: list[tuple[ServerList, LocalFile | None]] = field(default_factory=list)
+    lines: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def plan_setup(project: Project, names: list[str]) -> Plan:
+    agents = [a for a in known_agents(project) if (a.name in names if names else a.is_installed())]
+    command = with_agents(project.command(), agents, project)
+    plan, private = Plan(command), {added.path for added in command.added if added.project}
+    own = [_short(source.path) for source in configure(command).sources if not source.project]
+    plan.lines += [f"Project: {_short(project.root)}", f"  Read {', '.join(own)}"]
+    plan.lines.append(f"  Write the index to {_short(project.index)}")
+    if project.checkout != project.root:
+        plan.lines.append("  This is a worktree. It shares the index of the main checkout, which has that one's files.")
+    for agent in agents:
+        plan.lines.append(f"{agent.title}:")
+        for folder in agent.folders:
+            own_part = f"  Read this project's part of {_short(folder)}"
+            plan.lines.append(own_part if folder in private else f"  {_short(folder)} is in a source already.")
+        if not agent.folders:
+            plan.lines.append("  Its transcripts cannot be read yet.")
+        _plan_registration(plan, agent, project)
+    if not agents:
+        plan.warnings.append("No agent was found, so no server is registered. Name one with --agent.")
+    plan.lines.append("History is kept: when an agent deletes a transcript, its redacted messages stay searchable.")
+    plan.lines.append(f"  You can read and delete them in {_short(history_folder(project.index))}")
+    return plan
+
+
+def _plan_registration(plan: Plan, agent: Agent, project: Project) -> None:
+    if not (servers := agent.servers):
+        plan.lines.append("  It has no list of MCP servers. It can run `amberdex search`.")
+        return
+    entry, file = server_entry(project.index, []), _short(servers.file)
+    local = LocalFile(servers.file, project.checkout) if servers.is_in_project else None
+    registration = Registration(servers, project.index)
+    if registration.is_foreign:
+        plan.lines.append(f"  Leave {file} as it is.")
+        plan.warnings.append(
+            f"{file} has an amberdex server that setup did not write. To replace it, delete it and run setup again."
+        )
+    elif local and local.is_tracked:
+        plan.lines.append(f"  Leave {file} as it is.")
+        plan.warnings.append(
+            f"{agent.title} gets no server: {file} is committed, so this machine's paths must stay out of it. "
+            "Add `amberdex mcp --live --compact` to it for the team, or this to your own settings, where every "
+            f"project sees it: {shlex.join([entry['command'], *entry['args']])}"
+        )
+    else:
+        registration.text_with(entry)
+        plan.lists.append((servers, local))
+        verb = "Keep the server current in" if registration.is_ours else "Add the server to"
+        plan.lines.append(f"  {verb} {file} ({agent.title} {servers.remark})")
+        if local and local.rules:
+            plan.lines.append(f"  Keep that file out of commits with {_short(local.rules)}")
+
+
+def plan_removal(project: Project, names: list[str]) -> Plan:
+    plan, named = Plan(), [agent for agent in known_agents(project) if agent.name in names]
+    # Worktrees share one index and one list of files that git ignores.
+    trees = worktrees_of(project.repository) if project.root == project.repository else []
+    for checkout in dict.fromkeys((project.root, project.checkout, *filter(Path.is_dir, trees))):
+        for agent in known_agents(replace(project, checkout=checkout)):
+            if agent.servers and (agent.name in names or not names):
+                _plan_unregistering(plan, agent.servers, checkout, project)
+    if (project.index / MANIFEST).exists() and (state := read_local_state(project.index)) and state.command:
+        before = project.command()
+        if (after := without_agents(before, named or None, project)) != before:
+            plan.command = after
+            gone = (added.path for added in before.added if added not in after.added)
+            plan.lines += [f"Take the text of {_short(path)} out of the index" for path in gone]
+            if before.keep_history and not configure(after).keep_history:
+                plan.lines.append("Stop keeping history")
+    return plan
+
+
+def _plan_unregistering(plan: Plan, servers: ServerList, checkout: Path, project: Project) -> None:
+    if any(servers.file == planned.file for planned, _ in plan.lists):
+        return
+    registration = Registration(servers, project.index)
+    if registration.is_ours:
+        registration.text_without()
+        plan.lines.append(f"Take the server out of {_short(servers.file)}")
+    elif registration.is_foreign:
+        plan.warnings.append(f"{_short(servers.file)} has an amberdex server that setup did not write. It stays.")
+    plan.lists.append((servers, LocalFile(servers.file, checkout) if servers.is_in_project else None))
+
+
+def _short(path: Path) -> str:
+    home = Path.home().resolve()
+    return os.path.join("~", path.relative_to(home)) if home in path.parents else str(path)

@@ -1,0 +1,35 @@
+"""The entry that starts the live server, whatever the agent's PATH and working directory."""
+
+import os
+import shutil
+import sys
+import sysconfig
+from pathlib import Path
+from typing import Any
+
+from amberdex._errors import InvalidRequest
+from amberdex_models.fetch import cache_folder
+
+NAME = "amberdex"
+_ARGUMENTS = ["mcp", "--live", "--compact", "--index"]
+
+
+def server_entry(index: Path, scopes: list[str]) -> dict[str, Any]:
+    flags = [word for scope in scopes for word in ("--scope", scope)]
+    entry: dict[str, Any] = {"command": _program(), "args": [*_ARGUMENTS, str(index), *flags]}
+    # Agents pass on few of the shell's variables, and the models would be fetched again.
+    if os.environ.get("AMBERDEX_MODELS") or os.environ.get("XDG_CACHE_HOME"):
+        entry["env"] = {"AMBERDEX_MODELS": os.path.abspath(cache_folder())}
+    return entry
+
+
+def is_from_setup(entry: Any) -> bool:
+    arguments = entry.get("args") if isinstance(entry, dict) else None
+    return isinstance(arguments, list) and arguments[: len(_ARGUMENTS)] == _ARGUMENTS
+
+
+def _program() -> str:
+    folders = (os.path.dirname(sys.argv[0]), sysconfig.get_path("scripts"))
+    if not (found := shutil.which(NAME, path=os.pathsep.join(filter(None, folders)))):
+        raise InvalidRequest(f"There is no {NAME} command in {folders[1]}. Install amberdex with pip, and run that.")
+    return os.path.abspath(found)

@@ -1,0 +1,255 @@
+"""`amberdex setup`, always with a scratch home."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import tomllib
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import amberdex
+from amberdex_models.fetch import cache_folder
+from amberdex_pipeline.live.agents import jsonc, toml
+from support import cli, contents, everything, git, program, repository, stored_text, write
+from transcripts import claude, codex, item, pi
+
+LEXICAL = {"amberdex.toml": 'model = "none"\n'}
+FILES = {"README.md": "# Shop\n\nThe checkout retries a failed payment three times.\n", "src/a.py": "x = 1\n"}
+CODEX = '# Mine.\nmodel = "o3"  # fast\n\n[mcp_servers.docs]\ncommand = "docs"\n\n# Colours.\n[tui]\ntheme = "dark"\n'
+GEMINI = '{\n\t// Mine.\n\t"theme": "a // b",\n\t"mcpServers": {\n\t\t"docs": {"command": "docs"} /* kept */\n\t}\n}\n'
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("AMBERDEX_MODELS", str(cache_folder()))
+    for name in list(os.environ):
+        if name.startswith(("CLAUDE_", "CODEX_", "PI_", "GEMINI_", "CURSOR_")):
+            monkeypatch.delenv(name)
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/git").symlink_to(program("git"))
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "me"))
+    return write(tmp_path / "me", {})
+
+
+@pytest.fixture
+def shop(home, monkeypatch):
+    monkeypatch.chdir(repository(home / "my-shop", FILES | LEXICAL))
+    return home / "my-shop"
+
+
+def claude_folder(directory):
+    return Path.home() / ".claude/projects" / re.sub("[^A-Za-z0-9]", "-", str(directory))
+
+
+def talk(directory, text):
+    name = text.replace(" ", "-")
+    write(claude_folder(directory), {f"{name}.jsonl": [claude(name, "user", text, name, cwd=str(directory))]})
+    return claude_folder(directory) / f"{name}.jsonl"
+
+
+def rollout(directory, text):
+    return [codex("session_meta", id=text, cwd=str(directory)), codex("response_item", **item("user", text))]
+
+
+def private_texts(project):
+    documents = everything(amberdex.open(project / ".amberdex"), include_archived=True)
+    return {document.text.strip() for document in documents if document.kind in ("message", "memory")}
+
+
+def setup(*arguments):
+    result = cli("setup", *arguments)
+    assert result.status == 0, result.err
+    return result
+
+
+def outside_the_index(home):
+    paths = (path for path in home.rglob("*") if ".amberdex" not in path.parts)
+    return {path: path.is_file() and (path.read_bytes(), path.stat().st_mode) for path in paths}
+
+
+def test_only_this_projects_conversations_get_in(home, shop, monkeypatch):
+    git(shop, "worktree", "add", home / "hotfix")
+    ours = {"at the root": shop, "in a subfolder": shop / "src", "in a worktree": home / "hotfix"}
+    others = {"same name": home / "my/shop", "longer name": home / "my-shop-two", "gone": home / "old/my-shop/src"}
+    for text, directory in (ours | {f"foreign {text}": place for text, place in others.items()}).items():
+        talk(directory, text)
+    agent = [claude("a", "user", "a sub-agent", "at-the-root", cwd=str(shop), isSidechain=True)]
+    write(claude_folder(shop), {"at-the-root/subagents/agent-a.jsonl": agent, "memory/a.md": "foreign or ours"})
+    write(claude_folder(shop / "src"), {"memory/a.md": "a memory"})
+    write(claude_folder(home / "my-shop-two"), {"memory/a.md": "foreign memory"})
+    sessions = {
+        ".codex/sessions/2026/rollout-a.jsonl": rollout(shop, "from codex"),
+        ".codex/sessions/2026/rollout-b.jsonl": rollout(home / "other", "foreign codex"),
+        ".codex/archived_sessions/rollout-c.jsonl": rollout(shop, "old codex"),
+        ".pi/agent/sessions/--a--/a.jsonl": pi("p", ("user", "from pi"), cwd=str(shop)),
+        ".pi/agent/sessions/--b--/b.jsonl": pi("q", ("user", "foreign pi"), cwd=str(home)),
+    }
+    write(home, sessions)
+    monkeypatch.chdir(home / "hotfix/src")
+    result = setup()
+    assert private_texts(shop) == {*ours, "a sub-agent", "a memory", "from codex", "old codex", "from pi"}
+    assert "foreign or" not in stored_text(shop / ".amberdex")
+    assert "in this folder too" in result.err and "warning" not in result.err
+    assert git(shop, "status", "--porcelain") == git(home / "hotfix", "status", "--porcelain") == ""
+    monkeypatch.chdir(shop)
+    setup("--remove")
+    assert not (home / "hotfix/.codex").exists()
+
+
+def test_a_memory_without_transcripts_is_taken_only_while_its_folder_can_be_no_other_projects(home, shop):
+    write(claude_folder(shop), {"memory/MEMORY.md": "a memory"})
+    write(claude_folder(home / "My-Shop"), {"memory/other.md": "foreign"})
+    setup()
+    assert private_texts(shop) == {"a memory"}
+    repository(home / "my.shop", {})
+    cli("refresh")
+    assert private_texts(shop) == set()
+
+
+def test_later_sessions_come_with_a_refresh_also_inside_a_repository_of_dotfiles(home, shop):
+    repository(home, {".gitignore": "*.jsonl\nmy-shop/\n"})
+    setup("--agent", "claude-code", "--agent", "codex")
+    talk(shop, "later")
+    write(home, {".codex/sessions/rollout-a.jsonl": rollout(shop, "also later")})
+    assert cli("refresh").status == 0
+    assert private_texts(shop) == {"later", "also later"}
+
+
+def test_configs_keep_all_else_and_removal_restores_them(home, shop):
+    write(home, {"dotfiles/claude.json": {"z": "é", "projects": {"/a": {}}}, ".cursor/a": "", ".gemini/a": ""})
+    write(home, {".codex/a": ""})
+    write(shop, {".codex/config.toml": CODEX, ".gemini/settings.json": GEMINI})
+    (home / ".claude.json").symlink_to("dotfiles/claude.json")
+    (home / ".claude.json").chmod(0o640)
+    talk(shop, "a private remark")
+    before = outside_the_index(home)
+    assert "cannot be read yet" in setup("--dry-run").out
+    assert outside_the_index(home) == before and not (shop / ".amberdex").exists()
+
+    setup()
+    entries = [
+        json.loads((home / ".claude.json").read_text())["projects"][str(shop)]["mcpServers"],
+        tomllib.loads((shop / ".codex/config.toml").read_text())["mcp_servers"],
+        json.loads((shop / ".cursor/mcp.json").read_text())["mcpServers"],
+        jsonc.parse((shop / ".gemini/settings.json").read_text())["mcpServers"],
+    ]
+    arguments = ["mcp", "--live", "--compact", "--index", str(shop / ".amberdex")]
+    assert [servers["amberdex"]["args"] for servers in entries] == [arguments] * 4
+    assert (home / ".claude.json").is_symlink() and git(shop, "status", "--porcelain") == ""
+    once = outside_the_index(home), contents(shop / ".amberdex")
+    setup()
+    assert (outside_the_index(home), contents(shop / ".amberdex")) == once
+    setup("--remove", "--dry-run")
+    assert (outside_the_index(home), contents(shop / ".amberdex")) == once
+
+    setup("--remove")
+    assert outside_the_index(home) == before
+    assert "private remark" not in stored_text(shop / ".amberdex")
+    assert "nothing to remove" in setup("--remove").out
+
+
+def test_removal_takes_kept_history_out_of_the_index_and_says_where_it_is(shop):
+    transcript = talk(shop, "soon deleted")
+    setup()
+    transcript.unlink()
+    history = shop / ".amberdex/history/sessions"
+    assert str(history) in setup("--remove").out
+    assert private_texts(shop) == set() and "soon deleted" in stored_text(history)
+    setup()
+    assert private_texts(shop) == {"soon deleted"}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (".codex/config.toml", "model = "),
+        (".codex/config.toml", "mcp_servers = 3"),
+        (".gemini/settings.json", "{ /* open"),
+        (".gemini/settings.json", "[]"),
+    ],
+)
+def test_a_malformed_file_stops_everything(home, shop, name, text):
+    write(shop, {name: text})
+    before = outside_the_index(home)
+    result = cli("setup", "--agent", "claude-code", "--agent", "codex", "--agent", "gemini")
+    assert result.status == 2 and f"{shop / name} is malformed" in result.err
+    assert outside_the_index(home) == before and not (shop / ".amberdex").exists()
+
+
+def test_a_committed_file_and_the_users_own_server_are_left_alone(home, shop):
+    own = {"mcpServers": {"amberdex": {"command": "amberdex", "args": ["mcp", "--scope", "a"]}}}
+    repository(shop, {".codex/config.toml": CODEX})
+    write(shop, {".cursor/mcp.json": own})
+    before = outside_the_index(home)
+    warnings = setup("--agent", "codex", "--agent", "cursor").err
+    assert "is committed" in warnings and "did not write" in warnings
+    setup("--remove")
+    assert outside_the_index(home) == before
+
+
+def test_outside_a_project_it_says_so(home, monkeypatch):
+    monkeypatch.chdir(home)
+    result = cli("setup")
+    assert result.status == 2 and "no project's git repository" in result.err
+
+
+def test_an_index_keeps_its_sources_and_vectors_and_the_server_starts_anywhere(home, monkeypatch):
+    shop = repository(home / "shop", FILES)
+    monkeypatch.chdir(shop)
+    assert cli("build", ".", write(home / "notes", {"a.md": "Another scope."})).status == 0
+    talk(shop, "why does the invoice total round down")
+    result = setup()
+    assert "1 drafts" in result.out and "project:notes" in result.out
+    assert "round down" in result.out.partition("--limit 1")[2]
+
+    entry = json.loads((home / ".claude.json").read_text())["projects"][str(shop)]["mcpServers"]["amberdex"]
+    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    messages = [
+        {"id": 1, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/call", "params": {"name": "search", "arguments": {"query": "invoice total"}}},
+    ]
+    assert not shutil.which("amberdex")
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([entry["command"], *entry["args"]], cwd=home, **pipes) as server:
+        for message in messages:
+            print(json.dumps({"jsonrpc": "2.0"} | message), file=server.stdin, flush=True)
+            answer = server.stdout.readline() if "id" in message else None
+        server.stdin.close()
+    assert "round down" in answer
+
+
+keys = st.text('ab"/*\\,}é', max_size=3)
+values = st.recursive(keys | st.integers(), lambda inner: st.lists(inner) | st.dictionaries(keys, inner), max_leaves=6)
+
+
+@given(st.dictionaries(keys, values), st.sampled_from([None, 2, "\t"]), st.sampled_from(["", ' // "}, \n', "/* { */"]))
+def test_a_json_edit_changes_one_member_and_can_be_undone(content, indent, comment):
+    text = comment + "{" + comment + json.dumps(content, indent=indent)[1:-1] + comment + "}" + comment
+    edited = jsonc.inserted(text, ("servers", "ours"), {"args": ["x"]})
+    assert jsonc.parse(edited) == content | {"servers": {"ours": {"args": ["x"]}}}
+    assert jsonc.without(edited, ("servers",)) == text
+    for key in content:
+        assert jsonc.parse(jsonc.without(text, (key,))) == {k: v for k, v in content.items() if k != key}
+
+
+@pytest.mark.parametrize("text", ["", "a = 1", CODEX, CODEX.replace("\n", "\r\n"), "mcp_servers.docs.command = 'a'\n"])
+def test_a_toml_edit_can_be_undone_and_spares_later_comments(text):
+    path, entry = ("mcp_servers", "ours"), {"args": ["x"], "env": {"A": "b"}}
+    edited = toml.inserted(text, path, entry)
+    assert toml.parse(edited)["mcp_servers"]["ours"] == entry
+    assert toml.without(edited, path) == text
+    assert toml.without(edited + "# Later.\n[later]\n", path).endswith("# Later.\n[later]\n")
+
+
+def test_an_inline_list_of_servers_is_edited_in_place():
+    edited = toml.inserted("mcp_servers = { docs = { command = 'a' } }\n", ("mcp_servers", "ours"), {"args": []})
+    assert list(toml.parse(edited)["mcp_servers"]) == ["docs", "ours"]
+    assert list(toml.parse(toml.without(edited, ("mcp_servers", "ours")))["mcp_servers"]) == ["docs"]
