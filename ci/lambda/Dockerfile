@@ -12,8 +12,8 @@ RUN python -m venv /builder \
 
 FROM public.ecr.aws/lambda/python:3.13
 COPY --from=build /function ${LAMBDA_TASK_ROOT}
-# To serve an index from the image, uncomment these two lines.
-# COPY .amberdex /opt/index
+# To serve an index from the image, run `amberdex publish dist/index --keep 1` and uncomment these two lines.
+# COPY dist/index /opt/index
 # ENV AMBERDEX_INDEX=/opt/index
 ENV ORT_DISABLE_TELEMETRY=1
 CMD ["amberdex.aws_lambda.handler"]

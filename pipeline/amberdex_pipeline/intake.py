@@ -86,8 +86,9 @@ class Reading:
     def _read(self, changed: list[tuple[Decision, bytes | None]]) -> list[ReadFile]:
         if sum(decision.stamp.size for decision, resumed in changed if not resumed) > _BYTES_WORTH_WORKERS:
             self._workers.start()
+        rules = (self._config.redact, self._config.archived == "drop", self.directories)
         batches = (
-            Batch(group, self._scratch / f"spool-{number}", self._config.redact, self._config.archived == "drop")
+            Batch(group, self._scratch / f"spool-{number}", *rules)
             for number, group in enumerate(_grouped(changed))
         )
         files: list[ReadFile] = []

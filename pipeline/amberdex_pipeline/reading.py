@@ -8,7 +8,7 @@ from typing import NamedTuple
 from amberdex_pipeline.clean.fields import clean, clean_title
 from amberdex_pipeline.clean.spool import ReadFile, SpoolWriter
 from amberdex_pipeline.discover.decision import Decision, Stamp
-from amberdex_pipeline.discover.repositories import is_of_project
+from amberdex_pipeline.discover.repositories import Location, is_of_project
 from amberdex_pipeline.read import documents_of, format_of
 from amberdex_pipeline.read._file import SourceFile
 from amberdex_pipeline.remembered_files import freeze, thaw
@@ -23,6 +23,8 @@ class Batch(NamedTuple):
     spool: Path
     redact: bool
     drop_archived: bool
+    # The repositories of directories that may be gone by now.
+    directories: dict[str, Location]
 
 
 def read_batch(batch: Batch) -> list[ReadFile]:
@@ -40,13 +42,13 @@ def _read(decision: Decision, frozen: bytes | None, batch: Batch, spool: SpoolWr
     if frozen:
         _resume(thaw(frozen, decision), file, result)
     for document in documents_of(file, result.reader):
-        if source.project and not result.entries and not is_of_project(file.workplace, source.project):
+        if source.project and not result.entries and not is_of_project(file.workplace, source.project, batch.directories):
             break
         document.archived = document.archived or bool(decision.archived_by)
         if clean(document, file, redacting=redacting):
             result.entries.append(spool.add(document, result, keep=not (document.archived and drops_archived)))
     clean_title(file, redacting=redacting)
-    if source.project and not is_of_project(file.workplace, source.project):
+    if source.project and not is_of_project(file.workplace, source.project, batch.directories):
         result = ReadFile.of_another_project(decision, file.neighbours)
     elif any(entry.is_kept for entry in result.entries):
         _place_bookmark(file, result)

@@ -80,18 +80,20 @@ class Repositories:
         return Location(above[-1], directory) if above else None
 
 
-def is_of_project(place: Workplace, project: Path) -> bool:
+def is_of_project(place: Workplace, project: Path, remembered: dict[str, Location]) -> bool:
     """Whether the agent worked in this checkout, below it, or in one of its worktrees."""
     if not place.directory:
         name = place.encoded_directory.partition("--claude-worktrees-")[0]
         candidates = every_decoding(name) if name else []
-        return bool(candidates) and all(_is_in(normal(directory), project, ()) for directory in candidates)
-    return _is_in(normal(place.directory), project, tuple(place.worktrees.items()))
+        return bool(candidates) and all(_is_in(normal(directory), project, (), None) for directory in candidates)
+    directory = normal(place.directory)
+    return _is_in(directory, project, tuple(place.worktrees.items()), remembered.get(directory))
 
 
 @lru_cache(maxsize=256)
-def _is_in(directory: str, project: Path, worktrees: tuple[tuple[str, str], ...]) -> bool:
-    repositories = Repositories([project], [Workplace(directory, worktrees=dict(worktrees))], {})
+def _is_in(directory: str, project: Path, worktrees: tuple[tuple[str, str], ...], earlier: Location | None) -> bool:
+    remembered = {directory: earlier} if earlier else {}
+    repositories = Repositories([project], [Workplace(directory, worktrees=dict(worktrees))], remembered)
     # A deleted directory that only resembles one of this project's may have been another project's.
     own, found = repositories.locate(normal(project)), repositories.locate(directory, may_guess=False)
     return found.root == own.root and holds(own.directory, found.directory)

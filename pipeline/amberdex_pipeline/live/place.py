@@ -28,6 +28,8 @@ def live_command(index: Path) -> BuildCommand:
     if (index / MANIFEST).exists():
         return last_command(index)
     bare = typed_here([], None, None, None, None)
+    if index.name == DEFAULT_FOLDER:  # an agent may start its servers anywhere
+        bare = replace(bare, directory=index.parent)
     if nearest_config(bare.directory):
         return bare
     if checkout := checkout_at(bare.directory):

@@ -106,7 +106,8 @@ def _start(transcript: Transcript, meta: Fields) -> None:
     transcript.subagent = "subagent" in source
     transcript.started_in(meta.string("cwd"))
     transcript.file.workplace.in_repository = bool(meta.get("git"))
-    transcript.file.workplace.remote = meta.child("git").string("repository_url")
+    remote = meta.child("git").string("repository_url")
+    transcript.file.workplace.remote = remote and remote.rpartition("@")[2]  # without a user and a password
 
 
 def _spoken(item: Fields) -> tuple[str, str]:
