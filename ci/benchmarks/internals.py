@@ -10,6 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import amberdex
+from amberdex._text.drafts import token_rows, whitening_of
+from amberdex._text.encoder import Encoder
 from amberdex_models.cards import DEFAULT
 from amberdex_models.fetch import fetch
 from amberdex_pipeline.build import Options, build
@@ -28,6 +30,22 @@ def indexed(source: Path, out: Path, model: str = DEFAULT.name, *, rerank: bool 
 def build_with(executor, source, out):
     """On all cores, as the command line builds."""
     build(Config((Source(source),)), out, Options(executor=executor, workers=len(os.sched_getaffinity(0))))
+
+
+def table_for_model2vec(folder):
+    """The whole table of draft tokens, as the folder of a static model."""
+    if not folder.exists():
+        model = fetch(DEFAULT)
+        encoder = Encoder.load(model.settings, model.onnx, model.tokenizer)
+        tokens = np.arange(encoder.vocabulary_size)
+        raw = np.concatenate([encoder.embed_alone(some) for some in np.array_split(tokens, 500)])
+        rows = token_rows(encoder, tokens, raw, whitening_of(raw))
+        header = json.dumps({"embeddings": {"dtype": "F32", "shape": rows.shape, "data_offsets": [0, rows.nbytes]}})
+        folder.mkdir()
+        (folder / "model.safetensors").write_bytes(len(header).to_bytes(8, "little") + header.encode() + rows.tobytes())
+        (folder / "tokenizer.json").write_bytes(model.tokenizer.read_bytes())
+        (folder / "config.json").write_text('{"normalize": true}')
+    return folder
 
 
 def embed_on_all_cores(model, batches):

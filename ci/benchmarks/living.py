@@ -4,7 +4,6 @@ import json
 import random
 import shutil
 import subprocess
-import sys
 import time
 from functools import partial
 
@@ -15,7 +14,8 @@ from workspace import label, note
 
 _CLI = ("-c", "from amberdex_pipeline.cli import main; main()")
 _SEMBLE = """
-import sys
+import os, sys
+os.environ["HF_HUB_OFFLINE"] = "1"
 from semble import SembleIndex
 SembleIndex.from_path(sys.argv[1], model_path=sys.argv[2])
 """

@@ -21,14 +21,16 @@ CAPPED = """
 import json, re, resource
 from pathlib import Path
 from amberdex_pipeline.config import Config, Source
-from amberdex_pipeline.report import Report
-from amberdex_pipeline.intake import take_in
+from amberdex_pipeline.discover.survey import survey
+from amberdex_pipeline.intake import Reading
+from amberdex_pipeline.progress import Progress
 from amberdex_pipeline.clean.spool import spooled
 from amberdex_pipeline.workers import Workers
 cap = (int(re.search(r"VmData:\\s*(\\d+)", open("/proc/self/status").read())[1]) << 10) + (400 << 20)
 resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
-report = Report()
-segments = take_in(Config((Source(Path("src")),)), Path("index"), Path(), {}, Workers(1), report).segments
+config = Config((Source(Path("src")),))
+intake = Reading(config, Path(), {}, Workers(1), Progress()).take_in(survey(config, Path("index")))
+report, segments = intake.report, intake.segments
 print(json.dumps([report.skipped, sorted(d.text for entries in segments.values() for d in spooled(entries))]))
 """
 RUNS = [

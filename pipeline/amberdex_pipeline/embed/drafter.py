@@ -18,7 +18,7 @@ from amberdex_pipeline.embed.log import DIGEST, VectorLog
 from amberdex_pipeline.workers import cores
 
 # Rises when the same model would give other drafts.
-_METHOD = 1
+_METHOD = 2
 # The whitening is fitted to this many tokens, spread over those that are common enough to be words.
 _SAMPLED_TOKENS, _FIRST_WORD, _LAST_WORD = 2048, 1000, 30_000
 _SAMPLES_A_CALL = 64
@@ -59,7 +59,7 @@ class Drafter:
     def _rows_of(self, tokens: Array) -> Array:
         """One token a call, since the model's output depends on its batch."""
         raw = np.concatenate([self._encoder.embed_alone(tokens[at : at + 1]) for at in range(len(tokens))])
-        return token_rows(tokens, raw, self.whitening).astype("<f2").view(np.uint8)
+        return token_rows(self._encoder, tokens, raw, self.whitening).astype("<f2").view(np.uint8)
 
     def _learn(self, tokens: Array, rows: Array) -> None:
         self._rows[tokens], self._is_known[tokens] = rows.view("<f2"), True

@@ -32,6 +32,7 @@ class Watch:
         self._index = index.resolve()
         self._follows_the_index = follows_the_index
         self._roots: set[Path] = set()
+        self._has_lost_a_root = False
 
     def run(
         self,
@@ -46,9 +47,10 @@ class Watch:
                 self._roots = _roots(self._config())
             except AmberdexError:  # the update says why
                 self._roots |= {self._command.config or self._command.directory / CONFIG_FILE}
-            watched = self._identities()
+            watched, self._has_lost_a_root = self._identities(), False
             for has_changed in self._ticks():
-                if self._identities() != watched:  # a watch stays with a folder that was deleted
+                # A watch stays with a folder that was moved or deleted, and a new folder may get the same inode.
+                if self._has_lost_a_root or self._identities() != watched:
                     is_due = True
                     break
                 if not (is_due or has_changed or is_called_for()):
@@ -104,6 +106,7 @@ class Watch:
 
     def _matters(self, change: watchfiles.Change, name: str) -> bool:
         path = Path(name)
+        self._has_lost_a_root |= change is watchfiles.Change.deleted and path in self._roots
         if path.is_relative_to(self._index) or self._index.is_relative_to(path):
             return False
         if ".git" in path.parts and path.name not in _GIT_FILES:

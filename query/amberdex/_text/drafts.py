@@ -7,9 +7,13 @@ import numpy as np
 
 from amberdex._format.array import Array
 from amberdex._text.encoder import Encoder
+from amberdex._text.stopwords import stopwords
 
 # A token of this rank in the vocabulary counts half. Vocabularies put common tokens first.
 _HALF_WEIGHT_RANK = 1000
+# Punctuation and stopwords are in every text, so they would make all drafts alike.
+_FILLER_WEIGHT = 0.1
+_STOPWORDS = stopwords("english")
 # Keeps the directions in which tokens hardly differ from being blown up into noise.
 _LEAST_VARIANCE = 0.05
 
@@ -21,12 +25,18 @@ def whitening_of(samples: Array) -> Array:
     return np.vstack([samples.mean(axis=0), (directions * scales) @ directions.T]).astype("<f2")
 
 
-def token_rows(tokens: Array, raw: Array, whitening: Array) -> Array:
+def token_rows(encoder: Encoder, tokens: Array, raw: Array, whitening: Array) -> Array:
     """What each token adds to a draft. In doubles, so that no row depends on those that it is computed with."""
     whitening = whitening.astype(np.float64)
     weights = (tokens + 1) / (tokens + 1 + _HALF_WEIGHT_RANK)
+    weights[[_is_filler(encoder.spelling(token)) for token in tokens.tolist()]] *= _FILLER_WEIGHT
     rows: Array = (raw - whitening[0]) @ whitening[1:] * weights[:, None]
     return rows.astype(np.float32)
+
+
+def _is_filler(spelling: str) -> bool:
+    word = spelling.lstrip("▁Ġ")  # how tokenizers mark the start of a word
+    return word.lower() in _STOPWORDS or not any(map(str.isalnum, word))
 
 
 def unit_sum(rows: Array) -> Array:
@@ -41,4 +51,4 @@ def draft_of_query(encoder: Encoder, whitening: Array, text: str) -> Array:
     )
     if not len(tokens):
         return np.zeros(encoder.settings.dimension, np.float32)
-    return unit_sum(token_rows(tokens, encoder.embed_alone(tokens), whitening)[occurrences])
+    return unit_sum(token_rows(encoder, tokens, encoder.embed_alone(tokens), whitening)[occurrences])

@@ -53,6 +53,9 @@ class Encoder(_Model):
     def vocabulary_size(self) -> int:
         return int(self._tokenizer.get_vocab_size())
 
+    def spelling(self, token: int) -> str:
+        return str(self._tokenizer.id_to_token(token) or "")
+
     def embed_alone(self, tokens: Array) -> Array:
         """Each token as a text of its own, in one call."""
         frame = self._tokenizer.encode("", padding=None, truncation=None).ids
