@@ -21,7 +21,9 @@ from amberdex_pipeline.document import Document
 from amberdex_pipeline.embed.local import embed_locally
 
 
-def indexed(source: Path, out: Path, model: str = DEFAULT.name, *, rerank: bool = False, draft: bool = False) -> amberdex.Index:
+def indexed(
+    source: Path, out: Path, model: str = DEFAULT.name, *, rerank: bool = False, draft: bool = False
+) -> amberdex.Index:
     """Kept between runs, so only the first one embeds."""
     build(Config((Source(source),), model, rerank), out, Options(draft=draft))
     return amberdex.open(out)

@@ -139,5 +139,11 @@ def _append(path, text):
 
 
 def _message(number, tree):
-    line = {"type": "user", "uuid": f"u{number}", "sessionId": "s", "cwd": str(tree), "timestamp": "2026-03-01T09:00:00Z"}
+    line = {
+        "type": "user",
+        "uuid": f"u{number}",
+        "sessionId": "s",
+        "cwd": str(tree),
+        "timestamp": "2026-03-01T09:00:00Z",
+    }
     return json.dumps(line | {"message": {"role": "user", "content": f"Why does step {number} time out?"}}) + "\n"

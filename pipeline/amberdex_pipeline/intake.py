@@ -88,8 +88,7 @@ class Reading:
             self._workers.start()
         rules = (self._config.redact, self._config.archived == "drop", self.directories)
         batches = (
-            Batch(group, self._scratch / f"spool-{number}", *rules)
-            for number, group in enumerate(_grouped(changed))
+            Batch(group, self._scratch / f"spool-{number}", *rules) for number, group in enumerate(_grouped(changed))
         )
         files: list[ReadFile] = []
         with self._progress.counting("Reading", len(changed), "files") as advance:

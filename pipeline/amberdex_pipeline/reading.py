@@ -42,7 +42,11 @@ def _read(decision: Decision, frozen: bytes | None, batch: Batch, spool: SpoolWr
     if frozen:
         _resume(thaw(frozen, decision), file, result)
     for document in documents_of(file, result.reader):
-        if source.project and not result.entries and not is_of_project(file.workplace, source.project, batch.directories):
+        if (
+            source.project
+            and not result.entries
+            and not is_of_project(file.workplace, source.project, batch.directories)
+        ):
             break
         document.archived = document.archived or bool(decision.archived_by)
         if clean(document, file, redacting=redacting):

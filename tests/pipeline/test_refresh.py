@@ -13,7 +13,7 @@ from transcripts import claude
 WORDS = """
     kiln glaze clay wheel cone oxide slip trim bisque vent shelf crack handle spout lid ash copper cobalt celadon
     wedge throw fire cool soak ramp retry cache queue token parser
-""".split()  # noqa: SIM905
+""".split()
 
 
 def sentence(chance):

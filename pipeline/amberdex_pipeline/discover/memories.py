@@ -23,7 +23,7 @@ def why_memory_is_in_doubt(folder: Path, project: Path) -> str | None:
         return None
     started_in = filter(None, map(_first_directory, folder.parent.glob("*.jsonl")))
     users = {*every_decoding(name), *(each for each in started_in if encoded(normal(each)) == name.lower())}
-    others = sorted(user for user in users if not is_of_project(Workplace(user), project))
+    others = sorted(user for user in users if not is_of_project(Workplace(user), project, {}))
     if others and len(others) < len(users):
         return f"Claude Code keeps the memories of {others[0]} in this folder too"
     return None

@@ -8,11 +8,9 @@ from functools import partial
 import numpy as np
 
 from amberdex._format.array import Array
-from amberdex._format.manifest import Calibration
 from amberdex._store.task import side_by_side
 from amberdex._text.drafts import token_rows, unit_sum, whitening_of
 from amberdex._text.encoder import Encoder
-from amberdex_models.calibrate import calibrate
 from amberdex_models.fetch import LocalModel, cache_folder
 from amberdex_pipeline.embed.log import DIGEST, VectorLog
 from amberdex_pipeline.workers import cores
@@ -46,12 +44,6 @@ class Drafter:
             with suppress(OSError):  # without a cache, the next build only takes longer
                 self._log.append(new.astype(DIGEST), rows)
         return np.array([unit_sum(self._rows.take(own, axis=0)) for own in tokens], "<f2").view(np.uint8)
-
-    def calibration(self) -> Calibration:
-        def embed(text: str) -> Array:
-            return self.drafts([text]).view("<f2").ravel().astype(np.float32)
-
-        return calibrate(embed, embed)
 
     def _tokens(self, texts: list[str]) -> list[Array]:
         return [np.array(self._encoder.tokens(text), np.intp) for text in texts]

@@ -82,7 +82,7 @@ class Embedder:
         if self._earlier_drafting:
             return self._earlier_drafting
         whitening = self._folder.adopt(*write_matrix(self._drafter.whitening, self._folder.scratch / "whitening.faiss"))
-        return Drafting(whitening, self._drafter.calibration())
+        return Drafting(whitening)
 
     def missing(self, segments: list[SegmentEntry]) -> list[tuple[SegmentEntry, Array]]:
         """For each segment, the chunks whose text has no final vector and has not come before."""

@@ -111,10 +111,9 @@ class SegmentEntry(NamedTuple):
 
 
 class Drafting(NamedTuple):
-    """What a query needs to meet draft vectors: the whitening of the model's tokens, and the drafts' cosine scale."""
+    """What a query needs to meet draft vectors: the whitening of the model's tokens."""
 
     whitening: File
-    calibration: Calibration
 
 
 @dataclass(frozen=True)
@@ -173,7 +172,7 @@ def compose_manifest(
     }
     if drafting:
         files = _files_to_json({"whitening": drafting.whitening})
-        content["drafting"] = {"calibration": drafting.calibration._asdict(), "files": files}
+        content["drafting"] = {"files": files}
     content["build_id"] = _build_id(content)
     # One segment a line: easy to read, and written by json's fast encoder.
     lines = ",\n".join(json.dumps(segment, sort_keys=True) for segment in content["segments"])
@@ -230,7 +229,7 @@ def _model_from_json(content: dict[str, Any]) -> ModelEntry:
 
 
 def _drafting_from_json(content: dict[str, Any]) -> Drafting:
-    return Drafting(_files_from_json(content["files"], ())["whitening"], Calibration(**content["calibration"]))
+    return Drafting(_files_from_json(content["files"], ())["whitening"])
 
 
 def _segment_to_json(segment: SegmentEntry) -> dict[str, Any]:

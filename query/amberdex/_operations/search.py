@@ -94,7 +94,7 @@ def _wordings(context: Context, corpus: Corpus, allowed: Array | None, response:
 
 
 def _embed(context: Context, corpus: Corpus, query: Query, response: Response) -> Meaning:
-    snapshot, drafting = context.snapshot, context.snapshot.manifest.drafting
+    snapshot = context.snapshot
     if response.model:
         corpus.open_vectors()
     encoder, whitening = snapshot.encoder, snapshot.whitening if corpus.drafts else None
@@ -109,7 +109,7 @@ def _embed(context: Context, corpus: Corpus, query: Query, response: Response) -
         raise NoSemantics("The vectors do not fit the model. Run `amberdex verify`.")
     if was_cut:
         response.warnings.append(f"Only the query's first {encoder.settings.window} tokens count for its meaning.")
-    return Meaning(final, draft, encoder.settings.calibration, drafting.calibration if drafting else None)
+    return Meaning(final, draft, encoder.settings.calibration)
 
 
 def _words_indexed_otherwise(context: Context, corpus: Corpus, wordings: list[Wording]) -> list[str]:

@@ -49,13 +49,15 @@ def _support_with_meaning(coverage: Array, found: Candidates, corpus: Corpus, ca
     # A long text is a little close to everything.
     length = np.minimum(np.maximum(corpus.layout.chunk_length.take(found.chunk), WEIGHTS.short), WEIGHTS.long)
     bar = WEIGHTS.bar + WEIGHTS.bar_by_size * _chance(corpus.chunk_count) + WEIGHTS.bar_by_length * np.log(length)
-    if corpus.drafts:
-        bar = bar + WEIGHTS.draft_bar * corpus.is_draft.take(found.chunk)
     # A query with many near neighbours is on this index's topic; one lone neighbour is more often chance.
     rank = WEIGHTS.topic_rank
     topic = float(np.partition(closeness, -rank)[-rank]) if len(closeness) >= rank else 0
     words = coverage * (WEIGHTS.coverage + WEIGHTS.coverage_squared * coverage)
     support = closeness + words + (WEIGHTS.topic * max(topic, WEIGHTS.least_topic) - bar)
+    if corpus.drafts:
+        draft_bar = bar + WEIGHTS.draft_bar + WEIGHTS.draft_bar_by_length * np.log(length)
+        of_drafts = WEIGHTS.draft_support * closeness + coverage + WEIGHTS.draft_topic * topic - draft_bar
+        support = np.where(corpus.is_draft.take(found.chunk), of_drafts, support)
     # A model cannot know a ticket id or a made-up name, so having all the words is enough.
     floor = (coverage - WEIGHTS.sufficient_coverage) * WEIGHTS.sufficient_slope
     supported: Array = np.maximum(support, floor)

@@ -18,7 +18,6 @@ class Meaning(NamedTuple):
     final: Array | None
     draft: Array | None
     calibration: Calibration
-    draft_calibration: Calibration | None
 
     def nearest(self, corpus: Corpus, count: int, allowed: Array | None) -> Array:
         """Cosines of two spaces do not compare, so each space proposes its own."""
@@ -33,12 +32,12 @@ class Meaning(NamedTuple):
 
     def cosines(self, corpus: Corpus, chunks: Array) -> Array:
         """For chunks in rising order, on the model's scale."""
-        if self.draft is None or self.draft_calibration is None:
+        if self.draft is None:
             assert self.final is not None
             return cosines(corpus, self.final, chunks)
-        drafts, model = self.draft_calibration, self.calibration
-        closeness = (cosines(corpus, self.draft, chunks) - drafts.unrelated) / (drafts.related - drafts.unrelated)
-        rescaled: Array = model.unrelated + WEIGHTS.draft_closeness * closeness * (model.related - model.unrelated)
+        # Whitening puts unrelated drafts at a cosine of 0, whatever the model.
+        closeness, model = WEIGHTS.draft_closeness * cosines(corpus, self.draft, chunks), self.calibration
+        rescaled: Array = np.minimum(model.unrelated + closeness * (model.related - model.unrelated), 1)
         if self.final is None:
             return rescaled
         return np.where(corpus.is_draft[chunks], rescaled, cosines(corpus, self.final, chunks))

@@ -8,9 +8,9 @@ from amberdex._format.documents import DocumentRow
 from amberdex._format.manifest import SegmentEntry
 from amberdex._format.postings import Mark
 from amberdex._format.vocabulary import Trait, to_iso
-from amberdex._render.passage import MOST_CHARS, WANTS_PASSAGES, HitInLines, Passage
 from amberdex._request import CONFIDENCES
 from amberdex._results import Hit
+from amberdex._search.passage import MOST_CHARS, WANTS_PASSAGES, HitInLines, Passage
 from amberdex._search.policy import Ranked
 from amberdex._store.corpus import Corpus
 from amberdex._text.snippets import best_place, snippet

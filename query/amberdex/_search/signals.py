@@ -59,7 +59,7 @@ def gather_signals(wording: Wording, found: Candidates, corpus: Corpus) -> Signa
         is_snippet = (found.kind == _CODE) & ~is_file
         if corpus.drafts:
             is_draft = corpus.is_draft.take(found.chunk)
-            draft_share = np.where(is_snippet, WEIGHTS.draft_meaning_in_snippets, WEIGHTS.draft_meaning)
+            draft_share = np.where(is_file, WEIGHTS.draft_meaning_in_files, WEIGHTS.draft_meaning)
             signals.words_share = 1 - (1 - signals.words_share) * np.where(is_draft, draft_share, 1)
             is_snippet &= ~is_draft
         # In a lone function, how often a word recurs says little; whether it is there says more.

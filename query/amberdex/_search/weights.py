@@ -95,11 +95,15 @@ class Weights:
     most_margin: float = 0.05
     strong_bar: float = 0.15
 
-    # Draft vectors say less. Their share of what meaning would have, and how much of their closeness counts
-    draft_meaning: float = 0.8
-    draft_meaning_in_snippets: float = 0.3
-    draft_closeness: float = 0.8
-    draft_bar: float = 0.0
+    # Draft vectors say less. Their part of the share that meaning would have
+    draft_meaning: float = 0.5
+    draft_meaning_in_files: float = 1.0
+    # Closeness for each unit of their cosine, how much of it supports a hit, and the shift of the bar
+    draft_closeness: float = 2.0
+    draft_support: float = 0.5
+    draft_topic: float = 0.7
+    draft_bar: float = -0.38
+    draft_bar_by_length: float = 0.05
 
     # Reranking
     rerank_depth: int = 30

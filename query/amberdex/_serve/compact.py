@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from amberdex._render.compact import document_text, response_text, status_text
 from amberdex._render.markdown import pack_markdown_with_warnings
-from amberdex._render.passage import WANTS_PASSAGES
 from amberdex._request import json_schema, validate
+from amberdex._search.passage import WANTS_PASSAGES
+from amberdex._serve.compact_text import document_text, response_text, status_text
 
 DESCRIPTIONS = {
     "search": (

@@ -4,9 +4,9 @@ import json
 from typing import cast
 
 from amberdex._render.markdown import NOTICE, fence, span, status_markdown, with_warnings
-from amberdex._render.passage import HitInLines, lines_within
 from amberdex._render.plain import counted, inert, one_line
 from amberdex._results import Document, Hit, Response, Status
+from amberdex._search.passage import HitInLines, lines_within
 
 _LEAST_ROOM = 3000
 _ROOM_A_HIT = 300
