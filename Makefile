@@ -30,6 +30,7 @@ lint: .venv/.installed-test
 
 scorecard: .venv/.installed
 	$(BIN)/python ci/benchmarks/scorecard.py --data $(DATA) --code $(CODE)
+	$(BIN)/python ci/benchmarks/drafts.py --data $(DATA) --code $(CODE)
 
 benchmarks: .venv/.installed-test .venv/.installed-bench
 	$(BIN)/python ci/benchmarks/speed.py $(ARGS)

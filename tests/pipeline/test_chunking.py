@@ -88,6 +88,5 @@ def test_chunks_tile_the_text_fit_the_window_and_know_their_lines(window, path, 
     chunks, lines = chunk(document(path, text), window), text.split("\n")
     assert "".join(piece.text for piece in chunks) == text
     for piece in chunks:
-        assert window.count(piece.embedded_text) + 2 <= DEFAULT.settings.window
-        assert piece.text.strip() in piece.embedded_text
+        assert window.count(f"{piece.context}\n{piece.text.strip()}") + 2 <= DEFAULT.settings.window
         assert piece.text.strip() in "\n".join(lines[piece.first : piece.last + 1])

@@ -104,8 +104,8 @@ def test_status_lists_the_sources_which_are_never_published(tmp_path):
     status = cli("status", "--sources", "--format", "json").json
     commit = git(shop, "rev-parse", "HEAD").strip()
     assert status["sources"] == [
-        {"path": str(shop), "scope": "project:shop", "documents": 1, "commit": commit},
-        {"path": str(tmp_path / "b"), "scope": "project:b", "documents": 2, "commit": None},
+        {"path": str(shop), "scope": "project:shop", "documents": 1, "commit": commit, "private": False},
+        {"path": str(tmp_path / "b"), "scope": "project:b", "documents": 2, "commit": None, "private": False},
     ]
     assert all(fact in cli("status", "--sources").out for fact in (status["built_at"], commit[:12]))
     cli("publish", "site")

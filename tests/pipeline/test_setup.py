@@ -253,3 +253,20 @@ def test_an_inline_list_of_servers_is_edited_in_place():
     edited = toml.inserted("mcp_servers = { docs = { command = 'a' } }\n", ("mcp_servers", "ours"), {"args": []})
     assert list(toml.parse(edited)["mcp_servers"]) == ["docs", "ours"]
     assert list(toml.parse(toml.without(edited, ("mcp_servers", "ours")))["mcp_servers"]) == ["docs"]
+
+
+def test_the_sessions_of_a_removed_worktree_stay(shop, home):
+    git(shop, "worktree", "add", "--quiet", home / "hotfix")
+    talk(home / "hotfix", "mend the refund")
+    setup()
+    git(shop, "worktree", "remove", home / "hotfix")
+    assert cli("build").status == 0
+    assert private_texts(shop) == {"mend the refund"}
+
+
+def test_a_password_in_a_remote_s_url_is_stored_nowhere(shop, home):
+    start = codex("session_meta", id="s", cwd=str(shop), git={"repository_url": "https://bob:Xq7plum9@host/shop.git"})
+    write(home / ".codex/sessions", {"rollout.jsonl": [start, codex("response_item", **item("user", "clone it"))]})
+    setup()
+    assert private_texts(shop) == {"clone it"}
+    assert "Xq7plum9" not in stored_text(shop / ".amberdex")

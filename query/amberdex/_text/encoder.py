@@ -57,7 +57,9 @@ class Encoder(_Model):
         return str(self._tokenizer.id_to_token(token) or "")
 
     def embed_alone(self, tokens: Array) -> Array:
-        """Each token as a text of its own, in one call."""
+        """Each token as a text of its own, in one call if the model takes batches."""
+        if len(tokens) > 1 and self._session.get_inputs()[0].shape[0] == 1:
+            return np.concatenate([self.embed_alone(one) for one in tokens.reshape(-1, 1)])
         frame = self._tokenizer.encode("", padding=None, truncation=None).ids
         ids = np.insert(np.tile(np.array(frame, np.int64), (len(tokens), 1)), min(len(frame), 1), tokens, axis=1)
         feed = {"input_ids": ids, "token_type_ids": np.zeros_like(ids), "attention_mask": np.ones_like(ids)}
