@@ -119,22 +119,37 @@ def ablations(suites):
             yield [name, *(f"{change:+.3f}" if change else "" for change in changes)]
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+def labelled_suites(data, code, work, *, draft=False):
+    sources = {name: [(data / name / "corpus.jsonl", f"{name}-default", data / name)] for name in SETS}
+    sources["code"] = [(code / p.stem, f"code-{p.stem}", p) for p in sorted(data.glob("code/labels/*.jsonl"))]
+    folder = work / "drafts" if draft else work
+    return {
+        name: [
+            (indexed(source, folder / out, rerank=name == "locomo" and not draft, draft=draft), load_cases(labels))
+            for source, out, labels in parts
+        ]
+        for name, parts in sources.items()
+    }
+
+
+def parse_arguments(description):
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--data", type=Path, required=True, help="the labelled sets, in BEIR layout")
     parser.add_argument("--code", type=Path, required=True, help="the source trees that DATA/code/labels refers to")
     parser.add_argument("--work", type=Path, default=ROOT / "artifacts/builds/scorecard")
-    arguments = parser.parse_args()
+    return parser.parse_args()
+
+
+def main():
+    arguments = parse_arguments(__doc__)
     data, work, suite_folder = arguments.data, arguments.work, ROOT / "tests/data/memory_suite"
     Encoder.embed_query = cache(Encoder.embed_query)  # the same queries run many times, and nothing here is timed
 
-    def beir(name, model="default", queries=None):
-        index = indexed(data / name / "corpus.jsonl", work / f"{name}-{model}", model, rerank=name == "locomo")
+    def beir(name, model, queries=None):
+        index = indexed(data / name / "corpus.jsonl", work / f"{name}-{model}", model)
         return [(index, load_cases(data / (queries or name)))]
 
-    suites = {name: beir(name) for name in SETS}
-    labels = sorted(data.glob("code/labels/*.jsonl"))
-    suites["code"] = [(indexed(arguments.code / p.stem, work / f"code-{p.stem}"), load_cases(p)) for p in labels]
+    suites = labelled_suites(data, arguments.code, work)
     modes = ({}, {"mode": "lexical"}, {"mode": "semantic"}, {"fusion": "rrf"})
     rows = ([name, *(ndcg(suite, **mode) for mode in modes)] for name, suite in suites.items())
     table(["nDCG@10", "Hybrid", "Lexical", "Semantic", "RRF"], rows)
