@@ -30,11 +30,8 @@ def ready_to_send(index: Path) -> Iterator[None]:
 
 def _warn_of_contents(index: Path, manifest: Manifest) -> None:
     state = read_local_state(index)
-    if (
-        private := [str(source.path) for source in state.sources if source.private and source.documents]
-        if state
-        else []
-    ):
+    sources = state.sources if state else []
+    if private := [str(source.path) for source in sources if source.private and source.documents]:
         warn(
             [
                 f"This index holds private conversations or memories, from {choices(private, 5)}. Whoever can read the "
