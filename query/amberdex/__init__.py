@@ -2,7 +2,7 @@
 
 from amberdex._errors import AccessDenied, AmberdexError, InvalidRequest, NotFound, UnusableIndex
 from amberdex._index import Index, open
-from amberdex._results import Document, Hit, Pack, PackEntry, Response, Status, Verification
+from amberdex._results import Document, Hit, Pack, PackEntry, Response, Session, Sessions, Status, Verification
 
 __version__ = "1.0.0"
 
@@ -17,6 +17,8 @@ __all__ = [
     "Pack",
     "PackEntry",
     "Response",
+    "Session",
+    "Sessions",
     "Status",
     "UnusableIndex",
     "Verification",

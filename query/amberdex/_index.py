@@ -11,13 +11,13 @@ from typing import Any, cast
 from amberdex._errors import AmberdexError, InvalidRequest, NoReranker, NoSemantics, UnusableIndex, damaged, quoted
 from amberdex._operations.context import Context
 from amberdex._request import validate
-from amberdex._results import Document, Pack, Response, Status, Verification
+from amberdex._results import Document, Pack, Response, Sessions, Status, Verification
 from amberdex._store.cache import Cache, memory_budget
 from amberdex._store.local import LocalStore, Store, default_location
 from amberdex._store.snapshot import Snapshot
 from amberdex._visibility import EVERYTHING, Grant
 
-Result = Response | Document | Pack | Status
+Result = Response | Document | Pack | Status | Sessions
 
 _MAX_ATTEMPTS = 20
 _SCOPES_WARMED = 8
@@ -52,6 +52,10 @@ class Index:
     def pack(self, query: str = "", **parameters: Any) -> Pack:
         """The hits or given `ids` and what they link to, within a `budget` of characters."""
         return cast(Pack, self._call("pack", {"query": query, **parameters}))
+
+    def sessions(self, **parameters: Any) -> Sessions:
+        """The conversations, newest first, each with its first request and last reply."""
+        return cast(Sessions, self._call("sessions", parameters))
 
     def status(self, **parameters: Any) -> Status:
         """Counts of documents and vectors in the scopes asked for."""
@@ -122,7 +126,12 @@ def _run(operation: str, context: Context) -> Result:
     # Imported only now, so that numpy and the model load side by side.
     module = import_module(f"amberdex._operations.{operation}")
     try:
-        return cast(Result, getattr(module, operation)(context))
+        result = cast(Result, getattr(module, operation)(context))
+        if isinstance(result, Response) and any(hit.session for hit in result.hits):
+            from amberdex._search.conversations import add_titles
+
+            add_titles(result.hits, context.corpus(), snapshot.cache)
+        return result
     except AmberdexError:
         raise
     except Exception as error:

@@ -1,6 +1,7 @@
 """The one validator. Every front end hands it a mapping, and takes its schemas from this table."""
 
 import re
+import time
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 from amberdex._errors import InvalidRequest, choices, quoted
 from amberdex._format.vocabulary import KINDS, ROLES, STATUSES, to_milliseconds
 from amberdex._text.analyzer import without_surrogates
+from amberdex._times import span_named
 
 MODES = ("hybrid", "lexical", "semantic")
 CONFIDENCES = ("weak", "moderate", "strong")
@@ -41,10 +43,11 @@ _SEARCH = {
     "kinds": Parameter(str, "Only these kinds of document.", (), KINDS, items=16),
     "tags": Parameter(str, "Only documents with any of these tags.", (), least=1, items=64),
     "status": Parameter(str, "Only memories with this status.", None, STATUSES),
-    "since": Parameter(datetime, "Only documents updated at or after this ISO date or time.", most=64),
-    "until": Parameter(datetime, "Only documents updated at or before this ISO date or time.", most=64),
+    "since": Parameter(datetime, "Only from this time on: 2026-03-01, 7d, yesterday, last week. UTC.", most=64),
+    "until": Parameter(datetime, "Only up to the end of this time, written like since.", most=64),
     "role": Parameter(str, "Only messages of this role.", None, ROLES),
-    "session": Parameter(str, "Only messages of this session."),
+    "session": Parameter(str, "Only this session: its id, or the first 6 or more characters."),
+    "exclude_session": Parameter(str, "Leave out these sessions, such as the current one.", (), least=1, items=50),
     "path": Parameter(str, "Only paths that match this glob, such as src/**/*.py.", most=256),
     "language": Parameter(str, "Only this programming language, such as python.", most=64),
     "stance": Parameter(
@@ -78,6 +81,12 @@ OPERATIONS: dict[str, dict[str, Parameter]] = {
         "budget": Parameter(int, "The most characters in the Markdown.", 8000, least=300, most=200_000),
     },
     "status": _VISIBILITY,
+    "sessions": {
+        **_VISIBILITY,
+        **{name: _SEARCH[name] for name in ("since", "until", "session", "exclude_session")},
+        "limit": Parameter(int, "The most sessions to return.", 10, least=1, most=100),
+        "offset": Parameter(int, "Sessions to skip, for paging.", 0, most=1_000_000),
+    },
 }
 _DEFAULTS = {
     operation: {name: parameter.default for name, parameter in parameters.items()}
@@ -101,6 +110,7 @@ class Request:
     until: int | None
     role: str | None
     session: str | None
+    exclude_session: tuple[str, ...]
     path: str | None
     language: str | None
     stance: str
@@ -132,6 +142,10 @@ def validate(operation: str, given: Mapping[str, object]) -> Request:
             raise InvalidRequest(f"Unknown parameter {quoted(name)}. {operation} takes: {', '.join(parameters)}.")
         if value is not None:
             values[name] = _list(name, parameter, value) if parameter.items else _single(name, parameter, value)
+    now = time.time_ns() // 1_000_000
+    for name in ("since", "until"):
+        if values.get(name) is not None:
+            values[name] = _time(name, values[name].strip(), now)
     _check_together(operation, values)
     request = Request()
     request.__dict__ = values
@@ -223,17 +237,18 @@ def _single(name: str, parameter: Parameter, value: object) -> Any:
             if choice.lower() == value.lower():
                 return choice
         raise InvalidRequest(f"Unknown {name} {quoted(value)}. Use one of: {choices(parameter.choices)}.")
-    if parameter.type is datetime:
-        return _time(name, value.strip())
     return without_surrogates(value)
 
 
-def _time(name: str, text: str) -> int:
+def _time(name: str, text: str, now: int) -> int:
     try:
         moment = to_milliseconds(datetime.fromisoformat(text))
     except (ValueError, OverflowError):
+        if span := span_named(text, now):
+            return span.end if name == "until" else span.start
         raise InvalidRequest(
-            f"{name} is {quoted(text)}. Give an ISO date or time, such as 2026-03-01 or 2026-03-01T09:00:00Z."
+            f"{name} is {quoted(text)}. Give an ISO date or time (2026-03, 2026-03-01, 2026-03-01T09:00:00Z), "
+            "an age (90m, 12h, 7d, 2w, 3mo, 1y), or words such as yesterday, monday or last week."
         ) from None
     whole_day = len(text) <= len("2026-03-01")
     return moment + _DAY - 1 if name == "until" and whole_day else moment

@@ -140,3 +140,30 @@ class Verification(_Result):
     build_id: str
     files: int
     faults: list[str]
+
+
+@dataclass(slots=True, kw_only=True)
+class Session(_Result):
+    """`first_id` and `last_id` are ids of messages, for `get`."""
+
+    session: str
+    scope: str
+    archived: bool
+    title: str | None
+    started_at: str | None
+    ended_at: str | None
+    messages: int
+    first_request: str | None
+    last_reply: str | None
+    first_id: str
+    last_id: str
+
+
+@dataclass(slots=True, kw_only=True)
+class Sessions(_Result):
+    schema: ClassVar[str] = "amberdex.sessions.v1"
+    scopes: list[str]
+    build_id: str
+    warnings: list[str]
+    next_offset: int | None
+    sessions: list[Session]

@@ -90,7 +90,7 @@ def test_pages_join_up_and_the_newest_equal_leads(index_of, kind):
         ({"mode": "fuzzy"}, "hybrid, lexical, semantic"),
         ({"limit": 101}, "limit must be a whole number from 1 to 100"),
         ({"limit": True}, "limit"),
-        ({"since": "yesterday"}, "since.*ISO"),
+        ({"since": "a while back"}, "since.*ISO"),
         ({"since": "2026-02-01", "until": "2026-01-01"}, "since is after until"),
         ({"variants": list("abcd")}, "at most 3"),
         ({"include_archived": "false"}, "true or false"),

@@ -12,7 +12,16 @@ from amberdex._cli import commands, servers
 if TYPE_CHECKING:
     from amberdex._cli.entry import Commands
 
-_READ = (commands.search, commands.get, commands.pack, commands.status, commands.verify, servers.serve, servers.mcp)
+_READ = (
+    commands.search,
+    commands.get,
+    commands.pack,
+    commands.sessions,
+    commands.status,
+    commands.verify,
+    servers.serve,
+    servers.mcp,
+)
 
 
 def dispatch(more_commands: Callable[[], "Commands"]) -> None:

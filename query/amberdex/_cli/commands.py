@@ -1,4 +1,4 @@
-"""search, get, pack, status and verify."""
+"""search, get, pack, sessions, status and verify."""
 
 import re
 from typing import Annotated, Any
@@ -12,6 +12,7 @@ from amberdex._cli.output import note, show, show_json, terminal, warn
 from amberdex._cli.search import run_search
 from amberdex._errors import REBUILD, InvalidRequest, quoted
 from amberdex._render.markdown import document_markdown
+from amberdex._render.sessions import NO_SESSIONS, sessions_markdown
 
 QueryArgument = Annotated[
     str,
@@ -66,6 +67,25 @@ def pack(
     else:
         note("No match.")
     if not result.entries:
+        raise typer.Exit(1)
+
+
+@with_flags("sessions")
+def sessions(index: IndexOption = None, format: RichFormat = "text", **parameters: Any) -> None:
+    """List the conversations, newest first, with how each began and ended."""
+    result = open_here(index).sessions(**parameters)
+    warn(result.warnings)
+    if format == "json":
+        show_json(result.to_dict())
+    elif format == "markdown":
+        show(sessions_markdown(result))
+    else:
+        show(terminal().sessions(result))
+        if not result.sessions:
+            note(NO_SESSIONS)
+        elif result.next_offset is not None:
+            note(f"More with --offset {result.next_offset}.")
+    if not result.sessions:
         raise typer.Exit(1)
 
 

@@ -63,9 +63,19 @@ class Lookups(Table):
         self.need([documents], [span])
         return documents.numbers(*span)
 
-    def every(self, field: str) -> tuple[list[str], Array]:
-        """Each value of the field, and in parallel the document that has it."""
-        prefix, keys, documents = f"{field}:".encode(), self.columns["key"], self.columns["document"]
-        span = self.span_of(prefix, after_all_starting(prefix))
+    def every(self, field: str, start: str = "") -> tuple[list[str], Array]:
+        """Each value of the field that has this start, and in parallel the document that has it."""
+        keys, documents = self.columns["key"], self.columns["document"]
+        span = self._starting(field, start)
         self.need([keys, documents], [span])
-        return [key[len(prefix) :].decode() for key in keys.texts(range(*span))], documents.numbers(*span)
+        return [key[len(field) + 1 :].decode() for key in keys.texts(range(*span))], documents.numbers(*span)
+
+    def having(self, field: str) -> Array:
+        """The documents with any value in the field, in no order. The values are not read."""
+        documents, span = self.columns["document"], self._starting(field, "")
+        self.need([documents], [span])
+        return documents.numbers(*span)
+
+    def _starting(self, field: str, start: str) -> tuple[int, int]:
+        prefix = _key(field, start).encode()
+        return self.span_of(prefix, after_all_starting(prefix))

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 from amberdex._errors import choices
 from amberdex._render.plain import counted, facts, inert, one_line, place
+from amberdex._render.sessions import first_and_last, session_facts
 
 if TYPE_CHECKING:
-    from amberdex._results import Document, Hit, Response, Status
+    from amberdex._results import Document, Hit, Response, Session, Sessions, Status
 
 _CODES = {
     "place": "1;36",
@@ -44,6 +45,9 @@ class Terminal:
             messages.append(f"{self._paint('place' if part is document else 'quiet', heading)}\n{inert(part.text)}")
         return "\n\n".join(messages)
 
+    def sessions(self, result: Sessions) -> str:
+        return "\n\n".join(map(self._session, result.sessions))
+
     def status(self, status: Status) -> str:
         models = f"model {status.model or 'none'}" + (f", reranker {status.reranker}" if status.reranker else "")
         lines = [one_line(f"Build {status.build_id}, format {status.format_version}, {models}")]
@@ -74,6 +78,14 @@ class Terminal:
         if hit.explain:
             notes.append(" ".join(f"{name}={value:.4g}" for name, value in {"score": hit.score, **hit.explain}.items()))
         return "\n".join(["  ".join(heading), *body, *(self._paint("quiet", f"  ↳ {one_line(n)}") for n in notes)])
+
+    def _session(self, session: Session) -> str:
+        heading = [self._paint("place", one_line(session.session))]
+        if session.title:
+            heading.append(self._paint("title", one_line(session.title)))
+        body = [_INDENT + one_line(line) for line in first_and_last(session)]
+        details = " · ".join([session.scope, *session_facts(session), f"last id {session.last_id}"])
+        return "\n".join(["  ".join(heading), *body, self._paint("quiet", f"  ↳ {one_line(details)}")])
 
     def _paint(self, style: str, text: str) -> str:
         return f"\x1b[{_CODES[style]}m{text}\x1b[0m" if self._colour else text

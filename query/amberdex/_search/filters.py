@@ -6,6 +6,7 @@ from amberdex._format.array import Array
 from amberdex._format.vocabulary import KINDS, UNDATED
 from amberdex._request import Request
 from amberdex._search.globs import compile_glob
+from amberdex._search.session_ids import at_most_one_session, sessions_named
 from amberdex._store.cache import Cache
 from amberdex._store.corpus import Corpus
 from amberdex._store.segment import Segment
@@ -23,13 +24,26 @@ def allowed_documents(corpus: Corpus, request: Request, cache: Cache) -> Array |
     if request.tags:
         masks.append(_mask(corpus.lookup("tags", request.tags), corpus.document_count))
     language = request.language and request.language.lower()
-    exact = {"status": request.status, "role": request.role, "session": request.session, "language": language}
+    exact = {"status": request.status, "role": request.role, "language": language}
     for field, value in exact.items():
         if value is not None:
             masks.append(_mask(corpus.lookup(field, [value]), corpus.document_count))
+    if (sessions := in_sessions(corpus, request)) is not None:
+        masks.append(sessions)
     if (glob := request.path) is not None:
         masks.append(np.concatenate(corpus.each(lambda segment: _with_path(segment, glob, cache), corpus.segments)))
     return np.logical_and.reduce(masks) if masks else None
+
+
+def in_sessions(corpus: Corpus, request: Request) -> Array | None:
+    """None when `session` and `exclude_session` leave everything. A prefix excludes every session that it fits."""
+    mask = None
+    if request.session is not None:
+        mask = _mask(corpus.lookup("session", at_most_one_session(corpus, request.session)), corpus.document_count)
+    if excluded := {id for text in request.exclude_session for id in sessions_named(corpus, text)}:
+        others = ~_mask(corpus.lookup("session", excluded), corpus.document_count)
+        mask = others if mask is None else mask & others
+    return mask
 
 
 def _with_path(segment: Segment, glob: str, cache: Cache) -> Array:

@@ -6,7 +6,7 @@ from typing import Any
 from amberdex._render.markdown import pack_markdown_with_warnings
 from amberdex._request import json_schema, validate
 from amberdex._search.passage import WANTS_PASSAGES
-from amberdex._serve.compact_text import document_text, response_text, status_text
+from amberdex._serve.compact_text import document_text, response_text, sessions_text, status_text
 
 DESCRIPTIONS = {
     "search": (
@@ -17,15 +17,17 @@ DESCRIPTIONS = {
     "get": "Read a document by a hit's id and scope: some lines of a file, or a message with those around it.",
     "pack": "Gather context for a task in one call: the hits in full, with what they reference or conflict with.",
     "status": "List the scopes (projects) that you may read, and count their documents.",
+    "sessions": "List conversations, newest first: where we left off, or what was done when. `get` reads their ids.",
 }
 _ADVERTISED = {
     "search": (
-        "query scopes all_scopes include_global variants kinds path language since until session limit offset "
-        "min_confidence"
+        "query scopes all_scopes include_global variants kinds path language since until session exclude_session "
+        "limit offset min_confidence"
     ),
     "get": "id scopes start_line end_line around max_chars",
     "pack": "query ids scopes budget",
     "status": "scopes",
+    "sessions": "scopes since until limit",
 }
 _KEYWORDS = ("type", "enum", "items", "maxItems", "default", "description")
 
@@ -51,6 +53,8 @@ def answer(operate: Callable[[str, dict[str, Any]], Any], name: str, given: dict
     if name == "status":
         return status_text(operate(name, given))
     request = validate(name, given)
+    if name == "sessions":
+        return sessions_text(operate(name, given), limit=request.limit, offset=request.offset)
     before = WANTS_PASSAGES.set(True)
     try:
         return response_text(operate(name, given), limit=request.limit, offset=request.offset)

@@ -1,15 +1,19 @@
 """Short text for an agent that sees nothing else. Retrieved text is in code spans and fences, as in `markdown`."""
 
 import json
+from dataclasses import replace
 from typing import cast
 
 from amberdex._render.markdown import NOTICE, fence, span, status_markdown, with_warnings
 from amberdex._render.plain import counted, inert, one_line
-from amberdex._results import Document, Hit, Response, Status
+from amberdex._render.sessions import NO_SESSIONS, session_block
+from amberdex._results import Document, Hit, Response, Sessions, Status
+from amberdex._search.conversations import cut_at_a_word
 from amberdex._search.passage import HitInLines, lines_within
 
 _LEAST_ROOM = 3000
 _ROOM_A_HIT = 300
+_ROOM_A_SESSION = 800
 _ROOM_AN_EXPLANATION = 900
 _LEAST_TEXT = 160
 _BEST_TEXT = 500
@@ -80,6 +84,24 @@ def document_text(document: Document) -> str:
                 lines.append(f"{name}: {', '.join(map(_exact, values))}")
         parts.append("\n".join([*lines, fence(part.text.removesuffix("\n"))]))
     return with_warnings(parts, document.warnings)
+
+
+def sessions_text(result: Sessions, *, limit: int, offset: int) -> str:
+    """The first two keep their texts, since the newest is often the agent's own conversation."""
+    room = max(_LEAST_ROOM, limit * _ROOM_A_SESSION) - _ROOM_FOR_PAGING
+    lines, next_offset = [NOTICE if result.sessions else NO_SESSIONS], result.next_offset
+    warnings = [f"Warning: {_clipped(warning, _WARNING_CHARS)}" for warning in result.warnings]
+    for position, session in enumerate(result.sessions):
+        if position >= 2:
+            request, reply = (t and cut_at_a_word(t, _LEAST_TEXT) for t in (session.first_request, session.last_reply))
+            session = replace(session, first_request=request, last_reply=reply)
+        block = f"{offset + position + 1}. {session_block(session, _exact)}"
+        if position and len("\n".join([*lines, block, *warnings])) > room:
+            next_offset = offset + position
+            break
+        lines.append(block)
+    paging = [] if next_offset is None else [f"More at offset {next_offset}."]
+    return "\n".join([*lines, *paging, *warnings])
 
 
 def status_text(status: Status) -> str:

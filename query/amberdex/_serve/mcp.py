@@ -1,4 +1,4 @@
-"""MCP through the official SDK: four read-only tools, on stdio or as stateless HTTP."""
+"""MCP through the official SDK: read-only tools, on stdio or as stateless HTTP."""
 
 import asyncio
 from collections.abc import Callable, MutableMapping
@@ -15,6 +15,7 @@ import amberdex
 from amberdex._errors import AmberdexError, UnusableIndex, quoted
 from amberdex._index import Index
 from amberdex._render.markdown import document_markdown, pack_markdown_with_warnings, response_markdown, status_markdown
+from amberdex._render.sessions import sessions_markdown
 from amberdex._request import json_schema
 from amberdex._serve import compact as compact_mode
 from amberdex._serve.log import UNAVAILABLE, log
@@ -47,9 +48,14 @@ _DESCRIPTIONS = {
         "that they reference or conflict with, within `budget` characters. Each entry says why it is there."
     ),
     "status": "List the scopes that you may read, and count the documents in those that you name.",
+    "sessions": (
+        "List past conversations, newest first, each with its title, times, first request and last reply. Use it for "
+        "where we left off, or what was done in some period (`since`, `until`). The newest may be the one that you "
+        "are in. To read how one ended, `get` its `last_id` with `around`; to look inside it, `search` with `session`."
+    ),
 }
 # An agent's context is smaller than a program's memory.
-_AGENT_DEFAULTS: dict[str, dict[str, Any]] = {"get": {"max_chars": 20_000}}
+_AGENT_DEFAULTS: dict[str, dict[str, Any]] = {"get": {"max_chars": 20_000}, "sessions": {"limit": 5}}
 
 
 @cache
@@ -74,6 +80,7 @@ _MARKDOWN: dict[str, Callable[[Any], str]] = {
     amberdex.Document.schema: document_markdown,
     amberdex.Pack.schema: pack_markdown_with_warnings,
     amberdex.Status.schema: status_markdown,
+    amberdex.Sessions.schema: sessions_markdown,
 }
 
 

@@ -10,6 +10,7 @@ ROUTES = {
     "/search": ("GET", "POST"),
     "/get": ("GET", "POST"),
     "/pack": ("GET", "POST"),
+    "/sessions": ("GET", "POST"),
     "/status": ("GET",),
     "/healthz": ("GET",),
     "/openapi.json": ("GET",),

@@ -102,6 +102,16 @@ class Corpus:
         found = self.each(lambda w: self.segments[w[0]].lookup(field, w[1]) + self.document_starts[w[0]], wanted)
         return np.unique(np.concatenate([NO_POSTINGS.chunks, *found]))
 
+    def values_starting(self, field: str, start: str) -> list[str]:
+        """The distinct values of a field that is compared as written, in order."""
+        found = self.each(lambda segment: segment.every(field, start)[0], self.segments)
+        return sorted({value for values in found for value in values})
+
+    def having(self, field: str) -> Array:
+        """The documents with a value in a field that is compared as written, rising."""
+        found = self.each(lambda n: self.segments[n].having(field) + self.document_starts[n], range(len(self.segments)))
+        return np.sort(np.concatenate([NO_POSTINGS.chunks, *found]))
+
     def entry_of(self, document: int) -> SegmentEntry:
         return self.segments[bisect_right(self.document_starts, document) - 1].entry
 

@@ -80,12 +80,15 @@ class OverlaidSegment(Segment):
     def lookup(self, field: str, value: str) -> Array:
         return self._whole.documents.remaining([part.lookup(field, value) for part in self._parts])
 
-    def every(self, field: str) -> tuple[list[str], Array]:
-        found = [part.every(field) for part in self._parts]
+    def every(self, field: str, start: str = "") -> tuple[list[str], Array]:
+        found = [part.every(field, start) for part in self._parts]
         in_whole = self._whole.documents.in_whole
         numbers = np.concatenate([own.take(each) for own, (_, each) in zip(in_whole, found, strict=True)])
         values = [value for own, _ in found for value in own]
         return [values[position] for position in (numbers >= 0).nonzero()[0].tolist()], numbers[numbers >= 0]
+
+    def having(self, field: str) -> Array:
+        return self._whole.documents.remaining([part.having(field) for part in self._parts])
 
     def ids(self) -> list[str]:
         ids = [part.ids() for part in self._parts]

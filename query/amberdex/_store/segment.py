@@ -55,8 +55,11 @@ class Segment:
     def lookup(self, field: str, value: str) -> Array:
         return self._lookups.find(field, value)
 
-    def every(self, field: str) -> tuple[list[str], Array]:
-        return self._lookups.every(field)
+    def every(self, field: str, start: str = "") -> tuple[list[str], Array]:
+        return self._lookups.every(field, start)
+
+    def having(self, field: str) -> Array:
+        return self._lookups.having(field)
 
     def ids(self) -> list[str]:
         return self.document_table.ids()

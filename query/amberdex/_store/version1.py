@@ -77,9 +77,13 @@ class Version1Segment(Segment):
             self._cache.put(key, numbers, numbers.nbytes + len(value))
         return numbers
 
-    def every(self, field: str) -> tuple[list[str], Array]:
-        found = self._arrays("documents", f"SELECT {field} AS value, document FROM {{table}} WHERE {field} NOT NULL")
+    def every(self, field: str, start: str = "") -> tuple[list[str], Array]:
+        sql = f"SELECT {field} AS value, document FROM {{table}} WHERE starts_with({field}, ?)"
+        found = self._arrays("documents", sql, [start])
         return found["value"].tolist(), found["document"]
+
+    def having(self, field: str) -> Array:
+        return self._arrays("documents", f"SELECT document FROM {{table}} WHERE {field} <> ''")["document"]
 
     def ids(self) -> list[str]:
         return [id for (id,) in self._rows("documents", "SELECT id FROM {table}")]

@@ -1,0 +1,98 @@
+"""`sessions`: the conversations, newest first. They are ordered from arrays, and only the rows shown are read."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from amberdex._format.array import Array
+from amberdex._format.vocabulary import KINDS, UNDATED, to_iso
+from amberdex._operations.context import Context
+from amberdex._results import Session, Sessions
+from amberdex._search.conversations import TITLE_CHARS, cut_at_a_word, landmarks, openings, own_title, with_role
+from amberdex._search.filters import in_sessions
+from amberdex._store.cache import Cache
+from amberdex._store.corpus import Corpus
+
+REQUEST_CHARS = 300
+REPLY_CHARS = 600
+
+
+class _Conversation(NamedTuple):
+    messages: Array
+    started: int | None
+    ended: int | None
+
+
+def sessions(context: Context) -> Sessions:
+    request, corpus = context.request, context.corpus()
+    build_id = context.snapshot.manifest.build_id
+    result = Sessions(scopes=context.visible.scopes, build_id=build_id, warnings=[], next_offset=None, sessions=[])
+    if corpus.segments:
+        page, has_more = _page(context, corpus)
+        result.sessions = _described(page, corpus, context.snapshot.cache)
+        result.next_offset = request.offset + request.limit if has_more else None
+    return result
+
+
+def _messages(context: Context, corpus: Corpus) -> Array:
+    """A memory that only names the session that it came from is no part of that conversation."""
+    cache, wanted = context.snapshot.cache, in_sessions(corpus, context.request)
+    is_message = corpus.layout.kind == KINDS.index("message")
+    is_message |= with_role(corpus, "user", cache) | with_role(corpus, "assistant", cache)
+    if wanted is not None:
+        is_message &= wanted
+    in_a_session = corpus.having("session")
+    messages: Array = in_a_session[is_message[in_a_session]]
+    return messages
+
+
+def _page(context: Context, corpus: Corpus) -> tuple[list[_Conversation], bool]:
+    request, messages = context.request, _messages(context, corpus)
+    if not len(messages):
+        return [], False
+    # A session's messages are adjacent, so each conversation is one slice of them.
+    firsts = np.diff(corpus.layout.conversation[messages], prepend=-1).nonzero()[0]
+    stops = np.append(firsts[1:], len(messages))
+    times = corpus.layout.updated_at[messages]
+    ended = np.maximum.reduceat(times, firsts)
+    # An undated conversation starts after every time and ends before it, so it is in no range.
+    started = np.minimum.reduceat(np.where(times == UNDATED, -UNDATED, times), firsts)
+    order = (-ended).argsort(kind="stable")
+    if request.since is not None:
+        order = order[ended[order] >= request.since]
+    if request.until is not None:
+        order = order[started[order] <= request.until]
+    end = request.offset + request.limit
+    page = []
+    for n in order[request.offset : end].tolist():
+        span = (None, None) if ended[n] == UNDATED else (started.item(n), ended.item(n))
+        page.append(_Conversation(messages[firsts[n] : stops[n]], *span))
+    return page, len(order) > end
+
+
+def _described(page: list[_Conversation], corpus: Corpus, cache: Cache) -> list[Session]:
+    marks = [landmarks(corpus, conversation.messages, cache) for conversation in page]
+    ends = [number for mark in marks for number in (mark.first, mark.last)]
+    rows = dict(zip(ends, corpus.documents(ends), strict=True))
+    requests = openings(corpus, (m.first_request for m in marks if m.first_request is not None), REQUEST_CHARS)
+    replies = openings(corpus, (m.last_reply for m in marks if m.last_reply is not None), REPLY_CHARS)
+    described = []
+    for conversation, mark in zip(page, marks, strict=True):
+        first, last, segment = rows[mark.first], rows[mark.last], corpus.entry_of(mark.first)
+        request = None if mark.first_request is None else requests[mark.first_request]
+        described.append(
+            Session(
+                session=first.session or "",
+                scope=segment.scope,
+                archived=segment.archived,
+                title=own_title(last) or own_title(first) or cut_at_a_word(request or "", TITLE_CHARS) or None,
+                started_at=to_iso(conversation.started),
+                ended_at=to_iso(conversation.ended),
+                messages=len(conversation.messages),
+                first_request=request,
+                last_reply=None if mark.last_reply is None else replies[mark.last_reply],
+                first_id=first.id,
+                last_id=last.id,
+            )
+        )
+    return described

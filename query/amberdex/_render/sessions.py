@@ -1,0 +1,46 @@
+"""Conversations as Markdown. As in `markdown`, retrieved text is in code spans and fences."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from amberdex._render.markdown import NOTICE, fence, span, with_warnings
+from amberdex._render.plain import counted
+
+if TYPE_CHECKING:
+    from amberdex._results import Session, Sessions
+
+NO_SESSIONS = "No conversation fits."
+
+
+def sessions_markdown(result: Sessions) -> str:
+    parts = [NOTICE if result.sessions else NO_SESSIONS]
+    parts += [f"## {number}. {session_block(session)}" for number, session in enumerate(result.sessions, 1)]
+    if result.next_offset is not None:
+        parts.append(f"More at offset {result.next_offset}.")
+    return with_warnings(parts, result.warnings)
+
+
+def session_block(session: Session, name: Callable[[str], str] = span) -> str:
+    """`name` writes the ids that an agent may send back."""
+    lines = [
+        f"{span(session.title) if session.title else 'Untitled'} ({', '.join(session_facts(session))})",
+        f"Session {name(session.session)} in {name(session.scope)}, "
+        f"ids {name(session.first_id)} to {name(session.last_id)}",
+    ]
+    if exchange := first_and_last(session):
+        lines.append(fence("\n".join(exchange)))
+    return "\n".join(lines)
+
+
+def session_facts(session: Session) -> list[str]:
+    times = " to ".join(dict.fromkeys(filter(None, (session.started_at, session.ended_at))))
+    return [fact for fact in (times, counted(session.messages, "message"), session.archived and "archived") if fact]
+
+
+def first_and_last(session: Session) -> list[str]:
+    """A request that the title already gives in full is not repeated."""
+    request = session.first_request != session.title and session.first_request
+    labelled = {"First request": request, "Last reply": session.last_reply}
+    return [f"{label}: {text}" for label, text in labelled.items() if text]
