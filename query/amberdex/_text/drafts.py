@@ -35,7 +35,7 @@ def token_rows(encoder: Encoder, tokens: Array, raw: Array, whitening: Array) ->
 
 
 def _is_filler(spelling: str) -> bool:
-    word = spelling.lstrip("▁Ġ")  # how tokenizers mark the start of a word
+    word = spelling.lstrip("▁ ")  # how tokenizers mark the start of a word
     return word.lower() in _STOPWORDS or not any(map(str.isalnum, word))
 
 

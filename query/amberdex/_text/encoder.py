@@ -54,7 +54,8 @@ class Encoder(_Model):
         return int(self._tokenizer.get_vocab_size())
 
     def spelling(self, token: int) -> str:
-        return str(self._tokenizer.id_to_token(token) or "")
+        """Decoded, since a byte-level vocabulary writes line ends and punctuation as letters."""
+        return str(self._tokenizer.decode([token], skip_special_tokens=False))
 
     def embed_alone(self, tokens: Array) -> Array:
         """Each token as a text of its own, in one call if the model takes batches."""
