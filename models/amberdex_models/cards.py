@@ -53,6 +53,24 @@ E5 = Card(
     },
 )
 
+GRANITE = Card(
+    ModelSettings(
+        "granite-embedding-small-english-r2",
+        window=256,
+        dimension=384,
+        pooling="cls",
+        calibration=Calibration(0.709, 0.841),
+    ),
+    "English and code; larger and slower than the default",
+    "ibm-granite/granite-embedding-small-english-r2",
+    "2ab6fa8ea2d674564defd37171ae19079b864b33",
+    {
+        "model.safetensors": "dcbfaf2ee50d358763cbc0c08e5b045ecbf6aeb02dc0e86ffb910029bf9ebb5f",
+        "config.json": "154518e6452854eb11123ce433d165f2773437aa0f36935d2204249b2c327198",
+        "tokenizer.json": "6c8aaa9a542084f2457eab775d4eeb51f92a70c0fd9de28d5edb0ddec3c08d30",
+    },
+)
+
 MULTILINGUAL = Card(
     ModelSettings(
         "paraphrase-multilingual-MiniLM-L12-v2",
@@ -83,8 +101,8 @@ RERANKER = Card(
     reranks=True,
 )
 
-CARDS = (DEFAULT, E5, MULTILINGUAL, RERANKER)
-_SHORT_NAMES = {"default": DEFAULT, "e5": E5, "multilingual": MULTILINGUAL, "reranker": RERANKER}
+CARDS = (DEFAULT, E5, GRANITE, MULTILINGUAL, RERANKER)
+_SHORT_NAMES = {"default": DEFAULT, "e5": E5, "granite": GRANITE, "multilingual": MULTILINGUAL, "reranker": RERANKER}
 
 
 def find_card(name: str) -> Card | None:

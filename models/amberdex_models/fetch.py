@@ -35,7 +35,7 @@ def is_fetched(card: Card) -> bool:
 
 
 def converted(weights: Path, config: Path) -> Path:
-    """The int8 ONNX form of a local BERT checkpoint."""
+    """The int8 ONNX form of a local BERT or ModernBERT checkpoint."""
     folder = cache_folder() / f"{sha256_of(weights)[:16]}-{sha256_of(config)[:8]}-{_CONVERSION}"
     return _intact_conversion(folder) or convert_into(folder, weights, config)
 

@@ -32,7 +32,7 @@ def resolve(name: str) -> LocalModel | None:
 def _from_folder(folder: Path) -> LocalModel:
     tokenizer, weights = folder / "tokenizer.json", folder / "model.safetensors"
     onnx = next((path for pattern in _ONNX_FILES for path in sorted(folder.glob(pattern))), None)
-    remedy = "Give a folder with tokenizer.json and an .onnx file or BERT safetensors, or pass --model none."
+    remedy = "Give a folder with tokenizer.json and an .onnx file or (Modern)BERT safetensors, or pass --model none."
     if not tokenizer.is_file() or not (onnx or weights.is_file()):
         raise UnusableIndex(f"{folder} holds no model. {remedy}")
     try:
