@@ -8,6 +8,7 @@ import typer
 
 import amberdex
 from amberdex._cli import commands, servers
+from amberdex._cli.hook.command import hook
 
 if TYPE_CHECKING:
     from amberdex._cli.entry import Commands
@@ -34,7 +35,7 @@ def dispatch(more_commands: Callable[[], "Commands"]) -> None:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
     app.callback()(_global_options)
-    known: dict[str, Callable[..., None]] = {command.__name__: command for command in _READ}
+    known: dict[str, Callable[..., None]] = {command.__name__: command for command in (*_READ, hook)}
     if sys.argv[1:2] in (["status"], ["mcp"]) or not known.keys() & sys.argv[1:2]:  # the write side adds flags to these
         known.update(more_commands())
     # typer takes time over every command that it is given, so it gets only the one asked for.

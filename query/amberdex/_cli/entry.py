@@ -30,6 +30,10 @@ def run(more_commands: Callable[[], Commands] = tuple, shortcut: Callable[[], No
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a pipe on Windows would get a legacy code page
             stream.reconfigure(errors="replace", encoding=None if stream.isatty() else "utf-8")
+    if sys.argv[1:2] == ["hook"] and sys.argv[2:] not in (["--help"], ["-h"]):
+        from amberdex._cli.hook.process import run_hook
+
+        run_hook(sys.argv[2:])
     try:
         if (given := plain_search(sys.argv[1:])) is not None:
             _search_once(given)
