@@ -270,3 +270,93 @@ def test_a_password_in_a_remote_s_url_is_stored_nowhere(shop, home):
     setup()
     assert private_texts(shop) == {"clone it"}
     assert "Xq7plum9" not in stored_text(shop / ".amberdex")
+
+
+SETTINGS = ".claude/settings.local.json"
+LINT = {"type": "command", "command": "lint"}
+
+
+def prompt_hooks(project):
+    groups = jsonc.parse((project / SETTINGS).read_text())["hooks"]["UserPromptSubmit"]
+    return [entry for group in groups for entry in group["hooks"]]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        None,
+        '{\r\n\t"permissions": {"allow": []}\r\n}',
+        '{"hooks": {"UserPromptSubmit": []}}',
+        {"hooks": {"Stop": [{"hooks": [LINT]}], "UserPromptSubmit": [{"hooks": [LINT]}]}},
+    ],
+)
+def test_the_hook_is_added_once_and_removed_without_a_trace(home, shop, settings):
+    write(shop, {SETTINGS: settings} if settings else {})
+    before = outside_the_index(home)
+    assert "Add the hook to" in setup("--agent", "claude-code", "--dry-run").out
+    assert outside_the_index(home) == before
+    setup("--agent", "claude-code")
+    ours, *others = prompt_hooks(shop)
+    assert ours["timeout"] == 10 and others == [LINT] * isinstance(settings, dict)
+    assert git(shop, "status", "--porcelain") == ""
+    once = outside_the_index(home)
+    setup("--agent", "claude-code")
+    assert outside_the_index(home) == once
+    assert "Take the hook out" in setup("--remove").out
+    assert outside_the_index(home) == before
+
+
+def test_the_registered_hook_runs_anywhere_and_follows_the_scopes(home, monkeypatch):
+    shop = repository(home / "it's a shop", FILES | LEXICAL)
+    monkeypatch.chdir(shop)
+    monkeypatch.setenv("AMBERDEX_HOOK_SECONDS", "120")
+    talk(shop, "the invoice total rounds down")
+    setup()
+    write(
+        shop, {SETTINGS: {"hooks": {"UserPromptSubmit": [{"hooks": [LINT, prompt_hooks(shop)[0] | {"timeout": 3}]}]}}}
+    )
+    assert cli("add", write(home / "notes", {"a.md": "Elsewhere the invoice total rounds down too."})).status == 0
+    setup()
+    lint, ours = prompt_hooks(shop)
+    assert lint == LINT and ours["timeout"] == 3 and "--scope" in ours["command"]
+    event = json.dumps({"prompt": "invoice total rounds down", "cwd": str(home / "notes")})
+    output = subprocess.check_output(ours["command"], shell=True, input=event, text=True)
+    assert "the invoice total rounds down" in output and "Elsewhere" not in output
+    assert "Take the hook out" in setup("--no-hook").out
+    assert prompt_hooks(shop) == [LINT]
+
+
+@pytest.mark.parametrize("file", [f"my-shop/{SETTINGS}", "my-shop/.claude/settings.json", ".claude/settings.json"])
+def test_the_users_own_hook_is_neither_doubled_nor_removed(home, shop, file):
+    own = {"type": "command", "command": "amberdex hook --index .amberdex"}
+    write(home, {file: {"hooks": {"UserPromptSubmit": [{"hooks": [own]}]}}})
+    before = outside_the_index(home)
+    assert "Add no hook" in setup("--agent", "claude-code").out
+    assert (shop / SETTINGS).exists() == (home / file == shop / SETTINGS)
+    setup("--remove")
+    assert outside_the_index(home) == before
+
+
+@pytest.mark.parametrize("text", ["{", '{"hooks": []}', '{"hooks": {"UserPromptSubmit": {}}}'])
+def test_malformed_settings_stop_only_a_setup_with_the_hook(shop, text):
+    write(shop, {SETTINGS: text})
+    result = cli("setup", "--agent", "claude-code")
+    assert result.status == 2 and "--no-hook" in result.err and not (shop / ".amberdex").exists()
+    setup("--agent", "claude-code", "--no-hook")
+    assert (shop / SETTINGS).read_text() == text
+
+
+def test_committed_settings_get_no_hook(shop):
+    repository(shop, {SETTINGS: "{}"})
+    assert "No hook is registered" in setup("--agent", "claude-code").err
+    assert git(shop, "status", "--porcelain") == ""
+
+
+@given(st.lists(values, max_size=4), st.sampled_from([None, 2, "\t"]))
+def test_a_json_edit_changes_one_item_and_can_be_undone(items, indent):
+    text = json.dumps({"list": items}, indent=indent)
+    edited = jsonc.inserted(text, ("list", 0), {"a": []})
+    assert json.loads(edited) == {"list": [{"a": []}, *items]}
+    assert jsonc.without(edited, ("list", 0)) == text
+    for position in range(len(items)):
+        assert json.loads(jsonc.without(text, ("list", position)))["list"] == items[:position] + items[position + 1 :]

@@ -10,6 +10,7 @@ import typer
 
 import amberdex
 from amberdex._cli.output import show, show_lines, terminal, warn
+from amberdex._errors import InvalidRequest
 
 if TYPE_CHECKING:
     from amberdex_pipeline.live.agents.project import Project
@@ -29,6 +30,7 @@ def setup(
     agent: Annotated[list[AgentName] | None, typer.Option(help="Repeatable. Default: every installed agent.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would be done, and write nothing.")] = False,
     remove: Annotated[bool, typer.Option("--remove", help="Undo it. Kept history stays on disk.")] = False,
+    no_hook: Annotated[bool, typer.Option("--no-hook", help="Add nothing to Claude Code's prompts.")] = False,
 ) -> None:
     """Index this project with its agents' conversations, and give the agents a live server."""
     from amberdex_pipeline.commands.reporting import interruptible, show_report, summary
@@ -39,8 +41,10 @@ def setup(
     from amberdex_pipeline.progress import ProgressBar
     from amberdex_pipeline.workers import cores
 
+    if remove and no_hook:
+        raise InvalidRequest("--remove takes out the hook and all else, and --no-hook only the hook. Give one of them.")
     project, names = project_here(), [name.value for name in agent or ()]
-    plan = plan_removal(project, names) if remove else plan_setup(project, names)
+    plan = plan_removal(project, names) if remove else plan_setup(project, names, with_hook=not no_hook)
     show_lines(plan.lines or ["There is nothing to remove."])
     warn(plan.warnings)
     if dry_run:
@@ -56,7 +60,7 @@ def setup(
         _show_what_stays(project)
     elif report:
         _show_first_search(project, report)
-        if plan.lists:
+        if plan.lists or plan.hooked:
             show("\nRestart your agents to load the server. `amberdex setup --remove` undoes this.")
 
 

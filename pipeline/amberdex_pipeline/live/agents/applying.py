@@ -5,6 +5,7 @@ from dataclasses import replace
 from amberdex._format.local import read_local_state
 from amberdex_pipeline.build import build
 from amberdex_pipeline.config.command import configure
+from amberdex_pipeline.live.agents.hook import HookRegistration, hook_command, mentions_the_hook
 from amberdex_pipeline.live.agents.plan import Plan
 from amberdex_pipeline.live.agents.private_sources import without_history
 from amberdex_pipeline.live.agents.project import Project
@@ -18,14 +19,17 @@ from amberdex_pipeline.report import Report
 def set_up(plan: Plan, project: Project, options: Options) -> Report:
     """The index comes before the servers, so that a failed build leaves no agent with a server that has nothing."""
     assert plan.command
-    for _, local in plan.lists:
+    for _, local in (*plan.lists, *plan.hooked.items()):
         if local:
             local.hide()  # before the build, which would index the file
     report = refresh(configure(plan.command), project.index, replace(options, draft=True, finishes=False))
     # Left to itself, the server would choose among several scopes by its working directory.
-    entry = server_entry(project.index, own_scopes(project, report) if len(report.scopes) > 1 else [])
+    scopes = own_scopes(project, report) if len(report.scopes) > 1 else []
     for servers, _ in plan.lists:
-        Registration(servers, project.index).add(entry)
+        Registration(servers, project.index).add(server_entry(project.index, scopes))
+    for file in plan.hooked:
+        HookRegistration(file, project.index).add(hook_command(project.index, scopes))
+    _unhook(plan, project)
     return report
 
 
@@ -35,6 +39,9 @@ def undo(plan: Plan, project: Project, options: Options) -> Report | None:
             registration.remove()
         if local:
             local.reveal()
+    _unhook(plan, project)
+    for local in plan.unhooked.values():
+        local.reveal()
     if not plan.command:
         return None
     options = replace(options, draft=True)
@@ -42,6 +49,12 @@ def undo(plan: Plan, project: Project, options: Options) -> Report | None:
     refresh(configure(project.command()), project.index, options)
     # An overlay would only hide the text, where a build writes the segments again without it.
     return build(configure(without_history(plan.command, project)), project.index, options)
+
+
+def _unhook(plan: Plan, project: Project) -> None:
+    for file in plan.unhooked:
+        if mentions_the_hook(file) and (registration := HookRegistration(file, project.index)).is_ours:
+            registration.remove()
 
 
 def own_scopes(project: Project, report: Report) -> list[str]:

@@ -1,4 +1,4 @@
-"""Where each agent keeps its transcripts and its list of MCP servers."""
+"""Where each agent keeps its transcripts, its list of MCP servers and its hooks."""
 
 import os
 import shutil
@@ -24,6 +24,13 @@ class ServerList:
 
 
 @dataclass(frozen=True)
+class HookSettings:
+    file: Path
+    # The agent runs the hooks of these files too.
+    others: tuple[Path, ...]
+
+
+@dataclass(frozen=True)
 class Agent:
     name: str
     title: str
@@ -33,6 +40,7 @@ class Agent:
     # Folders of every project's transcripts, if a reader knows their format.
     folders: tuple[Path, ...] = ()
     include: tuple[str, ...] = _TRANSCRIPTS
+    hooks: HookSettings | None = None
 
     def is_installed(self) -> bool:
         return self.home.is_dir() or bool(shutil.which(self.program))
@@ -57,8 +65,13 @@ def known_agents(project: Project) -> list[Agent]:
     )
     gemini_servers = ServerList(here / ".gemini/settings.json", ("mcpServers",), start, remark=_IF_TRUSTED)
     with_memories = (*_TRANSCRIPTS, "/*/memory/*.md")
+    hooks = HookSettings(
+        here / ".claude/settings.local.json", (here / ".claude/settings.json", claude / "settings.json")
+    )
     return [
-        Agent("claude-code", "Claude Code", "claude", claude, claude_servers, (claude / "projects",), with_memories),
+        Agent(
+            "claude-code", "Claude Code", "claude", claude, claude_servers, (claude / "projects",), with_memories, hooks
+        ),
         Agent("codex", "Codex", "codex", codex, codex_servers, (codex / "sessions", codex / "archived_sessions")),
         Agent("cursor", "Cursor", "cursor", home / ".cursor", cursor_servers),
         Agent("gemini", "Gemini CLI", "gemini", _folder("GEMINI_CLI_HOME", home) / ".gemini", gemini_servers),

@@ -10,7 +10,8 @@ from amberdex._format.local import BuildCommand, read_local_state
 from amberdex._format.manifest import MANIFEST
 from amberdex_pipeline.config.command import configure
 from amberdex_pipeline.discover.sources import history_folder
-from amberdex_pipeline.live.agents.known import Agent, ServerList, known_agents
+from amberdex_pipeline.live.agents.hook import HookRegistration, hook_command, mentions_the_hook
+from amberdex_pipeline.live.agents.known import Agent, HookSettings, ServerList, known_agents
 from amberdex_pipeline.live.agents.private_sources import with_agents, without_agents
 from amberdex_pipeline.live.agents.project import Project
 from amberdex_pipeline.live.agents.registration import Registration
@@ -24,11 +25,14 @@ class Plan:
     command: BuildCommand | None = None
     # Each list of servers to change, with its file as git sees it if it lies in the project.
     lists: list[tuple[ServerList, LocalFile | None]] = field(default_factory=list)
+    # The settings files that get the hook, and those that lose it.
+    hooked: dict[Path, LocalFile] = field(default_factory=dict)
+    unhooked: dict[Path, LocalFile] = field(default_factory=dict)
     lines: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
 
-def plan_setup(project: Project, names: list[str]) -> Plan:
+def plan_setup(project: Project, names: list[str], *, with_hook: bool = True) -> Plan:
     agents = [a for a in known_agents(project) if (a.name in names if names else a.is_installed())]
     command = with_agents(project.command(), agents, project)
     plan, private = Plan(command), {added.path for added in command.added if added.project}
@@ -45,6 +49,10 @@ def plan_setup(project: Project, names: list[str]) -> Plan:
         if not agent.folders:
             plan.lines.append("  Its transcripts cannot be read yet.")
         _plan_registration(plan, agent, project)
+        if agent.hooks and with_hook:
+            _plan_hook(plan, agent.hooks, project)
+        elif agent.hooks:
+            _plan_unhooking(plan, agent.hooks.file, project.checkout, project, indent="  ")
     if not agents:
         plan.warnings.append("No agent was found, so no server is registered. Name one with --agent.")
     plan.lines.append("History is kept: when an agent deletes a transcript, its redacted messages stay searchable.")
@@ -80,6 +88,35 @@ def _plan_registration(plan: Plan, agent: Agent, project: Project) -> None:
             plan.lines.append(f"  Keep that file out of commits with {_short(local.rules)}")
 
 
+def _plan_hook(plan: Plan, settings: HookSettings, project: Project) -> None:
+    file, local = _short(settings.file), LocalFile(settings.file, project.checkout)
+    registration = HookRegistration(settings.file, project.index)
+    own = [settings.file] if registration.is_foreign else list(filter(mentions_the_hook, settings.others))
+    if own:
+        plan.lines.append(f"  Add no hook, since {_short(own[0])} runs `amberdex hook` already.")
+        _plan_unhooking(plan, settings.file, project.checkout, project, indent="  ")
+    elif local.is_tracked:
+        plan.lines.append(f"  Leave {file} as it is.")
+        plan.warnings.append(
+            f"No hook is registered: {file} is committed, so this machine's paths must stay out of it. "
+            "Add `amberdex hook` to its UserPromptSubmit hooks for the team, or pass --no-hook."
+        )
+    else:
+        registration.text_with(hook_command(project.index, []))
+        plan.hooked[settings.file] = local
+        verb = "Keep the hook current in" if registration.is_ours else "Add the hook to"
+        plan.lines.append(f"  {verb} {file} (it adds strong hits to your prompts; --no-hook leaves it out)")
+        if local.rules:
+            plan.lines.append(f"  Keep that file out of commits with {_short(local.rules)}")
+
+
+def _plan_unhooking(plan: Plan, file: Path, checkout: Path, project: Project, indent: str = "") -> None:
+    if mentions_the_hook(file) and (registration := HookRegistration(file, project.index)).is_ours:
+        registration.text_without()
+        plan.lines.append(f"{indent}Take the hook out of {_short(file)}")
+    plan.unhooked[file] = LocalFile(file, checkout)
+
+
 def plan_removal(project: Project, names: list[str]) -> Plan:
     plan, named = Plan(), [agent for agent in known_agents(project) if agent.name in names]
     # Worktrees share one index and one list of files that git ignores.
@@ -88,6 +125,8 @@ def plan_removal(project: Project, names: list[str]) -> Plan:
         for agent in known_agents(replace(project, checkout=checkout)):
             if agent.servers and (agent.name in names or not names):
                 _plan_unregistering(plan, agent.servers, checkout, project)
+            if agent.hooks and (agent.name in names or not names):
+                _plan_unhooking(plan, agent.hooks.file, checkout, project)
     if (project.index / MANIFEST).exists() and (state := read_local_state(project.index)) and state.command:
         before = project.command()
         if (after := without_agents(before, named or None, project)) != before:

@@ -8,21 +8,17 @@ from typing import Any
 from tomlkit.exceptions import TOMLKitError
 
 from amberdex._errors import InvalidRequest
-from amberdex._format.local import read_local_record
-from amberdex_pipeline.commit import memory
 from amberdex_pipeline.live.agents import files, jsonc, toml
+from amberdex_pipeline.live.agents.created import Created
 from amberdex_pipeline.live.agents.known import ServerList
 from amberdex_pipeline.live.agents.server import NAME, is_from_setup
-
-# For each config file, the paths that setup created and how many of its keys were there before.
-_CREATED = "setup.json"
 
 
 class Registration:
     """Of the file as it is now. A running agent rewrites its file, so make a new one just before writing."""
 
     def __init__(self, servers: ServerList, index: Path) -> None:
-        self._file, self._settings, self._index = servers.file, servers.settings, index
+        self._file, self._settings, self._created = servers.file, servers.settings, Created(servers.file, index)
         self._keys = (*servers.keys, NAME)
         self._is_toml = self._file.suffix == ".toml"
         self._parse: Callable[[str], Any] = toml.parse if self._is_toml else jsonc.parse
@@ -52,7 +48,7 @@ class Registration:
 
     def text_without(self) -> str:
         text = self._checked(lambda: self._without(self._text, self._keys), None)
-        depth_before = self._created().get(str(self._file), {}).get("depth", len(self._keys))
+        depth_before = self._created.depth_before(len(self._keys))
         for depth in range(len(self._keys) - 1, depth_before, -1):
             if _at(self._parse(text), self._keys[:depth]) == {}:
                 text = self._without(text, self._keys[:depth])
@@ -62,24 +58,11 @@ class Registration:
         if (text := self.text_with(entry)) is None:
             return
         if self._entry is None:
-            new = {"paths": list(map(str, files.missing_paths(self._file))), "depth": self._depth}
-            memory.write(self._index, _CREATED, self._created() | {str(self._file): new})
+            self._created.note(self._depth)
         files.write_text(self._file, text)
 
     def remove(self) -> None:
-        text, created = self.text_without(), self._created()
-        paths = [Path(path) for path in created.pop(str(self._file), {}).get("paths", [])]
-        target = self._file.resolve()
-        if target in paths and "".join(text.split()) in ("", "{}"):
-            target.unlink()
-            files.remove_empty_folders([folder for folder in target.parents if folder in paths])
-        else:
-            files.write_text(self._file, text)
-        if self._created() != created:
-            memory.write(self._index, _CREATED, created)
-
-    def _created(self) -> dict[str, Any]:
-        return read_local_record(self._index, _CREATED)
+        self._created.write_or_delete(self.text_without())
 
     def _look_up(self) -> tuple[int, Any]:
         """How many of the keys the file has, and the entry."""

@@ -15,8 +15,7 @@ _ARGUMENTS = ["mcp", "--live", "--compact", "--index"]
 
 
 def server_entry(index: Path, scopes: list[str]) -> dict[str, Any]:
-    flags = [word for scope in scopes for word in ("--scope", scope)]
-    entry: dict[str, Any] = {"command": _program(), "args": [*_ARGUMENTS, str(index), *flags]}
+    entry: dict[str, Any] = {"command": program(), "args": [*_ARGUMENTS, str(index), *scope_flags(scopes)]}
     # Agents pass on few of the shell's variables, and the models would be fetched again.
     if os.environ.get("AMBERDEX_MODELS") or os.environ.get("XDG_CACHE_HOME"):
         entry["env"] = {"AMBERDEX_MODELS": os.path.abspath(cache_folder())}
@@ -28,7 +27,11 @@ def is_from_setup(entry: Any) -> bool:
     return isinstance(arguments, list) and arguments[: len(_ARGUMENTS)] == _ARGUMENTS
 
 
-def _program() -> str:
+def scope_flags(scopes: list[str]) -> list[str]:
+    return [word for scope in scopes for word in ("--scope", scope)]
+
+
+def program() -> str:
     folders = (os.path.dirname(sys.argv[0]), sysconfig.get_path("scripts"))
     if not (found := shutil.which(NAME, path=os.pathsep.join(filter(None, folders)))):
         raise InvalidRequest(f"There is no {NAME} command in {folders[1]}. Install amberdex with pip, and run that.")
