@@ -7,6 +7,8 @@ from amberdex._format.array import Array
 from amberdex._operations.context import Context
 from amberdex._results import Hit, Response
 from amberdex._search.filters import allowed_documents
+from amberdex._search.long_query import parsed
+from amberdex._search.named_files import files_named
 from amberdex._search.meaning import Meaning
 from amberdex._search.parse import Query
 from amberdex._search.rank import rank
@@ -18,7 +20,7 @@ from amberdex._search.words import Matches
 from amberdex._store.corpus import Corpus
 from amberdex._store.task import Task
 from amberdex._store.terms_check import is_indexed_otherwise
-from amberdex._text.drafts import draft_of_query
+from amberdex._text.drafts import draft_of_query, unit_sum
 from amberdex._text.drift import describe_missing
 
 MAX_RANKED_OFFSET = 10_000
@@ -69,8 +71,8 @@ def _match(context: Context, corpus: Corpus, response: Response) -> tuple[list[H
 def _wordings(context: Context, corpus: Corpus, allowed: Array | None, response: Response) -> list[Wording]:
     request, snapshot = context.request, context.snapshot
     texts = dict.fromkeys((request.query, *request.variants))
-    parsed = (Query(text, snapshot.analyzer, snapshot.manifest.synonyms) for text in texts)
-    queries = [query for query in parsed if query.terms]
+    queries = [parsed(text, snapshot.analyzer, snapshot.manifest.synonyms) for text in texts]
+    queries = [query for query in queries if query.terms]
     for query in queries:
         response.synonyms |= query.synonyms
 
@@ -88,7 +90,7 @@ def _wordings(context: Context, corpus: Corpus, allowed: Array | None, response:
             response.draft_vectors = corpus.drafts
             response.warnings.append(_DRAFTS.format(corpus.drafts, corpus.chunk_count))
     return [
-        Wording(query, own, meaning, by_words=response.mode != "semantic", is_variant=query.text != request.query)
+        Wording(query, own, meaning, by_words=response.mode != "semantic", is_variant=query.text != request.query, named=files_named(query, corpus))
         for query, own, meaning in zip(queries, matches, meanings, strict=True)
     ]
 
@@ -98,17 +100,16 @@ def _embed(context: Context, corpus: Corpus, query: Query, response: Response) -
     if response.model:
         corpus.open_vectors()
     encoder, whitening = snapshot.encoder, snapshot.whitening if corpus.drafts else None
-    final, was_cut = None, False
+    final, draft = None, None
     try:
         if corpus.drafts < corpus.chunk_count:
-            final, was_cut = encoder.embed_query(query.text)
-        draft = None if whitening is None else draft_of_query(encoder, whitening, query.text)
+            final = unit_sum(np.array([weight * encoder.embed_query(text)[0] for text, weight in query.passages]))
+        if whitening is not None:
+            draft = unit_sum(np.array([w * draft_of_query(encoder, whitening, text) for text, w in query.passages]))
     except Exception as error:  # onnxruntime raises bare Exception subclasses
         raise NoSemantics(f"The model failed ({type(error).__name__}). Run `amberdex verify`.") from error
     if final is not None and len(final) != encoder.settings.dimension:
         raise NoSemantics("The vectors do not fit the model. Run `amberdex verify`.")
-    if was_cut:
-        response.warnings.append(f"Only the query's first {encoder.settings.window} tokens count for its meaning.")
     return Meaning(final, draft, encoder.settings.calibration)
 
 

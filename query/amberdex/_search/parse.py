@@ -11,12 +11,12 @@ from amberdex._text.analyzer import WORD, Analyzer, fold
 from amberdex._text.stopwords import stopwords
 
 _IDENTIFIER = re.compile(r"[@$]?\w+(?:(?:\.|::|->|#|\\|-)\w+)*(?:\(\))?!?")
-_CODE_SHAPED = re.compile(r"\w_\w|[a-z][A-Z]|[A-Z]{2}[a-z]{2}|[A-Za-z]-?\d")
+CODE_SHAPED = re.compile(r"\w_\w|[a-z][A-Z]|[A-Z]{2}[a-z]{2}|[A-Za-z]-?\d")
 _ASKS_FOR = {
     Trait.TEST: frozenset("test tests testing spec specs fixture fixtures mock mocks".split()),
     Trait.EXAMPLE: frozenset("example examples sample samples demo demos benchmark benchmarks".split()),
-    Trait.VENDORED: frozenset("vendor vendored thirdparty third-party dependency dependencies".split()),
-    Trait.SUPERSEDED: frozenset(["deprecated", "superseded", "legacy", *(f"v{number}" for number in range(20))]),
+    Trait.VENDORED: frozenset("vendor vendored thirdparty third-party".split()),
+    Trait.SUPERSEDED: frozenset("deprecated superseded legacy obsolete".split()),
 }
 _stopwords = lru_cache(stopwords)
 
@@ -29,6 +29,13 @@ class Concept(NamedTuple):
     parts: tuple[int, ...]
     synonyms: tuple[tuple[int, ...], ...] = ()
     is_bigram: bool = False
+    # The longer or nearby words that stand in for it, and how much of it they account for.
+    spellings: tuple[int, ...] = ()
+    likeness: float = 0.0
+
+
+def traits_asked_for(words: list[str]) -> int:
+    return sum(trait for trait, asking in _ASKS_FOR.items() if not asking.isdisjoint(words))
 
 
 class Query:
@@ -44,14 +51,19 @@ class Query:
         self.synonyms: dict[str, list[str]] = {}
         # The terms of words such as HttpClient or load_prefs.
         self.symbols: list[int] = []
+        self.is_long = False
+        # What the model reads, each with its weight.
+        self.passages = [(text, 1.0)]
+        # Of a long query, the terms of each line that could stand for it.
+        self.key_lines: list[list[int]] = []
         self._positions: dict[str, int] = {}
         self._analyzer = analyzer
 
         raw_words = WORD.findall(text)
         self.words = [fold(raw) for raw in raw_words]
         self.is_identifier = bool(_IDENTIFIER.fullmatch(text.strip()))
-        self.asks_for = sum(trait for trait, words in _ASKS_FOR.items() if not words.isdisjoint(self.words))
-        self._add_words(raw_words, analyzer)
+        self.asks_for = traits_asked_for(self.words)
+        self._add_words(raw_words)
         if synonyms:
             self._add_synonyms(raw_words, analyzer, synonyms)
 
@@ -60,10 +72,16 @@ class Query:
         terms = _main_terms(self._analyzer, subject)
         return bool(terms) and all(term in self._positions for term in terms)
 
-    def _add_words(self, raw_words: list[str], analyzer: Analyzer) -> None:
-        ignored = _stopwords(analyzer.language)
-        if ignored.issuperset(self.words):
-            ignored = frozenset()
+    def add_spellings(self, concept: Concept, words: list[str], weight: float, likeness: float) -> None:
+        terms = tuple(self._term(term, word, weight) for word in words if (term := self._analyzer.word(word).whole))
+        self.concepts[self.concepts.index(concept)] = concept._replace(spellings=terms, likeness=likeness)
+
+    def _ignored(self) -> frozenset[str]:
+        stop = _stopwords(self._analyzer.language)
+        return frozenset() if stop.issuperset(self.words) else stop
+
+    def _add_words(self, raw_words: list[str]) -> None:
+        analyzer, ignored = self._analyzer, self._ignored()
         previous = None
         for raw, folded in zip(raw_words, self.words, strict=True):
             word = analyzer.word(raw)
@@ -84,7 +102,7 @@ class Query:
             if is_new:
                 parts = [part for part in word.parts if part not in ignored]
                 self.concepts.append(Concept(raw, previous, tuple(self._term(part, folded) for part in parts)))
-            if self.is_identifier or _CODE_SHAPED.search(raw):
+            if self.is_identifier or CODE_SHAPED.search(raw):
                 self.symbols.append(previous)
         if previous is not None:
             self.follows.append((previous, 0))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from amberdex._format.array import Array
-from amberdex._format.postings import MARKS_SHIFT, Mark
+from amberdex._format.postings import FOLLOWS_SHIFT, MARKS, MARKS_SHIFT, Mark
 from amberdex._format.vocabulary import KINDS, Trait
 from amberdex._search.meaning import Meaning
 from amberdex._search.parse import Query
@@ -29,10 +29,12 @@ class Wording(NamedTuple):
     meaning: Meaning | None
     by_words: bool
     is_variant: bool
+    # The documents that it names by their path, each with how surely.
+    named: dict[int, float]
 
 
 class Candidates(NamedTuple):
-    """Parallel arrays, in chunk order. `marks` has a row for each term of the query."""
+    """Parallel arrays, in chunk order. `marks` and `follows` have a row for each term of the query."""
 
     chunk: Array
     document: Array
@@ -44,6 +46,7 @@ class Candidates(NamedTuple):
     cosine: Array
     phrase: Array
     marks: Array
+    follows: Array
     # Whether a deeper search could find more.
     has_more: bool
 
@@ -68,6 +71,7 @@ def retrieve(wording: Wording, corpus: Corpus, allowed: Array | None, depth: int
     documents, bm25 = layout.chunk_document.take(chunks), matches.bm25.take(chunks)
     phrase = np.zeros(len(chunks), dtype=np.bool_)
     phrase[chunks.searchsorted(phrases)] = True
+    facts = matches.facts(chunks)
     return Candidates(
         chunk=chunks,
         document=documents,
@@ -78,7 +82,8 @@ def retrieve(wording: Wording, corpus: Corpus, allowed: Array | None, depth: int
         document_bm25=matches.document_bm25.take(documents),
         cosine=meaning.cosines(corpus, chunks) if meaning else np.zeros(len(chunks), np.float32),
         phrase=phrase,
-        marks=matches.marks(chunks),
+        marks=((facts & MARKS) >> MARKS_SHIFT).astype(np.uint8) | (facts != 0) * np.uint8(Mark.PRESENT),
+        follows=facts >> FOLLOWS_SHIFT,
         has_more=has_more,
     )
 
@@ -96,6 +101,9 @@ def _by_words(wording: Wording, layout: Layout, depth: int) -> list[Array]:
     for term in wording.query.symbols:
         chunks, facts, *_ = matches.terms[term]
         pools.append(best_of(chunks[facts & _SYMBOL != 0], bm25, depth))
+    for document in wording.named:
+        own = np.arange(*layout.first_chunk[document : document + 2])
+        pools.append(best_of(own, bm25, WEIGHTS.chunks_of_named_file))
     return pools
 
 

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from amberdex._format.array import Array
+from amberdex._search.messages import in_conversation
 from amberdex._search.retrieve import MESSAGE, Candidates
 from amberdex._search.signals import Signals, relative
 from amberdex._search.weights import WEIGHTS
-from amberdex._store.layout import Layout
+from amberdex._store.corpus import Corpus
 
 
 class Score(NamedTuple):
@@ -18,17 +19,19 @@ class Score(NamedTuple):
     context: Array | None = None
 
 
-def blended(signals: Signals, found: Candidates, layout: Layout) -> Score:
+def blended(signals: Signals, found: Candidates, corpus: Corpus) -> Score:
     """(relevance + lifts + bonuses) * prior."""
     total, agreement, context = _relevance(signals), None, None
+    if signals.pairs is not None:
+        total = total + signals.pairs
     if signals.is_file.any():
         agreement = WEIGHTS.agreement * _agreement(total, found) * signals.is_file
         lift = agreement if signals.path is None else agreement + signals.path
         total = _lifted(total, lift, signals.is_file, WEIGHTS.file_edge)
-    if layout.has_messages and (is_message := found.kind == MESSAGE).any():
-        context = WEIGHTS.neighbours * _neighbours(total, found, layout)
+    if corpus.layout.has_messages and (is_message := found.kind == MESSAGE).any():
+        context = (in_conversation(total * is_message, found, corpus) - total) * is_message
         total = _lifted(total, context, is_message, 1.0)
-    for bonus in (signals.sole_match, signals.phrase, signals.symbol):
+    for bonus in (signals.phrase, signals.symbol, signals.named):
         if bonus is not None:
             total = total + bonus
     return Score(total * signals.prior, agreement, context)
@@ -68,15 +71,3 @@ def _agreement(score: Array, found: Candidates) -> Array:
     first_of_file = found.document.searchsorted(found.document)
     agreement: Array = np.sqrt(relative(np.bincount(first_of_file, energy))).take(first_of_file)
     return agreement
-
-
-def _neighbours(score: Array, found: Candidates, layout: Layout) -> Array:
-    """The summed scores of the two messages on each side, in the same thread."""
-    total, thread = np.zeros(len(score)), layout.thread.take(found.document)
-    for distance in (1, 2):
-        first, second = slice(None, -distance), slice(distance, None)
-        apart = found.document[second] - found.document[first]
-        near = (thread[first] == thread[second]) & (apart > 0) & (apart <= 2)
-        total[first] += near * score[second]
-        total[second] += near * score[first]
-    return total

@@ -23,7 +23,7 @@ _DEMOTED_AS = {
     Trait.SUPERSEDED: "deprecated or superseded",
     Trait.SUBAGENT: "sub-agent",
 }
-_EXPLAINED_SIGNALS = ("coverage", "words", "meaning", "words_share", "path", "phrase", "symbol", "sole_match", "prior")
+_EXPLAINED_SIGNALS = ("coverage", "words", "meaning", "words_share", "path", "phrase", "symbol", "pairs", "named", "prior")
 
 
 def describe(segment: SegmentEntry, row: DocumentRow) -> dict[str, Any]:

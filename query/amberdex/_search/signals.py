@@ -1,6 +1,7 @@
 """Ranking's first step: what speaks for each candidate, taken alone. Nothing here knows of a score."""
 
 import math
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -14,6 +15,7 @@ from amberdex._search.weights import WEIGHTS
 from amberdex._store.corpus import Corpus
 
 _CODE = KINDS.index("code")
+_VERSION = re.compile(r"[vV]\d+")
 _EVERY_BYTE = np.arange(256)
 
 
@@ -37,15 +39,17 @@ class Signals:
     # Bonuses.
     phrase: Array | None = None
     symbol: Array | None = None
-    sole_match: Array | None = None
+    # The query's neighbouring words that are neighbours here too.
+    pairs: Array | None = None
+    # The query names the file.
+    named: Array | None = None
 
 
 def gather_signals(wording: Wording, found: Candidates, corpus: Corpus) -> Signals:
     query = wording.query
     shares, coverage, rare_words = _coverage(wording, found, corpus.chunk_count)
     is_file = found.traits & Trait.SOURCE_FILE != 0
-    prior = _prior_by_traits(query.asks_for, *WEIGHTS.demotions).take(found.traits)
-    signals = Signals(coverage, rare_words, is_file, prior)
+    signals = Signals(coverage, rare_words, is_file, _prior(wording, found))
     if wording.meaning:
         signals.meaning = relative(np.maximum(found.cosine - wording.meaning.calibration.unrelated, 0))
     if not wording.by_words:
@@ -54,6 +58,7 @@ def gather_signals(wording: Wording, found: Candidates, corpus: Corpus) -> Signa
     of_chunk = relative(found.bm25)
     document_share = np.where(is_file, WEIGHTS.document_in_files, WEIGHTS.document_in_prose)
     signals.words = of_chunk + document_share * (relative(found.document_bm25) - of_chunk)
+    signals.words += WEIGHTS.coverage_in_words * (relative(coverage) - signals.words)
     if wording.meaning:
         signals.words_share = _words_share(wording, found, signals, corpus)
         is_snippet = (found.kind == _CODE) & ~is_file
@@ -63,14 +68,18 @@ def gather_signals(wording: Wording, found: Candidates, corpus: Corpus) -> Signa
             signals.words_share = 1 - (1 - signals.words_share) * np.where(is_draft, draft_share, 1)
             is_snippet &= ~is_draft
         # In a lone function, how often a word recurs says little; whether it is there says more.
-        signals.words = np.where(is_snippet, coverage, signals.words)
+        signals.words = np.where(is_snippet & WEIGHTS.lone, coverage, signals.words)
     if is_file.any():
         signals.path = (shares @ _path_weight_by_marks(WEIGHTS.file_name, WEIGHTS.folder).take(found.marks)) * is_file
     if found.phrase.any():
         signals.phrase = WEIGHTS.phrase * found.phrase
     if query.symbols:
-        signals.symbol = _symbol_bonus(wording, found)
-    signals.sole_match = _sole_match(wording, found, coverage)
+        signals.symbol = _symbol_bonus(wording, found, shares)
+    if len(query.follows) > 1:
+        signals.pairs = _pairs(wording, found, shares)
+    if wording.named:
+        sureness = [wording.named.get(document, 0) for document in found.document.tolist()]
+        signals.named = WEIGHTS.named_file * np.array(sureness) / max(sum(wording.named.values()), 1) ** WEIGHTS.named_power
     return signals
 
 
@@ -78,6 +87,14 @@ def relative(values: Array) -> Array:
     """To the best, so that a runaway winner keeps its lead; ranks would hide it."""
     scaled: Array = values / (float(values.max()) or 1.0)
     return scaled
+
+
+def _prior(wording: Wording, found: Candidates) -> Array:
+    query, traits = wording.query, found.traits
+    if versions := [c.whole for c in query.concepts if _VERSION.fullmatch(c.word)]:
+        is_in_that_folder = (found.marks[versions] & Mark.FOLDER).any(axis=0)
+        traits = np.where(is_in_that_folder, traits & ~np.uint8(Trait.SUPERSEDED), traits)
+    return _prior_by_traits(query.asks_for, *WEIGHTS.demotions).take(traits)
 
 
 def _coverage(wording: Wording, found: Candidates, chunk_count: int) -> tuple[Array, Array, float]:
@@ -91,12 +108,22 @@ def _coverage(wording: Wording, found: Candidates, chunk_count: int) -> tuple[Ar
     for concept in query.concepts:
         is_unseen_bigram = concept.is_bigram and not frequencies[concept.whole]
         weights[concept.whole] = rarities[concept.whole] * (WEIGHTS.unseen_bigram if is_unseen_bigram else 1)
+        weights[concept.whole] *= query.weights[concept.whole]
+        if concept.spellings:
+            stand_in = concept.likeness * present[list(concept.spellings)].max(axis=0)
+            np.maximum(covered[concept.whole], stand_in, out=covered[concept.whole])
         for terms in filter(None, (concept.parts, *concept.synonyms)):
             own = np.array([rarities[term] for term in terms], dtype=np.float32)
             np.maximum(covered[concept.whole], (own / own.sum()) @ present[list(terms)], out=covered[concept.whole])
     rarity = sum(weights)
     shares = np.array([weight / (rarity or 1) for weight in weights], dtype=np.float32)
-    return shares, shares @ covered, rarity / math.log(total)
+    coverage = shares @ covered
+    for terms in filter(None, query.key_lines):
+        own = np.array([rarities[term] for term in terms], dtype=np.float32)
+        # A line of a few common words, such as "please fix this", cannot stand for the whole.
+        enough = max(float(own.sum()), WEIGHTS.key_line_rarity * math.log(total))
+        np.maximum(coverage, own @ covered[terms] / enough, out=coverage)
+    return shares, coverage, rarity / math.log(total)
 
 
 def _words_share(wording: Wording, found: Candidates, signals: Signals, corpus: Corpus) -> Array:
@@ -107,6 +134,8 @@ def _words_share(wording: Wording, found: Candidates, signals: Signals, corpus: 
         return min(max((best_coverage - low) / (high - low), WEIGHTS.least_trust), 1.0)
 
     elsewhere = trust(*WEIGHTS.trust_elsewhere)
+    if wording.query.is_long:
+        return np.full(len(found.chunk), WEIGHTS.words_for_long_query)
     if wording.query.is_identifier:
         return np.full(len(found.chunk), WEIGHTS.words_for_identifier * elsewhere)
     is_one_liner = corpus.layout.document_length.take(found.document) < WEIGHTS.one_liner_terms
@@ -117,20 +146,20 @@ def _words_share(wording: Wording, found: Candidates, signals: Signals, corpus: 
     return np.where(is_memory_or_note, WEIGHTS.words_in_prose * in_prose, elsewhere * in_others)
 
 
-def _sole_match(wording: Wording, found: Candidates, coverage: Array) -> Array | None:
-    """The one text that has every word as typed is most likely the very item that is remembered."""
-    is_prose = found.kind != _CODE
-    if not is_prose.any() or coverage.max() < WEIGHTS.complete:
-        return None
-    complete = np.logical_and.reduce(found.marks[[concept.whole for concept in wording.query.concepts]])
-    bonus: Array = WEIGHTS.sole_match * (complete & is_prose)
-    return bonus if len(set(found.document[complete].tolist())) == 1 else None
+def _pairs(wording: Wording, found: Candidates, shares: Array) -> Array:
+    terms, bits = np.array(wording.query.follows, np.uint32).T
+    is_followed = found.follows[terms] & bits[:, None] == bits[:, None]
+    share: Array = (shares[terms] * (bits != 0)) @ is_followed
+    return share * np.where(found.kind == MESSAGE, WEIGHTS.pairs_in_messages, WEIGHTS.pairs)
 
 
-def _symbol_bonus(wording: Wording, found: Candidates) -> Array:
-    marks = found.marks[wording.query.symbols]
+def _symbol_bonus(wording: Wording, found: Candidates, shares: Array) -> Array:
+    query = wording.query
+    marks = found.marks[query.symbols]
     each = np.maximum((marks & Mark.DECLARES != 0) * WEIGHTS.declares, (marks & Mark.APPLIES != 0) * WEIGHTS.applies)
-    bonus: Array = each.mean(axis=0) * (1 if wording.query.is_identifier else WEIGHTS.symbol_in_sentence)
+    if query.is_long:  # which names many, so one that matters is enough
+        return WEIGHTS.symbol_in_long_query * (each * relative(shares[query.symbols])[:, None]).max(axis=0)
+    bonus: Array = each.mean(axis=0) * (1 if query.is_identifier else WEIGHTS.symbol_in_sentence)
     return bonus
 
 

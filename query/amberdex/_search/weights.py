@@ -45,14 +45,42 @@ class Weights:
 
     # Added to a score
     phrase: float = 0.5
-    sole_match: float = 0.4
+    pairs: float = 0.3
+    pairs_in_messages: float = 0.3
+    coverage_in_words: float = 0.0
+    lone: bool = True
+    named_file: float = 0.3
+    named_power: float = 0.5
+    chunks_of_named_file: int = 3
+    symbol_in_long_query: float = 0.3
+    words_for_long_query: float = 0.5
+    opening_meaning: float = 1.0
+    error_meaning: float = 0.0
+    most_terms: int = 256
+    repeated_word: float = 1.0
+    most_repeats: int = 8
+    serial: float = 0.3
+    opening_words: float = 3.0
+    error_words: float = 1.0
+    part_of_word: float = 0.8
+    key_line_rarity: float = 2.5
+    short_reply_terms: int = 30
+    before: float = 0.0
+    before_short_reply: float = 0.2
+    two_before: float = 0.2
+    after: float = 0.2
+    opening_message: float = 0.2
+    long_reply: float = 0.6
+    long_reply_terms: int = 300
+    tiny_message: float = 0.2
+    tiny_terms: int = 30
+    conversation: float = 0.5
     declares: float = 0.6
     applies: float = 0.5
     symbol_in_sentence: float = 0.3
     file_name: float = 0.5
     folder: float = 0.25
     agreement: float = 0.5
-    neighbours: float = 0.2
     # How far path and agreement may lift the best source file over other kinds of document
     file_edge: float = 1.15
     # Texts with every word, and this share of the best BM25, are equals: the newer wins

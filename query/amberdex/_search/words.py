@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from amberdex._format.array import Array
-from amberdex._format.postings import BODY, LABEL, LABEL_SHIFT, MARKS, MARKS_SHIFT, Mark, Postings
+from amberdex._format.postings import BODY, LABEL, LABEL_SHIFT, Postings
 from amberdex._search.parse import Query
 from amberdex._search.weights import WEIGHTS
 from amberdex._store.corpus import Corpus
@@ -53,7 +53,7 @@ class Matches:
             floor = sample[-count]
         return best_of((self.bm25 >= floor if floor else self.bm25 > 0).nonzero()[0], self.bm25, count)
 
-    def marks(self, chunks: Array) -> Array:
+    def facts(self, chunks: Array) -> Array:
         """A row for each term and a column for each chunk, 0 where the chunk lacks the term."""
         wanted = chunks.astype(np.int32)
         nearest = np.full((2, len(self.terms), len(chunks)), -1, np.int32)
@@ -61,8 +61,8 @@ class Matches:
             if len(term.chunks):
                 at = term.chunks[:-1].searchsorted(wanted)
                 nearest[0, row], nearest[1, row] = term.chunks[at], term.facts[at]
-        marks: Array = ((nearest[1] & MARKS) >> MARKS_SHIFT | Mark.PRESENT) * (nearest[0] == wanted)
-        return marks.astype(np.uint8)
+        facts: Array = (nearest[1] * (nearest[0] == wanted)).view(np.uint32)
+        return facts
 
 
 def _term_scores(terms: list[str], corpus: Corpus) -> list[TermScores]:

@@ -1,9 +1,10 @@
 """The segments that a request may see, numbered through as if they were one. Nothing else can move its answer."""
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate
-from operator import call
+from operator import call, itemgetter
 from typing import Any, TypeVar
 
 import numpy as np
@@ -49,6 +50,13 @@ class Corpus:
         mask = np.zeros(self.chunk_count, np.bool_)
         for segment, start in zip(self.segments, self.chunk_starts, strict=False):
             mask[segment.drafts() + start] = True
+        return mask
+
+    @lazy
+    def is_reply(self) -> Array:
+        """For each document, whether an assistant or a tool said it."""
+        mask = np.zeros(self.document_count, np.bool_)
+        mask[self.lookup("role", ("assistant", "tool"))] = True
         return mask
 
     @lazy
@@ -111,6 +119,15 @@ class Corpus:
         """The documents with a value in a field that is compared as written, rising."""
         found = self.each(lambda n: self.segments[n].having(field) + self.document_starts[n], range(len(self.segments)))
         return np.sort(np.concatenate([NO_POSTINGS.chunks, *found]))
+
+    def files(self) -> list[tuple[str, int]]:
+        """The path and number of each document that is the only one of its file, rising."""
+        files = []
+        found = self.each(lambda segment: segment.every("path"), self.segments)
+        for (paths, numbers), start in zip(found, self.document_starts, strict=False):
+            counts = Counter(paths)
+            files += [(path, n + start) for path, n in zip(paths, numbers.tolist(), strict=True) if counts[path] == 1]
+        return sorted(files, key=itemgetter(1))
 
     def entry_of(self, document: int) -> SegmentEntry:
         return self.segments[bisect_right(self.document_starts, document) - 1].entry
