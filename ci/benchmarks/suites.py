@@ -25,11 +25,11 @@ def cases_of(data, name, part, *, split_as=None):
     folder = data / name
     cases = load_cases(folder / "cases.jsonl" if (folder / "cases.jsonl").exists() else folder)
     unit = _UNIT.get(split_as or name, lambda case: case.id)
-    chosen = set(_half(sorted(set(map(unit, cases))), part))
+    chosen = set(half(sorted(set(map(unit, cases))), part))
     return [case for case in cases if unit(case) in chosen]
 
 
-def _half(units, part):
+def half(units, part):
     return units[PARTS.index(part) :: 2]
 
 
@@ -42,7 +42,7 @@ def labelled_suites(given, *, draft=False):
         suites[name] = [(index, cases_of(data, name, given.part))]
     suites["code"] = [
         (indexed(given.code / labels.stem, folder / f"code-{labels.stem}", draft=draft), load_cases(labels))
-        for labels in _half(sorted(data.glob("code/labels/*.jsonl")), given.part)
+        for labels in half(sorted(data.glob("code/labels/*.jsonl")), given.part)
     ]
     # Django has two thirds of the reports, so it is the scorecard's part by itself.
     suites["reports"] = [

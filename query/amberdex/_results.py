@@ -59,6 +59,7 @@ class Response(_Result):
     next_offset: int | None
     hits: list[Hit]
     draft_vectors: int = 0
+    spellings: dict[str, list[str]] = field(default_factory=dict)
 
 
 @dataclass(slots=True, kw_only=True)

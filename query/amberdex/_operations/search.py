@@ -5,6 +5,8 @@ import numpy as np
 from amberdex._errors import InvalidRequest, NoSemantics
 from amberdex._format.array import Array
 from amberdex._operations.context import Context
+from amberdex._operations.wordings import wordings_of
+from amberdex._search.policy import Ranked
 from amberdex._results import Hit, Response
 from amberdex._search.filters import allowed_documents
 from amberdex._search.long_query import parsed
@@ -57,7 +59,10 @@ def _match(context: Context, corpus: Corpus, response: Response) -> tuple[list[H
     allowed = allowed_documents(corpus, request, snapshot.cache)
     if allowed is not None:
         allowed = allowed.take(corpus.layout.chunk_document)
-    wordings = _wordings(context, corpus, allowed, response)
+    wordings = wordings_of(context, corpus, allowed, response)
+    if corpus.drafts and response.mode != "lexical":
+        response.draft_vectors = corpus.drafts
+        response.warnings.append(_DRAFTS.format(corpus.drafts, corpus.chunk_count))
     end = request.offset + request.limit
     reranker = snapshot.reranker if request.rerank and context.can_rerank else None
     ranked = rank(wordings, corpus, allowed, request, max(end + 1, WEIGHTS.rerank_depth if reranker else 0))
@@ -65,52 +70,16 @@ def _match(context: Context, corpus: Corpus, response: Response) -> tuple[list[H
         ranked = rerank(ranked, corpus, reranker)
     if snapshot.manifest.fingerprint is None:
         response.warnings += _words_indexed_otherwise(context, corpus, wordings)
-    return ranked_hits(ranked[request.offset : end], corpus, explain=request.explain), len(ranked) > end
+    shown = ranked[request.offset : end]
+    response.spellings = _spellings(shown)
+    return ranked_hits(shown, corpus, explain=request.explain), len(ranked) > end
 
 
-def _wordings(context: Context, corpus: Corpus, allowed: Array | None, response: Response) -> list[Wording]:
-    request, snapshot = context.request, context.snapshot
-    texts = dict.fromkeys((request.query, *request.variants))
-    queries = [parsed(text, snapshot.analyzer, snapshot.manifest.synonyms) for text in texts]
-    queries = [query for query in queries if query.terms]
-    for query in queries:
-        response.synonyms |= query.synonyms
-
-    def match_words() -> list[Matches]:
-        return [Matches(query, corpus, allowed) for query in queries]
-
-    meanings: list[Meaning | None] = [None] * len(queries)
-    if response.mode == "lexical":
-        matches = match_words()
-    else:
-        matching = Task(match_words)  # while the model runs
-        meanings = [_embed(context, corpus, query, response) for query in queries]
-        matches = matching.result()
-        if corpus.drafts:
-            response.draft_vectors = corpus.drafts
-            response.warnings.append(_DRAFTS.format(corpus.drafts, corpus.chunk_count))
-    return [
-        Wording(query, own, meaning, by_words=response.mode != "semantic", is_variant=query.text != request.query, named=files_named(query, corpus))
-        for query, own, meaning in zip(queries, matches, meanings, strict=True)
-    ]
-
-
-def _embed(context: Context, corpus: Corpus, query: Query, response: Response) -> Meaning:
-    snapshot = context.snapshot
-    if response.model:
-        corpus.open_vectors()
-    encoder, whitening = snapshot.encoder, snapshot.whitening if corpus.drafts else None
-    final, draft = None, None
-    try:
-        if corpus.drafts < corpus.chunk_count:
-            final = unit_sum(np.array([weight * encoder.embed_query(text)[0] for text, weight in query.passages]))
-        if whitening is not None:
-            draft = unit_sum(np.array([w * draft_of_query(encoder, whitening, text) for text, w in query.passages]))
-    except Exception as error:  # onnxruntime raises bare Exception subclasses
-        raise NoSemantics(f"The model failed ({type(error).__name__}). Run `amberdex verify`.") from error
-    if final is not None and len(final) != encoder.settings.dimension:
-        raise NoSemantics("The vectors do not fit the model. Run `amberdex verify`.")
-    return Meaning(final, draft, encoder.settings.calibration)
+def _spellings(shown: list[Ranked]) -> dict[str, list[str]]:
+    spellings: dict[str, list[str]] = {}
+    for typed, meant in dict.fromkeys(pair for entry in shown for pair in entry.judged.wording.replaced.items()):
+        spellings.setdefault(typed, []).append(meant)
+    return spellings
 
 
 def _words_indexed_otherwise(context: Context, corpus: Corpus, wordings: list[Wording]) -> list[str]:

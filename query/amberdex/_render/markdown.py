@@ -20,6 +20,7 @@ def response_markdown(response: Response) -> str:
     for number, hit in enumerate(response.hits, 1):
         parts.append(f"{_heading(number, hit)}\n{hit.confidence}: {span(hit.reason)}\n{fence(hit.snippet)}")
     parts += [f"Synonyms of {span(word)}: {span(', '.join(others))}" for word, others in response.synonyms.items()]
+    parts += [f"{span(word)} also searched as {span(', '.join(meant))}" for word, meant in response.spellings.items()]
     if response.next_offset is not None:
         parts.append(f"More at offset {response.next_offset}.")
     return with_warnings(parts, response.warnings)

@@ -31,7 +31,7 @@ class Terminal:
     def response(self, response: Response) -> str:
         parts = [
             self._paint("quiet", one_line(f"{word} also searched as: {', '.join(others)}"))
-            for word, others in response.synonyms.items()
+            for word, others in (response.synonyms | response.spellings).items()
         ]
         parts += [self._hit(hit) for hit in response.hits]
         return "\n\n".join(parts)

@@ -7,8 +7,8 @@ import numpy as np
 
 from amberdex._format.array import Array
 from amberdex._format.manifest import Calibration
-from amberdex._search.meaning import Meaning
-from amberdex._search.retrieve import Candidates
+from amberdex._search.parse import CODE_SHAPED, SERIAL_ID, Query
+from amberdex._search.retrieve import Candidates, Wording
 from amberdex._search.signals import Signals
 from amberdex._search.weights import WEIGHTS
 from amberdex._store.corpus import Corpus
@@ -22,21 +22,50 @@ class Confidence(NamedTuple):
     margin: Array
 
 
-def judge(score: Array, signals: Signals, found: Candidates, corpus: Corpus, meaning: Meaning | None) -> Confidence:
-    coverage = signals.coverage
+def judge(score: Array, signals: Signals, found: Candidates, corpus: Corpus, wording: Wording) -> Confidence:
+    coverage, meaning = signals.coverage, wording.meaning
+    may_be_strong = _has_the_very_words(signals, wording.query)
     if not meaning:
         rare_words = np.minimum(coverage * signals.rare_words, WEIGHTS.most_rare_words)
         support = coverage + WEIGHTS.rare_word * rare_words - WEIGHTS.words_bar
-        may_be_strong, slack = coverage >= WEIGHTS.strong_coverage, WEIGHTS.follower_slack
+        may_be_strong |= (coverage >= WEIGHTS.strong_coverage) & (rare_words >= WEIGHTS.telling_words)
+        slack = WEIGHTS.follower_slack
     else:
-        support = _support_with_meaning(coverage, found, corpus, meaning.calibration)
-        may_be_strong = support > 0
+        calibration = meaning.calibration
+        closeness = (found.cosine - calibration.unrelated) / (calibration.related - calibration.unrelated)
+        support = _support_with_meaning(coverage, closeness, found, corpus)
+        may_be_strong |= (support > 0) & _is_about_the_same(closeness, signals, found, corpus)
         slack = min(WEIGHTS.follower_slack, WEIGHTS.bar_by_size * (_chance(corpus.chunk_count) - _chance(0)))
     margin = _margin(score, found)
     # Once something fits, the query belongs to this index, and its other hits need less; in a tiny index, no less.
     is_moderate = support > (-slack if support.max() > 0 else 0)
     is_strong = may_be_strong & (support + WEIGHTS.margin * margin >= WEIGHTS.strong_bar)
-    return Confidence(np.add(is_moderate, is_strong, dtype=np.int8), support, margin)
+    level = np.add(is_moderate, is_moderate & is_strong & (not wording.replaced), dtype=np.int8)
+    if SERIAL_ID.fullmatch(wording.query.text.strip()):
+        level *= coverage > 0
+    return Confidence(level, support, margin)
+
+
+def _has_the_very_words(signals: Signals, query: Query) -> Array:
+    """Every word, where the words single something out. "continue" and "list the files" are found anywhere."""
+    is_complete: Array = signals.coverage > WEIGHTS.complete
+    if signals.rare_words >= WEIGHTS.telling_words or CODE_SHAPED.search(query.text):
+        return is_complete
+    is_name = query.is_identifier and len(query.text) >= WEIGHTS.least_name_chars
+    return is_complete & (signals.symbol > 0 if is_name and signals.symbol is not None else False)
+
+
+def _is_about_the_same(closeness: Array, signals: Signals, found: Candidates, corpus: Corpus) -> Array:
+    """A prompt of many words, like a large index, comes close to something by chance."""
+    telling = min(signals.rare_words / WEIGHTS.most_rare_words, 1) ** 2
+    wordiness = min(max(signals.rare_words / WEIGHTS.wordy[0], 1), WEIGHTS.wordy[1] / WEIGHTS.wordy[0])
+    bar = WEIGHTS.same + WEIGHTS.same_by_words * math.log(wordiness)
+    bar += WEIGHTS.same_by_size * (_chance(corpus.chunk_count) - _chance(0))
+    evidence = closeness + WEIGHTS.same_coverage * telling * signals.coverage
+    if corpus.drafts:
+        evidence = evidence - WEIGHTS.draft_same * corpus.is_draft.take(found.chunk)
+    is_same: Array = evidence >= bar
+    return is_same
 
 
 def _chance(chunks: int) -> float:
@@ -44,8 +73,7 @@ def _chance(chunks: int) -> float:
     return math.sqrt(2 * math.log(max(chunks, WEIGHTS.fewest_chunks)))
 
 
-def _support_with_meaning(coverage: Array, found: Candidates, corpus: Corpus, calibration: Calibration) -> Array:
-    closeness = (found.cosine - calibration.unrelated) / (calibration.related - calibration.unrelated)
+def _support_with_meaning(coverage: Array, closeness: Array, found: Candidates, corpus: Corpus) -> Array:
     # A long text is a little close to everything.
     length = np.minimum(np.maximum(corpus.layout.chunk_length.take(found.chunk), WEIGHTS.short), WEIGHTS.long)
     bar = WEIGHTS.bar + WEIGHTS.bar_by_size * _chance(corpus.chunk_count) + WEIGHTS.bar_by_length * np.log(length)

@@ -11,7 +11,6 @@ from amberdex._search.parts import Parts, parts_of
 from amberdex._search.weights import WEIGHTS
 from amberdex._text.analyzer import WORD, Analyzer, fold
 
-_MOST_PAIRS = 512
 _MOST_SYMBOLS = 32
 # Times, addresses and request ids fill a log, and say nothing of its cause.
 _SERIAL = re.compile(r"[\d.-]+|[0-9a-fA-Fx-]*\d[0-9a-fA-Fx-]{5,}")
@@ -43,7 +42,6 @@ class LongQuery(Query):
             if len(self.terms) >= WEIGHTS.most_terms:
                 break
             self._add_word(raw, weights[raw], ignored, is_symbol=raw in used_as_code or bool(CODE_SHAPED.search(raw)))
-        self._add_pairs([*WORD.findall(" ".join([self._parts.opening, *self._parts.errors])), *raw_words])
 
     def _weights_of(self, counts: Counter[str]) -> dict[str, float]:
         weights = {}
@@ -72,15 +70,6 @@ class LongQuery(Query):
             self.concepts.append(Concept(raw, whole, of_parts))
         if is_symbol and whole not in self.symbols and len(self.symbols) < _MOST_SYMBOLS:
             self.symbols.append(whole)
-
-    def _add_pairs(self, raw_words: list[str]) -> None:
-        pairs: dict[tuple[int, int], None] = {}
-        for first, second in pairwise(self._analyzer.word(raw).whole for raw in raw_words):
-            if first in self._positions and second:
-                pairs[self._positions[first], follow_bits(second)] = None
-                if len(pairs) == _MOST_PAIRS:
-                    break
-        self.follows = list(pairs)
 
     def _concepts_in(self, line: str) -> list[int]:
         terms = set(self._analyzer.terms(line))

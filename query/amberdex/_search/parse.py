@@ -12,6 +12,8 @@ from amberdex._text.stopwords import stopwords
 
 _IDENTIFIER = re.compile(r"[@$]?\w+(?:(?:\.|::|->|#|\\|-)\w+)*(?:\(\))?!?")
 CODE_SHAPED = re.compile(r"\w_\w|[a-z][A-Z]|[A-Z]{2}[a-z]{2}|[A-Za-z]-?\d")
+# A ticket or a hash. It means nothing but itself, so neither its parts nor the model can stand in for it.
+SERIAL_ID = re.compile(r"[A-Za-z]{2,}-\d{2,}|(?=.*\d)(?=.*[a-f])[0-9a-f]{7,}")
 _ASKS_FOR = {
     Trait.TEST: frozenset("test tests testing spec specs fixture fixtures mock mocks".split()),
     Trait.EXAMPLE: frozenset("example examples sample samples demo demos benchmark benchmarks".split()),
@@ -29,9 +31,6 @@ class Concept(NamedTuple):
     parts: tuple[int, ...]
     synonyms: tuple[tuple[int, ...], ...] = ()
     is_bigram: bool = False
-    # The longer or nearby words that stand in for it, and how much of it they account for.
-    spellings: tuple[int, ...] = ()
-    likeness: float = 0.0
 
 
 def traits_asked_for(words: list[str]) -> int:
@@ -72,9 +71,9 @@ class Query:
         terms = _main_terms(self._analyzer, subject)
         return bool(terms) and all(term in self._positions for term in terms)
 
-    def add_spellings(self, concept: Concept, words: list[str], weight: float, likeness: float) -> None:
-        terms = tuple(self._term(term, word, weight) for word in words if (term := self._analyzer.word(word).whole))
-        self.concepts[self.concepts.index(concept)] = concept._replace(spellings=terms, likeness=likeness)
+    def discount(self, words: str, factor: float) -> None:
+        for term in set(self._analyzer.terms(words)) & self._positions.keys():
+            self.weights[self._positions[term]] *= factor
 
     def _ignored(self) -> frozenset[str]:
         stop = _stopwords(self._analyzer.language)

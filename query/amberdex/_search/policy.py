@@ -13,7 +13,7 @@ from amberdex._format.vocabulary import UNDATED, Trait
 from amberdex._request import CONFIDENCES, Request
 from amberdex._search.confidence import Confidence
 from amberdex._search.parse import Query
-from amberdex._search.retrieve import Candidates, Wording
+from amberdex._search.retrieve import MESSAGE, Candidates, Wording
 from amberdex._search.score import Score
 from amberdex._search.signals import Signals
 from amberdex._search.weights import WEIGHTS
@@ -62,8 +62,10 @@ def newer_first(score: Array, signals: Signals, found: Candidates) -> Array:
     # Being new makes up neither for a demotion nor for lacking the phrase.
     best = equals[score[equals].argmax()]
     equals = equals[(signals.prior[equals] == signals.prior[best]) & (found.phrase[equals] == found.phrase[best])]
+    # Messages may share one time, their session's. Of two in a thread, the later is the newer.
+    later = np.where(found.kind[equals] == MESSAGE, found.document[equals], 0)
     reordered = score.copy()
-    reordered[equals[np.lexsort((score[equals], found.updated_at[equals]))]] = np.sort(score[equals])
+    reordered[equals[np.lexsort((score[equals], later, found.updated_at[equals]))]] = np.sort(score[equals])
     return reordered
 
 
@@ -88,12 +90,18 @@ def confident_in_order(wordings: list[Judged], request: Request) -> list[tuple[f
     """The best first: each confident candidate's negated score and time, its wording's position, and its row."""
     least = CONFIDENCES.index(request.min_confidence)
     found: list[tuple[float, int, int, int]] = []
+    least_exact = np.inf  # guesses come last among the wordings, and rank below every text with the words as typed
     for position, judged in enumerate(wordings):
         rows = (judged.confidence.level >= least).nonzero()[0]
         score = judged.score.total.take(rows)
         if len(wordings) > 1:  # each wording's best scores alike, so the surer wording must lead
             sureness = np.clip(1 + judged.confidence.support.max(), *WEIGHTS.sureness)
             score = score * (WEIGHTS.variant if position else 1) * sureness
+        if judged.wording.replaced and len(score):
+            score = score * WEIGHTS.guess
+            score *= min(1, WEIGHTS.guess * least_exact / (score.max() or 1))
+        elif len(wordings) > 1:
+            least_exact = score[judged.signals.coverage.take(rows) > WEIGHTS.complete].min(initial=least_exact)
         times = judged.found.updated_at.take(rows)
         found += zip((-score.round(6)).tolist(), (-times).tolist(), repeat(position), rows.tolist())
     return sorted(found)

@@ -44,12 +44,12 @@ def _judged(wording: Wording, found: Candidates, corpus: Corpus, request: Reques
     signals = gather_signals(wording, found, corpus)
 
     is_rrf = request.fusion == "rrf" and signals.words_share is not None
-    score = reciprocal_ranks(found) if is_rrf else blended(signals, found, corpus)
+    score = reciprocal_ranks(found) if is_rrf else blended(signals, found, corpus, is_long=wording.query.is_long)
 
     total = score.total
     if wording.by_words and corpus.layout.has_dates and not is_rrf:
         total = policy.newer_first(total, signals, found)
-    confidence = judge(total, signals, found, corpus, wording.meaning)
+    confidence = judge(total, signals, found, corpus, wording)
     if ruling_out := policy.rows_ruling_out(wording.query, found, corpus):
         total = policy.ruling_out_last(total, list(ruling_out), found, confidence)
     if is_rrf:

@@ -10,6 +10,7 @@ from amberdex._format.vocabulary import KINDS, Trait
 from amberdex._search.meaning import Meaning
 from amberdex._search.parse import Query
 from amberdex._search.phrases import with_phrase
+from amberdex._search.time_hint import TimeHint
 from amberdex._search.weights import WEIGHTS
 from amberdex._search.words import Matches, best_of
 from amberdex._store.corpus import Corpus
@@ -22,7 +23,7 @@ _SYMBOL = (Mark.DECLARES | Mark.APPLIES) << MARKS_SHIFT
 
 
 class Wording(NamedTuple):
-    """The query or one of its variants, ready for both arms. Without a `meaning` it runs on words alone."""
+    """The query, a variant or a guess at its spelling, ready for both arms. Without a `meaning` it runs on words alone."""
 
     query: Query
     matches: Matches
@@ -31,6 +32,9 @@ class Wording(NamedTuple):
     is_variant: bool
     # The documents that it names by their path, each with how surely.
     named: dict[int, float]
+    time: TimeHint | None
+    # In a guess at the spelling, each word as typed and what stands in for it.
+    replaced: dict[str, str]
 
 
 class Candidates(NamedTuple):
@@ -61,6 +65,8 @@ def retrieve(wording: Wording, corpus: Corpus, allowed: Array | None, depth: int
     if meaning:
         pools.append(meaning.nearest(corpus, depth, allowed))
         has_more = has_more or len(pools[-1]) >= depth
+    if wording.time:
+        pools += _of_that_time(wording, wording.time, corpus, allowed, depth)
     chunks = np.concatenate([*pools, phrases])
     if layout.has_messages:
         chunks = _with_neighbours(chunks, layout, allowed if meaning else matches.bm25)
@@ -104,6 +110,16 @@ def _by_words(wording: Wording, layout: Layout, depth: int) -> list[Array]:
     for document in wording.named:
         own = np.arange(*layout.first_chunk[document : document + 2])
         pools.append(best_of(own, bm25, WEIGHTS.chunks_of_named_file))
+    return pools
+
+
+def _of_that_time(wording: Wording, time: TimeHint, corpus: Corpus, allowed: Array | None, depth: int) -> list[Array]:
+    timely = time.fit.take(corpus.layout.chunk_document) > 0
+    if allowed is not None:
+        timely &= allowed
+    pools = [best_of(timely.nonzero()[0], wording.matches.bm25, depth)] if wording.by_words else []
+    if wording.meaning and timely.any():
+        pools.append(wording.meaning.nearest(corpus, depth, timely))
     return pools
 
 

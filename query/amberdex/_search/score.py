@@ -19,13 +19,14 @@ class Score(NamedTuple):
     context: Array | None = None
 
 
-def blended(signals: Signals, found: Candidates, corpus: Corpus) -> Score:
+def blended(signals: Signals, found: Candidates, corpus: Corpus, *, is_long: bool) -> Score:
     """(relevance + lifts + bonuses) * prior."""
     total, agreement, context = _relevance(signals), None, None
     if signals.pairs is not None:
         total = total + signals.pairs
     if signals.is_file.any():
-        agreement = WEIGHTS.agreement * _agreement(total, found) * signals.is_file
+        weight = WEIGHTS.agreement_for_long_query if is_long else WEIGHTS.agreement
+        agreement = weight * _agreement(total, found) * signals.is_file
         lift = agreement if signals.path is None else agreement + signals.path
         total = _lifted(total, lift, signals.is_file, WEIGHTS.file_edge)
     if corpus.layout.has_messages and (is_message := found.kind == MESSAGE).any():
@@ -34,6 +35,8 @@ def blended(signals: Signals, found: Candidates, corpus: Corpus) -> Score:
     for bonus in (signals.phrase, signals.symbol, signals.named):
         if bonus is not None:
             total = total + bonus
+    if signals.timely is not None:
+        total = total * (1 + WEIGHTS.timely * signals.timely)
     return Score(total * signals.prior, agreement, context)
 
 

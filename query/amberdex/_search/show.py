@@ -21,9 +21,9 @@ _DEMOTED_AS = {
     Trait.EXAMPLE: "example code",
     Trait.VENDORED: "vendored code",
     Trait.SUPERSEDED: "deprecated or superseded",
-    Trait.SUBAGENT: "sub-agent",
+    Trait.SUBAGENT: "sub-agent or headless run",
 }
-_EXPLAINED_SIGNALS = ("coverage", "words", "meaning", "words_share", "path", "phrase", "symbol", "pairs", "named", "prior")
+_EXPLAINED_SIGNALS = ("coverage", "words", "meaning", "words_share", "path", "phrase", "symbol", "pairs", "named", "timely", "prior")
 
 
 def describe(segment: SegmentEntry, row: DocumentRow) -> dict[str, Any]:
@@ -147,6 +147,9 @@ def _reason(entry: Ranked, marks: list[int]) -> str:
     query, reasons = wording.query, []
     if wording.is_variant:
         reasons.append(f'variant "{query.text[:80]}"')
+    reasons += [f"{meant} for {typed}" for typed, meant in wording.replaced.items()]
+    if wording.time and wording.time.fit.item(entry.document) == 1:
+        reasons.append(f'dated "{wording.time.words}"')
     if found.phrase.item(row):
         reasons.append("exact phrase")
     words = []

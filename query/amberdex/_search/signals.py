@@ -10,6 +10,7 @@ import numpy as np
 from amberdex._format.array import Array
 from amberdex._format.postings import Mark
 from amberdex._format.vocabulary import KINDS, Trait
+from amberdex._search.parse import SERIAL_ID
 from amberdex._search.retrieve import MESSAGE, Candidates, Wording
 from amberdex._search.weights import WEIGHTS
 from amberdex._store.corpus import Corpus
@@ -43,6 +44,8 @@ class Signals:
     pairs: Array | None = None
     # The query names the file.
     named: Array | None = None
+    # How well the document's date fits a time that the query names.
+    timely: Array | None = None
 
 
 def gather_signals(wording: Wording, found: Candidates, corpus: Corpus) -> Signals:
@@ -52,11 +55,13 @@ def gather_signals(wording: Wording, found: Candidates, corpus: Corpus) -> Signa
     signals = Signals(coverage, rare_words, is_file, _prior(wording, found))
     if wording.meaning:
         signals.meaning = relative(np.maximum(found.cosine - wording.meaning.calibration.unrelated, 0))
+    if wording.time:
+        signals.timely = wording.time.fit.take(found.document)
     if not wording.by_words:
         return signals
 
     of_chunk = relative(found.bm25)
-    document_share = np.where(is_file, WEIGHTS.document_in_files, WEIGHTS.document_in_prose)
+    document_share = np.where(is_file, WEIGHTS.document_for_long_query if query.is_long else WEIGHTS.document_in_files, WEIGHTS.document_in_prose)
     signals.words = of_chunk + document_share * (relative(found.document_bm25) - of_chunk)
     signals.words += WEIGHTS.coverage_in_words * (relative(coverage) - signals.words)
     if wording.meaning:
@@ -75,7 +80,7 @@ def gather_signals(wording: Wording, found: Candidates, corpus: Corpus) -> Signa
         signals.phrase = WEIGHTS.phrase * found.phrase
     if query.symbols:
         signals.symbol = _symbol_bonus(wording, found, shares)
-    if len(query.follows) > 1:
+    if len(query.follows) > 1 and corpus.layout.has_messages:
         signals.pairs = _pairs(wording, found, shares)
     if wording.named:
         sureness = [wording.named.get(document, 0) for document in found.document.tolist()]
@@ -109,10 +114,8 @@ def _coverage(wording: Wording, found: Candidates, chunk_count: int) -> tuple[Ar
         is_unseen_bigram = concept.is_bigram and not frequencies[concept.whole]
         weights[concept.whole] = rarities[concept.whole] * (WEIGHTS.unseen_bigram if is_unseen_bigram else 1)
         weights[concept.whole] *= query.weights[concept.whole]
-        if concept.spellings:
-            stand_in = concept.likeness * present[list(concept.spellings)].max(axis=0)
-            np.maximum(covered[concept.whole], stand_in, out=covered[concept.whole])
-        for terms in filter(None, (concept.parts, *concept.synonyms)):
+        parts = () if concept.parts and SERIAL_ID.fullmatch(concept.word) else concept.parts
+        for terms in filter(None, (parts, *concept.synonyms)):
             own = np.array([rarities[term] for term in terms], dtype=np.float32)
             np.maximum(covered[concept.whole], (own / own.sum()) @ present[list(terms)], out=covered[concept.whole])
     rarity = sum(weights)
@@ -150,7 +153,7 @@ def _pairs(wording: Wording, found: Candidates, shares: Array) -> Array:
     terms, bits = np.array(wording.query.follows, np.uint32).T
     is_followed = found.follows[terms] & bits[:, None] == bits[:, None]
     share: Array = (shares[terms] * (bits != 0)) @ is_followed
-    return share * np.where(found.kind == MESSAGE, WEIGHTS.pairs_in_messages, WEIGHTS.pairs)
+    return share * (found.kind == MESSAGE) * WEIGHTS.pairs_in_messages
 
 
 def _symbol_bonus(wording: Wording, found: Candidates, shares: Array) -> Array:

@@ -45,15 +45,20 @@ class Weights:
 
     # Added to a score
     phrase: float = 0.5
-    pairs: float = 0.3
+    document_for_long_query: float = 0.2
+    timely: float = 0.6
+    days_told: float = 7
+    time_words: float = 0.3
+    guess: float = 0.9
+    agreement_for_long_query: float = 0.25
     pairs_in_messages: float = 0.3
     coverage_in_words: float = 0.0
     lone: bool = True
-    named_file: float = 0.3
+    named_file: float = 0.2
     named_power: float = 0.5
     chunks_of_named_file: int = 3
     symbol_in_long_query: float = 0.3
-    words_for_long_query: float = 0.5
+    words_for_long_query: float = 0.6
     opening_meaning: float = 1.0
     error_meaning: float = 0.0
     most_terms: int = 256
@@ -122,6 +127,16 @@ class Weights:
     margin: float = 4.0
     most_margin: float = 0.05
     strong_bar: float = 0.15
+    # A strong hit has all of this many rare words' worth, or declares a name of this length
+    telling_words: float = 1.5
+    least_name_chars: int = 3
+    # Or else closeness and coverage pass this bar, which rises with the index, and with a query between these sizes
+    same: float = 0.8
+    same_coverage: float = 0.6
+    same_by_size: float = 0.22
+    same_by_words: float = 0.4
+    wordy: tuple[float, float] = (4.0, 12.0)
+    draft_same: float = 0.0
 
     # Draft vectors say less. Their part of the share that meaning would have
     draft_meaning: float = 0.5

@@ -158,6 +158,8 @@ def _notes(response: Response, room: int) -> list[str]:
     notes = [_DRAFTS] if response.draft_vectors else []
     about_drafts = f"{response.draft_vectors:,} of "
     warnings = [text for text in dict.fromkeys(response.warnings) if not (notes and text.startswith(about_drafts))]
+    if meant := [word for words in response.spellings.values() for word in words]:
+        notes.append(f"Also searched as {_clipped(', '.join(meant), _LABEL_CHARS)}.")
     for position, warning in enumerate(warnings):
         note = f"Warning: {_clipped(warning, _WARNING_CHARS)}"
         if len("\n".join([*notes, note])) > room // 5:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import accumulate
 from operator import call, itemgetter
 from typing import Any, TypeVar
@@ -67,6 +67,14 @@ class Corpus:
     def postings(self, terms: Sequence[str]) -> list[Postings]:
         found = self.each(lambda segment: segment.postings(terms), self.searchable)
         return found[0] if len(found) == 1 else [self._joined(parts) for parts in zip(*found, strict=True)]
+
+    def words_starting(self, prefix: str) -> list[str]:
+        found = self.each(lambda segment: segment.words_starting(prefix), self.searchable)
+        return sorted({word for words in found for word in words})
+
+    def words_among(self, wanted: Collection[str]) -> list[str]:
+        found = self.each(lambda segment: segment.words_among(wanted), self.searchable if wanted else [])
+        return sorted({word for words in found for word in words})
 
     def documents(self, numbers: Sequence[int]) -> list[DocumentRow]:
         """A file's many chunks share one row, so recent ones are kept."""

@@ -3,7 +3,7 @@
 Documents and chunks get the numbers that a clean build would give them, so nothing above can tell the difference.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -70,6 +70,9 @@ class OverlaidSegment(Segment):
     def words_starting(self, prefix: str) -> list[str]:
         """Until the overlays are folded in, also those that only a removed document had."""
         return sorted({word for part in self._parts for word in part.words_starting(prefix)})
+
+    def words_among(self, wanted: Collection[str]) -> list[str]:
+        return sorted({word for part in self._parts for word in part.words_among(wanted)})
 
     def documents(self, numbers: Sequence[int]) -> list[DocumentRow]:
         return self._rows(self._whole.documents, numbers, Segment.documents)

@@ -1,6 +1,6 @@
 """One segment, as the search sees it: arrays and rows, read in place from the files of format 2."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -45,6 +45,9 @@ class Segment:
 
     def words_starting(self, prefix: str) -> list[str]:
         return self._terms.words_starting(prefix)
+
+    def words_among(self, wanted: Collection[str]) -> list[str]:
+        return self._terms.words_among(wanted)
 
     def documents(self, numbers: Sequence[int]) -> list[DocumentRow]:
         return self.document_table.read(numbers)

@@ -1,7 +1,7 @@
 """A segment of format 1, which cannot be read in place: DuckDB makes the same arrays and rows from it."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -54,6 +54,10 @@ class Version1Segment(Segment):
         """Format 1 has only the stems."""
         sql = "SELECT term FROM {table} WHERE starts_with(term, ?) ORDER BY term"
         return [term for (term,) in self._rows("terms", sql, [prefix])]
+
+    def words_among(self, wanted: Collection[str]) -> list[str]:
+        sql = "SELECT term FROM {table} WHERE term IN (SELECT unnest(string_split(?, ' '))) ORDER BY term"
+        return [term for (term,) in self._rows("terms", sql, [" ".join(wanted)])]
 
     def documents(self, numbers: Sequence[int]) -> list[DocumentRow]:
         return list(map(DocumentRow._make, self._numbered("documents", DocumentRow._fields, numbers)))

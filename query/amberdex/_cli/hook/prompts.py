@@ -20,6 +20,8 @@ _NOTIFICATIONS = (
 )
 _PREAMBLE = re.compile(r"\s*<(system-reminder|ide_opened_file|ide_selection)>.*?(?:</\1>|\Z)", re.DOTALL)
 _SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s+|\Z)")
+# "Yes", "next" and "done" answer the agent, even where a function has that name.
+_ONE_PLAIN_WORD = re.compile(r"[A-Za-z]?[a-z]*[.!]*")
 # A command's text with fewer words and fewer characters is a setting, as in `/deploy staging`.
 _LEAST_WORDS = 3
 _LEAST_CHARS = 16
@@ -37,4 +39,6 @@ def query_of(prompt: str) -> str:
         text = text[command.end() :]
         if len(text.split()) < _LEAST_WORDS and len(text) < _LEAST_CHARS:
             return ""
+    if _ONE_PLAIN_WORD.fullmatch(text):
+        return ""
     return text if any(map(str.isalnum, text)) else ""

@@ -74,7 +74,7 @@ async function search(offset = 0) {
   pending = new AbortController();
   try {
     const result = await call("search", request(offset), pending.signal);
-    const synonyms = Object.entries(result.synonyms).map(([word, others]) => `${word} also searched as: ${others.join(", ")}`);
+    const synonyms = Object.entries({ ...result.synonyms, ...result.spellings }).map(([word, others]) => `${word} also searched as: ${others.join(", ")}`);
     find("#warnings").replaceChildren(...[...result.warnings, ...synonyms].map((text) => element("li", "", text)));
     if (!result.hits.length && !offset) {
       return showEmpty("Nothing fits", "Try other words, fewer filters, another scope, or any confidence.");

@@ -1,0 +1,85 @@
+"""A request's query, its variants and the guesses at its spelling, each made ready for both arms."""
+
+import numpy as np
+
+from amberdex._errors import NoSemantics
+from amberdex._format.array import Array
+from amberdex._operations.context import Context
+from amberdex._results import Response
+from amberdex._search.long_query import parsed
+from amberdex._search.meaning import Meaning
+from amberdex._search.named_files import files_named
+from amberdex._search.parse import Query
+from amberdex._search.retrieve import Wording
+from amberdex._search.spelling import guesses
+from amberdex._search.time_hint import time_hint
+from amberdex._search.weights import WEIGHTS
+from amberdex._search.words import Matches
+from amberdex._store.corpus import Corpus
+from amberdex._store.task import Task
+from amberdex._text.drafts import draft_of_query, unit_sum
+
+
+def wordings_of(context: Context, corpus: Corpus, allowed: Array | None, response: Response) -> list[Wording]:
+    """Notes in the response which synonyms apply."""
+    request = context.request
+    texts = list(dict.fromkeys((request.query, *request.variants)))
+    wordings = _prepared(texts, context, corpus, allowed, response.mode)
+    for wording in wordings:
+        response.synonyms |= wording.query.synonyms
+    if not wordings or response.mode == "semantic":
+        return wordings
+
+    def is_common_word(word: str) -> bool:
+        """The model's vocabulary serves as the language's dictionary."""
+        return response.mode != "lexical" and len(context.snapshot.encoder.tokens(word)) == 1
+
+    first = wordings[0]
+    for guess in guesses(first.query, first.matches.frequencies, corpus, context.snapshot.analyzer, is_common_word):
+        guessed = _prepared([guess.text], context, corpus, allowed, response.mode)
+        wordings += [wording._replace(is_variant=False, replaced=guess.replaced) for wording in guessed]
+    return wordings
+
+
+def _prepared(texts: list[str], context: Context, corpus: Corpus, allowed: Array | None, mode: str) -> list[Wording]:
+    snapshot = context.snapshot
+    queries = [parsed(text, snapshot.analyzer, snapshot.manifest.synonyms) for text in texts]
+    queries = [query for query in queries if query.terms]
+
+    def by_words(query: Query) -> Wording:
+        if hint := time_hint(query, corpus):
+            query.discount(hint.words, WEIGHTS.time_words)
+        return Wording(
+            query,
+            Matches(query, corpus, allowed),
+            meaning=None,
+            by_words=mode != "semantic",
+            is_variant=query.text != context.request.query,
+            named=files_named(query, corpus),
+            time=hint,
+            replaced={},
+        )
+
+    if mode == "lexical":
+        return list(map(by_words, queries))
+    matching = Task(lambda: list(map(by_words, queries)))  # while the model runs
+    meanings = [_embed(context, corpus, query) for query in queries]
+    return [wording._replace(meaning=meaning) for wording, meaning in zip(matching.result(), meanings, strict=True)]
+
+
+def _embed(context: Context, corpus: Corpus, query: Query) -> Meaning:
+    snapshot = context.snapshot
+    if snapshot.manifest.model:
+        corpus.open_vectors()
+    encoder, whitening = snapshot.encoder, snapshot.whitening if corpus.drafts else None
+    final, draft = None, None
+    try:
+        if corpus.drafts < corpus.chunk_count:
+            final = unit_sum(np.array([weight * encoder.embed_query(text)[0] for text, weight in query.passages]))
+        if whitening is not None:
+            draft = unit_sum(np.array([w * draft_of_query(encoder, whitening, text) for text, w in query.passages]))
+    except Exception as error:  # onnxruntime raises bare Exception subclasses
+        raise NoSemantics(f"The model failed ({type(error).__name__}). Run `amberdex verify`.") from error
+    if final is not None and len(final) != encoder.settings.dimension:
+        raise NoSemantics("The vectors do not fit the model. Run `amberdex verify`.")
+    return Meaning(final, draft, encoder.settings.calibration)

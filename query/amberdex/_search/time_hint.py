@@ -1,0 +1,35 @@
+"""A time that a question names favours the documents of that time. It hides none."""
+
+import time
+from typing import NamedTuple
+
+import numpy as np
+
+from amberdex._format.array import Array
+from amberdex._search.parse import Query
+from amberdex._search.weights import WEIGHTS
+from amberdex._store.corpus import Corpus
+
+_DAY_MS = 86_400_000
+
+
+class TimeHint(NamedTuple):
+    words: str
+    # For each document, 1 within the time named, falling to 0 over the days after it.
+    fit: Array
+
+
+def time_hint(query: Query, corpus: Corpus) -> TimeHint | None:
+    """None unless some document is of that time. The dates in a pasted log are not what is asked about."""
+    if query.is_long or not corpus.layout.has_dates:
+        return None
+    from amberdex._times import period_named
+
+    times = corpus.layout.updated_at
+    period = period_named(query.text, int(time.time() * 1000), int(times.max()))
+    if period is None:
+        return None
+    # People tell of a thing for some days after it happened.
+    days_after = (np.maximum(times, period.end) - period.end) / _DAY_MS
+    fit = (times >= period.start) * np.maximum(1 - days_after / WEIGHTS.days_told, 0)
+    return TimeHint(period.words, fit.astype(np.float32)) if fit.any() else None
