@@ -75,7 +75,7 @@ def test_a_phrase_beats_any_number_of_its_scattered_words(index_of):
 def test_the_stemmer_is_the_index_s(index_of):
     records = notes(wanted="las canciones nuevas", other="otra cosa")
     assert ids(index_of(records, stemmer="spanish").search("canción", mode="lexical")) == ["wanted"]
-    assert ids(index_of(records, stemmer="none").search("canción", mode="lexical")) == []
+    assert index_of(records, stemmer="none").search("canción", mode="lexical").spellings == {"canción": ["canciones"]}
 
 
 def bm25_of(index, query):

@@ -103,5 +103,5 @@ def test_sound_terms_raise_no_alarm(old_index_of):
     index = old_index_of(
         {"records.jsonl": RECORDS, "a.md": "# Retries\n\n## Back-off\nwait", "p.py": "def aB():\n  pass\n"}
     )
-    response = index.search("interval internet zebrax 密钥 x", mode="lexical", min_confidence="weak")
+    response = index.search("interval internet zebraxy 密钥 x", mode="lexical", min_confidence="weak")
     assert (ids(response), response.warnings, index.verify().ok) == (["retry"], [], True)

@@ -77,7 +77,7 @@ def added(*lines):
 def test_with_the_model_it_adds_this_projects_memory_once_until_a_compaction(tmp_path):
     sources = {
         "shop/memories.jsonl": [{"id": "port", "text": PORT, "updated_at": "2026-03-01"}, *OTHERS],
-        "shop/archive/old.md": "The staging database listens on port 1111.",
+        "shop/old.md": "---\narchived: true\n---\nThe staging database listens on port 1111.",
         "blog/db.md": "The staging database listens on port 2222.",
     }
     write(tmp_path, sources)
@@ -111,14 +111,14 @@ def test_the_current_conversation_is_left_out(build):
         ("[" * 9000, [], "not JSON"),
         ("[]", [], "no prompt"),
         ('{"prompt": 3}', [], "3 as its prompt"),
-        ('{"prompt": "a", "hook_event_name": "Stop"}', [], "'Stop'"),
-        ('{"prompt": "a", "cwd": "gone"}', [], "gone"),
-        ('{"prompt": "a"}', [], "no .amberdex/"),
-        ('{"prompt": "a"}', ["--wrong", "--help"], "--wrong"),
-        ('{"prompt": "a"}', ["--index"], "--index"),
-        ('{"prompt": "a"}', ["--index", "index", "--scope", "none"], "Unknown scope"),
-        ('{"prompt": "a", "transcript_path": "src"}', ["--index", "index"], "src"),
-        ('{"prompt": "a"}', ["--index", "index"], "damaged"),
+        ('{"prompt": "a b", "hook_event_name": "Stop"}', [], "'Stop'"),
+        ('{"prompt": "a b", "cwd": "gone"}', [], "gone"),
+        ('{"prompt": "a b"}', [], "no .amberdex/"),
+        ('{"prompt": "a b"}', ["--wrong", "--help"], "--wrong"),
+        ('{"prompt": "a b"}', ["--index"], "--index"),
+        ('{"prompt": "a b"}', ["--index", "index", "--scope", "none"], "Unknown scope"),
+        ('{"prompt": "a b", "transcript_path": "src"}', ["--index", "index"], "src"),
+        ('{"prompt": "a b"}', ["--index", "index"], "damaged"),
     ],
     ids=lambda value: str(value)[:30],
 )
@@ -180,7 +180,7 @@ def test_only_what_was_typed_is_searched(prompt, query):
 
 
 def test_a_long_prompt_is_cut():
-    assert query_of("x" * (MAX_QUERY_CHARS + 1)) == "x" * MAX_QUERY_CHARS
+    assert query_of("x y " * MAX_QUERY_CHARS) == "x y " * (MAX_QUERY_CHARS // 4)
 
 
 def test_a_short_memory_comes_whole_and_a_long_note_as_its_matching_lines(index_of):

@@ -30,7 +30,6 @@ class LongQuery(Query):
         # A report mentions tests and examples in passing.
         self.asks_for = traits_asked_for([fold(raw) for raw in WORD.findall(parts.opening)])
         self.passages = [(parts.opening, WEIGHTS.opening_meaning)]
-        self.passages += [(error, WEIGHTS.error_meaning / len(parts.errors)) for error in parts.errors]
         self.passages += [(passage, 1 / len(parts.passages)) for passage in parts.passages]
         self.key_lines = [self._concepts_in(line) for line in (parts.opening, *parts.errors)]
 

@@ -22,8 +22,9 @@ def in_conversation(score: Array, found: Candidates, corpus: Corpus) -> Array:
 
     # "Yes, the second one" says nothing without the question.
     shortness = np.exp(-length / WEIGHTS.short_reply_terms)
-    around = (WEIGHTS.before + WEIGHTS.before_short_reply * shortness) * score_at(-1)
-    around += WEIGHTS.two_before * score_at(-2) + WEIGHTS.after * score_at(1)
+    around = WEIGHTS.before_short_reply * shortness * score_at(-1)
+    # A speaker goes on with their own last point, and a conversation opens with its subject.
+    around += WEIGHTS.two_before * score_at(-2)
     around += WEIGHTS.opening_message * (thread == documents)
 
     _, thread_firsts, own_thread = np.unique(thread, return_index=True, return_inverse=True)
@@ -32,6 +33,5 @@ def in_conversation(score: Array, found: Candidates, corpus: Corpus) -> Array:
     # A long reply has every word of the request that it answers, and many more.
     is_reply = corpus.is_reply.take(documents)
     weight = 1 - WEIGHTS.long_reply * is_reply * np.minimum(length / WEIGHTS.long_reply_terms, 1)
-    weight *= 1 - WEIGHTS.tiny_message * (1 - np.minimum(length / WEIGHTS.tiny_terms, 1))
     total: Array = (score + around.take(owner)) * weight.take(owner) + WEIGHTS.conversation * of_thread.take(owner)
     return total

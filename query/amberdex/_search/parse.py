@@ -20,6 +20,8 @@ _ASKS_FOR = {
     Trait.VENDORED: frozenset("vendor vendored thirdparty third-party".split()),
     Trait.SUPERSEDED: frozenset("deprecated superseded legacy obsolete".split()),
 }
+# "Routes handle" may well be a name.
+_NAME_WORDS = 2
 _stopwords = lru_cache(stopwords)
 
 
@@ -101,7 +103,7 @@ class Query:
             if is_new:
                 parts = [part for part in word.parts if part not in ignored]
                 self.concepts.append(Concept(raw, previous, tuple(self._term(part, folded) for part in parts)))
-            if self.is_identifier or CODE_SHAPED.search(raw):
+            if self.is_identifier or len(raw_words) <= _NAME_WORDS or CODE_SHAPED.search(raw):
                 self.symbols.append(previous)
         if previous is not None:
             self.follows.append((previous, 0))

@@ -19,6 +19,9 @@ from amberdex._search.signals import Signals
 from amberdex._search.weights import WEIGHTS
 from amberdex._store.corpus import Corpus
 
+# Scores are compared to six places.
+_LEAST_STEP = 2e-6
+
 
 class Judged(NamedTuple):
     """The candidates of one wording, with the outcome of each step."""
@@ -65,7 +68,8 @@ def newer_first(score: Array, signals: Signals, found: Candidates) -> Array:
     # Messages may share one time, their session's. Of two in a thread, the later is the newer.
     later = np.where(found.kind[equals] == MESSAGE, found.document[equals], 0)
     reordered = score.copy()
-    reordered[equals[np.lexsort((score[equals], later, found.updated_at[equals]))]] = np.sort(score[equals])
+    in_time = np.lexsort((score[equals], later, found.updated_at[equals]))
+    reordered[equals[in_time]] = np.sort(score[equals]) + _LEAST_STEP * (later[in_time] > 0).cumsum()
     return reordered
 
 
@@ -98,10 +102,11 @@ def confident_in_order(wordings: list[Judged], request: Request) -> list[tuple[f
             sureness = np.clip(1 + judged.confidence.support.max(), *WEIGHTS.sureness)
             score = score * (WEIGHTS.variant if position else 1) * sureness
         if judged.wording.replaced and len(score):
-            score = score * WEIGHTS.guess
+            score = score * (WEIGHTS.lone_guess if len(judged.wording.query.words) == 1 else WEIGHTS.guess)
             score *= min(1, WEIGHTS.guess * least_exact / (score.max() or 1))
         elif len(wordings) > 1:
-            least_exact = score[judged.signals.coverage.take(rows) > WEIGHTS.complete].min(initial=least_exact)
+            as_typed = judged.found.marks[[concept.whole for concept in judged.wording.query.concepts]].all(axis=0)
+            least_exact = score[as_typed.take(rows)].min(initial=least_exact)
         times = judged.found.updated_at.take(rows)
         found += zip((-score.round(6)).tolist(), (-times).tolist(), repeat(position), rows.tolist())
     return sorted(found)

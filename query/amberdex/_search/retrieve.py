@@ -17,7 +17,7 @@ from amberdex._store.corpus import Corpus
 from amberdex._store.layout import Layout
 
 MESSAGE = KINDS.index("message")
-_NEARBY = np.array([-2, -1, 1, 2])
+_FOLLOWING = np.array([1, 2])
 _NOTHING = np.empty(0, dtype=np.intp)
 _SYMBOL = (Mark.DECLARES | Mark.APPLIES) << MARKS_SHIFT
 
@@ -135,9 +135,9 @@ def _newest_equals(bm25: Array, best: Array, layout: Layout) -> Array:
 
 
 def _with_neighbours(chunks: Array, layout: Layout, eligible: Array | None) -> Array:
-    """A message next to a good one may be the answer."""
+    """A message that follows a good one may be the answer."""
     messages = chunks[layout.kind[layout.chunk_document[chunks]] == MESSAGE]
-    nearby = (messages[:, None] + _NEARBY).ravel().clip(0, len(layout.chunk_document) - 1)
+    nearby = (messages[:, None] + _FOLLOWING).ravel().clip(0, len(layout.chunk_document) - 1)
     return np.concatenate([chunks, nearby if eligible is None else nearby[eligible[nearby] > 0]])
 
 

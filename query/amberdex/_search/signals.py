@@ -61,9 +61,11 @@ def gather_signals(wording: Wording, found: Candidates, corpus: Corpus) -> Signa
         return signals
 
     of_chunk = relative(found.bm25)
-    document_share = np.where(is_file, WEIGHTS.document_for_long_query if query.is_long else WEIGHTS.document_in_files, WEIGHTS.document_in_prose)
+    in_files = WEIGHTS.document_for_long_query if query.is_long else WEIGHTS.document_in_files
+    document_share = np.where(is_file, in_files, WEIGHTS.document_in_prose)
     signals.words = of_chunk + document_share * (relative(found.document_bm25) - of_chunk)
-    signals.words += WEIGHTS.coverage_in_words * (relative(coverage) - signals.words)
+    if not query.is_long:
+        signals.words += WEIGHTS.coverage_in_words * (relative(coverage) - signals.words)
     if wording.meaning:
         signals.words_share = _words_share(wording, found, signals, corpus)
         is_snippet = (found.kind == _CODE) & ~is_file
@@ -73,7 +75,7 @@ def gather_signals(wording: Wording, found: Candidates, corpus: Corpus) -> Signa
             signals.words_share = 1 - (1 - signals.words_share) * np.where(is_draft, draft_share, 1)
             is_snippet &= ~is_draft
         # In a lone function, how often a word recurs says little; whether it is there says more.
-        signals.words = np.where(is_snippet & WEIGHTS.lone, coverage, signals.words)
+        signals.words += is_snippet * WEIGHTS.coverage_in_snippets * (coverage - signals.words)
     if is_file.any():
         signals.path = (shares @ _path_weight_by_marks(WEIGHTS.file_name, WEIGHTS.folder).take(found.marks)) * is_file
     if found.phrase.any():
@@ -83,8 +85,9 @@ def gather_signals(wording: Wording, found: Candidates, corpus: Corpus) -> Signa
     if len(query.follows) > 1 and corpus.layout.has_messages:
         signals.pairs = _pairs(wording, found, shares)
     if wording.named:
-        sureness = [wording.named.get(document, 0) for document in found.document.tolist()]
-        signals.named = WEIGHTS.named_file * np.array(sureness) / max(sum(wording.named.values()), 1) ** WEIGHTS.named_power
+        sureness = np.array([wording.named.get(document, 0) for document in found.document.tolist()])
+        # A stack trace names many files, and most of them only passed the call on.
+        signals.named = WEIGHTS.named_file * sureness / math.sqrt(max(sum(wording.named.values()), 1))
     return signals
 
 

@@ -1,4 +1,4 @@
-"""Every number that ranking uses. `docs/ranking.md` shows what the signals earn."""
+"""The tuned numbers of ranking and confidence. `docs/ranking.md` shows what the signals earn."""
 
 from dataclasses import dataclass
 
@@ -43,43 +43,48 @@ class Weights:
     least_trust: float = 0.1
     rrf_k: int = 60
 
-    # Added to a score
-    phrase: float = 0.5
-    document_for_long_query: float = 0.2
-    timely: float = 0.6
-    days_told: float = 7
-    time_words: float = 0.3
-    guess: float = 0.9
-    agreement_for_long_query: float = 0.25
-    pairs_in_messages: float = 0.3
-    coverage_in_words: float = 0.0
-    lone: bool = True
-    named_file: float = 0.2
-    named_power: float = 0.5
-    chunks_of_named_file: int = 3
-    symbol_in_long_query: float = 0.3
-    words_for_long_query: float = 0.6
-    opening_meaning: float = 1.0
-    error_meaning: float = 0.0
+    # How far a chunk's word score moves from BM25 to its coverage
+    coverage_in_words: float = 0.3
+    coverage_in_snippets: float = 1.0
+
+    # A long query. Each word starts at 1, and gains for recurring and for being in the opening line or an error.
     most_terms: int = 256
     repeated_word: float = 1.0
     most_repeats: int = 8
-    serial: float = 0.3
     opening_words: float = 3.0
     error_words: float = 1.0
+    serial: float = 0.3
     part_of_word: float = 0.8
+    # The opening line's vector, against all the passages' together
+    opening_meaning: float = 1.0
+    # A line stands for the whole query if it has this many rare words' worth
     key_line_rarity: float = 2.5
+    # In place of the weights for a short query
+    words_for_long_query: float = 0.6
+    document_for_long_query: float = 0.2
+    agreement_for_long_query: float = 0.25
+    symbol_in_long_query: float = 0.3
+
+    # A message gains these shares of the scores before it, and of its conversation's best
+    before_short_reply: float = 0.3
     short_reply_terms: int = 30
-    before: float = 0.0
-    before_short_reply: float = 0.2
     two_before: float = 0.2
-    after: float = 0.2
-    opening_message: float = 0.2
-    long_reply: float = 0.6
-    long_reply_terms: int = 300
-    tiny_message: float = 0.2
-    tiny_terms: int = 30
     conversation: float = 0.5
+    opening_message: float = 0.2
+    # What a reply of this many terms or more loses
+    long_reply: float = 0.7
+    long_reply_terms: int = 300
+
+    # A time that the query names: the gain of its documents, the days over which that fades, and its words' weight
+    timely: float = 0.7
+    days_told: float = 10
+    time_words: float = 0.3
+
+    # Added to a score
+    phrase: float = 0.5
+    pairs_in_messages: float = 0.3
+    named_file: float = 0.2
+    chunks_of_named_file: int = 3
     declares: float = 0.6
     applies: float = 0.5
     symbol_in_sentence: float = 0.3
@@ -100,6 +105,9 @@ class Weights:
     repeat: float = 0.4
     excludes: float = 0.9
     variant: float = 0.95
+    # A guess at the spelling; of a lone word, whose own hits have only its parts or the model's idea of it
+    guess: float = 0.9
+    lone_guess: float = 1.5
     # The least and the most that a wording's confidence multiplies its scores by
     sureness: tuple[float, float] = (0.1, 1.5)
 
