@@ -94,7 +94,7 @@ def test_pages_join_up_and_the_newest_equal_leads(index_of, kind):
         ({"since": "2026-02-01", "until": "2026-01-01"}, "since is after until"),
         ({"variants": list("abcd")}, "at most 3"),
         ({"include_archived": "false"}, "true or false"),
-        ({"query": "x" * 2001}, "Shorten it to 2000"),
+        ({"query": "x" * 65537}, "Shorten it to 65536"),
         ({"scopes": ["a"], "all_scopes": True}, "one of them"),
     ],
 )

@@ -74,7 +74,7 @@ def test_host_and_origin_are_checked(url):
     assert fetch(f"{url}/status", Host="rebound.example")[0] == 403
     assert fetch(f"{url}/mcp", {"id": 1}, Origin="https://elsewhere.example")[0] == 403
     assert fetch(f"{url}/mcp")[0] == 405
-    assert fetch(f"{url}/search", " " * 100_000)[0] == 413
+    assert fetch(f"{url}/search", " " * 4_200_000)[0] == 413
 
 
 def test_serving_beyond_loopback_needs_keys():

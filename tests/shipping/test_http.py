@@ -80,7 +80,7 @@ def test_a_request_can_only_narrow_its_grant(tokens):
         ("/search", {"headers": {"origin": "https://elsewhere.example"}}, 403),
         ("/absent", {}, 404),
         ("/status", {}, 405),
-        ("/search", {"body": " " * 70_000}, 413),
+        ("/search", {"body": " " * 4_200_000}, 413),
     ],
 )
 def test_errors_have_one_shape(tokens, path, change, status):

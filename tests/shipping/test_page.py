@@ -53,6 +53,12 @@ def test_the_search_page(build, tmp_path):
         page.fill("[name=query]", "sourdough starter")
         expect(page.locator("#empty h2")).to_have_text("Nothing fits")
         page.screenshot(path=f"{shots}/empty.png")
+        page.select_option("[name=scope]", "all scopes")
+        for length in (20_000, 65_536):
+            page.fill("[name=query]", ("Another project's banner. " * 3000)[:length])
+            expect(page.locator(".hit").first).to_contain_text("Another project")
+            page.fill("[name=query]", "x" * 65_537)
+            expect(page.locator("#empty p")).to_contain_text("Shorten it to 65536")
         browser.close()
     assert errors == []
     assert all(request.startswith(url) for request in requests)

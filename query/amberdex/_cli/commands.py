@@ -10,6 +10,7 @@ from amberdex._cli.opening import open_here
 from amberdex._cli.options import Format, IndexOption, RichFormat, with_flags
 from amberdex._cli.output import note, show, show_json, terminal, warn
 from amberdex._cli.search import run_search
+from amberdex._cli.stdin import query_from
 from amberdex._errors import REBUILD, InvalidRequest, quoted
 from amberdex._render.markdown import document_markdown
 from amberdex._render.sessions import NO_SESSIONS, sessions_markdown
@@ -17,7 +18,8 @@ from amberdex._render.sessions import NO_SESSIONS, sessions_markdown
 QueryArgument = Annotated[
     str,
     typer.Argument(
-        help="Plain text in quotes, with no operators. If it starts with -, put -- first.", show_default=False
+        help="Plain text in quotes, with no operators, or - to read it from stdin. If it starts with -, put -- first.",
+        show_default=False,
     ),
 ]
 
@@ -58,7 +60,7 @@ def pack(
     query: QueryArgument = "", index: IndexOption = None, format: RichFormat = "markdown", **parameters: Any
 ) -> None:
     """Gather hits, and what they link to, as context for a prompt."""
-    result = open_here(index).pack(query, **parameters)
+    result = open_here(index).pack(query_from(query), **parameters)
     warn(result.warnings)
     if format == "json":
         show_json(result.to_dict())

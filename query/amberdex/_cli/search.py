@@ -8,6 +8,7 @@ from typing import Any
 from amberdex._cli.opening import open_here
 from amberdex._cli.output import note, show, show_json, terminal, warn
 from amberdex._cli.staleness import staleness_of
+from amberdex._cli.stdin import STDIN, query_from
 from amberdex._render.markdown import response_markdown
 from amberdex._request import OPERATIONS, Parameter
 from amberdex._store.local import default_location
@@ -27,7 +28,7 @@ def plain_search(arguments: list[str]) -> dict[str, Any] | None:
     remaining = iter(arguments[1:])
     for argument in remaining:
         if argument not in names:
-            if argument.startswith("-") or "query" in given:
+            if (argument.startswith("-") and argument != STDIN) or "query" in given:
                 return None
             given["query"] = argument
             continue
@@ -44,6 +45,7 @@ def plain_search(arguments: list[str]) -> dict[str, Any] | None:
 
 
 def run_search(query: str = "", index: str | None = None, format: str = "text", **parameters: Any) -> None:
+    query = query_from(query)
     response = open_here(index).search(query, **parameters)
     warn(response.warnings)
     if format == "json":

@@ -35,6 +35,7 @@ def serve(
 
     from amberdex._serve.access import Access, access_from_environment
     from amberdex._serve.asgi import Application
+    from amberdex._serve.messages import MAX_BODY_BYTES
     from amberdex._serve.routes import Routes
     from amberdex._store.origins import is_loopback
 
@@ -58,7 +59,15 @@ def serve(
     application: Any = Application(Routes(lambda: opened, access), [host, *(allowed_hosts or [])])
     # The access log is off because a URL holds the query.
     config = uvicorn.Config(
-        application, access_log=False, log_level="warning", lifespan="off", ws="none", server_header=False
+        application,
+        access_log=False,
+        log_level="warning",
+        lifespan="off",
+        ws="none",
+        server_header=False,
+        # Either parser would stop at a URL of 64 KiB, and only this one can be told to go on.
+        http="h11",
+        h11_max_incomplete_event_size=MAX_BODY_BYTES,
     )
     uvicorn.Server(config).run([listener])
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from amberdex._results import Document, Hit, PackEntry
 
+_ECHOED_CHARS = 2000
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -18,6 +19,11 @@ def inert(text: str) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(inert(text).split())
+
+
+def echoed(query: str) -> str:
+    """As much of a query as is worth repeating in a log, or to the agent that sent it."""
+    return query if len(query) <= _ECHOED_CHARS else f"{query[:_ECHOED_CHARS]}…"
 
 
 def counted(number: int, noun: str) -> str:

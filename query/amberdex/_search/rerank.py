@@ -5,10 +5,13 @@ import numpy as np
 from amberdex._errors import NoReranker
 from amberdex._format.chunks import ChunkRow
 from amberdex._format.documents import DocumentRow
+from amberdex._search.parts import parts_of
 from amberdex._search.policy import Ranked
 from amberdex._search.weights import WEIGHTS
 from amberdex._store.corpus import Corpus
 from amberdex._text.encoder import CrossEncoder
+
+_START_CHARS = 400
 
 
 def rerank(ranked: list[Ranked], corpus: Corpus, model: CrossEncoder) -> list[Ranked]:
@@ -16,8 +19,10 @@ def rerank(ranked: list[Ranked], corpus: Corpus, model: CrossEncoder) -> list[Ra
     if not head:
         return ranked
     texts = list(map(_text, *corpus.both([entry.document for entry in head], [entry.chunk for entry in head])))
+    queries = [entry.judged.wording.query.text for entry in head]
+    gists = {query: _gist(query) for query in set(queries)}
     try:
-        logits = np.array([model.logit(e.judged.wording.query.text, text) for e, text in zip(head, texts, strict=True)])
+        logits = np.array([model.logit(gists[query], text) for query, text in zip(queries, texts, strict=True)])
     except Exception as error:  # onnxruntime raises bare Exception subclasses
         raise NoReranker(f"The reranker failed ({type(error).__name__}). Run `amberdex verify`.") from error
     shares = (logits - logits.min()) / (np.ptp(logits) or 1)
@@ -28,6 +33,16 @@ def rerank(ranked: list[Ranked], corpus: Corpus, model: CrossEncoder) -> list[Ra
         entry.rerank = logit
         entry.score = floor + WEIGHTS.rerank_share * share + (1 - WEIGHTS.rerank_share) * entry.score / best
     return sorted(head, key=lambda entry: -entry.score) + tail
+
+
+def _gist(query: str) -> str:
+    """The query and the text share one window, so a long query gives its opening line and its errors, or its start."""
+    parts = parts_of(query)
+    if parts is None:
+        return query
+    if not parts.errors:  # the opening line may be only a greeting
+        return parts.passages[0][:_START_CHARS]
+    return "\n".join([parts.opening, *parts.errors])
 
 
 def _text(document: DocumentRow, chunk: ChunkRow) -> str:

@@ -29,12 +29,13 @@ class Application:
         self, scope: Message, receive: Callable[[], Awaitable[Message]], send: Callable[[Message], Awaitable[None]]
     ) -> None:
         headers = {name.decode("latin-1").lower(): value.decode("latin-1") for name, value in scope["headers"]}
-        body, more = b"", True
+        body, more = bytearray(), True
         while more and len(body) <= MAX_BODY_BYTES:
             message = await receive()
-            body, more = body + message.get("body", b""), message.get("more_body", False)
+            body += message.get("body", b"")
+            more = message.get("more_body", False)
         request = HttpRequest(
-            scope["method"], scope["path"], scope["query_string"].decode(errors="replace"), headers, body
+            scope["method"], scope["path"], scope["query_string"].decode(errors="replace"), headers, bytes(body)
         )
         if not self._is_known_host(headers.get("host", "")):
             message_text = "This server does not answer to that Host. Start it with --allow-host NAME."

@@ -15,6 +15,7 @@ import amberdex
 from amberdex._errors import AmberdexError, UnusableIndex, quoted
 from amberdex._index import Index
 from amberdex._render.markdown import document_markdown, pack_markdown_with_warnings, response_markdown, status_markdown
+from amberdex._render.plain import echoed
 from amberdex._render.sessions import sessions_markdown
 from amberdex._request import json_schema
 from amberdex._serve import compact as compact_mode
@@ -32,7 +33,8 @@ _INSTRUCTIONS = (
 _DESCRIPTIONS = {
     "search": (
         "Search memories, notes, past conversations and code, by words and by meaning. Write plain text: a question, "
-        "an identifier or an error message; there are no operators. Each hit has a confidence. Rely on `strong`. "
+        "an identifier, an error message or a whole stack trace; there are no operators. "
+        "Each hit has a confidence. Rely on `strong`. "
         "Check `moderate` with `get`. `weak` is left out unless you lower min_confidence. `no_match` means that "
         "nothing fits: say so, and do not guess. If the text may use other words or another language, add up to three "
         "`variants` (paraphrases or translations) to the same call. A scope is a project: name the one that you work "
@@ -94,7 +96,10 @@ def create_server(operate: Operate, *, is_remote: bool, compact: bool = False) -
             return types.CallToolResult(content=[text])
         result = operate(name, given)
         text = types.TextContent(type="text", text=_MARKDOWN[result.schema](result))
-        return types.CallToolResult(content=[text], structured_content=result.to_dict())
+        structured = result.to_dict()
+        if "query" in structured:
+            structured["query"] = echoed(structured["query"])
+        return types.CallToolResult(content=[text], structured_content=structured)
 
     async def call_tool(context: Any, call: types.CallToolRequestParams) -> types.CallToolResult:
         if call.name not in _DESCRIPTIONS:

@@ -16,7 +16,9 @@ ROUTES = {
     "/openapi.json": ("GET",),
     "/mcp": ("POST",),
 }
-MAX_BODY_BYTES = 64 << 10
+# A character takes up to 12 bytes once it is escaped. A body holds the longest query and its variants, a URL one.
+MAX_BODY_BYTES = 4 << 20
+MAX_URL_BYTES = 1 << 20
 # Lambda allows 6 MB, and escapes the body once more.
 MAX_RESPONSE_BYTES = 2_900_000
 

@@ -19,6 +19,7 @@ _ERROR_STATUSES = {
     "403": "Not granted",
     "404": "No such document",
     "413": "Too large",
+    "414": "The URL is too long; use POST",
     "503": "The index cannot be used",
 }
 _ERROR = {

@@ -10,12 +10,14 @@ from urllib.parse import parse_qsl
 
 from amberdex._errors import AmberdexError, InvalidRequest, UnusableIndex, quoted
 from amberdex._index import Index
+from amberdex._render.plain import echoed
 from amberdex._request import from_query_string
 from amberdex._serve.access import Access
 from amberdex._serve.log import UNAVAILABLE, log
 from amberdex._serve.messages import (
     MAX_BODY_BYTES,
     MAX_RESPONSE_BYTES,
+    MAX_URL_BYTES,
     ROUTES,
     HttpError,
     HttpRequest,
@@ -72,7 +74,8 @@ class Routes:
         result = index._call(path[1:], given)
         entry |= {"build_id": result.build_id, "warnings": len(result.warnings)}
         if self._logs_queries:
-            entry["query"] = given.get("query")
+            query = given.get("query")
+            entry["query"] = echoed(query) if isinstance(query, str) else None
         return json_response(result.to_dict())
 
 
@@ -85,7 +88,9 @@ def _check(request: HttpRequest, path: str) -> None:
     if request.method not in ROUTES[path]:
         allowed = ", ".join(ROUTES[path])
         raise HttpError(405, "method_not_allowed", f"{path} takes {allowed}.", allow=allowed)
-    if max(len(request.body), len(request.query_string)) > MAX_BODY_BYTES:
+    if len(request.query_string) > MAX_URL_BYTES:
+        raise HttpError(414, "too_large", f"The URL is over {MAX_URL_BYTES} bytes. POST the parameters as JSON.")
+    if len(request.body) > MAX_BODY_BYTES:
         raise HttpError(413, "too_large", f"The request is over the limit of {MAX_BODY_BYTES} bytes. Shorten it.")
 
 
