@@ -14,6 +14,7 @@ from amberdex._times import span_named
 MODES = ("hybrid", "lexical", "semantic")
 CONFIDENCES = ("weak", "moderate", "strong")
 MAX_QUERY_CHARS = 64 << 10
+MAX_RANKED_OFFSET = 10_000
 _DAY = 86_400_000
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 

@@ -105,7 +105,10 @@ def test_an_agent_does_not_get_its_query_back(example, flags):
 
 
 def test_the_reranker_reads_the_opening_line_and_the_errors(index_of):
-    records = [{"id": "refund", "text": "A refund times out when the gateway is slow."}, {"id": "b", "text": "A worker."}]
+    records = [
+        {"id": "refund", "text": "A refund times out when the gateway is slow."},
+        {"id": "b", "text": "A worker."},
+    ]
     index = index_of(records, "default", rerank=True)
 
     def logit(query):

@@ -7,6 +7,9 @@ from amberdex._format.array import Array
 from amberdex._operations.context import Context
 from amberdex._operations.wordings import wordings_of
 from amberdex._search.policy import Ranked
+from amberdex._operations.named_sessions import named_sessions_first
+from amberdex._operations.recap import recap
+from amberdex._request import MAX_RANKED_OFFSET
 from amberdex._results import Hit, Response
 from amberdex._search.filters import allowed_documents
 from amberdex._search.long_query import parsed
@@ -25,7 +28,6 @@ from amberdex._store.terms_check import is_indexed_otherwise
 from amberdex._text.drafts import draft_of_query, unit_sum
 from amberdex._text.drift import describe_missing
 
-MAX_RANKED_OFFSET = 10_000
 _DRAFTS = "{:,} of {:,} vectors are still drafts, which rank less well. `amberdex build` finishes them."
 
 
@@ -46,7 +48,8 @@ def search(context: Context) -> Response:
     )
     if corpus.segments:
         is_listing = not request.query.strip() and not request.variants
-        response.hits, has_more = _list(context, corpus) if is_listing else _match(context, corpus, response)
+        listed = _list(context, corpus) if is_listing else recap(context, corpus)
+        response.hits, has_more = listed or named_sessions_first(context, corpus, lambda c: _match(c, corpus, response))
         response.status = "ok" if response.hits else "no_match"
         response.next_offset = request.offset + request.limit if has_more else None
     return response

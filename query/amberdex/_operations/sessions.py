@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from amberdex._format.array import Array
-from amberdex._format.vocabulary import KINDS, UNDATED, to_iso
+from amberdex._format.vocabulary import UNDATED, to_iso
 from amberdex._operations.context import Context
 from amberdex._results import Session, Sessions
-from amberdex._search.conversations import TITLE_CHARS, cut_at_a_word, landmarks, openings, own_title, with_role
+from amberdex._search.conversations import TITLE_CHARS, cut_at_a_word, landmarks, openings, own_title, session_messages
 from amberdex._search.filters import in_sessions
 from amberdex._store.cache import Cache
 from amberdex._store.corpus import Corpus
@@ -34,20 +34,9 @@ def sessions(context: Context) -> Sessions:
     return result
 
 
-def _messages(context: Context, corpus: Corpus) -> Array:
-    """A memory that only names the session that it came from is no part of that conversation."""
-    cache, wanted = context.snapshot.cache, in_sessions(corpus, context.request)
-    is_message = corpus.layout.kind == KINDS.index("message")
-    is_message |= with_role(corpus, "user", cache) | with_role(corpus, "assistant", cache)
-    if wanted is not None:
-        is_message &= wanted
-    in_a_session = corpus.having("session")
-    messages: Array = in_a_session[is_message[in_a_session]]
-    return messages
-
-
 def _page(context: Context, corpus: Corpus) -> tuple[list[_Conversation], bool]:
-    request, messages = context.request, _messages(context, corpus)
+    request = context.request
+    messages = session_messages(corpus, in_sessions(corpus, request), context.snapshot.cache)
     if not len(messages):
         return [], False
     # A session's messages are adjacent, so each conversation is one slice of them.

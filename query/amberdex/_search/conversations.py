@@ -7,7 +7,7 @@ import numpy as np
 
 from amberdex._format.array import Array
 from amberdex._format.documents import DocumentRow
-from amberdex._format.vocabulary import Trait
+from amberdex._format.vocabulary import KINDS, Trait
 from amberdex._results import Hit
 from amberdex._store.cache import Cache
 from amberdex._store.corpus import Corpus
@@ -32,6 +32,17 @@ def with_role(corpus: Corpus, role: str, cache: Cache) -> Array:
         mask[corpus.lookup("role", [role])] = True
         cache.put((corpus.key, role), mask, mask.nbytes)
     return mask
+
+
+def session_messages(corpus: Corpus, wanted: Array | None, cache: Cache) -> Array:
+    """Those within a mask, rising. A memory that only names the session that it came from is no part of it."""
+    is_message = corpus.layout.kind == KINDS.index("message")
+    is_message |= with_role(corpus, "user", cache) | with_role(corpus, "assistant", cache)
+    if wanted is not None:
+        is_message &= wanted
+    in_a_session = corpus.having("session")
+    messages: Array = in_a_session[is_message[in_a_session]]
+    return messages
 
 
 def landmarks(corpus: Corpus, messages: Array, cache: Cache) -> Landmarks:
