@@ -49,6 +49,11 @@ def test_the_command_line_reads_stdin(piped, command):
         assert sys.stdin.buffer.tell() < 5 * MAX_QUERY_CHARS
 
 
+def test_a_reason_does_not_repeat_a_query_that_is_one_word(piped):
+    result = piped(b"refund_order_" * 5000, "search", "-", "--min-confidence", "weak", "--limit", 1)
+    assert (result.status, "refund_order_" in result.out, len(result.out) < 2000) == (0, True, True)
+
+
 def test_stdin_is_counted_in_characters(piped):
     assert piped(f"\ufeff{WIDEST}\r\n".encode(), "search", "-", "--format", "json").json["query"] == WIDEST
     assert WANTED in piped(b"refund \xff", "search", "-").out

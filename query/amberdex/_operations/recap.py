@@ -49,7 +49,7 @@ def _conversations(
     during = f" {_days(question.period)}" if question.period else ""
     for position, (hit, ending) in enumerate(zip(hits, page, strict=True), start):
         if ending.is_delegated:
-            which = "a sub-agent's run"
+            which = "a sub-agent's or a headless run"
         elif not ending.is_dated:
             which = "an undated conversation"
         elif position:
@@ -66,7 +66,7 @@ def _dated_documents(context: Context, corpus: Corpus, documents: Array, period:
     newest_first = documents[(-corpus.layout.updated_at[documents]).argsort(kind="stable")]
     hits = listed_hits(newest_first[start:stop].tolist(), corpus)
     for hit in hits:
-        hit.reason = f"recap: dated {_days(period)}, when there was no conversation"
+        hit.reason = f"recap: dated {_days(period)}; no conversation of that time fits"
     return hits, len(documents) > stop
 
 

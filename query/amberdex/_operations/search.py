@@ -9,6 +9,7 @@ from amberdex._operations.wordings import wordings_of
 from amberdex._search.policy import Ranked
 from amberdex._operations.named_sessions import named_sessions_first
 from amberdex._operations.recap import recap
+from amberdex._render.plain import with_long_words_cut
 from amberdex._request import MAX_RANKED_OFFSET
 from amberdex._results import Hit, Response
 from amberdex._search.filters import allowed_documents
@@ -50,6 +51,8 @@ def search(context: Context) -> Response:
         is_listing = not request.query.strip() and not request.variants
         listed = _list(context, corpus) if is_listing else recap(context, corpus)
         response.hits, has_more = listed or named_sessions_first(context, corpus, lambda c: _match(c, corpus, response))
+        for hit in response.hits:
+            hit.reason = with_long_words_cut(hit.reason)
         response.status = "ok" if response.hits else "no_match"
         response.next_offset = request.offset + request.limit if has_more else None
     return response

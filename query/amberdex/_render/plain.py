@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from amberdex._results import Document, Hit, PackEntry
 
 _ECHOED_CHARS = 2000
+_LONG_WORD = re.compile(r"(?<!\S)(\S{128})\S{3,}")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -24,6 +25,11 @@ def one_line(text: str) -> str:
 def echoed(query: str) -> str:
     """As much of a query as is worth repeating in a log, or to the agent that sent it."""
     return query if len(query) <= _ECHOED_CHARS else f"{query[:_ECHOED_CHARS]}…"
+
+
+def with_long_words_cut(reason: str) -> str:
+    """A reason names the query's words, and one of them may be all of a long query."""
+    return _LONG_WORD.sub(r"\1…", reason)
 
 
 def counted(number: int, noun: str) -> str:
