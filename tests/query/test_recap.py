@@ -13,18 +13,21 @@ from support import build_at, ids, write
 from transcripts import claude
 
 NOW = 1_780_000_000_000
-EXPLICIT = """Where did we leave off?|where'd we leave things off|what were we working on|What was I doing?|where were we
-what did we do yesterday|What did we do last week?|catch me up|Hi, please catch me up on yesterday.|recap the last session
+EXPLICIT = """Where did we leave off?|where'd we leave things off|what were we working on|What was I doing?
+where were we|fill me in
+what did we do yesterday|What did we do last week?|catch me up|Hi, please catch me up on yesterday.
+recap the last session
 let's pick up where we left off|continue where you left off|bring me up to speed|what did we talk about last time
 summarize the last 3 days|what happened on Friday?|what have we been working on lately|what did you do yesterday
-remind me what we did in March|Give me a quick summary of yesterday's session|what are we working on|fill me in
+remind me what we did in March|Give me a quick summary of yesterday's session|what are we working on
 show my recent conversations|continue from yesterday|what did I get done today|what was our last chat about"""
 IMPLICIT = "recap|last session|recent work|yesterday's conversations"
 ORDINARY = """continue|ok|ok continue|resume|yes|go on|continue working|do it|what did we do last week about retries
 resume upload|session timeout|session|sessions|what is a session|how do sessions work|how does the last session work
 yesterday|2026-03-01|last week|last_session|session.last|`last session`|"left off"|catch up|speed up|can you speed things up
 what did you do|what did I just do|what happened|summarize|summarize this conversation|why did we do that|did it work
-what should we do today|what do we do today|what did we decide yesterday|where did we leave the keys|where|what|fill in
+what should we do today|what do we do today|what did we decide yesterday|where did we leave the keys
+where|what|fill in
 where did we leave off with the migration|can you fill in|list sessions|what time was it|end the last session
 where do I pick up|show me|can you catch up|stop the previous session"""
 

@@ -50,7 +50,7 @@ def _named(context: Context, corpus: Corpus) -> list[Hit]:
     request, cache, text = context.request, context.snapshot.cache, context.request.query.strip()
     if not corpus.layout.has_messages or len(text.split()) != 1 or request.stance == "excludes":
         return []
-    # An id may be a file's name, such as `refactor-auth`. A mere word finds it only whole, and is never sure to mean it.
+    # An id may be a file's name, such as `refactor-auth`. A mere word must be all of it, and may mean something else.
     is_like_an_id = len(text) >= _LEAST_CHARS and bool(_UNLIKE_A_WORD.search(text))
     numbers = corpus.lookup("session", sessions_named(corpus, text) if is_like_an_id else [text])
     if not len(numbers):
