@@ -24,10 +24,10 @@ show my recent conversations|continue from yesterday|what did I get done today|w
 IMPLICIT = "recap|last session|recent work|yesterday's conversations"
 ORDINARY = """continue|ok|ok continue|resume|yes|go on|continue working|do it|what did we do last week about retries
 resume upload|session timeout|session|sessions|what is a session|how do sessions work|how does the last session work
-yesterday|2026-03-01|last week|last_session|session.last|`last session`|"left off"|catch up|speed up|can you speed things up
+yesterday|2026-03-01|last week|last_session|session.last|`last session`|"left off"|catch up|speed up
 what did you do|what did I just do|what happened|summarize|summarize this conversation|why did we do that|did it work
 what should we do today|what do we do today|what did we decide yesterday|where did we leave the keys
-where|what|fill in
+where|what|fill in|can you speed things up
 where did we leave off with the migration|can you fill in|list sessions|what time was it|end the last session
 where do I pick up|show me|can you catch up|stop the previous session"""
 
