@@ -7,6 +7,7 @@ from amberdex._format.vocabulary import KINDS, UNDATED
 from amberdex._request import Request
 from amberdex._search.globs import compile_glob
 from amberdex._search.session_ids import at_most_one_session, sessions_named
+from amberdex._search.tags import tagged
 from amberdex._store.cache import Cache
 from amberdex._store.corpus import Corpus
 from amberdex._store.segment import Segment
@@ -22,7 +23,7 @@ def allowed_documents(corpus: Corpus, request: Request, cache: Cache) -> Array |
     if request.until is not None:
         masks.append((corpus.layout.updated_at <= request.until) & (corpus.layout.updated_at != UNDATED))
     if request.tags:
-        masks.append(_mask(corpus.lookup("tags", request.tags), corpus.document_count))
+        masks.append(_mask(tagged(corpus, request.tags), corpus.document_count))
     language = request.language and request.language.lower()
     exact = {"status": request.status, "role": request.role, "language": language}
     for field, value in exact.items():

@@ -10,7 +10,7 @@ from amberdex._errors import damaged
 from amberdex._format.array import Array
 from amberdex._format.chunks import ChunkRow
 from amberdex._format.documents import DocumentFacts, DocumentRow
-from amberdex._format.lookups import EXACT_FIELDS
+from amberdex._format.lookups import EXACT_FIELDS, LIST_FIELDS
 from amberdex._format.manifest import SegmentEntry
 from amberdex._format.postings import NO_POSTINGS, Postings, pack_facts
 from amberdex._format.vocabulary import DIGEST_BYTES, KINDS, UNDATED, Trait
@@ -79,6 +79,9 @@ class Version1Segment(Segment):
 
     def every(self, field: str, start: str = "") -> tuple[list[str], Array]:
         sql = f"SELECT {field} AS value, document FROM {{table}} WHERE starts_with({field}, ?)"
+        if field in LIST_FIELDS:
+            items = f'SELECT lower(unnest("{field}")) AS value, document FROM {{table}}'
+            sql = f"SELECT value, document FROM ({items}) WHERE starts_with(value, lower(?))"
         found = self._arrays("documents", sql, [start])
         return found["value"].tolist(), found["document"]
 

@@ -14,8 +14,10 @@ from amberdex._errors import InvalidRequest, choices, quoted
 NO_STEMMER = "none"
 MAX_TERM_CHARS = 128
 
+# A soft hyphen and a word joiner only tell where a line may break. They are inside a word, and no part of its terms.
+_BREAK_HINT = re.compile("[\u00ad\u2060]")
 # `\w` leaves out combining marks, which would cut decomposed accents and Indic vowels off their words.
-_LETTER = "[\\w\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff\u0e00-\u0eff\u3099\u309a]"
+_LETTER = "[\\w\u00ad\u2060\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff\u0e00-\u0eff\u3099\u309a]"
 _EMOJI = "[\u2600-\u27bf\U0001f300-\U0001faff]"
 # Python 3.11.2 loses a character after a possessive group, so this one is greedy. Nothing after it can fail.
 _JOINED = rf"(?:(?:-|(?<=\d)\.(?=\d)){_LETTER}++)*"
@@ -51,8 +53,17 @@ def fold(text: str) -> str:
     """Without case or accents."""
     if text.isascii():
         return text.lower()
-    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", without_break_hints(text)).casefold())
     return unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
+
+
+def without_break_hints(text: str) -> str:
+    return _BREAK_HINT.sub("", text)
+
+
+def unicode_forms(name: str) -> list[str]:
+    """A name as it is written, composed and decomposed. They look the same, and macOS and Linux differ on them."""
+    return list(dict.fromkeys((name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name))))
 
 
 def without_surrogates(text: str) -> str:
@@ -84,7 +95,7 @@ class Analyzer:
         if raw.isascii() and raw.isalpha() and raw.islower():  # most words, by the shortest way
             return Word(self._stem(raw), (), (), (raw,) if len(raw) <= MAX_TERM_CHARS else ())
         if not raw.isascii():
-            raw = unicodedata.normalize("NFKC", raw)
+            raw = unicodedata.normalize("NFKC", without_break_hints(raw))
             if UNSPACED.search(raw):
                 return self._analyze_unspaced(raw)
         separated = raw if raw.islower() else _HUMP.sub("-", raw)

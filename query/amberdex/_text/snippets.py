@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from amberdex._text.analyzer import UNSPACED, fold
+from amberdex._text.analyzer import UNSPACED, fold, without_break_hints
 
 SNIPPET_CHARS = 280
 _LEAD_CHARS = 90
@@ -29,7 +29,7 @@ def snippet(text: str, needles: list[str]) -> tuple[str, list[list[int]]]:
     if text.isascii():
         folded = text.lower()
     else:
-        text = unicodedata.normalize("NFC", text)
+        text = as_shown(text)
         folded = text.translate(_FOLDING)
     start, end = _window(text, folded, needles) if len(text) > SNIPPET_CHARS else (0, len(text))
     prefix = "…" if start and text[start - 1] != "\n" else ""
@@ -47,14 +47,20 @@ def snippet(text: str, needles: list[str]) -> tuple[str, list[list[int]]]:
     return f"{prefix}{text[start:end]}{'…' if end < len(text) else ''}", _merged(found) if needles[1:] else found
 
 
+def as_shown(text: str) -> str:
+    """It looks the same, and has one character for each letter, so that a needle is found in it."""
+    return unicodedata.normalize("NFC", without_break_hints(text))
+
+
 def best_place(text: str, needles: list[str]) -> int:
     """The offset of the rarest needle in the first line that has the most of them, or else of the first word."""
     best, most, line_start = len(text) - len(text.lstrip()) if text.strip() else 0, 0.0, 0
     for line in text.translate(_FOLDING).split("\n"):
-        ranks = [rank for rank, needle in enumerate(needles) if needle in line]
+        joined = without_break_hints(line)
+        ranks = [rank for rank, needle in enumerate(needles) if needle in joined]
         weight = sum(1 + 1 / (rank + 1) for rank in ranks)
         if weight > most:
-            best, most = line_start + line.find(needles[ranks[0]]), weight
+            best, most = line_start + joined.find(needles[ranks[0]]), weight
         line_start += len(line) + 1
     return best
 
