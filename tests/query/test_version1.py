@@ -105,3 +105,10 @@ def test_sound_terms_raise_no_alarm(old_index_of):
     )
     response = index.search("interval internet zebrax 密钥 x", mode="lexical", min_confidence="weak")
     assert (ids(response), response.warnings, index.verify().ok) == (["retry"], [], True)
+
+
+def test_nested_tags_and_places_need_no_rebuild(old_index_of):
+    index = old_index_of({"a.md": "Call #Client/acme", "b.md": "Call #clients", "c.jsonl": RECORDS})
+    assert ids(index.search("call", tags=["#client"])) == ["a.md"]
+    assert ids(index.search("call", tags=["other"])) == []
+    assert [index.get(place).id for place in ("./a.md:1", "c.jsonl:2")] == ["a.md", "keys"]

@@ -2,28 +2,13 @@
 
 from typing import NamedTuple
 
-from amberdex._errors import InvalidRequest, NotFound, choices, quoted
-from amberdex._format.documents import DocumentRow
-from amberdex._format.manifest import SegmentEntry
+from amberdex._errors import InvalidRequest
 from amberdex._operations.context import Context
+from amberdex._operations.places import Place, lines_of, resolve
 from amberdex._results import Document
 from amberdex._search.show import describe
-from amberdex._store.corpus import Corpus
 
 _CHUNKS_AT_ONCE = 64
-
-
-class Place(NamedTuple):
-    corpus: Corpus
-    document: int
-
-    @property
-    def row(self) -> DocumentRow:
-        return self.corpus.documents([self.document])[0]
-
-    @property
-    def segment(self) -> SegmentEntry:
-        return self.corpus.entry_of(self.document)
 
 
 class Excerpt(NamedTuple):
@@ -33,25 +18,15 @@ class Excerpt(NamedTuple):
     truncated: bool
 
 
-def find_by_id(corpus: Corpus, id: str, scope: str | None = None) -> list[Place]:
-    """At most one in a scope. An id in another case counts only where there is none in this one."""
-    places = [Place(corpus, number) for number in corpus.lookup("id", [id], scope).tolist()]
-    if len(places) > 1:
-        places = [place for place in places if place.row.id == id] or places
-    return list({place.segment.scope: place for place in reversed(places)}.values())[::-1]
-
-
 def get(context: Context) -> Document:
-    request, scopes = context.request, context.visible.scopes
-    places = find_by_id(context.corpus(), request.id)
-    if not places:
-        where = choices(scopes) or "this index"
-        raise NotFound(f"No document has the id {quoted(request.id)} in {where}. Search to find its id.")
-    if len(places) > 1:
-        owners = choices(place.segment.scope for place in places)
-        raise InvalidRequest(f"The id {quoted(request.id)} is in several scopes. Name one of: {owners}.")
-    place = places[0]
-    document = _document(context, place, read(place, request.max_chars, request.start_line, request.end_line))
+    request = context.request
+    target = resolve(context.corpus(), request.id)
+    place, (start, end) = target.place, lines_of(target)
+    if request.start_line or request.end_line:
+        start, end = request.start_line or target.line, request.end_line
+    if start and end and start > end:
+        raise InvalidRequest(f"end_line is {end}, which is before the place's line {start}. Give a higher one.")
+    document = _document(context, place, read(place, request.max_chars, start, end))
     if request.around:
         _add_neighbours(context, place, document)
     if any(part.truncated for part in (document, *document.before, *document.after)):

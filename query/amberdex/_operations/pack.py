@@ -3,19 +3,26 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from amberdex._errors import quoted
+from amberdex._errors import InvalidRequest, NotFound
+from amberdex._operations.budget import Candidate, spend
 from amberdex._operations.context import Context
-from amberdex._operations.get import Place, find_by_id, read
+from amberdex._operations.get import Excerpt, read
+from amberdex._operations.places import Place, Target, find_by_id, lines_of, resolve
 from amberdex._operations.search import search
-from amberdex._render.markdown import pack_markdown
 from amberdex._results import Hit, Pack, PackEntry
+from amberdex._search.conversations import cut_at_a_word
 from amberdex._search.show import describe
 from amberdex._store.corpus import Corpus
+from amberdex._text.analyzer import unicode_forms
+from amberdex._text.snippets import as_shown
 
 MAX_ENTRIES = 100
-# An entry cut shorter than this says too little to be worth its heading.
-_LEAST_TEXT = 200
 _MAX_LOOKUPS = 500
+_QUERY_CHARS = 2000
+_REASON_CHARS, _CLAUSES = 200, 4
+_LONGEST_TEXT = 1 << 24
+_LONGEST_LINE = 1 << 18
+_LONG_LINE = 600
 
 
 @dataclass
@@ -24,16 +31,21 @@ class _Item:
     reason: str
     depth: int = 0
     hit: Hit | None = None
+    lines: tuple[int | None, int | None] = (None, None)
 
 
 def pack(context: Context) -> Pack:
     request = context.request
     scopes, corpus = context.visible.scopes, context.corpus()
     build_id = context.snapshot.manifest.build_id
-    result = Pack(status="no_match", query=request.query, scopes=scopes, build_id=build_id, warnings=[], entries=[])
+    query = request.query if len(request.query) <= _QUERY_CHARS else cut_at_a_word(request.query, _QUERY_CHARS)
+    result = Pack(status="no_match", query=query, scopes=scopes, build_id=build_id, warnings=[], entries=[])
     items = _roots(context, corpus, result.warnings)
     _follow_links(context, items, result.warnings)
-    _fill(result, items, request.budget)
+    candidates = [_candidate(number, item, request.budget) for number, item in enumerate(items, 1)]
+    result.entries = spend(candidates, request.budget)
+    if left_out := len(items) - len(result.entries):
+        result.warnings.append(f"{left_out} entries did not fit in the budget of {request.budget} characters.")
     result.status = "ok" if result.entries else "no_match"
     return result
 
@@ -41,18 +53,21 @@ def pack(context: Context) -> Pack:
 def _roots(context: Context, corpus: Corpus, warnings: list[str]) -> list[_Item]:
     items: list[_Item] = []
     for id in context.request.ids:
-        places = find_by_id(corpus, id)
-        items += [_Item(place, "asked for by id") for place in places if all(place != i.place for i in items)]
-        if not places:
-            warnings.append(f"No document has the id {quoted(id)}.")
+        try:
+            for target in [Target(place) for place in find_by_id(corpus, id)] or [resolve(corpus, id)]:
+                item = _Item(target.place, "asked for by id", lines=lines_of(target))
+                read(item.place, 1, *item.lines)  # lines that it does not have are refused here
+                items += [] if item in items else [item]
+        except (NotFound, InvalidRequest) as error:
+            warnings.append(str(error))
     if context.request.query.strip():
         response = search(context)
         warnings += response.warnings
-        asked_for = {item.place for item in items}
+        asked_for = {item.place for item in items if not any(item.lines)}
         for hit in response.hits:
             place = find_by_id(corpus, hit.id, hit.scope)[0]
             if place not in asked_for:
-                items.append(_Item(place, f"search hit ({hit.reason})", hit=hit))
+                items.append(_Item(place, f"search hit ({_brief(hit.reason)})", hit=hit))
     return items
 
 
@@ -83,52 +98,56 @@ def _links(source: Place, *, backlinks: bool) -> Iterator[tuple[str, Place | Non
 
     for reason, names in ((f"conflict of {row.id}", row.conflicts), (f"reference of {row.id}", row.references)):
         for name in names:
-            yield reason, next(iter(find_by_id(corpus, name, scope) or having("names", [name])), None)
+            yield reason, next(iter(find_by_id(corpus, name, scope) or having("names", unicode_forms(name))), None)
     if backlinks:
         for reason, field in ((f"conflicts with {row.id}", "conflicts"), (f"references {row.id}", "references")):
             for place in having(field, [row.id, *row.names]):
                 yield reason, place
 
 
-def _fill(result: Pack, items: list[_Item], budget: int) -> None:
-    """As many entries as fit, in order; then every text is cut to the one length that uses up the budget."""
-    entries = [_entry(item, budget) for item in items]
-    texts = [(entry.text, entry.truncated) for entry in entries]
-
-    def fits(count: int, length: int) -> bool:
-        result.entries = entries[:count]
-        for entry, (text, truncated) in zip(result.entries, texts, strict=False):
-            entry.text, entry.truncated = text[:length], truncated or len(text) > length
-        return len(pack_markdown(result)) <= budget
-
-    count = len(entries)
-    while count > 1 and not fits(count, _LEAST_TEXT):
-        count -= 1
-    low, high = 0, budget
-    while low < high:
-        middle = (low + high + 1) // 2
-        low, high = (middle, high) if fits(count, middle) else (low, middle - 1)
-    if not fits(count, low):
-        result.entries = []
-    if left_out := len(entries) - len(result.entries):
-        result.warnings.append(f"{left_out} entries did not fit in the budget of {budget} characters.")
+def _candidate(number: int, item: _Item, budget: int) -> Candidate:
+    """A hit in a source file is its own lines. Any other is its document, or if need be that from where it matched."""
+    place, row, hit = item.place, item.place.row, item.hit
+    if hit and row.verbatim and row.kind == "code":
+        whole = excerpt = read(place, budget, hit.start_line, hit.end_line)
+    else:
+        whole = read(place, budget, *item.lines)
+        excerpt = _from_the_match(place, hit, budget) if hit else whole
+    return Candidate(number, _entry(item, whole), _entry(item, excerpt), row.verbatim)
 
 
-def _entry(item: _Item, budget: int) -> PackEntry:
-    """A hit in a source file brings its own lines, and a hit in a long note starts where it matched."""
+def _from_the_match(place: Place, hit: Hit, budget: int) -> Excerpt:
+    is_in_lines = place.row.verbatim
+    excerpt = read(place, budget + _LONGEST_LINE, hit.start_line) if is_in_lines else read(place, _LONGEST_TEXT)
+    matched = hit.snippet.strip("…")
+    text = excerpt.text if matched in excerpt.text else as_shown(excerpt.text)
+    start = max(text.find(matched), 0)
+    # A file's passage is shown from its first line, unless it starts far into that line.
+    if is_in_lines and start - text.rfind("\n", 0, start) < _LONG_LINE:
+        start = 0
+    line = excerpt.start_line
+    if is_in_lines and line:
+        line += text.count("\n", 0, start)
+    return excerpt._replace(text=text[start : start + budget], start_line=line)
+
+
+def _entry(item: _Item, excerpt: Excerpt) -> PackEntry:
     row, hit = item.place.row, item.hit
-    excerpt = read(item.place, budget)
-    if hit and row.verbatim and (row.kind == "code" or len(excerpt.text) > budget // 4):
-        excerpt = read(item.place, budget, hit.start_line, hit.end_line if row.kind == "code" else None)
-    elif hit and len(excerpt.text) > budget // 4:
-        whole = read(item.place, 1 << 24).text
-        start = max(whole.find(hit.snippet.strip("…")), 0)
-        excerpt = excerpt._replace(text=whole[start : start + budget], truncated=start > 0 or excerpt.truncated)
+    text = excerpt.text.lstrip("\n")
+    if row.verbatim and excerpt.start_line and text:
+        excerpt = excerpt._replace(start_line=excerpt.start_line + len(excerpt.text) - len(text))
     return PackEntry(
         **describe(item.place.segment, row),
-        **excerpt._replace(text=excerpt.text.strip("\n") or row.properties or "")._asdict(),
+        **excerpt._replace(text=text.rstrip("\n") or row.properties or "")._asdict(),
         reason=item.reason,
         depth=item.depth,
         confidence=hit.confidence if hit else None,
         stance=hit.stance if hit else None,
     )
+
+
+def _brief(reason: str) -> str:
+    """A reason quotes the query's words, of which a long query has many. Its verdicts come last."""
+    if len(reason) <= _REASON_CHARS:
+        return reason
+    return "; ".join(cut_at_a_word(clause, _REASON_CHARS // _CLAUSES) for clause in reason.split("; ")[-_CLAUSES:])

@@ -28,10 +28,13 @@ def response_markdown(response: Response) -> str:
 def pack_markdown(pack: Pack) -> str:
     """Without the warnings, which are for the caller and not for the prompt."""
     parts = [NOTICE if pack.entries else f"no_match: {_NOTHING}"]
-    for number, entry in enumerate(pack.entries, 1):
-        cut = " (cut short)" if entry.truncated else ""
-        parts.append(f"{_heading(number, entry)}\nWhy: {span(entry.reason)}{cut}\n{fence(entry.text)}")
+    parts += [entry_markdown(number, entry) for number, entry in enumerate(pack.entries, 1)]
     return with_warnings(parts, [])
+
+
+def entry_markdown(number: int, entry: PackEntry) -> str:
+    cut = " (cut short)" if entry.truncated else ""
+    return f"{_heading(number, entry)}\nWhy: {span(entry.reason)}{cut}\n{fence(entry.text)}"
 
 
 def document_markdown(document: Document) -> str:

@@ -1,0 +1,109 @@
+"""From an id, or a place as a hit prints it, to a document and its lines."""
+
+import posixpath
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from amberdex._errors import InvalidRequest, NotFound, choices, quoted
+from amberdex._format.documents import DocumentRow
+from amberdex._format.manifest import SegmentEntry
+from amberdex._store.corpus import Corpus
+from amberdex._text.analyzer import unicode_forms
+
+# As in a.py:30 and a.py:30-45. The column that compilers add is passed over.
+_LINES = re.compile(r"(.+?):([1-9][0-9]{0,8})(?:-([1-9][0-9]{0,8})|:[0-9]{1,9})?", re.DOTALL)
+_ROWS_AT_ONCE = 1024
+_MOST_NAMED = 5
+
+
+class Place(NamedTuple):
+    corpus: Corpus
+    document: int
+
+    @property
+    def row(self) -> DocumentRow:
+        return self.corpus.documents([self.document])[0]
+
+    @property
+    def segment(self) -> SegmentEntry:
+        return self.corpus.entry_of(self.document)
+
+
+class Target(NamedTuple):
+    """Lines count as in `get`. A line of a transcript or of a file of records names a whole document, so has none."""
+
+    place: Place
+    line: int | None = None
+    end_line: int | None = None
+
+
+def resolve(corpus: Corpus, text: str) -> Target:
+    """The one document that an id, a path, or either with `:LINE` or `:FIRST-LAST` names. A whole id always wins."""
+    targets = [Target(place) for place in _named(corpus, text) or islice(_in_file(corpus, text), _MOST_NAMED + 1)]
+    if not targets and (parts := _LINES.fullmatch(text)):
+        line, end_line = int(parts[2]), int(parts[3]) if parts[3] else None
+        if end_line and end_line < line:
+            raise InvalidRequest(f"The lines of {quoted(text)} end before they start. Swap them.")
+        targets = _at_line(corpus, parts[1], line, end_line)
+    if not targets:
+        where = choices(dict.fromkeys(segment.entry.scope for segment in corpus.segments)) or "the scopes asked for"
+        raise NotFound(f"No document has the id or place {quoted(text)} in {where}. Search to find its id.")
+    if len(scopes := dict.fromkeys(target.place.segment.scope for target in targets)) > 1:
+        raise InvalidRequest(f"The id {quoted(text)} is in several scopes. Name one of: {choices(scopes)}.")
+    if len(targets) > 1:
+        ids = ", ".join(quoted(target.place.row.id) for target in targets[:_MOST_NAMED])
+        raise InvalidRequest(f"{quoted(text)} holds several documents. Give one line, or an id such as: {ids}.")
+    return targets[0]
+
+
+def find_by_id(corpus: Corpus, id: str, scope: str | None = None) -> list[Place]:
+    """At most one in a scope. An id in another case or Unicode form counts only where there is none in this one."""
+    places = [Place(corpus, number) for number in corpus.lookup("id", unicode_forms(id), scope).tolist()]
+    if len(places) > 1:
+        places = [place for place in places if place.row.id == id] or places
+    return list({place.segment.scope: place for place in reversed(places)}.values())[::-1]
+
+
+def lines_of(target: Target) -> tuple[int | None, int | None]:
+    """A hit prints only its first line, so one line of a file stands for the whole passage that holds it."""
+    (corpus, document), line, end_line = target
+    if line is None or end_line or not target.place.row.verbatim:
+        return line, end_line
+    chunks = range(*corpus.layout.first_chunk[document : document + 2].tolist())
+    started = bisect_right(chunks, line, key=lambda number: corpus.chunks([number])[0].start_line or 0)
+    chunk = corpus.chunks([chunks[max(started - 1, 0)]])[0]
+    return (chunk.start_line, chunk.end_line) if line <= (chunk.end_line or 0) else (line, line)
+
+
+def _at_line(corpus: Corpus, name: str, line: int, end_line: int | None) -> list[Target]:
+    named = _named(corpus, name)
+    if not any(place.row.verbatim for place in named):
+        # Records are stored by id and not by line, so all of the file's are looked at.
+        there = (place for place in _in_file(corpus, name) if _is_at(place.row, line, end_line or line))
+        if found := list(islice(there, _MOST_NAMED + 1)):
+            return [Target(place, line, end_line) if place.row.verbatim else Target(place) for place in found]
+    return [Target(place, line, end_line) for place in named]
+
+
+def _is_at(row: DocumentRow, first: int, last: int) -> bool:
+    return row.verbatim or first <= (row.line or 0) <= last
+
+
+def _named(corpus: Corpus, name: str) -> list[Place]:
+    plain = _as_stored(name)
+    return find_by_id(corpus, name) or (find_by_id(corpus, plain) if plain != name else [])
+
+
+def _in_file(corpus: Corpus, path: str) -> Iterator[Place]:
+    numbers = corpus.lookup("path", {*unicode_forms(path), *unicode_forms(_as_stored(path))}).tolist()
+    for start in range(0, len(numbers), _ROWS_AT_ONCE):
+        batch = numbers[start : start + _ROWS_AT_ONCE]
+        corpus.documents(batch)  # in one read; the corpus keeps recent rows
+        yield from (Place(corpus, number) for number in batch)
+
+
+def _as_stored(path: str) -> str:
+    return posixpath.normpath(path.replace("\\", "/"))
