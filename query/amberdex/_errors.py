@@ -48,6 +48,7 @@ class NoReranker(UnusableIndex):
     """The reranker cannot be used; the fused order still can."""
 
 
+NO_MODEL = "This index was built with --model none."
 REBUILD = "Run `amberdex build` again, or restore the index from a copy."
 
 

@@ -9,7 +9,7 @@ import amberdex
 from amberdex._cli.opening import open_here
 from amberdex._cli.options import Format, IndexOption, RichFormat, with_flags
 from amberdex._cli.output import note, show, show_json, terminal, warn
-from amberdex._cli.search import run_search
+from amberdex._cli.search import run_search, worth_saying
 from amberdex._errors import REBUILD, InvalidRequest, quoted
 from amberdex._render.markdown import document_markdown
 from amberdex._render.sessions import NO_SESSIONS, sessions_markdown
@@ -32,7 +32,7 @@ def search(
 
 @with_flags("get")
 def get(
-    id: Annotated[str, typer.Argument(help="The id of a hit.")],
+    id: Annotated[str, typer.Argument(help="The id of a hit, or its place, such as src/a.py:30.")],
     index: IndexOption = None,
     format: RichFormat = "text",
     lines: Annotated[str | None, typer.Option(metavar="A-B", help="Short for --start-line and --end-line.")] = None,
@@ -59,7 +59,7 @@ def pack(
 ) -> None:
     """Gather hits, and what they link to, as context for a prompt."""
     result = open_here(index).pack(query, **parameters)
-    warn(result.warnings)
+    warn(worth_saying(result.warnings, parameters["mode"]))
     if format == "json":
         show_json(result.to_dict())
     elif result.entries:

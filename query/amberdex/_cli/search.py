@@ -8,6 +8,7 @@ from typing import Any
 from amberdex._cli.opening import open_here
 from amberdex._cli.output import note, show, show_json, terminal, warn
 from amberdex._cli.staleness import staleness_of
+from amberdex._errors import NO_MODEL
 from amberdex._render.markdown import response_markdown
 from amberdex._request import OPERATIONS, Parameter
 from amberdex._store.local import default_location
@@ -43,12 +44,20 @@ def plain_search(arguments: list[str]) -> dict[str, Any] | None:
     return given if given.get("format", "text") in ("text", "json", "markdown") else None
 
 
+def worth_saying(warnings: list[str], mode: str | None) -> list[str]:
+    """Whoever built an index without a model knows that. It is news only to a search by meaning alone."""
+    is_by_meaning = (mode or "").lower() == "semantic"
+    return [warning for warning in warnings if is_by_meaning or not warning.endswith(NO_MODEL)]
+
+
 def run_search(query: str = "", index: str | None = None, format: str = "text", **parameters: Any) -> None:
     response = open_here(index).search(query, **parameters)
-    warn(response.warnings)
+    warnings = worth_saying(response.warnings, response.requested_mode)
+    warn(warnings)
     if format == "json":
         show_json(response.to_dict())
     else:
+        response.warnings = warnings
         show(response_markdown(response) if format == "markdown" else terminal().response(response))
     location = index or default_location()
     if format != "json" and "://" not in location and (stale := staleness_of(response, Path(location))):

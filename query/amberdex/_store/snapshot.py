@@ -5,7 +5,7 @@ Nothing here imports numpy before it is needed, so that the model can load meanw
 
 from typing import TYPE_CHECKING, Any
 
-from amberdex._errors import NoReranker, NoSemantics, UnusableIndex
+from amberdex._errors import NO_MODEL, NoReranker, NoSemantics, UnusableIndex
 from amberdex._format.manifest import Manifest, ModelEntry, SegmentEntry
 from amberdex._store.cache import Cache, memory_budget
 from amberdex._store.lazy import lazy
@@ -86,7 +86,7 @@ class Snapshot:
         from amberdex._text.encoder import Encoder
 
         if not self._encoder:
-            raise NoSemantics("This index was built with --model none.")
+            raise NoSemantics(NO_MODEL)
         encoder: Encoder = self._encoder.get(Encoder)
         return encoder
 
