@@ -10,6 +10,7 @@ from amberdex_pipeline.languages import MARKDOWN, language_of
 from amberdex_pipeline.read import _front_matter
 from amberdex_pipeline.read._file import SourceFile, Unreadable
 from amberdex_pipeline.read._metadata import NATIVE_KEYS, apply, to_properties
+from amberdex_pipeline.read._note_dates import date_of_note
 from amberdex_pipeline.read._outline import SEARCHED_CHARS, Outline, outline_of
 from amberdex_pipeline.read._values import Fields, normal_key
 from amberdex_pipeline.read.claude_code import locate_memory
@@ -56,6 +57,8 @@ def read(file: SourceFile) -> Iterator[Document]:
     if not apply(fields, document, file, matter.line_of, others.raw):
         return
     document.archived = document.archived or _front_matter.is_archived_by_header(matter.body, file)
+    if document.updated_at is None:
+        document.updated_at = date_of_note(file.relative, matter.body)
     document.path = file.relative  # line numbers refer to this file, whatever its `path` key says
     document.aliases += filter(None, [fields.string("permalink")])
     document.tags += outline.tags
