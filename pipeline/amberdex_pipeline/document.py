@@ -49,6 +49,8 @@ class Bookmark:
     time: int | None = None
     first_message: str = ""
     subagent: bool = False
+    # Whether a program gives the prompts. Its messages rank as a sub-agent's, but the session is its own.
+    headless: bool = False
     # Claude Code's titles by their type of line, and the ids of its calls that asked the user something.
     titles: dict[str, str | None] = field(default_factory=dict)
     questions: set[str | None] = field(default_factory=set)

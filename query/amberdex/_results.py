@@ -157,6 +157,7 @@ class Session(_Result):
     last_reply: str | None
     first_id: str
     last_id: str
+    headless: bool = False
 
 
 @dataclass(slots=True, kw_only=True)

@@ -84,6 +84,7 @@ def test_sessions_say_how_each_began_and_ended(index):
         "last_reply": "It is fired.",
         "first_id": f"{KILN}:k1",
         "last_id": f"{KILN}:k4",
+        "headless": False,
     }
     assert index.get(kiln.last_id, **HERE).text == "Thanks"
     assert (shelf.title, shelf.last_reply) == ("Stocktaking", None)

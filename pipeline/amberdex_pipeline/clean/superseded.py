@@ -4,7 +4,7 @@ import re
 
 from amberdex_pipeline.clean.spool import Entry
 
-_VERSION_FOLDER = re.compile(r"(?:^|/)v([0-9]{1,2})/")
+_VERSION_FOLDER = re.compile(r"(?<![^/])v([0-9]{1,2})/")
 
 
 def mark_superseded(entries: list[Entry]) -> None:
@@ -16,12 +16,14 @@ def mark_superseded(entries: list[Entry]) -> None:
 
 
 def _mark_older_versions(entries: list[Entry]) -> None:
-    """Code in v3/ is superseded if there is a v4/ beside it."""
-    versions: dict[str, list[tuple[int, Entry]]] = {}
+    """v3/a.py is superseded if there is a v4/a.py. A file that no later version has may well be in use."""
+    versions: dict[tuple[str, str], list[tuple[int, Entry]]] = {}
     for entry in entries:
-        if entry.kind == "code" and entry.path and (match := _VERSION_FOLDER.search(entry.path)):
-            versions.setdefault(entry.path[: match.start()], []).append((int(match[1]), entry))
-    for siblings in versions.values():
-        newest = max(version for version, _ in siblings)
-        for version, entry in siblings:
+        if entry.kind == "code" and entry.path:
+            for match in _VERSION_FOLDER.finditer(entry.path):
+                around = entry.path[: match.start()], entry.path[match.end() :]
+                versions.setdefault(around, []).append((int(match[1]), entry))
+    for twins in versions.values():
+        newest = max(version for version, _ in twins)
+        for version, entry in twins:
             entry.superseded |= version < newest

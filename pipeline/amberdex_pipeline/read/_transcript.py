@@ -115,7 +115,7 @@ class Transcript:
             updated_at=self.bookmark.time,
             session=session,
             role=role,
-            subagent=self.subagent,
+            subagent=self.subagent or self.bookmark.headless,
             thread=self.file.relative + "#subagent" * self.subagent,
             replay_key=_hash(replayed_as, role, text),
         )

@@ -16,6 +16,7 @@ _BOOKKEEPING = frozenset(
     "summary progress file-history-snapshot queue-operation last-prompt permission-mode mode agent-name pr-link "
     "custom-title ai-title worktree-state relocated bridge-session atis-latch frame-link tag".split()
 )
+_HEADLESS_ENTRYPOINT = re.compile("sdk-.*|mcp|claude-code-github-action")
 _ENCODED_DIRECTORY = re.compile(r"-|[A-Za-z]--")
 _ANSWERS = re.compile(r"^[^\n:]{0,60}answered[^\n:]{0,30}:\s*|\.? You can now continue[^\n]{0,60}$")
 _REFUSAL, _REASON = "The user doesn't want to proceed", "the user said:"
@@ -50,6 +51,8 @@ def read(file: SourceFile) -> Iterator[Document]:
         if entry_type in _SPOKEN:
             conversation.session = entry.string("sessionId") or conversation.session
             transcript.subagent = entry.get("isSidechain") is True or "subagents" in file.folders[-3:]
+            if entrypoint := entry.string("entrypoint"):  # a person may resume what a script began
+                file.bookmark.headless = bool(_HEADLESS_ENTRYPOINT.fullmatch(entrypoint))
             transcript.at(entry.get("timestamp"))
             key = entry.string("uuid")
             original = (key, entry.get("timestamp")) if key else (file.relative, number)

@@ -104,6 +104,7 @@ def _start(transcript: Transcript, meta: Fields) -> None:
     spawned_by = source.child("subagent").child("thread_spawn").string("parent_thread_id")
     conversation.parent = meta.string("forked_from_id") or spawned_by
     transcript.subagent = "subagent" in source
+    transcript.bookmark.headless = meta.get("source") in ("exec", "mcp") or meta.get("originator") == "codex_exec"
     transcript.started_in(meta.string("cwd"))
     transcript.file.workplace.in_repository = bool(meta.get("git"))
     remote = meta.child("git").string("repository_url")

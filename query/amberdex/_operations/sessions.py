@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from amberdex._format.array import Array
-from amberdex._format.vocabulary import KINDS, UNDATED, to_iso
+from amberdex._format.vocabulary import KINDS, UNDATED, Trait, to_iso
 from amberdex._operations.context import Context
 from amberdex._results import Session, Sessions
 from amberdex._search.conversations import TITLE_CHARS, cut_at_a_word, landmarks, openings, own_title, with_role
@@ -19,6 +19,7 @@ REPLY_CHARS = 600
 
 class _Conversation(NamedTuple):
     messages: Array
+    is_headless: bool
     started: int | None
     ended: int | None
 
@@ -57,7 +58,9 @@ def _page(context: Context, corpus: Corpus) -> tuple[list[_Conversation], bool]:
     ended = np.maximum.reduceat(times, firsts)
     # An undated conversation starts after every time and ends before it, so it is in no range.
     started = np.minimum.reduceat(np.where(times == UNDATED, -UNDATED, times), firsts)
-    order = (-ended).argsort(kind="stable")
+    is_headless = np.logical_and.reduceat(corpus.layout.traits[messages] & Trait.SUBAGENT != 0, firsts)
+    # A night of scripted runs must not bury where a person left off.
+    order = np.lexsort((-ended, is_headless))
     if request.since is not None:
         order = order[ended[order] >= request.since]
     if request.until is not None:
@@ -66,7 +69,7 @@ def _page(context: Context, corpus: Corpus) -> tuple[list[_Conversation], bool]:
     page = []
     for n in order[request.offset : end].tolist():
         span = (None, None) if ended[n] == UNDATED else (started.item(n), ended.item(n))
-        page.append(_Conversation(messages[firsts[n] : stops[n]], *span))
+        page.append(_Conversation(messages[firsts[n] : stops[n]], is_headless.item(n), *span))
     return page, len(order) > end
 
 
@@ -93,6 +96,7 @@ def _described(page: list[_Conversation], corpus: Corpus, cache: Cache) -> list[
                 last_reply=None if mark.last_reply is None else replies[mark.last_reply],
                 first_id=first.id,
                 last_id=last.id,
+                headless=conversation.is_headless,
             )
         )
     return described

@@ -36,7 +36,8 @@ def session_block(session: Session, name: Callable[[str], str] = span) -> str:
 
 def session_facts(session: Session) -> list[str]:
     times = " to ".join(dict.fromkeys(filter(None, (session.started_at, session.ended_at))))
-    return [fact for fact in (times, counted(session.messages, "message"), session.archived and "archived") if fact]
+    marks = (session.headless and "headless", session.archived and "archived")
+    return [fact for fact in (times, counted(session.messages, "message"), *marks) if fact]
 
 
 def first_and_last(session: Session) -> list[str]:

@@ -16,7 +16,7 @@ TITLE_CHARS = 70
 
 
 class Landmarks(NamedTuple):
-    """Numbers of documents. A sub-agent's message is first or last only where no one else speaks."""
+    """Numbers of documents. A sub-agent's messages count only where no one else speaks, as in a headless session."""
 
     first: int
     last: int
@@ -37,8 +37,7 @@ def with_role(corpus: Corpus, role: str, cache: Cache) -> Array:
 def landmarks(corpus: Corpus, messages: Array, cache: Cache) -> Landmarks:
     own = _own_in_order(corpus, messages)
     requests, replies = (own[with_role(corpus, role, cache)[own]].tolist() for role in ("user", "assistant"))
-    shown = own if len(own) else messages
-    return Landmarks(shown.item(0), shown.item(-1), requests[0] if requests else None, replies[-1] if replies else None)
+    return Landmarks(own.item(0), own.item(-1), requests[0] if requests else None, replies[-1] if replies else None)
 
 
 def openings(corpus: Corpus, documents: Iterable[int], most: int) -> dict[int, str]:
@@ -91,5 +90,8 @@ def add_titles(hits: list[Hit], corpus: Corpus, cache: Cache) -> None:
 def _own_in_order(corpus: Corpus, messages: Array) -> Array:
     """Without the sub-agents', and by time, since a session's several files are stored by name."""
     own = messages[(corpus.layout.traits[messages] & Trait.SUBAGENT) == 0]
+    if len(messages) and not len(own):  # the thread that began first started the others
+        threads = corpus.layout.thread[messages]
+        own = messages[threads == threads[corpus.layout.updated_at[messages].argmin()]]
     in_order: Array = own[corpus.layout.updated_at[own].argsort(kind="stable")]
     return in_order
