@@ -56,7 +56,7 @@ def main(index: Path) -> None:
     activity = Activity(index)
     builder = Builder(index, activity)
     try:
-        watch = Watch(live_command(index), index, follows_the_index=True)
+        watch = Watch(live_command(index), index, starts_anew=False)
         watch.run(builder.update, activity.failed, builder.has_new_vectors)
     except AmberdexError as error:
         activity.failed(error)

@@ -49,4 +49,4 @@ def watch_and_tell(command: BuildCommand, index: Path, write: Write, tell: Calla
         last_error = str(error)
 
     with suppress(KeyboardInterrupt):
-        Watch(command, index, follows_the_index=False).run(update, fail)
+        Watch(command, index, starts_anew=True).run(update, fail)

@@ -3,14 +3,14 @@
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import watchfiles
 
 from amberdex._errors import AmberdexError
 from amberdex._format.local import LOCAL_FOLDER, STATE_FILE, BuildCommand, read_local_state
-from amberdex_pipeline.commit.lock import Busy
+from amberdex_pipeline.commit.lock import Busy, exclusive
 from amberdex_pipeline.config import Config
 from amberdex_pipeline.config.command import configure, repeated
 from amberdex_pipeline.config.file import CONFIG_FILE
@@ -26,11 +26,14 @@ _GIT_FILES = ("index", "exclude", "HEAD")
 
 
 class Watch:
-    def __init__(self, command: BuildCommand, index: Path, *, follows_the_index: bool) -> None:
-        """With `follows_the_index`, the sources are those of the index's latest build, whoever made it."""
+    def __init__(self, command: BuildCommand, index: Path, *, starts_anew: bool) -> None:
+        """The sources are those of the index's latest build, whoever made it.
+
+        With `starts_anew`, the first update replaces them with the command's.
+        """
         self._command = command
         self._index = index.resolve()
-        self._follows_the_index = follows_the_index
+        self._follows_the_index = not starts_anew
         self._roots: set[Path] = set()
         self._has_lost_a_root = False
 
@@ -53,15 +56,17 @@ class Watch:
                 if self._has_lost_a_root or self._identities() != watched:
                     is_due = True
                     break
-                if not (is_due or has_changed or is_called_for()):
+                # It is asked on every tick, since asking also does the caller's work between updates.
+                if not (is_called_for() or is_due or has_changed):
                     continue
                 is_due = False
                 try:
-                    config = self._config()
+                    config = self._settled_config()
                     if _roots(config) != self._roots:
                         is_due = True
                         break
                     update(config)
+                    self._follows_the_index = True
                 except Busy:
                     is_due = True
                 except (AmberdexError, OSError) as error:
@@ -69,7 +74,14 @@ class Watch:
 
     def _config(self) -> Config:
         state = read_local_state(self._index) if self._follows_the_index else None
-        return configure(repeated(state.command) if state and state.command else self._command)
+        if state and state.command:  # kept, in case the index is deleted
+            self._command = repeated(state.command)
+        return configure(self._command)
+
+    def _settled_config(self) -> Config:
+        """A writer records its sources after its manifest. An update with those from before would undo its work."""
+        with exclusive(self._index) if self._follows_the_index and self._index.is_dir() else nullcontext():
+            return self._config()
 
     def _identities(self) -> list[tuple[int, int] | None]:
         return [_identity(_folder_of(root)) for root in sorted(self._roots)]
