@@ -3,6 +3,7 @@ BIN := .venv/bin
 TEXT_VENV ?= .tools/venv-text
 TEXT_TESTS := tests/query/test_terms.py tests/query/test_drift.py tests/project/test_patterns.py \
 	$(patsubst %,tests/pipeline/test_%.py,chunking redaction saved_files memories transcripts)
+SETS = --data $(DATA) --code $(CODE) --issues $(ISSUES) --prompts $(PROMPTS)
 export ORT_DISABLE_TELEMETRY = 1
 export AMBERDEX_INDEX = artifacts/builds/example
 
@@ -29,8 +30,8 @@ lint: .venv/.installed-test
 	$(BIN)/lint-imports
 
 scorecard: .venv/.installed
-	$(BIN)/python ci/benchmarks/scorecard.py --data $(DATA) --code $(CODE)
-	$(BIN)/python ci/benchmarks/drafts.py --data $(DATA) --code $(CODE)
+	$(BIN)/python ci/benchmarks/scorecard.py $(SETS)
+	$(BIN)/python ci/benchmarks/drafts.py $(SETS)
 
 benchmarks: .venv/.installed-test .venv/.installed-bench
 	$(BIN)/python ci/benchmarks/speed.py $(ARGS)

@@ -3,16 +3,20 @@
 from functools import cache
 
 from amberdex._text.encoder import Encoder
-from scorecard import SETS, labelled_suites, ndcg, parse_arguments, silence, table
+from hook import real_prompts
+from scorecard import SETS, hook_rows, parse_arguments, silence, table
+from suites import labelled_suites, ndcg
 
 
 def main():
     given = parse_arguments(__doc__)
     Encoder.embed_query = cache(Encoder.embed_query)
-    drafts, finals = (labelled_suites(given.data, given.code, given.work, draft=draft) for draft in (True, False))
+    drafts, finals = (labelled_suites(given, draft=draft) for draft in (True, False))
     rows = ([name, ndcg(finals[name], mode="lexical"), ndcg(drafts[name]), ndcg(finals[name])] for name in finals)
     table(["nDCG@10", "Words alone", "Drafts", "Final"], rows)
     table(["no_match with drafts: index \\ queries", *SETS], silence(drafts))
+    prompts = real_prompts(given.prompts, given.work, given.part)
+    table(["With drafts, the hook speaks on", "Real prompts", "The set's own"], hook_rows(drafts, prompts))
 
 
 if __name__ == "__main__":

@@ -29,7 +29,12 @@ def words_of_one_file(tree):
             word = analyzer.word(raw)
             for term in word.terms:
                 files[term].add(path.relative_to(tree).as_posix())
-            if path.suffix in _SUFFIXES and len(raw) >= _LEAST_CHARS and raw.isascii() and raw.replace("_", "").isalpha():
+            if (
+                path.suffix in _SUFFIXES
+                and len(raw) >= _LEAST_CHARS
+                and raw.isascii()
+                and raw.replace("_", "").isalpha()
+            ):
                 written[word.whole] = min(raw, written.get(word.whole, raw))
     return sorted((raw, *files[term]) for term, raw in written.items() if len(files[term]) == 1)
 

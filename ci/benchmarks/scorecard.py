@@ -15,8 +15,11 @@ from amberdex_models.cards import CARDS
 from amberdex_models.fetch import fetch
 from amberdex_pipeline.evaluate.cases import Case, load_cases
 from amberdex_pipeline.evaluate.known_items import known_item_cases
-from amberdex_pipeline.evaluate.metrics import outcome, summarize
+from amberdex_pipeline.evaluate.metrics import summarize
 from corpus import indexed, messages, write_jsonl
+from hook import FACTUAL, real_prompts, speaks_on_cases, speaks_on_prompts
+from misspelt import cut, in_top_three, mistyped
+from suites import PARTS, all_in_top_five, cases_of, labelled_suites, ndcg, run
 
 ROOT = Path(__file__).parents[2]
 SETS = ("scifact", "cosqa", "locomo", "xquad-en")
@@ -27,24 +30,23 @@ ABLATIONS = {
     "words' share by kind (0.5 for all)": {f"words_in_{k}": 0.5 for k in ("prose", "snippets", "files", "messages")},
     "trust in words by coverage": {"least_trust": 1.0},
     "exact phrase": {"phrase": 0},
-    "the sole complete match": {"sole_match": 0},
+    "coverage in the word score": {"coverage_in_words": 0},
+    "coverage in place of BM25 for a lone snippet": {"coverage_in_snippets": 0},
     "declared and applied symbols": {"declares": 0, "applies": 0},
     "file and folder names": {"file_name": 0, "folder": 0},
-    "agreement within a file": {"agreement": 0},
+    "agreement within a file": {"agreement": 0, "agreement_for_long_query": 0},
     "demoting tests, examples and vendored code": {"test": 1, "example": 1, "vendored": 1},
     "demoting older version folders": {"superseded": 1},
     "discounting a file's further hits": {"repeat": 1},
-    "neighbouring messages": {"neighbours": 0},
+    "the messages before": {"before_short_reply": 0, "two_before": 0},
+    "the conversation's best and opening messages": {"conversation": 0, "opening_message": 0},
+    "discounting long replies": {"long_reply": 0},
+    "pairs of words in messages": {"pairs_in_messages": 0},
+    "a time in the question": {"timely": 0, "time_words": 1},
+    "a long query's opening line": {"opening_words": 0, "opening_meaning": 0},
+    "a long query's errors": {"error_words": 0},
+    "files that the query names": {"named_file": 0},
 }
-
-
-def run(index, cases, **parameters):
-    return [outcome(case, index.search(case.query, scopes=case.scopes, **parameters).hits, 0) for case in cases]
-
-
-def ndcg(suite, **parameters):
-    """A suite is a list of (index, cases); its parts count equally."""
-    return statistics.fmean(summarize(run(index, cases, **parameters))["ndcg@10"] for index, cases in suite)
 
 
 def table(header, rows):
@@ -91,7 +93,7 @@ def quotations(records, count=300):
 
 def conversions(data):
     references = json.loads((data / "model-outputs.json").read_text(encoding="utf-8"))
-    for card in CARDS:
+    for card in (card for card in CARDS if card.repository in references):
         model, expected = fetch(card), references[card.repository]
         loaded = (CrossEncoder if card.reranks else Encoder).load(model.settings, model.onnx, model.tokenizer)
         if card.reranks:
@@ -119,23 +121,27 @@ def ablations(suites):
             yield [name, *(f"{change:+.3f}" if change else "" for change in changes)]
 
 
-def labelled_suites(data, code, work, *, draft=False):
-    sources = {name: [(data / name / "corpus.jsonl", f"{name}-default", data / name)] for name in SETS}
-    sources["code"] = [(code / p.stem, f"code-{p.stem}", p) for p in sorted(data.glob("code/labels/*.jsonl"))]
-    folder = work / "drafts" if draft else work
-    return {
-        name: [
-            (indexed(source, folder / out, rerank=name == "locomo" and not draft, draft=draft), load_cases(labels))
-            for source, out, labels in parts
-        ]
-        for name, parts in sources.items()
-    }
+def misspellings(suite, trees):
+    for name, change in (("Cut to two thirds", cut), ("With one typo", mistyped)):
+        scoped = ((index, trees / index.status().scopes[0].partition(":")[2]) for index, _ in suite)
+        yield [name, statistics.fmean(found for index, tree in scoped for found in in_top_three(index, tree, change))]
+
+
+def hook_rows(suites, prompts):
+    """Code is the mean of its repositories."""
+    for name, suite in suites.items():
+        own = [(index, [c for c in cases if name != "beam" or c.group in FACTUAL]) for index, cases in suite]
+        unrelated = statistics.fmean(speaks_on_prompts(index, prompts) for index, _ in suite)
+        yield [name, unrelated, statistics.fmean(speaks_on_cases(index, cases) for index, cases in own)]
 
 
 def parse_arguments(description):
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--data", type=Path, required=True, help="the labelled sets, in BEIR layout")
     parser.add_argument("--code", type=Path, required=True, help="the source trees that DATA/code/labels refers to")
+    parser.add_argument("--issues", type=Path, required=True, help="the source trees of DATA/issues/labels")
+    parser.add_argument("--prompts", type=Path, required=True, help="a folder of real transcripts")
+    parser.add_argument("--part", choices=PARTS, default=PARTS[0])
     parser.add_argument("--work", type=Path, default=ROOT / "artifacts/builds/scorecard")
     return parser.parse_args()
 
@@ -147,12 +153,12 @@ def main():
 
     def beir(name, model, queries=None):
         index = indexed(data / name / "corpus.jsonl", work / f"{name}-{model}", model)
-        return [(index, load_cases(data / (queries or name)))]
+        return [(index, cases_of(data, queries or name, arguments.part, split_as="xquad-en"))]
 
-    suites = labelled_suites(data, arguments.code, work)
-    modes = ({}, {"mode": "lexical"}, {"mode": "semantic"}, {"fusion": "rrf"})
+    suites = labelled_suites(arguments)
+    modes = ({}, {"mode": "lexical"}, {"mode": "semantic"})
     rows = ([name, *(ndcg(suite, **mode) for mode in modes)] for name, suite in suites.items())
-    table(["nDCG@10", "Hybrid", "Lexical", "Semantic", "RRF"], rows)
+    table(["nDCG@10", "Hybrid", "Lexical", "Semantic"], rows)
 
     spanish = beir("xquad-en", "multilingual", "xquad-es")
     records = messages(data)
@@ -160,6 +166,8 @@ def main():
     known_items = known_item_cases(talk, 500, [])
     known = summarize(run(talk, known_items))
     rows = [
+        ["Bug reports with every changed file in the top 5", all_in_top_five(suites["reports"])],
+        *misspellings(suites["code"], arguments.code),
         ["locomo with --rerank", ndcg(suites["locomo"], rerank=True)],
         ["Spanish queries on English xquad, multilingual model", ndcg(spanish)],
         ["Chinese xquad, lexical", ndcg(beir("xquad-zh", "none"), mode="lexical")],
@@ -172,7 +180,10 @@ def main():
     store, cases = indexed(suite_folder / "memories.jsonl", work / "memories"), load_cases(suite_folder / "cases.jsonl")
     table(["Cases", "Setting", "Top-1", "MRR", "Noise", "Quiet"], memories(store, cases))
     table(["Model", "Against fp32"], conversions(data))
-    suites |= {"es on en": spanish, "memories": [(store, [case for case in cases if case.group == "english"])]}
+    suites["memories"] = [(store, [case for case in cases if case.group == "english"])]
+    prompts = real_prompts(arguments.prompts, work, arguments.part)
+    table(["The hook speaks on", f"{len(prompts)} real prompts", "The set's own"], hook_rows(suites, prompts))
+    suites["es on en"] = spanish
     suites |= {"known items": [(talk, known_items)], "quotations": [(talk, list(quotations(records)))]}
     table(["Without", *suites], ablations(suites))
 

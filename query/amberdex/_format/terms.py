@@ -8,7 +8,18 @@ import numpy as np
 
 from amberdex._format.array import Array
 from amberdex._format.guide import Blob
-from amberdex._format.parquet import INT32, INT64, TEXT, Column, Pages, Schema, Storage, Table, TableWriter, after_all_starting
+from amberdex._format.parquet import (
+    INT32,
+    INT64,
+    TEXT,
+    Column,
+    Pages,
+    Schema,
+    Storage,
+    Table,
+    TableWriter,
+    after_all_starting,
+)
 
 SCHEMA = Schema(
     (

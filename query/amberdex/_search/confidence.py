@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from amberdex._format.array import Array
-from amberdex._format.manifest import Calibration
 from amberdex._search.parse import CODE_SHAPED, SERIAL_ID, Query
 from amberdex._search.retrieve import Candidates, Wording
 from amberdex._search.signals import Signals

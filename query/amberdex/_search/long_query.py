@@ -3,9 +3,7 @@
 import math
 import re
 from collections import Counter
-from itertools import pairwise
 
-from amberdex._format.postings import follow_bits
 from amberdex._search.parse import CODE_SHAPED, Concept, Query, traits_asked_for
 from amberdex._search.parts import Parts, parts_of
 from amberdex._search.weights import WEIGHTS

@@ -8,6 +8,7 @@ from amberdex._format.documents import DocumentRow
 from amberdex._format.manifest import SegmentEntry
 from amberdex._format.postings import Mark
 from amberdex._format.vocabulary import Trait, to_iso
+from amberdex._render.plain import with_long_words_cut
 from amberdex._request import CONFIDENCES
 from amberdex._results import Hit
 from amberdex._search.passage import MOST_CHARS, WANTS_PASSAGES, HitInLines, Passage
@@ -23,7 +24,19 @@ _DEMOTED_AS = {
     Trait.SUPERSEDED: "deprecated or superseded",
     Trait.SUBAGENT: "sub-agent or headless run",
 }
-_EXPLAINED_SIGNALS = ("coverage", "words", "meaning", "words_share", "path", "phrase", "symbol", "pairs", "named", "timely", "prior")
+_EXPLAINED_SIGNALS = (
+    "coverage",
+    "words",
+    "meaning",
+    "words_share",
+    "path",
+    "phrase",
+    "symbol",
+    "pairs",
+    "named",
+    "timely",
+    "prior",
+)
 
 
 def describe(segment: SegmentEntry, row: DocumentRow) -> dict[str, Any]:
@@ -174,4 +187,4 @@ def _reason(entry: Ranked, marks: list[int]) -> str:
     if entry.judged.signals.prior.item(row) < 1:
         traits = found.traits.item(row) & ~query.asks_for
         reasons.append("lower as " + ", ".join(name for trait, name in _DEMOTED_AS.items() if traits & trait))
-    return "; ".join(reasons)
+    return with_long_words_cut("; ".join(reasons))
