@@ -23,7 +23,7 @@ _SYMBOL = (Mark.DECLARES | Mark.APPLIES) << MARKS_SHIFT
 
 
 class Wording(NamedTuple):
-    """The query, a variant or a guess at its spelling, ready for both arms. Without a `meaning` it runs on words alone."""
+    """The query, a variant or a guess at its spelling. Without a `meaning` it runs on words alone."""
 
     query: Query
     matches: Matches
@@ -66,7 +66,7 @@ def retrieve(wording: Wording, corpus: Corpus, allowed: Array | None, depth: int
         pools.append(meaning.nearest(corpus, depth, allowed))
         has_more = has_more or len(pools[-1]) >= depth
     if wording.time:
-        pools += _of_that_time(wording, wording.time, corpus, allowed, depth)
+        pools += _best_among(wording.time.fit.take(layout.chunk_document) > 0, wording, corpus, allowed, depth)
     chunks = np.concatenate([*pools, phrases])
     if layout.has_messages:
         chunks = _with_neighbours(chunks, layout, allowed if meaning else matches.bm25)
@@ -113,13 +113,12 @@ def _by_words(wording: Wording, layout: Layout, depth: int) -> list[Array]:
     return pools
 
 
-def _of_that_time(wording: Wording, time: TimeHint, corpus: Corpus, allowed: Array | None, depth: int) -> list[Array]:
-    timely = time.fit.take(corpus.layout.chunk_document) > 0
+def _best_among(mask: Array, wording: Wording, corpus: Corpus, allowed: Array | None, depth: int) -> list[Array]:
     if allowed is not None:
-        timely &= allowed
-    pools = [best_of(timely.nonzero()[0], wording.matches.bm25, depth)] if wording.by_words else []
-    if wording.meaning and timely.any():
-        pools.append(wording.meaning.nearest(corpus, depth, timely))
+        mask = mask & allowed
+    pools = [best_of(mask.nonzero()[0], wording.matches.bm25, depth)] if wording.by_words else []
+    if wording.meaning and mask.any():
+        pools.append(wording.meaning.nearest(corpus, depth, mask))
     return pools
 
 

@@ -65,7 +65,8 @@ def gather_signals(wording: Wording, found: Candidates, corpus: Corpus) -> Signa
     document_share = np.where(is_file, in_files, WEIGHTS.document_in_prose)
     signals.words = of_chunk + document_share * (relative(found.document_bm25) - of_chunk)
     if not query.is_long:
-        signals.words += WEIGHTS.coverage_in_words * (relative(coverage) - signals.words)
+        coverage_share = WEIGHTS.coverage_in_words * (is_file | (found.kind == MESSAGE))
+        signals.words += coverage_share * (relative(coverage) - signals.words)
     if wording.meaning:
         signals.words_share = _words_share(wording, found, signals, corpus)
         is_snippet = (found.kind == _CODE) & ~is_file
@@ -124,11 +125,11 @@ def _coverage(wording: Wording, found: Candidates, chunk_count: int) -> tuple[Ar
     rarity = sum(weights)
     shares = np.array([weight / (rarity or 1) for weight in weights], dtype=np.float32)
     coverage = shares @ covered
-    for terms in filter(None, query.key_lines):
-        own = np.array([rarities[term] for term in terms], dtype=np.float32)
+    for line in filter(None, query.key_lines):
+        own = np.array([rarities[term] for term in line], dtype=np.float32)
         # A line of a few common words, such as "please fix this", cannot stand for the whole.
         enough = max(float(own.sum()), WEIGHTS.key_line_rarity * math.log(total))
-        np.maximum(coverage, own @ covered[terms] / enough, out=coverage)
+        np.maximum(coverage, own @ covered[line] / enough, out=coverage)
     return shares, coverage, rarity / math.log(total)
 
 
@@ -156,7 +157,8 @@ def _pairs(wording: Wording, found: Candidates, shares: Array) -> Array:
     terms, bits = np.array(wording.query.follows, np.uint32).T
     is_followed = found.follows[terms] & bits[:, None] == bits[:, None]
     share: Array = (shares[terms] * (bits != 0)) @ is_followed
-    return share * (found.kind == MESSAGE) * WEIGHTS.pairs_in_messages
+    share *= (found.kind == MESSAGE) * WEIGHTS.pairs_in_messages
+    return share
 
 
 def _symbol_bonus(wording: Wording, found: Candidates, shares: Array) -> Array:
@@ -164,7 +166,8 @@ def _symbol_bonus(wording: Wording, found: Candidates, shares: Array) -> Array:
     marks = found.marks[query.symbols]
     each = np.maximum((marks & Mark.DECLARES != 0) * WEIGHTS.declares, (marks & Mark.APPLIES != 0) * WEIGHTS.applies)
     if query.is_long:  # which names many, so one that matters is enough
-        return WEIGHTS.symbol_in_long_query * (each * relative(shares[query.symbols])[:, None]).max(axis=0)
+        best: Array = (each * relative(shares[query.symbols])[:, None]).max(axis=0)
+        return WEIGHTS.symbol_in_long_query * best
     bonus: Array = each.mean(axis=0) * (1 if query.is_identifier else WEIGHTS.symbol_in_sentence)
     return bonus
 

@@ -43,7 +43,7 @@ class Weights:
     least_trust: float = 0.1
     rrf_k: int = 60
 
-    # How far a chunk's word score moves from BM25 to its coverage
+    # How far a chunk's word score moves from BM25 to its coverage: in source files and messages, and in snippets
     coverage_in_words: float = 0.3
     coverage_in_snippets: float = 1.0
 
@@ -68,11 +68,11 @@ class Weights:
     # A message gains these shares of the scores before it, and of its conversation's best
     before_short_reply: float = 0.3
     short_reply_terms: int = 30
-    two_before: float = 0.2
+    two_before: float = 0.15
     conversation: float = 0.5
     opening_message: float = 0.2
     # What a reply of this many terms or more loses
-    long_reply: float = 0.7
+    long_reply: float = 0.75
     long_reply_terms: int = 300
 
     # A time that the query names: the gain of its documents, the days over which that fades, and its words' weight

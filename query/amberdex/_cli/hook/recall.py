@@ -6,6 +6,7 @@ from typing import cast
 from amberdex._cli.hook.markers import key_of
 from amberdex._cli.hook.prompts import query_of
 from amberdex._cli.hook.text import MOST_CHARS, Recalled, recalled_text
+from amberdex._cli.search import worth_saying
 from amberdex._index import Index
 from amberdex._search.passage import WANTS_PASSAGES, HitInLines
 
@@ -32,7 +33,7 @@ def recall(
         )
     finally:
         WANTS_PASSAGES.reset(before)
-    warn(response.warnings)
+    warn(worth_saying(response.warnings, response.requested_mode))
     new: dict[str, Recalled] = {}
     for hit in cast(list[HitInLines], response.hits):
         recalled = _with_text(index, hit)
