@@ -3,7 +3,17 @@
 import marshal
 from dataclasses import dataclass, field
 from posixpath import splitext
-from typing import Self
+from typing import NamedTuple, Self
+
+
+class Touch(NamedTuple):
+    """A file that an agent read or edited, named as its tool call has it."""
+
+    # The id of the user's message that the agent was working on.
+    request: str
+    path: str
+    # The packed marks of the lines written, or None if the file was only read.
+    marks: str | None
 
 
 @dataclass
@@ -20,6 +30,7 @@ class Conversation:
     opening: str | None = None
     # Whether another agent started it, and not a person.
     delegated: bool = False
+    touches: list[Touch] = field(default_factory=list)
 
 
 @dataclass
@@ -48,6 +59,7 @@ class Bookmark:
     messages: int = 0
     time: int | None = None
     first_message: str = ""
+    request: str = ""
     subagent: bool = False
     # Whether a program gives the prompts. Its messages rank as a sub-agent's, but the session is its own.
     headless: bool = False
@@ -85,6 +97,11 @@ class Document:
     superseded: bool = False
     excludes: list[str] = field(default_factory=list)
     source_links: list[str] = field(default_factory=list)
+    # See `DocumentRow`.
+    location: str | None = None
+    edits: dict[str, str] = field(default_factory=dict)
+    reads: list[str] = field(default_factory=list)
+    mentions: list[str] = field(default_factory=list)
     session: str | None = None
     session_title: str | None = None
     role: str | None = None

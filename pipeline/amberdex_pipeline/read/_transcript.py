@@ -9,8 +9,10 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from amberdex._errors import choices, quoted
-from amberdex_pipeline.document import Document
+from amberdex._format.line_marks import marks_of, packed
+from amberdex_pipeline.document import Document, Touch
 from amberdex_pipeline.read._file import SourceFile
+from amberdex_pipeline.read._patches import files_in_patch
 from amberdex_pipeline.read._values import Doubtful, Fields, to_time
 from amberdex_pipeline.redaction import labelled
 
@@ -105,6 +107,8 @@ class Transcript:
             self._reported.add(self._doubt)
             self.file.complain(f"timestamp: {self._doubt}. Lines with it take an earlier line's time.", line)
         session = self.conversation.session = self.conversation.session or self.file.path.stem
+        if role == "user" or not self.bookmark.request:
+            self.bookmark.request = f"{session}:{key}"
         yield Document(
             f"{session}:{key}",
             text,
@@ -119,6 +123,27 @@ class Transcript:
             thread=self.file.relative + "#subagent" * self.subagent,
             replay_key=_hash(replayed_as, role, text),
         )
+
+    def read_file(self, path: object) -> None:
+        """For a call that did not fail. The path may be absolute, or relative to where the agent started."""
+        if isinstance(path, str) and path:
+            self.conversation.touches.append(Touch(self.bookmark.request, path, None))
+
+    def edited_file(self, path: object, written: object = None, replaced: object = None) -> None:
+        """Lines that are in both texts only gave the edit its place."""
+        if isinstance(path, str) and path:
+            new, old = (marks_of(text.split("\n")) if isinstance(text, str) else [] for text in (written, replaced))
+            self.conversation.touches.append(Touch(self.bookmark.request, path, packed(set(new) - set(old))))
+
+    def patched(self, patch: object) -> None:
+        """The text of an `apply_patch` call."""
+        for path, written in files_in_patch(patch) if isinstance(patch, str) else ():
+            self.edited_file(path, written)
+
+    def failure(self, key: object, output: str, line: int) -> Iterator[Document]:
+        """The start of a failed command's error, which is kept even where tools' output is not."""
+        if not self.file.source.tools:
+            yield from self.message(key, "tool", "\n".join(output.strip().split("\n")[:5])[:500], line, key)
 
     def unknown(self, line_type: object, content: Fields) -> None:
         """Agents add types of bookkeeping all the time. Only one that holds someone's words is a loss."""

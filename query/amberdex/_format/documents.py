@@ -1,7 +1,8 @@
 """The documents table: a record of each document, and the few numbers that ranking needs of them all."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -50,6 +51,13 @@ class DocumentRow(NamedTuple):
     excludes: Sequence[str] = ()
     source_links: Sequence[str] = ()
     verbatim: bool = False
+    # Its file's path in its repository, where that is not `path`. Such paths are what `edits` and `reads` hold.
+    location: str | None = None
+    # The files that a commit changed, or an agent after this request, each with the marks of the lines written.
+    edits: Mapping[str, str] = MappingProxyType({})
+    reads: Sequence[str] = ()
+    # The paths and file names in the text of a memory or a note, as written.
+    mentions: Sequence[str] = ()
 
 
 class DocumentFacts(NamedTuple):

@@ -17,10 +17,11 @@ SCHEMA = Schema(
     is_sorted=True,
 )
 # The fields of a document's record that find it. Those of the first group are compared as they are written.
-EXACT_FIELDS = ("path", "session", "status", "role", "language")
+EXACT_FIELDS = ("path", "location", "session", "status", "role", "language")
 # A link is read forwards from the record, and backwards from here.
 LINK_FIELDS = ("references", "conflicts")
-LIST_FIELDS = ("names", "tags", *LINK_FIELDS)
+FILE_FIELDS = ("edits", "reads", "mentions")
+LIST_FIELDS = ("names", "tags", *LINK_FIELDS, *FILE_FIELDS)
 
 
 class LookupsWriter:

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 GLOBAL_SCOPE = "user:default"
-KINDS = ("memory", "note", "code", "message")
+KINDS = ("memory", "note", "code", "message", "commit")
 STATUSES = ("Unconsolidated", "Working", "Core", "Deprecated")
 ROLES = ("user", "assistant", "system", "tool")
 

@@ -10,7 +10,7 @@ from amberdex._errors import damaged
 from amberdex._format.array import Array
 from amberdex._format.chunks import ChunkRow
 from amberdex._format.documents import DocumentFacts, DocumentRow
-from amberdex._format.lookups import EXACT_FIELDS, LIST_FIELDS
+from amberdex._format.lookups import EXACT_FIELDS, FILE_FIELDS, LIST_FIELDS
 from amberdex._format.manifest import SegmentEntry
 from amberdex._format.postings import NO_POSTINGS, Postings, pack_facts
 from amberdex._format.vocabulary import DIGEST_BYTES, KINDS, UNDATED, Trait
@@ -23,6 +23,7 @@ from amberdex._store.sql import ParquetReader
 PIECE_ROWS = 256
 _PIECES_A_QUERY = 32
 _ROW_OVERHEAD = 600
+_DOCUMENT_COLUMNS = DocumentRow._fields[: DocumentRow._fields.index("verbatim") + 1]
 _TERM_OVERHEAD = 300
 _FACTS = f"""
     SELECT list_position({list(KINDS)}, kind) - 1 AS kind, coalesce(updated_at, {UNDATED}) AS updated_at,
@@ -60,12 +61,14 @@ class Version1Segment(Segment):
         return [term for (term,) in self._rows("terms", sql, [" ".join(wanted)])]
 
     def documents(self, numbers: Sequence[int]) -> list[DocumentRow]:
-        return list(map(DocumentRow._make, self._numbered("documents", DocumentRow._fields, numbers)))
+        return [DocumentRow(*row) for row in self._numbered("documents", _DOCUMENT_COLUMNS, numbers)]
 
     def chunks(self, numbers: Sequence[int]) -> list[ChunkRow]:
         return list(map(ChunkRow._make, self._numbered("chunks", ChunkRow._fields, numbers)))
 
     def lookup(self, field: str, value: str) -> Array:
+        if field in ("location", *FILE_FIELDS):
+            return NO_POSTINGS.chunks
         if field in EXACT_FIELDS:
             condition = f"{field} = ?"
         elif field == "id":
