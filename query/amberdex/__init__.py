@@ -2,7 +2,19 @@
 
 from amberdex._errors import AccessDenied, AmberdexError, InvalidRequest, NotFound, UnusableIndex
 from amberdex._index import Index, open
-from amberdex._results import Document, Hit, Pack, PackEntry, Response, Session, Sessions, Status, Verification
+from amberdex._results import (
+    Document,
+    Hit,
+    Pack,
+    PackEntry,
+    Related,
+    RelatedEntry,
+    Response,
+    Session,
+    Sessions,
+    Status,
+    Verification,
+)
 
 __version__ = "1.0.0"
 
@@ -16,6 +28,8 @@ __all__ = [
     "NotFound",
     "Pack",
     "PackEntry",
+    "Related",
+    "RelatedEntry",
     "Response",
     "Session",
     "Sessions",

@@ -11,13 +11,13 @@ from typing import Any, cast
 from amberdex._errors import AmberdexError, InvalidRequest, NoReranker, NoSemantics, UnusableIndex, damaged, quoted
 from amberdex._operations.context import Context
 from amberdex._request import validate
-from amberdex._results import Document, Pack, Response, Sessions, Status, Verification
+from amberdex._results import Document, Pack, Related, Response, Sessions, Status, Verification
 from amberdex._store.cache import Cache, memory_budget
 from amberdex._store.local import LocalStore, Store, default_location
 from amberdex._store.snapshot import Snapshot
 from amberdex._visibility import EVERYTHING, Grant
 
-Result = Response | Document | Pack | Status | Sessions
+Result = Response | Document | Pack | Status | Sessions | Related
 
 _MAX_ATTEMPTS = 20
 _SCOPES_WARMED = 8
@@ -56,6 +56,10 @@ class Index:
     def sessions(self, **parameters: Any) -> Sessions:
         """The conversations, newest first, each with its first request and last reply."""
         return cast(Sessions, self._call("sessions", parameters))
+
+    def related(self, id: str, **parameters: Any) -> Related:
+        """The conversations, commits, notes and code linked to a document, or with `id:LINE` to a definition."""
+        return cast(Related, self._call("related", {"id": id, **parameters}))
 
     def status(self, **parameters: Any) -> Status:
         """Counts of documents and vectors in the scopes asked for."""

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from amberdex._errors import InvalidRequest, choices, quoted
-from amberdex._format.vocabulary import KINDS, ROLES, STATUSES, to_milliseconds
+from amberdex._format.vocabulary import KINDS, RELATIONS, ROLES, STATUSES, to_milliseconds
 from amberdex._text.analyzer import without_surrogates
 from amberdex._times import span_named
 
@@ -79,6 +79,7 @@ OPERATIONS: dict[str, dict[str, Parameter]] = {
         "ids": Parameter(str, "Documents to start from, beside the hits.", (), least=1, most=4096, items=50),
         "depth": Parameter(int, "How many links to follow.", 1, most=2),
         "backlinks": Parameter(bool, "Also follow links that point at an entry.", False),
+        "related": Parameter(bool, "Also follow links to conversations, commits, notes and code.", False),
         "budget": Parameter(int, "The most characters in the Markdown.", 8000, least=300, most=200_000),
     },
     "status": _VISIBILITY,
@@ -87,6 +88,12 @@ OPERATIONS: dict[str, dict[str, Parameter]] = {
         **{name: _SEARCH[name] for name in ("since", "until", "session", "exclude_session")},
         "limit": Parameter(int, "The most sessions to return.", 10, least=1, most=100),
         "offset": Parameter(int, "Sessions to skip, for paging.", 0, most=1_000_000),
+    },
+    "related": {
+        "id": Parameter(str, "A file, message, commit or memory; src/a.py:30 for one definition.", least=1, most=4096),
+        **_VISIBILITY,
+        "relations": Parameter(str, "Only these relations.", (), RELATIONS, items=16),
+        "limit": Parameter(int, "The most entries of each relation.", 5, least=1, most=100),
     },
 }
 _DEFAULTS = {
@@ -132,6 +139,8 @@ class Request:
     depth: int
     backlinks: bool
     budget: int
+    related: bool
+    relations: tuple[str, ...]
 
 
 def validate(operation: str, given: Mapping[str, object]) -> Request:
@@ -186,14 +195,14 @@ def json_schema(operation: str) -> dict[str, Any]:
         elif parameter.default is not None:
             schema["default"] = parameter.default
         properties[name] = {**schema, "description": parameter.help}
-    required = {"required": ["id"]} if operation == "get" else {}
+    required = {"required": ["id"]} if "id" in properties else {}
     return {"type": "object", "properties": properties, "additionalProperties": False, **required}
 
 
 def _check_together(operation: str, values: dict[str, Any]) -> None:
     if values["scopes"] and values["all_scopes"]:
         raise InvalidRequest("scopes and all_scopes are both given. Give one of them.")
-    if operation == "get" and values["id"] is None:
+    if "id" in values and values["id"] is None:
         raise InvalidRequest("id is missing. Give the id of a hit.")
     if operation == "pack" and not (values["query"].strip() or values["ids"]):
         raise InvalidRequest("pack has nothing to start from. Give a query or ids.")
@@ -206,7 +215,11 @@ def _list(name: str, parameter: Parameter, value: object) -> tuple[Any, ...]:
     items = [value] if isinstance(value, str) else value
     if not isinstance(items, list | tuple):
         raise InvalidRequest(f"{name} must be a list of strings, not {quoted(value)}.")
-    if name in ("tags", "kinds") and len(items) <= parameter.items and all(type(item) is str for item in items):
+    if (
+        name in ("tags", "kinds", "relations")
+        and len(items) <= parameter.items
+        and all(type(item) is str for item in items)
+    ):
         items = [part.strip() for item in items for part in item.split(",", parameter.items) if part.strip()] or items[
             :1
         ]

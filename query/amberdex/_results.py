@@ -145,7 +145,7 @@ class Verification(_Result):
 
 @dataclass(slots=True, kw_only=True)
 class Session(_Result):
-    """`first_id` and `last_id` are ids of messages, for `get`."""
+    """`first_id` and `last_id` are ids of messages, for `get`. `files` are those that it edited."""
 
     session: str
     scope: str
@@ -159,6 +159,7 @@ class Session(_Result):
     first_id: str
     last_id: str
     headless: bool = False
+    files: list[str] = field(default_factory=list)
 
 
 @dataclass(slots=True, kw_only=True)
@@ -169,3 +170,26 @@ class Sessions(_Result):
     warnings: list[str]
     next_offset: int | None
     sessions: list[Session]
+
+
+@dataclass(slots=True, kw_only=True)
+class RelatedEntry(Hit):
+    relation: str
+
+
+@dataclass(slots=True, kw_only=True)
+class Related(_Result):
+    """The lines and the symbol are those of the definition asked about. `more` counts what `limit` left out."""
+
+    schema: ClassVar[str] = "amberdex.related.v1"
+    status: str
+    id: str
+    scope: str
+    start_line: int | None
+    end_line: int | None
+    symbol: str | None
+    scopes: list[str]
+    build_id: str
+    warnings: list[str]
+    more: dict[str, int]
+    entries: list[RelatedEntry]

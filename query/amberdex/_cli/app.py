@@ -18,6 +18,7 @@ _READ = (
     commands.get,
     commands.pack,
     commands.sessions,
+    commands.related,
     commands.status,
     commands.verify,
     servers.serve,

@@ -1,4 +1,4 @@
-"""search, get, pack, sessions, status and verify."""
+"""search, get, pack, sessions, related, status and verify."""
 
 import re
 from typing import Annotated, Any
@@ -13,6 +13,7 @@ from amberdex._cli.search import run_search, worth_saying
 from amberdex._cli.stdin import query_from
 from amberdex._errors import REBUILD, InvalidRequest, quoted
 from amberdex._render.markdown import document_markdown
+from amberdex._render.related import NOTHING_RELATED, left_out, related_markdown
 from amberdex._render.sessions import NO_SESSIONS, sessions_markdown
 
 QueryArgument = Annotated[
@@ -88,6 +89,30 @@ def sessions(index: IndexOption = None, format: RichFormat = "text", **parameter
         elif result.next_offset is not None:
             note(f"More with --offset {result.next_offset}.")
     if not result.sessions:
+        raise typer.Exit(1)
+
+
+@with_flags("related")
+def related(
+    id: Annotated[
+        str, typer.Argument(help="A file, a definition such as src/a.py:30, a message, a commit or a memory.")
+    ],
+    index: IndexOption = None,
+    format: RichFormat = "text",
+    **parameters: Any,
+) -> None:
+    """Show why code is as it is and what else touches it: conversations, commits, notes and other code."""
+    result = open_here(index).related(id, **parameters)
+    warn(result.warnings)
+    if format == "json":
+        show_json(result.to_dict())
+    elif format == "markdown":
+        show(related_markdown(result))
+    else:
+        show(terminal().related(result))
+        for line in left_out(result.more) if result.entries else [NOTHING_RELATED]:
+            note(line)
+    if not result.entries:
         raise typer.Exit(1)
 
 

@@ -35,7 +35,7 @@ class ChunkRow(NamedTuple):
 
 
 class NewChunk(NamedTuple):
-    """A row with what only a later build reads: the symbols in it, and how its vector is made and named."""
+    """A row with what a search does not read: the symbols in it, and how its vector is made and named."""
 
     row: ChunkRow
     declares: list[str]
@@ -79,6 +79,11 @@ class Chunks(Table):
                 ChunkRow(int(start) if start else None, int(end) if end else None, heading or None, text.decode())
             )
         return rows
+
+    def declared(self, numbers: Sequence[int]) -> list[list[str]]:
+        notes = self.columns["notes"]
+        self.need([notes], ((number, number + 1) for number in numbers))
+        return [json.loads(text)[0] if text else [] for text in notes.texts(numbers)]
 
     def read_whole(self, numbers: Sequence[int]) -> list[NewChunk]:
         """The numbers rise."""

@@ -6,6 +6,22 @@ GLOBAL_SCOPE = "user:default"
 KINDS = ("memory", "note", "code", "message", "commit")
 STATUSES = ("Unconsolidated", "Working", "Core", "Deprecated")
 ROLES = ("user", "assistant", "system", "tool")
+# Each relation reads from the subject to the entry: "this file was edited_in that conversation". In the order shown.
+RELATIONS = (
+    "edited",
+    "committed",
+    "edited_in",
+    "committed_in",
+    "mentions",
+    "mentioned_by",
+    "references",
+    "referenced_by",
+    "used_by",
+    "uses",
+    "read",
+    "read_in",
+    "similar",
+)
 
 # The length of the hashes by which a rebuild recognises a document or a vector.
 DIGEST_BYTES = 16

@@ -1,5 +1,6 @@
 """`pack`: hits or given documents, and what they link to, within a budget of characters."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -7,17 +8,19 @@ from amberdex._errors import InvalidRequest, NotFound
 from amberdex._operations.budget import Candidate, spend
 from amberdex._operations.context import Context
 from amberdex._operations.get import Excerpt, read
-from amberdex._operations.places import Place, Target, find_by_id, lines_of, resolve
+from amberdex._operations.places import Place, Target, find_by_id, lines_of, referenced, referencing, resolve
+from amberdex._operations.related import links_of, subject_of
 from amberdex._operations.search import search
 from amberdex._results import Hit, Pack, PackEntry
 from amberdex._search.conversations import cut_at_a_word
 from amberdex._search.show import describe
 from amberdex._store.corpus import Corpus
-from amberdex._text.analyzer import unicode_forms
 from amberdex._text.snippets import as_shown
 
 MAX_ENTRIES = 100
 _MAX_LOOKUPS = 500
+_FOLLOWED = ("edited", "committed", "edited_in", "committed_in", "mentions", "mentioned_by", "used_by")
+_MOST_OF_A_RELATION = 3
 _QUERY_CHARS = 2000
 _REASON_CHARS, _CLAUSES = 200, 4
 _LONGEST_TEXT = 1 << 24
@@ -77,32 +80,41 @@ def _follow_links(context: Context, items: list[_Item], warnings: list[str]) -> 
     for item in items:  # grows as it goes
         if item.depth == context.request.depth:
             break
-        for reason, place in _links(item.place, backlinks=context.request.backlinks):
+        for linked in _links(context, item):
             lookups += 1
             if len(items) >= MAX_ENTRIES or lookups > _MAX_LOOKUPS:
                 warnings.append(f"Not every link was followed: a pack has at most {MAX_ENTRIES} entries.")
                 return
-            dangling += place is None
-            if place and place not in seen:
-                seen.add(place)
-                items.append(_Item(place, reason, item.depth + 1))
+            dangling += linked is None
+            if linked and linked.place not in seen:
+                seen.add(linked.place)
+                items.append(linked)
     if dangling:
         warnings.append(f"{dangling} link(s) lead to no visible document.")
 
 
-def _links(source: Place, *, backlinks: bool) -> Iterator[tuple[str, Place | None]]:
-    corpus, row, scope = source.corpus, source.row, source.segment.scope
+def _links(context: Context, item: _Item) -> Iterator[_Item | None]:
+    """None for a link that leads nowhere."""
+    source, id, depth = item.place, item.place.row.id, item.depth + 1
+    for reason, field in ((f"conflict of {id}", "conflicts"), (f"reference of {id}", "references")):
+        yield from (place and _Item(place, reason, depth) for place in referenced(source, field))
+    if context.request.backlinks:
+        for reason, field in ((f"conflicts with {id}", "conflicts"), (f"references {id}", "references")):
+            yield from (_Item(place, reason, depth) for place in referencing(source, field))
+    if context.request.related:
+        yield from _related(context, item)
 
-    def having(field: str, values: list[str]) -> list[Place]:
-        return [Place(corpus, number) for number in corpus.lookup(field, values, scope).tolist()]
 
-    for reason, names in ((f"conflict of {row.id}", row.conflicts), (f"reference of {row.id}", row.references)):
-        for name in names:
-            yield reason, next(iter(find_by_id(corpus, name, scope) or having("names", unicode_forms(name))), None)
-    if backlinks:
-        for reason, field in ((f"conflicts with {row.id}", "conflicts"), (f"references {row.id}", "references")):
-            for place in having(field, [row.id, *row.names]):
-                yield reason, place
+def _related(context: Context, item: _Item) -> Iterator[_Item]:
+    line, end_line = (item.hit.start_line, item.hit.end_line) if item.hit else item.lines
+    target, counts = Target(item.place, line, end_line), Counter[str]()
+    for link in links_of(context, subject_of(target), target, _FOLLOWED):
+        counts[link.relation] += 1
+        if counts[link.relation] <= _MOST_OF_A_RELATION:
+            place = Place(item.place.corpus, link.document)
+            chunk = place.corpus.chunks([link.chunk])[0] if link.chunk is not None and place.row.verbatim else None
+            lines = (chunk.start_line, chunk.end_line) if chunk else (None, None)
+            yield _Item(place, f"{item.place.row.id} {link.relation}: {link.reason}", item.depth + 1, lines=lines)
 
 
 def _candidate(number: int, item: _Item, budget: int) -> Candidate:

@@ -15,6 +15,7 @@ from amberdex._text.analyzer import unicode_forms
 
 # As in a.py:30 and a.py:30-45. The column that compilers add is passed over.
 _LINES = re.compile(r"(.+?):([1-9][0-9]{0,8})(?:-([1-9][0-9]{0,8})|:[0-9]{1,9})?", re.DOTALL)
+_SHORT_HASH = re.compile(r"[0-9a-fA-F]{7,63}")
 _ROWS_AT_ONCE = 1024
 _MOST_NAMED = 5
 
@@ -42,7 +43,8 @@ class Target(NamedTuple):
 
 def resolve(corpus: Corpus, text: str) -> Target:
     """The one document that an id, a path, or either with `:LINE` or `:FIRST-LAST` names. A whole id always wins."""
-    targets = [Target(place) for place in _named(corpus, text) or islice(_in_file(corpus, text), _MOST_NAMED + 1)]
+    places = _named(corpus, text) or list(islice(_in_file(corpus, text), _MOST_NAMED + 1)) or _commits(corpus, text)
+    targets = [Target(place) for place in places]
     if not targets and (parts := _LINES.fullmatch(text)):
         line, end_line = int(parts[2]), int(parts[3]) if parts[3] else None
         if end_line and end_line < line:
@@ -65,6 +67,23 @@ def find_by_id(corpus: Corpus, id: str, scope: str | None = None) -> list[Place]
     if len(places) > 1:
         places = [place for place in places if place.row.id == id] or places
     return list({place.segment.scope: place for place in reversed(places)}.values())[::-1]
+
+
+def referenced(source: Place, field: str) -> Iterator[Place | None]:
+    """Where each of its `references` or `conflicts` leads. A link resolves only within its own scope."""
+    corpus, scope = source.corpus, source.segment.scope
+    for name in getattr(source.row, field):
+        by_id = find_by_id(corpus, name, scope)
+        yield next(iter(by_id or _having(source, "names", unicode_forms(name))), None)
+
+
+def referencing(source: Place, field: str) -> list[Place]:
+    return _having(source, field, [source.row.id, *source.row.names])
+
+
+def _having(beside: Place, field: str, values: list[str]) -> list[Place]:
+    numbers = beside.corpus.lookup(field, values, beside.segment.scope)
+    return [Place(beside.corpus, number) for number in numbers.tolist()]
 
 
 def lines_of(target: Target) -> tuple[int | None, int | None]:
@@ -95,6 +114,11 @@ def _is_at(row: DocumentRow, first: int, last: int) -> bool:
 def _named(corpus: Corpus, name: str) -> list[Place]:
     plain = _as_stored(name)
     return find_by_id(corpus, name) or (find_by_id(corpus, plain) if plain != name else [])
+
+
+def _commits(corpus: Corpus, start: str) -> list[Place]:
+    ids = corpus.values_starting("id", start) if _SHORT_HASH.fullmatch(start) else []
+    return [place for id in ids[: _MOST_NAMED + 1] for place in find_by_id(corpus, id) if place.row.kind == "commit"]
 
 
 def _in_file(corpus: Corpus, path: str) -> Iterator[Place]:

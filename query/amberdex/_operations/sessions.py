@@ -6,6 +6,7 @@ import numpy as np
 
 from amberdex._format.array import Array
 from amberdex._format.vocabulary import UNDATED, Trait, to_iso
+from amberdex._links.history import files_edited
 from amberdex._operations.context import Context
 from amberdex._results import Session, Sessions
 from amberdex._search.conversations import TITLE_CHARS, cut_at_a_word, landmarks, openings, own_title, session_messages
@@ -68,7 +69,7 @@ def _described(page: list[_Conversation], corpus: Corpus, cache: Cache) -> list[
     rows = dict(zip(ends, corpus.documents(ends), strict=True))
     requests = openings(corpus, (m.first_request for m in marks if m.first_request is not None), REQUEST_CHARS)
     replies = openings(corpus, (m.last_reply for m in marks if m.last_reply is not None), REPLY_CHARS)
-    described = []
+    editing, described = corpus.having("edits"), []
     for conversation, mark in zip(page, marks, strict=True):
         first, last, segment = rows[mark.first], rows[mark.last], corpus.entry_of(mark.first)
         request = None if mark.first_request is None else requests[mark.first_request]
@@ -85,6 +86,7 @@ def _described(page: list[_Conversation], corpus: Corpus, cache: Cache) -> list[
                 last_reply=None if mark.last_reply is None else replies[mark.last_reply],
                 first_id=first.id,
                 last_id=last.id,
+                files=files_edited(corpus, np.intersect1d(conversation.messages, editing)),
                 headless=conversation.is_headless,
             )
         )

@@ -18,7 +18,7 @@ _BACKTICKS = re.compile("`+")
 def response_markdown(response: Response) -> str:
     parts = [NOTICE if response.hits else f"no_match: {_NOTHING}"]
     for number, hit in enumerate(response.hits, 1):
-        parts.append(f"{_heading(number, hit)}\n{hit.confidence}: {span(hit.reason)}\n{fence(hit.snippet)}")
+        parts.append(f"{heading(number, hit)}\n{hit.confidence}: {span(hit.reason)}\n{fence(hit.snippet)}")
     parts += [f"Synonyms of {span(word)}: {span(', '.join(others))}" for word, others in response.synonyms.items()]
     parts += [f"{span(word)} also searched as {span(', '.join(meant))}" for word, meant in response.spellings.items()]
     if response.next_offset is not None:
@@ -35,14 +35,14 @@ def pack_markdown(pack: Pack) -> str:
 
 def entry_markdown(number: int, entry: PackEntry) -> str:
     cut = " (cut short)" if entry.truncated else ""
-    return f"{_heading(number, entry)}\nWhy: {span(entry.reason)}{cut}\n{fence(entry.text)}"
+    return f"{heading(number, entry)}\nWhy: {span(entry.reason)}{cut}\n{fence(entry.text)}"
 
 
 def document_markdown(document: Document) -> str:
     parts = [NOTICE]
     for number, part in enumerate((*document.before, document, *document.after), 1):
         text = "\n\n".join(filter(None, (part.properties, part.text.strip("\n"))))
-        parts.append(f"{_heading(number, part)}\n{fence(text)}")
+        parts.append(f"{heading(number, part)}\n{fence(text)}")
     return with_warnings(parts, document.warnings)
 
 
@@ -62,7 +62,7 @@ def with_warnings(parts: list[str], warnings: list[str]) -> str:
     return "\n\n".join([*parts, *(f"Warning: {span(warning)}" for warning in warnings)]) + "\n"
 
 
-def _heading(number: int, item: Hit | Document | PackEntry) -> str:
+def heading(number: int, item: Hit | Document | PackEntry) -> str:
     title = f" {span(item.title)}" if item.title and item.title != item.id else ""
     details = [*([] if place(item) == item.id else [place(item)]), *facts(item)]
     return f"## {number}. {span(item.id)}{title}\n{span(', '.join(details))}"

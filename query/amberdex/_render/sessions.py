@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from amberdex._errors import choices
 from amberdex._render.markdown import NOTICE, fence, span, with_warnings
 from amberdex._render.plain import counted
 
 if TYPE_CHECKING:
     from amberdex._results import Session, Sessions
 
+_FILES_NAMED = 3
 NO_SESSIONS = "No conversation fits."
 
 
@@ -44,4 +46,5 @@ def first_and_last(session: Session) -> list[str]:
     """A request that the title already gives in full is not repeated."""
     request = session.first_request != session.title and session.first_request
     labelled = {"First request": request, "Last reply": session.last_reply}
+    labelled["Edited"] = choices(session.files, _FILES_NAMED)
     return [f"{label}: {text}" for label, text in labelled.items() if text]

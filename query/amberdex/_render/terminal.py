@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 
 from amberdex._errors import choices
 from amberdex._render.plain import counted, facts, inert, one_line, place
+from amberdex._render.related import subject_name
 from amberdex._render.sessions import first_and_last, session_facts
 
 if TYPE_CHECKING:
-    from amberdex._results import Document, Hit, Response, Session, Sessions, Status
+    from amberdex._results import Document, Hit, Related, Response, Session, Sessions, Status
 
 _CODES = {
     "place": "1;36",
@@ -48,6 +49,10 @@ class Terminal:
     def sessions(self, result: Sessions) -> str:
         return "\n\n".join(map(self._session, result.sessions))
 
+    def related(self, result: Related) -> str:
+        parts = [self._paint("quiet", one_line(f"About {subject_name(result)}"))] if result.entries else []
+        return "\n\n".join([*parts, *(self._hit(entry, entry.relation) for entry in result.entries)])
+
     def status(self, status: Status) -> str:
         models = f"model {status.model or 'none'}" + (f", reranker {status.reranker}" if status.reranker else "")
         lines = [one_line(f"Build {status.build_id}, format {status.format_version}, {models}")]
@@ -63,11 +68,11 @@ class Terminal:
             lines.append(self._paint("quiet", one_line(f"Not counted: {choices(others)}")))
         return "\n".join(lines)
 
-    def _hit(self, hit: Hit) -> str:
+    def _hit(self, hit: Hit, relation: str | None = None) -> str:
         heading = [self._paint("place", one_line(place(hit)))]
         if title := hit.heading or hit.title:
             heading.append(self._paint("title", one_line(title)))
-        heading.append(self._paint(hit.confidence, f"[{hit.confidence}]"))
+        heading.append(self._paint(hit.confidence, f"[{relation or hit.confidence}]"))
         text, pieces, position = inert(hit.snippet), [], 0
         for start, end in hit.highlights:
             pieces += [text[position:start], self._paint("match", text[start:end])]

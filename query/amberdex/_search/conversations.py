@@ -1,6 +1,6 @@
 """What a conversation is called, how it began and how it ended."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -80,7 +80,7 @@ def own_title(item: DocumentRow | Hit) -> str | None:
     return None if item.title in (item.session, item.id) else item.title
 
 
-def add_titles(hits: list[Hit], corpus: Corpus, cache: Cache) -> None:
+def add_titles(hits: Sequence[Hit], corpus: Corpus, cache: Cache) -> None:
     """A message of a conversation that has no title gets the start of its first request."""
     untitled = [hit for hit in hits if hit.kind == "message" and hit.session and not own_title(hit)]
     names = {(hit.scope, hit.session or "") for hit in untitled}

@@ -65,7 +65,7 @@ def ranked_hits(ranked: list[Ranked], corpus: Corpus, *, explain: bool) -> list[
         marks = entry.judged.found.marks[:, entry.row].tolist()
         needles = [wording.query.needles[term] for term in wording.matches.rarest_first if marks[term]]
         confidence = CONFIDENCES[entry.judged.confidence.level.item(entry.row)]
-        hit = _hit(corpus.entry_of(entry.document), document, chunk, needles, confidence, _reason(entry, marks))
+        hit = hit_of(corpus.entry_of(entry.document), document, chunk, needles, confidence, _reason(entry, marks))
         hit.score = round(entry.score, 6)
         hit.stance = "excludes" if entry.rules_out else None
         hit.explain = _explanation(entry) if explain else None
@@ -77,12 +77,12 @@ def listed_hits(numbers: list[int], corpus: Corpus) -> list[Hit]:
     firsts = corpus.layout.first_chunk[numbers].tolist()
     hits = []
     for number, first, document, chunk in zip(numbers, firsts, *corpus.both(numbers, firsts), strict=True):
-        hit = _hit(corpus.entry_of(number), document, chunk, [], "moderate", "listed, newest first")
+        hit = hit_of(corpus.entry_of(number), document, chunk, [], "moderate", "listed, newest first")
         hits.append(_in_lines(hit, corpus, number, first, []) if WANTS_PASSAGES.get() else hit)
     return hits
 
 
-def _hit(
+def hit_of(
     segment: SegmentEntry, document: DocumentRow, chunk: ChunkRow, needles: list[str], confidence: str, reason: str
 ) -> Hit:
     text, highlights = snippet(chunk.text, needles)

@@ -6,7 +6,7 @@ from typing import Any
 from amberdex._render.markdown import pack_markdown_with_warnings
 from amberdex._request import json_schema, validate
 from amberdex._search.passage import WANTS_PASSAGES
-from amberdex._serve.compact_text import document_text, response_text, sessions_text, status_text
+from amberdex._serve.compact_text import document_text, related_text, response_text, sessions_text, status_text
 
 DESCRIPTIONS = {
     "search": (
@@ -18,6 +18,7 @@ DESCRIPTIONS = {
     "pack": "Gather context for a task in one call: the hits in full, with what they reference or conflict with.",
     "status": "List the scopes (projects) that you may read, and count their documents.",
     "sessions": "List conversations, newest first: where we left off, or what was done when. `get` reads their ids.",
+    "related": "Why code is as it is, and what touches it: its conversations, commits, notes and callers.",
 }
 _ADVERTISED = {
     "search": (
@@ -28,6 +29,7 @@ _ADVERTISED = {
     "pack": "query ids scopes budget",
     "status": "scopes",
     "sessions": "scopes since until limit",
+    "related": "id scopes limit",
 }
 _KEYWORDS = ("type", "enum", "items", "maxItems", "default", "description")
 
@@ -52,6 +54,8 @@ def answer(operate: Callable[[str, dict[str, Any]], Any], name: str, given: dict
         return pack_markdown_with_warnings(operate(name, given))
     if name == "status":
         return status_text(operate(name, given))
+    if name == "related":
+        return related_text(operate(name, given))
     request = validate(name, given)
     if name == "sessions":
         return sessions_text(operate(name, given), limit=request.limit, offset=request.offset)

@@ -6,8 +6,9 @@ from typing import cast
 
 from amberdex._render.markdown import NOTICE, fence, span, status_markdown, with_warnings
 from amberdex._render.plain import counted, inert, one_line
+from amberdex._render.related import NOTHING_RELATED, left_out, subject_name
 from amberdex._render.sessions import NO_SESSIONS, session_block
-from amberdex._results import Document, Hit, Response, Sessions, Status
+from amberdex._results import Document, Hit, Related, Response, Sessions, Status
 from amberdex._search.conversations import cut_at_a_word
 from amberdex._search.passage import HitInLines, lines_within
 
@@ -61,8 +62,8 @@ def response_text(response: Response, *, limit: int, offset: int) -> str:
             if len(longer) - len(shorter) <= spare:
                 spare -= len(longer) - len(shorter)
                 blocks[position], text_rooms[position] = longer, max(text_room, text_rooms[position])
-    if left_out := len(hits) - len(blocks):
-        notes.insert(0, f"{counted(left_out, 'more hit')} left out for room: use offset {offset + len(blocks)}.")
+    if unshown := len(hits) - len(blocks):
+        notes.insert(0, f"{counted(unshown, 'more hit')} left out for room: use offset {offset + len(blocks)}.")
     elif response.next_offset is not None:
         notes.insert(0, f"More at offset {response.next_offset}.")
     return "\n".join([opening + "".join(blocks), *notes])
@@ -102,6 +103,23 @@ def sessions_text(result: Sessions, *, limit: int, offset: int) -> str:
         lines.append(block)
     paging = [] if next_offset is None else [f"More at offset {next_offset}."]
     return "\n".join([*lines, *paging, *warnings])
+
+
+def related_text(result: Related) -> str:
+    """A place and a reason for each entry. Only what people wrote is quoted, since code is a `get` away."""
+    lines = [f"{NOTICE} About {span(subject_name(result))}." if result.entries else f"no_match: {NOTHING_RELATED}"]
+    for entry in result.entries:
+        heading = [entry.relation, f"id {_exact(entry.id)}"]
+        if entry.id == entry.path:
+            heading.append(f"lines {entry.start_line}-{entry.end_line}")
+        if entry.scope != result.scope:
+            heading.append(f"scope {_exact(entry.scope)}")
+        lines.append(" ".join([*heading, *_labels(entry), _clipped(entry.reason, _LABEL_CHARS)]))
+        text = (entry.snippet.removeprefix(entry.title or "") if entry.kind == "commit" else entry.snippet).strip()
+        if text and entry.kind != "code":
+            lines.append(fence(cut_at_a_word(text, _LEAST_TEXT)))
+    warnings = [f"Warning: {_clipped(warning, _WARNING_CHARS)}" for warning in result.warnings]
+    return "\n".join([*lines, *left_out(result.more), *warnings])
 
 
 def status_text(status: Status) -> str:

@@ -16,6 +16,7 @@ from amberdex._errors import AmberdexError, UnusableIndex, quoted
 from amberdex._index import Index
 from amberdex._render.markdown import document_markdown, pack_markdown_with_warnings, response_markdown, status_markdown
 from amberdex._render.plain import echoed
+from amberdex._render.related import related_markdown
 from amberdex._render.sessions import sessions_markdown
 from amberdex._request import json_schema
 from amberdex._serve import compact as compact_mode
@@ -55,9 +56,18 @@ _DESCRIPTIONS = {
         "where we left off, or what was done in some period (`since`, `until`). The newest may be the one that you "
         "are in. To read how one ended, `get` its `last_id` with `around`; to look inside it, `search` with `session`."
     ),
+    "related": (
+        "Why is this code as it is, and what else touches it? Give a file's `id`, or `path:LINE` for one definition. "
+        "It lists the conversations that edited it, its commits, the notes that name it, the code that uses it and "
+        "similar code. From a message, a commit or a memory it goes the other way. Call it before you change code."
+    ),
 }
 # An agent's context is smaller than a program's memory.
-_AGENT_DEFAULTS: dict[str, dict[str, Any]] = {"get": {"max_chars": 20_000}, "sessions": {"limit": 5}}
+_AGENT_DEFAULTS: dict[str, dict[str, Any]] = {
+    "get": {"max_chars": 20_000},
+    "sessions": {"limit": 5},
+    "related": {"limit": 3},
+}
 
 
 @cache
@@ -82,6 +92,7 @@ _MARKDOWN: dict[str, Callable[[Any], str]] = {
     amberdex.Document.schema: document_markdown,
     amberdex.Pack.schema: pack_markdown_with_warnings,
     amberdex.Status.schema: status_markdown,
+    amberdex.Related.schema: related_markdown,
     amberdex.Sessions.schema: sessions_markdown,
 }
 

@@ -11,6 +11,7 @@ ROUTES = {
     "/get": ("GET", "POST"),
     "/pack": ("GET", "POST"),
     "/sessions": ("GET", "POST"),
+    "/related": ("GET", "POST"),
     "/status": ("GET",),
     "/healthz": ("GET",),
     "/openapi.json": ("GET",),

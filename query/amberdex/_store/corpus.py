@@ -89,6 +89,10 @@ class Corpus:
     def chunks(self, numbers: Sequence[int]) -> list[ChunkRow]:
         return self._rows(numbers, self.chunk_starts, lambda segment, own: segment.chunks(own))
 
+    def declared(self, chunks: Sequence[int]) -> list[list[str]]:
+        """The names that each declares, as written and in order."""
+        return self._rows(chunks, self.chunk_starts, lambda segment, own: segment.declared(own))
+
     def both(self, documents: Sequence[int], chunks: Sequence[int]) -> tuple[list[DocumentRow], list[ChunkRow]]:
         """In one round, if they have to be fetched."""
         reads: list[Callable[[], Any]] = [lambda: self.documents(documents), lambda: self.chunks(chunks)]
@@ -124,9 +128,9 @@ class Corpus:
         return sorted({value for values in found for value in values})
 
     def having(self, field: str) -> Array:
-        """The documents with a value in a field that is compared as written, rising."""
+        """The documents with a value in the field, rising."""
         found = self.each(lambda n: self.segments[n].having(field) + self.document_starts[n], range(len(self.segments)))
-        return np.sort(np.concatenate([NO_POSTINGS.chunks, *found]))
+        return np.unique(np.concatenate([NO_POSTINGS.chunks, *found]))
 
     def files(self) -> list[tuple[str, int]]:
         """The path and number of each document that is the only one of its file, rising."""

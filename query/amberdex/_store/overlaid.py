@@ -80,6 +80,9 @@ class OverlaidSegment(Segment):
     def chunks(self, numbers: Sequence[int]) -> list[ChunkRow]:
         return self._rows(self._whole.chunks, numbers, Segment.chunks)
 
+    def declared(self, numbers: Sequence[int]) -> list[list[str]]:
+        return self._rows(self._whole.chunks, numbers, Segment.declared)
+
     def lookup(self, field: str, value: str) -> Array:
         return self._whole.documents.remaining([part.lookup(field, value) for part in self._parts])
 

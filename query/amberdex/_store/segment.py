@@ -55,6 +55,9 @@ class Segment:
     def chunks(self, numbers: Sequence[int]) -> list[ChunkRow]:
         return self.chunk_table.read(numbers)
 
+    def declared(self, numbers: Sequence[int]) -> list[list[str]]:
+        return self.chunk_table.declared(numbers)
+
     def lookup(self, field: str, value: str) -> Array:
         return self._lookups.find(field, value)
 

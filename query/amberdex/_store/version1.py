@@ -66,6 +66,10 @@ class Version1Segment(Segment):
     def chunks(self, numbers: Sequence[int]) -> list[ChunkRow]:
         return list(map(ChunkRow._make, self._numbered("chunks", ChunkRow._fields, numbers)))
 
+    def declared(self, numbers: Sequence[int]) -> list[list[str]]:
+        """Format 1 has only the heading, such as `Routes.handle`."""
+        return [[row.heading.rpartition(".")[2]] if row.heading else [] for row in self.chunks(numbers)]
+
     def lookup(self, field: str, value: str) -> Array:
         if field in ("location", *FILE_FIELDS):
             return NO_POSTINGS.chunks
@@ -93,6 +97,8 @@ class Version1Segment(Segment):
         return found["value"].tolist(), found["document"]
 
     def having(self, field: str) -> Array:
+        if field in FILE_FIELDS:
+            return NO_POSTINGS.chunks
         return self._arrays("documents", f"SELECT document FROM {{table}} WHERE {field} <> ''")["document"]
 
     def ids(self) -> list[str]:

@@ -1,0 +1,90 @@
+"""What is asked about: a document, or with a line the definition there."""
+
+import re
+from bisect import bisect_right
+from typing import NamedTuple
+
+from amberdex._format.documents import DocumentRow
+from amberdex._store.corpus import Corpus
+
+_MOST_CHUNKS = 256
+_COMMENT = ("#", "//", "/*", "*", '"', "'")
+
+
+class Subject(NamedTuple):
+    corpus: Corpus
+    document: int
+    row: DocumentRow
+    scope: str
+    chunks: list[int]
+    lines: list[str]
+    # The names that those lines declare.
+    names: list[str]
+    # The first and last line, if it is only a part of its document.
+    span: tuple[int, int] | None = None
+
+    @property
+    def location(self) -> str | None:
+        """Its path as commits and agents name it. A record is no file of its own."""
+        is_a_file = self.row.verbatim or self.row.id == self.row.path
+        return (self.row.location or self.row.path) if is_a_file else None
+
+    @property
+    def label(self) -> str:
+        return self.names[0] if self.names else "these lines"
+
+
+def whole(corpus: Corpus, document: int) -> Subject:
+    chunks = chunks_of(corpus, document)[:_MOST_CHUNKS]
+    text = "".join(row.text for row in corpus.chunks(chunks))
+    names = list(dict.fromkeys(name for declared in corpus.declared(chunks) for name in declared))
+    row, scope = corpus.documents([document])[0], corpus.entry_of(document).scope
+    return Subject(corpus, document, row, scope, chunks, text.split("\n"), names)
+
+
+def chunks_of(corpus: Corpus, document: int) -> list[int]:
+    return list(range(*corpus.layout.first_chunk[document : document + 2].tolist()))
+
+
+def at_line(subject: Subject, line: int, end_line: int | None) -> Subject:
+    """A long definition has several chunks under one heading, and a chunk may have several short ones."""
+    corpus, every = subject.corpus, chunks_of(subject.corpus, subject.document)
+
+    def position_of(line: int) -> int:
+        return max(bisect_right(every, line, key=lambda number: corpus.chunks([number])[0].start_line or 0) - 1, 0)
+
+    def heading(position: int) -> str | None:
+        return corpus.chunks([every[position]])[0].heading
+
+    first, last = position_of(line), position_of(end_line or line)
+    while first and heading(first) and heading(first - 1) == heading(first):
+        first -= 1
+    while last + 1 < len(every) and heading(last) and heading(last + 1) == heading(last):
+        last += 1
+    chunks = every[first : last + 1][:_MOST_CHUNKS]
+    rows = corpus.chunks(chunks)
+    lines = "".join(row.text for row in rows).split("\n")
+    start = (rows[0].start_line or 1) - next((n for n, text in enumerate(lines) if text.strip()), 0)
+    starts = _declarations(lines, [name for declared in corpus.declared(chunks) for name in declared])
+    top = max((at for at, _ in starts if at <= line - start), default=0)
+    bottom = min((at for at, _ in starts if at > (end_line or line) - start), default=len(lines))
+    while bottom > top + 1 and not lines[bottom - 1].strip():
+        bottom -= 1
+    names = [name for at, name in starts if top <= at < bottom]
+    return subject._replace(chunks=chunks, lines=lines[top:bottom], names=names, span=(start + top, start + bottom - 1))
+
+
+def _declarations(lines: list[str], names: list[str]) -> list[tuple[int, str]]:
+    """The index has the names in order, but not their lines. A declaration is the least indented line with its name."""
+    found, start = [], 0
+    for name in names:
+        pattern = whole_word(name)
+        having = [n for n in range(start, len(lines)) if pattern.search(lines[n])]
+        if code := [n for n in having if not lines[n].lstrip().startswith(_COMMENT)]:
+            start = min(code, key=lambda n: len(lines[n]) - len(lines[n].lstrip()))
+            found.append((start, name))
+    return found
+
+
+def whole_word(name: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![\w$]){re.escape(name)}(?![\w$])")

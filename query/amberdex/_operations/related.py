@@ -1,0 +1,102 @@
+"""`related`: why a file or a definition is as it is, and what else touches it; or what a message or commit led to."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import fields
+
+from amberdex._errors import InvalidRequest, quoted
+from amberdex._format.vocabulary import RELATIONS, Trait
+from amberdex._links import history, mentions, usage
+from amberdex._links.link import Link
+from amberdex._links.subject import Subject, at_line, chunks_of, whole
+from amberdex._operations.context import Context
+from amberdex._operations.places import Target, referenced, referencing, resolve
+from amberdex._results import Related, RelatedEntry
+from amberdex._search.conversations import add_titles
+from amberdex._search.show import hit_of
+from amberdex._text.analyzer import fold
+
+
+def related(context: Context) -> Related:
+    request, corpus = context.request, context.corpus()
+    target = resolve(corpus, request.id)
+    subject = subject_of(target)
+    counts: Counter[str] = Counter()
+    shown = []
+    for link in links_of(context, subject, target, request.relations or RELATIONS):
+        counts[link.relation] += 1
+        if counts[link.relation] <= request.limit:
+            shown.append(link)
+    entries = _entries(shown, subject)
+    add_titles(entries, corpus, context.snapshot.cache)
+    return Related(
+        status="ok" if entries else "no_match",
+        id=subject.row.id,
+        scope=subject.scope,
+        start_line=subject.span and subject.span[0],
+        end_line=subject.span and subject.span[1],
+        symbol=subject.names[0] if subject.span and subject.names else None,
+        scopes=context.visible.scopes,
+        build_id=context.snapshot.manifest.build_id,
+        warnings=[],
+        more={relation: count - request.limit for relation, count in counts.items() if count > request.limit},
+        entries=entries,
+    )
+
+
+def subject_of(target: Target) -> Subject:
+    corpus, document = target.place
+    subject = whole(corpus, document)
+    if target.line is None or not subject.row.verbatim:
+        return subject
+    last = corpus.chunks(chunks_of(corpus, document)[-1:])[0].end_line or 0
+    if target.line > last:
+        raise InvalidRequest(f"{quoted(subject.row.id)} ends at line {last}. Give a line up to that.")
+    return at_line(subject, target.line, target.end_line)
+
+
+def links_of(context: Context, subject: Subject, target: Target, relations: tuple[str, ...]) -> list[Link]:
+    """The close ones first, then by relation. A document is there once in a relation, and similar only if in none."""
+    links: dict[tuple[str, int], Link] = {}
+    for link in _every_link(context, subject, target, relations):
+        is_itself = link.document == subject.document and link.relation != "used_by"
+        is_known = link.relation in ("similar", "read") and any(link.document == document for _, document in links)
+        if link.relation in relations and not is_itself and not is_known:
+            links.setdefault((link.relation, link.document), link)
+    return sorted(links.values(), key=lambda link: (not link.is_close, RELATIONS.index(link.relation)))
+
+
+def _every_link(context: Context, subject: Subject, target: Target, relations: tuple[str, ...]) -> Iterator[Link]:
+    analyzer, model, row = context.snapshot.analyzer, context.snapshot.manifest.model, subject.row
+    if row.kind == "commit":
+        yield from history.of_a_commit(subject)
+    elif row.kind == "message":
+        yield from history.of_a_message(subject)
+    else:
+        yield from history.of_a_file(subject)
+        yield from mentions.mentioned_by(subject, analyzer)
+    if row.kind in ("memory", "note"):
+        yield from mentions.mentions(subject, analyzer)
+    if subject.corpus.layout.traits[subject.document] & Trait.SOURCE_FILE:
+        yield from usage.used_by(subject, analyzer)
+        yield from usage.uses(subject, analyzer)
+    for field, verb in (("references", "references"), ("conflicts", "conflicts with")):
+        for place in filter(None, referenced(target.place, field)):
+            yield Link("references", place.document, f"{row.id} {verb} it")
+        for place in referencing(target.place, field):
+            yield Link("referenced_by", place.document, f"{verb} {row.id}")
+    if model and context.can_embed and "similar" in relations:
+        from amberdex._links.similar import similar  # the other links do without FAISS
+
+        yield from similar(subject, model.settings.calibration)
+
+
+def _entries(links: list[Link], subject: Subject) -> list[RelatedEntry]:
+    corpus = subject.corpus
+    chunks = [corpus.layout.first_chunk.item(link.document) if link.chunk is None else link.chunk for link in links]
+    entries = []
+    for link, row, chunk in zip(links, *corpus.both([link.document for link in links], chunks), strict=True):
+        confidence = "strong" if link.is_certain else "moderate"
+        hit = hit_of(corpus.entry_of(link.document), row, chunk, list(map(fold, link.names)), confidence, link.reason)
+        entries.append(RelatedEntry(**{f.name: getattr(hit, f.name) for f in fields(hit)}, relation=link.relation))
+    return entries
