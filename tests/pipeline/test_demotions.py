@@ -51,3 +51,11 @@ def test_only_a_file_with_a_newer_twin_is_superseded(index_of):
     others = ["api/v2/users.py", "api/v1/billing.py", "v10/a.py", "v10/x/v2/b.py", "web/v1/users.py", "dev1/a.py"]
     hits = index_of(dict.fromkeys(older + others, "def charge():\n    pass\n")).search("charge").hits
     assert {hit.id: "superseded" in hit.reason for hit in hits} == {id: id in older for id in older + others}
+
+
+def test_a_library_that_was_rewritten_is_superseded_as_a_whole(index_of):
+    def is_demoted(twins):
+        files = {f"{folder}/m{n}.py": f"x{n} = 1" for folder in ("v3", "v4/core") for n in range(twins)}
+        return "superseded" in index_of(files | {"v3/types.py": "schema = 1"}).search("schema").hits[0].reason
+
+    assert (is_demoted(3), is_demoted(20)) == (False, True)
