@@ -172,7 +172,7 @@ def test_what_a_request_may_not_see_changes_no_answer(tmp_path_factory, linked):
             write(folder, contents[each["kind"]])
         build(Config(tuple(Source(root / project, archive=("old/",)) for project in "ab"), "none"), root / "index")
         index = amberdex.open(root / "index")
-        view = index._restricted(Grant(("project:a",))) if grant else index
+        view = index._restricted(Grant(frozenset({"project:a"}))) if grant else index
         scopes = {"all_scopes": True} if grant else {"scopes": ["project:a"]}
         ids = sorted(hit.id for hit in view.search(limit=100, **scopes).hits)
         return json.dumps([view.related(id, **scopes).to_dict()["entries"] for id in ids])

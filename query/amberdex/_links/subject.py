@@ -8,7 +8,8 @@ from amberdex._format.documents import DocumentRow
 from amberdex._store.corpus import Corpus
 
 _MOST_CHUNKS = 256
-_COMMENT = ("#", "//", "/*", "*", '"', "'")
+_ABOVE_A_DEFINITION = ("#", "//", "/*", "*", "@")
+_NO_DECLARATION = (*_ABOVE_A_DEFINITION, '"', "'")
 
 
 class Subject(NamedTuple):
@@ -80,10 +81,16 @@ def _declarations(lines: list[str], names: list[str]) -> list[tuple[int, str]]:
     for name in names:
         pattern = whole_word(name)
         having = [n for n in range(start, len(lines)) if pattern.search(lines[n])]
-        if code := [n for n in having if not lines[n].lstrip().startswith(_COMMENT)]:
+        if code := [n for n in having if not lines[n].lstrip().startswith(_NO_DECLARATION)]:
             start = min(code, key=lambda n: len(lines[n]) - len(lines[n].lstrip()))
-            found.append((start, name))
+            found.append((_with_its_comments(lines, start), name))
     return found
+
+
+def _with_its_comments(lines: list[str], start: int) -> int:
+    while start and lines[start - 1].lstrip().startswith(_ABOVE_A_DEFINITION):
+        start -= 1
+    return start
 
 
 def whole_word(name: str) -> re.Pattern[str]:

@@ -36,6 +36,7 @@ class _Users:
         self._names_in: dict[int, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
         self._weights: dict[str, float] = {}
         self._only_here: set[str] = set()
+        self._is_method = bool(subject.span) and "." in (self._corpus.chunks(subject.chunks[:1])[0].heading or "")
         owners = self._corpus.layout.chunk_document
         for found in occurrences(subject.names, self._corpus, analyzer):
             chunks = in_source_files(found.others, self._corpus, subject.scope)
@@ -60,7 +61,7 @@ class _Users:
         likely = sorted(names_in, key=lambda chunk: -self._weight(meant.intersection(names_in[chunk])))
         chunks = [chunk for chunk in likely[:_MOST_CHUNKS_A_FILE] if not meant.isdisjoint(names_in[chunk])]
         used = {
-            chunk: [name for name in names_in[chunk] if name in meant and _is_used(name, row.text)]
+            chunk: [name for name in names_in[chunk] if name in meant and self._is_used(name, row.text)]
             for chunk, row in zip(chunks, self._corpus.chunks(chunks), strict=True)
         }
         if not (every := list(dict.fromkeys(chain(*used.values())))):
@@ -75,10 +76,18 @@ class _Users:
         if not sees(self._corpus.documents([document])[0], imported, subject.row):
             return {name for name in self._only_here if is_distinctive(name) or name in imported}
         # A method is never imported by its own name.
-        is_method = subject.span and "." in (self._corpus.chunks(subject.chunks[:1])[0].heading or "")
-        if is_method or document == subject.document:
+        if self._is_method or document == subject.document:
             return set(subject.names)
         return {name for name in subject.names if name in self._only_here or name in imported}
+
+    def _is_used(self, name: str, text: str) -> bool:
+        """Outside the imports. A plain word must be called, and after a dot it is some object's method."""
+        pattern = whole_word(name)
+        if name.islower() and name.isalpha():
+            module = re.escape(module_of(self._subject.row))
+            before = "" if self._is_method or not self._subject.span else rf"(?:(?<!\.)|(?<={module}\.))"
+            pattern = re.compile(rf"{before}{pattern.pattern}\(")
+        return any(pattern.search(line) and not IMPORT.search(line) for line in text.splitlines())
 
     def _weight(self, names: Iterable[str]) -> float:
         return math.fsum(self._weights[name] for name in set(names))
@@ -99,11 +108,3 @@ def uses(subject: Subject, analyzer: Analyzer) -> Iterator[Link]:
         if len(seen) == 1 and subject.document not in declared:
             reason = f"declares {found.name}"
             yield Link("uses", seen[0], reason, declared[seen[0]], [found.name], is_close=True, is_certain=False)
-
-
-def _is_used(name: str, text: str) -> bool:
-    """Outside the imports, and a plain word only where it is called or is a type."""
-    pattern = whole_word(name)
-    if name.islower() and name.isalpha():
-        pattern = re.compile(rf"{pattern.pattern}\(")
-    return any(pattern.search(line) and not IMPORT.search(line) for line in text.splitlines())

@@ -11,7 +11,7 @@ from amberdex._serve.compact_text import document_text, related_text, response_t
 DESCRIPTIONS = {
     "search": (
         "Search code, notes, memories and past conversations, by words and by meaning. Write a question, an "
-        "identifier or an error message. Rely on `strong` hits; check `moderate` ones with `get`. `no_match` means "
+        "identifier or an error message. A `strong` hit is on the subject; a `moderate` one may be. `no_match` means "
         "that nothing fits: say so, and do not guess. A file's id is its path unless the hit gives another."
     ),
     "get": "Read a document by a hit's id and scope: some lines of a file, or a message with those around it.",

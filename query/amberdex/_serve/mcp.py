@@ -35,8 +35,8 @@ _DESCRIPTIONS = {
     "search": (
         "Search memories, notes, past conversations and code, by words and by meaning. Write plain text: a question, "
         "an identifier, an error message or a whole stack trace; there are no operators. "
-        "Each hit has a confidence. Rely on `strong`. "
-        "Check `moderate` with `get`. `weak` is left out unless you lower min_confidence. `no_match` means that "
+        "A `strong` hit is on the subject, but read it to see whether it answers. "
+        "A `moderate` one may be. `weak` is left out unless you lower min_confidence. `no_match` means that "
         "nothing fits: say so, and do not guess. If the text may use other words or another language, add up to three "
         "`variants` (paraphrases or translations) to the same call. A scope is a project: name the one that you work "
         "in with `scopes`; `status` lists those that you may read. A hit with stance `excludes` rules its subject out. "
