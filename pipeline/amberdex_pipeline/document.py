@@ -3,17 +3,11 @@
 import marshal
 from dataclasses import dataclass, field
 from posixpath import splitext
-from typing import NamedTuple, Self
+from typing import Self
 
-
-class Touch(NamedTuple):
-    """A file that an agent read or edited, named as its tool call has it."""
-
-    # The id of the user's message that the agent was working on.
-    request: str
-    path: str
-    # The packed marks of the lines written, or None if the file was only read.
-    marks: str | None
+# A file that an agent read or edited: the id of the request that it was working on, the path as its tool call has it
+# (empty if the call failed), and the packed marks of the lines written (None if it only read). marshal wants it plain.
+Touch = tuple[str, str, str | None]
 
 
 @dataclass
@@ -60,6 +54,11 @@ class Bookmark:
     time: int | None = None
     first_message: str = ""
     request: str = ""
+    # That of a sub-agent, whose lines may lie among its parent's.
+    subagent_request: str = ""
+    # The calls that have no result yet, by their ids: where their touches start and end, and their command in short.
+    calls: dict[str | None, tuple[int, int, str]] = field(default_factory=dict)
+    errors: set[str] = field(default_factory=set)
     subagent: bool = False
     # Whether a program gives the prompts. Its messages rank as a sub-agent's, but the session is its own.
     headless: bool = False

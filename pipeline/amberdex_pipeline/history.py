@@ -67,6 +67,8 @@ def _records(folder: IndexFolder, entry: SegmentEntry, relative: str, session: s
             "updated_at": to_iso(row.updated_at),
             "subagent": bool(facts.traits[number] & Trait.SUBAGENT),
             "archived": entry.archived,
+            "edits": dict(row.edits),
+            "reads": list(row.reads),
             "text": "".join(chunk.text for chunk in chunks),
         }
         yield {key: value for key, value in record.items() if value}

@@ -4,15 +4,21 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import amberdex
 from amberdex._errors import choices
+from amberdex_pipeline.clean.commit_files import link_commits
 from amberdex_pipeline.clean.fields import clean_scope
+from amberdex_pipeline.clean.locations import locate_files
 from amberdex_pipeline.clean.settle import SegmentKey, settle
-from amberdex_pipeline.clean.spool import Entry, ReadFile
+from amberdex_pipeline.clean.spool import Entry, Links, ReadFile
+from amberdex_pipeline.clean.touches import link_requests, requests_of, touched_files
+from amberdex_pipeline.commits import COMMITS_A_BATCH, CommitBatch, listed_commits, read_commits
 from amberdex_pipeline.config import Config, Source
 from amberdex_pipeline.discover.decision import IGNORED_BY_GIT, Decision, Outcome
+from amberdex_pipeline.discover.logs import Log
 from amberdex_pipeline.discover.projects import Projects
 from amberdex_pipeline.discover.repositories import Location
 from amberdex_pipeline.discover.survey import Survey
@@ -57,6 +63,9 @@ class Reading:
         for decision in survey.left_out:
             _report_left_out(decision, report)
         files = self._files(survey.wanted, report)
+        places = locate_files(files)
+        logs = [(log.checkout, self._commits(log, number, report)) for number, log in enumerate(survey.logs)]
+        files += [commit for _, commits in logs for commit in commits]
         for file in files:
             report.absorb(file.report)
         _prefer_transcripts_to_history(files)
@@ -66,7 +75,33 @@ class Reading:
         every_source = [source for group in survey.sources.at.values() for source in group]
         _warn_of_empty_sources(every_source, files, report)
         scopes = {source: _final_scope(projects.of_source(source), projects, config) for source in every_source}
-        return Intake(files, settle(files, report), scopes, report)
+        link_commits(logs, places, report)
+        requests = _requests(files, projects)
+        segments = settle(files, report)
+        link_requests(requests, chain.from_iterable(segments.values()), report)
+        return Intake(files, segments, scopes, report)
+
+    def _commits(self, log: Log, number: int, report: Report) -> list[ReadFile]:
+        listed = listed_commits(log, report)
+        recalled = [file if is_unchanged else None for file, is_unchanged in map(self.remembered.recall, listed)]
+        new = [decision for decision, file in zip(listed, recalled, strict=True) if not file]
+        report.read += len(new)
+        if len(new) > 2 * COMMITS_A_BATCH:
+            self._workers.start()
+        batches = (
+            CommitBatch(log, new[n : n + COMMITS_A_BATCH], self._scratch / f"commits-{number}-{n}", self._config.redact)
+            for n in range(0, len(new), COMMITS_A_BATCH)
+        )
+        read: list[ReadFile] = []
+        with self._progress.counting("Reading", len(new), "commits") as advance:
+            for batch in self._workers.map(read_commits, batches):
+                read += batch
+                advance(len(batch))
+        fresh = iter(read)
+        commits = [file or next(fresh) for file in recalled]
+        for commit, decision in zip(commits, listed, strict=True):
+            commit.decision = decision  # not the copy that came back from a worker
+        return commits
 
     def _files(self, wanted: list[Decision], report: Report) -> list[ReadFile]:
         recalled = [self.remembered.recall(decision) for decision in wanted]
@@ -138,7 +173,7 @@ def _is_empty_folder(path: Path) -> bool:
 
 def _assign_scopes(files: list[ReadFile], projects: Projects, config: Config, report: Report) -> None:
     """A document's own scope comes first, then that of where its agent worked, then its source's."""
-    sessions = {file.conversation.session: file for file in reversed(files) if not file.conversation.delegated}
+    sessions = _sessions(files)
     of_source: dict[Source, str] = {}
     strays: dict[Source, set[str]] = {}
     for file in files:
@@ -163,6 +198,21 @@ def _assign_scopes(files: list[ReadFile], projects: Projects, config: Config, re
             f"Transcripts in {source.path} take their scope from their working directory ({named}), "
             f"not {source.scope}. To change that, map the directory under [scopes] in amberdex.toml."
         )
+
+
+def _requests(files: list[ReadFile], projects: Projects) -> list[tuple[Entry, Links]]:
+    sessions, requests = _sessions(files), []
+    for file in files:
+        if file.conversation.touches and file.entries:
+            roots, own = projects.checkouts_of(_workplace(file, sessions)), projects.checkouts_of(file.workplace)
+            if not set(own).isdisjoint(roots):  # a sub-agent may have a worktree of its own
+                roots += own
+            requests += requests_of(file, touched_files(file.conversation, file.workplace, roots))
+    return requests
+
+
+def _sessions(files: list[ReadFile]) -> dict[str, ReadFile]:
+    return {file.conversation.session: file for file in reversed(files) if not file.conversation.delegated}
 
 
 def _workplace(file: ReadFile, sessions: dict[str, ReadFile]) -> Workplace:

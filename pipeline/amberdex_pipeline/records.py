@@ -94,7 +94,7 @@ def _stamps(intake: Intake, index: Path) -> dict[str, Any]:
     numbers = {source: number for number, source in enumerate(folders)}
     files: dict[str, list[tuple[int, int, int]]] = {}
     for key, entries in intake.segments.items():
-        for file in dict.fromkeys(entry.file for entry in entries):
+        for file in dict.fromkeys(entry.file for entry in entries if entry.file.reader != "commit"):
             source, stamp = numbers[id(file.decision.source)], file.decision.stamp
             files.setdefault(f"{key.scope} {_stored_path(file)}", []).append((source, stamp.size, stamp.modified_ns))
     return {"folders": list(folders.values()), "files": files}

@@ -33,16 +33,18 @@ def freeze(file: ReadFile) -> bytes | None:
             vars(file.bookmark) if file.bookmark else None,
             (report.skipped, report.redactions, report.warnings, report.faults),
             list(map(_entry_values, file.entries)),
+            file.changed,
         )
     )
 
 
 def thaw(frozen: bytes, decision: Decision) -> ReadFile:
-    neighbours, reader, conversation, workplace, bookmark, findings, entries = marshal.loads(frozen)
+    neighbours, reader, conversation, workplace, bookmark, findings, entries, changed = marshal.loads(frozen)
     skipped, redactions, warnings, faults = findings
     report = Report(skipped=skipped, redactions=redactions, warnings=warnings, faults=faults)
     file = ReadFile(decision, Conversation(**conversation), Workplace(**workplace), report, None, reader, frozen=frozen)
     file.neighbours = {path: Stamp(*stamp) for path, stamp in neighbours.items()}
+    file.changed = changed
     file.bookmark = bookmark and Bookmark(**bookmark)
     file.entries = [Entry(file, *values) for values in entries]
     return file

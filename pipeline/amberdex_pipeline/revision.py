@@ -3,4 +3,4 @@
 tests/project/test_promises.py notices when that is due.
 """
 
-REVISION = 2
+REVISION = 3

@@ -6,12 +6,27 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from amberdex._format.vocabulary import DIGEST_BYTES
 from amberdex_pipeline.discover.decision import Decision, Stamp
 from amberdex_pipeline.document import Bookmark, Conversation, Document, Workplace
 from amberdex_pipeline.report import Report
+
+# A file of a commit: the keys of its path and of the path that it was renamed from, and the packed marks of the lines
+# added, or None if the source's patterns leave it out or archive it.
+ChangedFile = tuple[bytes, bytes | None, str | None]
+
+
+class Links(NamedTuple):
+    """What a document has to do with files. It depends on more than the document's own file."""
+
+    location: str | None = None
+    edits: dict[str, str] = {}  # noqa: RUF012
+    reads: tuple[str, ...] = ()
+
+
+_NO_LINKS = Links()
 
 
 @dataclass(slots=True, eq=False)
@@ -43,6 +58,7 @@ class Entry:
     offset: int | None = None
     opens_conversation: bool = True
     opens_thread: bool = True
+    links: Links = _NO_LINKS
     _digest: bytes = b""
 
     def digest(self) -> bytes:
@@ -54,6 +70,7 @@ class Entry:
                 self.opens_conversation,
                 self.opens_thread,
                 self.file.conversation.title,
+                *filter(None, self.links),
             )
             self._digest = hashlib.sha256(self.body_digest + ascii(settled).encode()).digest()[:DIGEST_BYTES]
         return self._digest
@@ -73,6 +90,8 @@ class ReadFile:
     bookmark: Bookmark | None = None
     # All of this as bytes, for the next refresh.
     frozen: bytes | None = None
+    # Set for a commit.
+    changed: list[ChangedFile] = field(default_factory=list)
 
     @classmethod
     def of_another_project(cls, decision: Decision, neighbours: dict[str, Stamp]) -> "ReadFile":
@@ -130,4 +149,6 @@ def _document(entry: Entry, spool: BinaryIO) -> Document:
     document.id, document.scope, document.superseded = entry.id, entry.scope, entry.superseded
     document.opens_conversation, document.opens_thread = entry.opens_conversation, entry.opens_thread
     document.session_title = entry.file.conversation.title
+    document.location = entry.links.location
+    document.edits, document.reads = entry.links.edits or document.edits, list(entry.links.reads) or document.reads
     return document

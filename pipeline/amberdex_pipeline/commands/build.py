@@ -34,6 +34,7 @@ def build(
     scope: Annotated[str | None, typer.Option(help="The scope of documents that name none.")] = None,
     model: Annotated[str | None, typer.Option(metavar="NAME|DIR|none", help="none builds a lexical index.")] = None,
     rerank: Annotated[bool | None, typer.Option(help="Ship the cross-encoder in the index.")] = None,
+    commits: Annotated[bool | None, typer.Option(help="Also index the sources' git commits.")] = None,
     draft: Annotated[bool, typer.Option("--draft", help="Take seconds; a plain build finishes it.")] = False,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on bad input, and leave the old index.")] = False,
     check: Annotated[bool, typer.Option("--check", help="Write nothing; exit 1 if the index is stale.")] = False,
@@ -54,7 +55,7 @@ def build(
 
     if check and watch:
         raise InvalidRequest("--check and --watch are both given. Give one of them.")
-    typed = typed_here(paths or [], config, scope, model, rerank)
+    typed = replace(typed_here(paths or [], config, scope, model, rerank), commits=commits)
     output = out or default_output(typed)
     if "://" in str(output).replace(":/", "://") and not output.drive:
         raise InvalidRequest("--out is a URL. Build into a folder, then run `amberdex publish`.")
@@ -120,6 +121,8 @@ def _as_words(command: "BuildCommand") -> list[str]:
     words += [f"--{flag} {shlex.quote(value)}" for flag, value in values.items() if value]
     if command.rerank is not None:
         words.append("--rerank" if command.rerank else "--no-rerank")
+    if command.commits is not None:
+        words.append("--commits" if command.commits else "--no-commits")
     return words
 
 

@@ -5,6 +5,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from amberdex._checkouts import checkout_at
 from amberdex._errors import InvalidRequest
 from amberdex._format.local import BuildCommand, read_local_state, shown
 from amberdex._format.manifest import DEFAULT_FOLDER, MANIFEST
@@ -46,6 +47,7 @@ def completed(command: BuildCommand, output: Path) -> BuildCommand:
         return command
     last = repeated(state.command)
     rerank = last.rerank if command.rerank is None else command.rerank
+    last = last if command.commits is None else replace(last, commits=command.commits)
     return replace(last, scope=command.scope or last.scope, model=command.model or last.model, rerank=rerank)
 
 
@@ -87,6 +89,8 @@ def configure(command: BuildCommand) -> Config:
     if command.scope is not None:
         sources = [replace(source, scope=command.scope) for source in sources]
     sources += [Source(a.path, a.scope or command.scope, include=a.include, project=a.project) for a in command.added]
+    if command.commits is not None:
+        sources = _with_commits(sources) if command.commits else [replace(s, commits=False) for s in sources]
     return replace(
         config,
         removed=command.removed,
@@ -97,6 +101,19 @@ def configure(command: BuildCommand) -> Config:
         other_configs=tuple(others[file] for file in sorted(others)),
         command=replace(command, config_sources=_sources_digest(config), config_model=config.model),
     )
+
+
+def may_have_commits(source: Source) -> bool:
+    """A repository at the home folder holds dotfiles, and not the sources below it."""
+    path = source.path.resolve()
+    checkout = None if source.project else checkout_at(path)
+    return checkout is not None and (checkout.root == path or checkout.root != Path.home().resolve())
+
+
+def _with_commits(sources: list[Source]) -> list[Source]:
+    """For the sources in a repository. If there is none, the first is asked all the same, and the build says why."""
+    able = list(filter(may_have_commits, sources)) or sources[:1]
+    return [replace(s, commits=True) if s in able and s.commits is None else s for s in sources]
 
 
 def _config_file(command: BuildCommand) -> Path | None:

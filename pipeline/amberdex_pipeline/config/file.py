@@ -30,11 +30,14 @@ path = "."
 # include = ["docs/", "*.py"]  # patterns as in .gitignore
 # exclude = ["build/"]
 # archive = ["archive/"]       # found only with --include-archived
+# commits = false              # also index its git commits
+# max_commits = 1000
 
 # [[sources]]
 # path = "~/.claude/projects"
 # format = "auto"
 # tools = false                # also index tool calls and their results
+# errors = true                # without tools, still keep the errors of failed commands
 
 # A transcript has the scope of the repository that it ran in, unless its directory is mapped here.
 # [scopes]

@@ -38,6 +38,9 @@ class _Source(BaseModel, extra="forbid", strict=True):
     exclude: list[str] | None = None
     archive: list[str] | None = None
     tools: bool | None = None
+    errors: bool | None = None
+    commits: bool | None = None
+    max_commits: Annotated[int, Field(ge=1, le=10_000_000)] | None = None
     page_role: Annotated[str, _one_of(PAGE_ROLES)] | None = None
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from amberdex._errors import quoted
 from amberdex._format.local import BuildCommand
 from amberdex_models.cards import DEFAULT
+from amberdex_pipeline import limits
 
 FORMATS = ("auto", "pi", "claude-code", "codex", "nuzo", "memorysmith", "records", "markdown", "code")
 PAGE_ROLES = ("Anonymous", "Authenticated", "Admin")
@@ -22,6 +23,10 @@ class Source:
     exclude: tuple[str, ...] = ()
     archive: tuple[str, ...] = ()
     tools: bool = False
+    errors: bool = True
+    # None leaves it to the command line.
+    commits: bool | None = None
+    max_commits: int = limits.COMMITS
     page_role: str = "Anonymous"
     # A source from another config keeps that config's precautions, whatever the build's own config says.
     drops_archived: bool = False

@@ -25,6 +25,10 @@ def normal(directory: str | Path) -> str:
     return posixpath.normpath(directory).rstrip("/")
 
 
+def is_windows_path(path: str) -> bool:
+    return bool(_WINDOWS_PATH.match(path))
+
+
 def upwards(directory: str) -> Iterator[str]:
     """The directory, then each one above it."""
     while directory:

@@ -2,7 +2,9 @@
 
 import os
 import subprocess
+import tempfile
 import unicodedata
+from collections.abc import Iterator
 from pathlib import Path
 
 from amberdex._checkouts import checkout_at
@@ -20,7 +22,7 @@ class Listing:
 
     def __init__(self, folder: Path) -> None:
         self._start = len(folder.as_posix().rstrip("/")) + 1
-        listed = _git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        listed = output(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
         self._names = set(_composed(listed).split("\0"))
         self._folders: set[str] = set()
         for name in self._names:
@@ -38,7 +40,7 @@ class Listing:
 
 def ignore_rule(path: Path) -> str | None:
     """The rule by which git ignores the path, as `file:line: pattern`."""
-    fields = _git(path.parent, "check-ignore", "-z", "-v", "--stdin", given=f"./{path.name}\0").split("\0")
+    fields = output(path.parent, "check-ignore", "-z", "-v", "--stdin", given=f"./{path.name}\0").split("\0")
     if len(fields) < 4 or fields[2].startswith("!"):
         return None
     file, line, pattern = fields[:3]
@@ -47,26 +49,24 @@ def ignore_rule(path: Path) -> str | None:
 
 def tracked(checkout: Path, names: list[str]) -> set[str]:
     """The tracked files at or below these paths."""
-    return set(_git(checkout, "--literal-pathspecs", "ls-files", "-z", "--cached", "--", *names).split("\0")) - {""}
+    return set(output(checkout, "--literal-pathspecs", "ls-files", "-z", "--cached", "--", *names).split("\0")) - {""}
 
 
 def exclude_file(checkout: Path) -> Path:
     """The ignore rules that are this clone's alone."""
-    return checkout / _git(checkout, "rev-parse", "--git-path", "info/exclude").removesuffix("\n")
+    return checkout / output(checkout, "rev-parse", "--git-path", "info/exclude").removesuffix("\n")
 
 
 def head_commit(path: Path) -> str | None:
     folder = path if path.is_dir() else path.parent
     try:
-        return checkout_at(folder) and (_git(folder, "rev-parse", "--quiet", "--verify", "HEAD").strip() or None)
+        return checkout_at(folder) and (output(folder, "rev-parse", "--quiet", "--verify", "HEAD").strip() or None)
     except GitFailure:
         return None
 
 
-def _git(folder: Path, *arguments: str, given: str = "") -> str:
-    environment = {name: value for name, value in os.environ.items() if name not in _REDIRECTS}
-    # A repository's config may name a program as its fsmonitor, which reading its files must not run.
-    command = ["git", "-c", "core.fsmonitor=false", "-C", str(folder), *arguments]
+def output(folder: Path, *arguments: str, given: str = "") -> str:
+    command, environment = _command(folder, arguments)
     try:
         result = subprocess.run(command, input=os.fsencode(given), capture_output=True, env=environment, check=False)
     except OSError as error:
@@ -74,6 +74,26 @@ def _git(folder: Path, *arguments: str, given: str = "") -> str:
     if result.returncode not in (0, 1):  # 1 only means that nothing was found
         raise GitFailure(os.fsdecode(result.stderr).strip().partition("\n")[0])
     return os.fsdecode(result.stdout)
+
+
+def lines(folder: Path, *arguments: str, given: str) -> Iterator[bytes]:
+    """For output that may not fit in memory."""
+    command, environment = _command(folder, arguments)
+    with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stderr:
+        stdin.write(os.fsencode(given))
+        stdin.seek(0)
+        with subprocess.Popen(command, stdin=stdin, stdout=subprocess.PIPE, stderr=stderr, env=environment) as process:
+            yield from process.stdout or ()
+        if process.returncode:
+            stderr.seek(0)
+            raise GitFailure(os.fsdecode(stderr.readline()).strip())
+
+
+def _command(folder: Path, arguments: tuple[str, ...]) -> tuple[list[str], dict[str, str]]:
+    environment = {name: value for name, value in os.environ.items() if name not in _REDIRECTS}
+    # A repository's config may name a program as its fsmonitor, which reading its files must not run.
+    command = ["git", "-c", "core.fsmonitor=false", "-C", str(folder), *arguments]
+    return command, environment | {"GIT_NO_LAZY_FETCH": "1"}
 
 
 def _composed(name: str) -> str:

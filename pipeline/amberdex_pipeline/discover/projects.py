@@ -31,6 +31,7 @@ class Projects:
         self._report = report
         self._users: dict[str, set[str]] = {}
         self._spellings: dict[str, str] = {}
+        self._checkouts: dict[tuple[str, ...], tuple[str, ...]] = {}
         self._of_workplace: dict[tuple[str, str, bool], str] = {}
 
     def renamed(self, scope: str) -> str:
@@ -54,6 +55,17 @@ class Projects:
         if key not in self._of_workplace:
             self._of_workplace[key] = self._of_directory(self._started_in(place), place)
         return self._of_workplace[key]
+
+    def checkouts_of(self, place: Workplace) -> tuple[str, ...]:
+        """The roots of the repository and the worktrees that an agent worked in, or else its directory."""
+        if not place.directory:
+            return ()
+        if (key := (place.directory, *place.worktrees)) not in self._checkouts:
+            started = self._started_in(place)
+            root, directory = self._repositories.locate(started)
+            own = started.removesuffix(directory[len(root) :]) if root else started
+            self._checkouts[key] = (own, root or directory, *map(normal, place.worktrees))
+        return self._checkouts[key]
 
     def warn_of_collisions(self) -> None:
         for scope, users in sorted(self._users.items()):

@@ -127,4 +127,6 @@ class Sources:
 def _found_in(outer: Source, source: Source) -> Source:
     """The source under the outer one's patterns and precautions, and in its scope unless it has its own."""
     scope = source.scope or outer.scope
+    if source.commits is None or outer.commits is False:
+        source = replace(source, commits=outer.commits)
     return replace(source, scope=scope, outer=outer, drops_archived=outer.drops_archived, redacts=outer.redacts)

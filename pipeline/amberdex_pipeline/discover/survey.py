@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from amberdex_pipeline.config import Config
 from amberdex_pipeline.discover.decision import Decision, Outcome, Stamp
+from amberdex_pipeline.discover.logs import Log, logs_of
 from amberdex_pipeline.discover.sources import Sources, check_sources
 from amberdex_pipeline.discover.walk import decisions
 from amberdex_pipeline.report import Report
@@ -17,6 +18,7 @@ class Survey(NamedTuple):
     left_out: list[Decision]
     # What the walk found wrong.
     report: Report
+    logs: list[Log]
 
     def fingerprint(self, config: Config) -> str | None:
         """Equal for two surveys between which no file, rule or setting changed. None if a file is too new to tell."""
@@ -24,7 +26,7 @@ class Survey(NamedTuple):
             return None
         files = [(d.relative, d.archived_by, *d.stamp) for d in self.wanted]
         listed = [(d.relative, d.reason) for d in self.left_out if d.outcome in (Outcome.SKIPPED, Outcome.UNREADABLE)]
-        settings = (config, self.sources.at, self.sources.scope_mapping)
+        settings = (config, self.sources.at, self.sources.scope_mapping, self.logs)
         return hashlib.sha256(ascii((settings, files, listed)).encode()).hexdigest()[:32]
 
 
@@ -34,4 +36,5 @@ def survey(config: Config, output: Path) -> Survey:
     sources = Sources(config, output, report)
     decided = list(decisions(sources, output, report))
     wanted = [decision for decision in decided if decision.outcome is Outcome.READ]
-    return Survey(sources, wanted, [decision for decision in decided if decision.outcome is not Outcome.READ], report)
+    left_out = [decision for decision in decided if decision.outcome is not Outcome.READ]
+    return Survey(sources, wanted, left_out, report, logs_of(sources, report))

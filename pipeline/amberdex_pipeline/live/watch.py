@@ -15,6 +15,7 @@ from amberdex_pipeline.config import Config
 from amberdex_pipeline.config.command import configure, repeated
 from amberdex_pipeline.config.file import CONFIG_FILE
 from amberdex_pipeline.discover.decision import Stamp
+from amberdex_pipeline.discover.logs import head_log
 
 _QUIET_MILLISECONDS = 50
 _TICK_MILLISECONDS = 300
@@ -136,7 +137,9 @@ class Watch:
 
 
 def _roots(config: Config) -> set[Path]:
-    return {path.resolve() for path in (*(source.path for source in config.sources), config.file) if path}
+    # The repository of a subfolder or of a worktree lies outside the source.
+    logs = (head_log(source) for source in config.sources if source.commits and not (source.path / ".git").is_dir())
+    return {path.resolve() for path in (*(source.path for source in config.sources), config.file, *logs) if path}
 
 
 def _folder_of(root: Path) -> Path:

@@ -5,20 +5,27 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from amberdex._errors import choices, quoted
-from amberdex._format.line_marks import marks_of, packed
-from amberdex_pipeline.document import Document, Touch
+from amberdex._format.line_marks import packed
+from amberdex_pipeline import limits
+from amberdex_pipeline.document import Document
+from amberdex_pipeline.read._errors import error_lines, likeness, short_command
 from amberdex_pipeline.read._file import SourceFile
 from amberdex_pipeline.read._patches import files_in_patch
 from amberdex_pipeline.read._values import Doubtful, Fields, to_time
+from amberdex_pipeline.read._written import written_marks
 from amberdex_pipeline.redaction import labelled
+from amberdex_pipeline.report import without_secrets
 
 Entry = TypeVar("Entry")
 
 _TEXT_BLOCKS = ("text", "input_text", "output_text")
+_MOST_OPEN_CALLS = 256
+_without_secrets = lru_cache(maxsize=1024)(without_secrets)
 
 
 def texts(content: Any) -> list[str]:
@@ -107,9 +114,15 @@ class Transcript:
             self._reported.add(self._doubt)
             self.file.complain(f"timestamp: {self._doubt}. Lines with it take an earlier line's time.", line)
         session = self.conversation.session = self.conversation.session or self.file.path.stem
-        if role == "user" or not self.bookmark.request:
+        if role == "user" and self.subagent:
+            self.bookmark.subagent_request = f"{session}:{key}"
+        if (role == "user" and not self.subagent) or not self.bookmark.request:
             self.bookmark.request = f"{session}:{key}"
-        yield Document(
+        yield self._document(key, role, text, line, replayed_as)
+
+    def _document(self, key: object, role: str, text: str, line: int, replayed_as: object) -> Document:
+        session = self.conversation.session
+        return Document(
             f"{session}:{key}",
             text,
             "message",
@@ -124,26 +137,60 @@ class Transcript:
             replay_key=_hash(replayed_as, role, text),
         )
 
+    @contextmanager
+    def call(self, id: str | None, command: str | None = None) -> Iterator[None]:
+        """The files that are noted inside this count until `answered` says that the call failed."""
+        calls, start = self.bookmark.calls, len(self.conversation.touches)
+        yield
+        calls.pop(id, None)
+        keeps_errors = self.file.source.errors and not self.file.source.tools
+        calls[id] = (start, len(self.conversation.touches), short_command(command) if command and keeps_errors else "")
+        if len(calls) > _MOST_OPEN_CALLS:
+            del calls[next(iter(calls))]
+
+    def answered(self, id: str | None, *, failed: bool) -> str:
+        """The call's command, if it had one. A result without an id is the last call's."""
+        calls, touches = self.bookmark.calls, self.conversation.touches
+        start, stop, command = calls.pop(id or next(reversed(calls), None), (0, 0, ""))
+        if failed:
+            touches[start:stop] = [("", "", None)] * (stop - start)
+        return command
+
     def read_file(self, path: object) -> None:
         """For a call that did not fail. The path may be absolute, or relative to where the agent started."""
-        if isinstance(path, str) and path:
-            self.conversation.touches.append(Touch(self.bookmark.request, path, None))
+        if isinstance(path, str):
+            self._touch(path, None)
 
     def edited_file(self, path: object, written: object = None, replaced: object = None) -> None:
         """Lines that are in both texts only gave the edit its place."""
-        if isinstance(path, str) and path:
-            new, old = (marks_of(text.split("\n")) if isinstance(text, str) else [] for text in (written, replaced))
-            self.conversation.touches.append(Touch(self.bookmark.request, path, packed(set(new) - set(old))))
+        if isinstance(path, str):
+            self._touch(path, packed(written_marks(path, written) - written_marks(path, replaced)))
 
     def patched(self, patch: object) -> None:
         """The text of an `apply_patch` call."""
         for path, written in files_in_patch(patch) if isinstance(patch, str) else ():
             self.edited_file(path, written)
 
-    def failure(self, key: object, output: str, line: int) -> Iterator[Document]:
-        """The start of a failed command's error, which is kept even where tools' output is not."""
-        if not self.file.source.tools:
-            yield from self.message(key, "tool", "\n".join(output.strip().split("\n")[:5])[:500], line, key)
+    def _touch(self, path: str, marks: str | None) -> None:
+        if 0 < len(path) <= limits.ID_CHARS and path.isprintable():
+            request = (self.subagent and self.bookmark.subagent_request) or self.bookmark.request
+            self.conversation.touches.append((request, _without_secrets(path), marks))
+
+    def failure(
+        self, key: object, output: str, line: int, command: str = "", replayed_as: object = None
+    ) -> Iterator[Document]:
+        """A failed command's error, which is kept even where tools' output is not. It counts as no message."""
+        source, seen = self.file.source, self.bookmark.errors
+        if source.tools or not source.errors or not self.bookmark.messages or len(seen) > limits.ERRORS_A_CONVERSATION:
+            return
+        if not (error := error_lines(output)) or (mark := _hash(likeness(error))[:16]) in seen:
+            return
+        seen.add(mark)
+        if len(seen) > limits.ERRORS_A_CONVERSATION:
+            self.file.report.warn(f"only its first {limits.ERRORS_A_CONVERSATION} errors are kept.", self.file.relative)
+            return
+        text = f"$ {short_command(command)}\n{error}" if command else error
+        yield self._document(key, "tool", text, line, replayed_as or key)
 
     def unknown(self, line_type: object, content: Fields) -> None:
         """Agents add types of bookkeeping all the time. Only one that holds someone's words is a loss."""

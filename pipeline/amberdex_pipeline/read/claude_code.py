@@ -20,6 +20,11 @@ _HEADLESS_ENTRYPOINT = re.compile("sdk-.*|mcp|claude-code-github-action")
 _ENCODED_DIRECTORY = re.compile(r"-|[A-Za-z]--")
 _ANSWERS = re.compile(r"^[^\n:]{0,60}answered[^\n:]{0,30}:\s*|\.? You can now continue[^\n]{0,60}$")
 _REFUSAL, _REASON = "The user doesn't want to proceed", "the user said:"
+_SHELLS = ("Bash", "PowerShell")
+_NOT_RUN = re.compile(
+    r"The user doesn't want to|Claude requested permissions|Permission (?:to use|for this)|<tool_use_error>"
+    r"|\[Request interrupted|This (?:Bash )?command (?:requires approval|contains multiple)|PreToolUse:"
+)
 _WRAPPER = re.compile(
     r"<(command-name|command-message|local-command-stdout|local-command-stderr|local-command-caveat|bash-input"
     r"|bash-stdout|bash-stderr|system-reminder|task-notification|ide_opened_file|ide_selection|persisted-output"
@@ -56,6 +61,8 @@ def read(file: SourceFile) -> Iterator[Document]:
             transcript.at(entry.get("timestamp"))
             key = entry.string("uuid")
             original = (key, entry.get("timestamp")) if key else (file.relative, number)
+            for place, (command, output) in enumerate(_note_calls(transcript, entry.child("message"))):
+                yield from transcript.failure(f"{key or number}:error{place or ''}", output, line, command, original)
             for suffix, role, text in _parts(entry, entry_type, questions, file.source.tools):
                 yield from transcript.message(f"{key or number}{suffix}", role, text, line, original)
         elif entry_type in _BOOKKEEPING:
@@ -122,6 +129,29 @@ def _parts(entry: Fields, entry_type: str, questions: set[str | None], tools: bo
             elif block.get("type") == "tool_result":
                 found.append(_typed(block.get("content")))
         yield ":tool", "tool", "\n".join(found)
+
+
+def _note_calls(transcript: Transcript, message: Fields) -> list[tuple[str, str]]:
+    """Notes the files that are read and edited. Returns the commands that failed, each with its output."""
+    failures = []
+    for block in message.children("content"):
+        if block.get("type") == "tool_use":
+            name, given = block.get("name"), block.child("input")
+            path = given.get("file_path", "notebook_path")
+            with transcript.call(block.string("id"), given.string("command") if name in _SHELLS else None):
+                if name in ("Read", "NotebookRead"):
+                    transcript.read_file(path)
+                elif name in ("Edit", "MultiEdit", "Write", "NotebookEdit"):
+                    for edit in given.children("edits") or [given]:
+                        written = edit.get("new_string", "content", "new_source")
+                        transcript.edited_file(path, written, edit.get("old_string"))
+        elif block.get("type") == "tool_result":
+            output = "\n".join(texts(block.get("content")))
+            failed = block.get("is_error") is True or output.startswith(_REFUSAL)
+            command = transcript.answered(block.string("tool_use_id"), failed=failed)
+            if failed and command and not _NOT_RUN.match(output):
+                failures.append((command, _typed(output)))
+    return failures
 
 
 def _questions(message: Fields, questions: set[str | None]) -> Iterator[str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from amberdex_pipeline.document import Document
+from amberdex_pipeline.read._codex_calls import note_call
 from amberdex_pipeline.read._file import SourceFile, Unreadable
 from amberdex_pipeline.read._transcript import Transcript, texts, tool_call, without_wrappers
 from amberdex_pipeline.read._values import Fields
@@ -69,6 +70,8 @@ def read(file: SourceFile) -> Iterator[Document]:
             transcript.unknown(kind, payload)
         if text:
             yield from transcript.message(number, role, text, line, transcript.occurrence(text))
+        if kind in ("response_item", "event_msg"):
+            yield from note_call(transcript, payload, number, line)
     transcript.finish()
 
 

@@ -44,6 +44,8 @@ def read(file: SourceFile) -> Iterator[Document]:
             original = timestamp or (transcript.conversation.session, key)
             for suffix, role, text in _parts(message, file.source.tools):
                 yield from transcript.message(f"{key}{suffix}", role, text, line, original)
+            if failure := _note_calls(transcript, message):
+                yield from transcript.failure(f"{key}:error", failure[1], line, failure[0], original)
         elif entry_type not in _BOOKKEEPING:
             transcript.unknown(entry_type, entry.child("message"))
     transcript.finish()
@@ -57,6 +59,30 @@ def _start(transcript: Transcript, header: Fields) -> None:
             conversation.parent = parent.removesuffix(".jsonl").rpartition("_")[2]
         transcript.started_in(header.string("cwd"))
         transcript.at(header.get("timestamp"))
+
+
+def _note_calls(transcript: Transcript, message: Fields) -> tuple[str, str] | None:
+    """Notes the files that are read and edited. Returns a command that failed, with its output."""
+    role = (message.string("role") or "").lower()
+    if role == "toolresult":
+        failed = message.get("isError") is True
+        command = transcript.answered(message.string("toolCallId"), failed=failed)
+        return (command, "\n".join(texts(message.get("content")))) if failed and command else None
+    if role == "bashexecution":  # a command that the user typed; with !! it is kept even from the agent
+        failed = message.get("exitCode") not in (0, None) and not message.get("cancelled")
+        is_shown = failed and not message.get("excludeFromContext")
+        return (message.string("command") or "", message.string("output") or "") if is_shown else None
+    for block in message.children("content"):
+        if block.get("type") == "toolCall":
+            name, given = block.get("name"), block.child("arguments")
+            path = (given.string("path", "file_path") or "").removeprefix("@")
+            with transcript.call(block.string("id"), given.string("command") if name == "bash" else None):
+                if name == "read":
+                    transcript.read_file(path)
+                elif name in ("edit", "write"):
+                    for edit in given.children("edits") or [given]:
+                        transcript.edited_file(path, edit.get("newText", "content"), edit.get("oldText"))
+    return None
 
 
 def _parts(message: Fields, tools: bool) -> Iterator[tuple[str, str, str]]:

@@ -6,7 +6,7 @@ from amberdex_pipeline.document import Document
 from amberdex_pipeline.read._data_files import RECORD_KEYS, are_records, has_text
 from amberdex_pipeline.read._file import SourceFile, Unreadable
 from amberdex_pipeline.read._metadata import apply, to_properties
-from amberdex_pipeline.read._values import Fields, normal_key
+from amberdex_pipeline.read._values import Fields, normal_key, to_list
 
 
 def detects(file: SourceFile) -> bool:
@@ -27,11 +27,20 @@ def read(file: SourceFile) -> Iterator[Document]:
             continue
         id = file.relative if is_single else f"{file.relative}#{number}"
         document = Document(id, text or "", file.source.kind or "memory", path=file.relative, line=line)
+        if file.source.is_history:
+            fields = _take_files(fields, document)
         document.properties = to_properties(_unread(fields, text))
         if apply(fields, document, file, lambda _: line):  # noqa: B023
             if document.named_by_path:  # the record's line says nothing about that other file
                 document.line, document.verbatim = (1, True) if document.kind == "code" else (None, False)
             yield document
+
+
+def _take_files(fields: Fields, document: Document) -> Fields:
+    """A kept message has the files that its agent edited and read. Returns the other fields."""
+    document.edits = {path: marks for path, marks in fields.child("edits").raw.items() if isinstance(marks, str)}
+    document.reads = to_list(fields.get("reads"))
+    return Fields({key: value for key, value in fields.raw.items() if key not in ("edits", "reads")})
 
 
 def _has_records(file: SourceFile) -> bool:

@@ -36,6 +36,7 @@ class BuildCommand:
     added: tuple[AddedSource, ...] = ()
     removed: tuple[Path, ...] = ()
     keep_history: bool = False
+    commits: bool | None = None
 
 
 class BuiltSource(NamedTuple):

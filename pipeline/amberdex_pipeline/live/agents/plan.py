@@ -2,13 +2,14 @@
 
 import os
 import shlex
+import shutil
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from amberdex._checkouts import worktrees_of
 from amberdex._format.local import BuildCommand, read_local_state
 from amberdex._format.manifest import MANIFEST
-from amberdex_pipeline.config.command import configure
+from amberdex_pipeline.config.command import configure, may_have_commits
 from amberdex_pipeline.discover.sources import history_folder
 from amberdex_pipeline.live.agents.hook import HookRegistration, hook_command, mentions_the_hook
 from amberdex_pipeline.live.agents.known import Agent, HookSettings, ServerList, known_agents
@@ -35,9 +36,13 @@ class Plan:
 def plan_setup(project: Project, names: list[str], *, with_hook: bool = True) -> Plan:
     agents = [a for a in known_agents(project) if (a.name in names if names else a.is_installed())]
     command = with_agents(project.command(), agents, project)
+    if command.commits is None and shutil.which("git") and any(map(may_have_commits, configure(command).sources)):
+        command = replace(command, commits=True)
     plan, private = Plan(command), {added.path for added in command.added if added.project}
     own = [_short(source.path) for source in configure(command).sources if not source.project]
     plan.lines += [f"Project: {_short(project.root)}", f"  Read {', '.join(own)}"]
+    if any(source.commits for source in configure(command).sources):
+        plan.lines.append("  Read its commits (`amberdex build --no-commits` leaves them out)")
     plan.lines.append(f"  Write the index to {_short(project.index)}")
     if project.checkout != project.root:
         plan.lines.append("  This is a worktree. It shares the index of the main checkout, which has that one's files.")

@@ -1,0 +1,87 @@
+"""The files that an agent read and edited, on the request that led to it, by their paths in the repository."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+
+from amberdex._format.line_marks import packed, unpacked
+from amberdex_pipeline import limits
+from amberdex_pipeline.clean.spool import Entry, Links, ReadFile
+from amberdex_pipeline.discover.directories import is_windows_path
+from amberdex_pipeline.document import Conversation, Workplace
+from amberdex_pipeline.report import Report
+
+_AGENT_WORKTREE = re.compile(r"^(?:.*/)?\.(?:claude/)?worktrees/[^/]+/")
+
+
+def touched_files(conversation: Conversation, workplace: Workplace, roots: tuple[str, ...]) -> dict[str, Links]:
+    """By the id of the request. `roots` are the checkouts of the agent's project; files outside them are left out."""
+    edits: dict[str, dict[str, list[str]]] = {}
+    reads: dict[str, set[str]] = {}
+    for request, written, marks in conversation.touches:
+        if path := _in_project(written, workplace.directory, roots):
+            if marks is None:
+                reads.setdefault(request, set()).add(path)
+            else:
+                edits.setdefault(request, {}).setdefault(path, []).append(marks)
+    return {request: _links(edits.get(request, {}), reads.get(request, ())) for request in edits | reads}
+
+
+def requests_of(file: ReadFile, links: dict[str, Links]) -> list[tuple[Entry, Links]]:
+    """Before settling changes ids. What was done before anything was said goes to the first message."""
+    entries = {entry.id: entry for entry in reversed(file.entries)}
+    return [(entries.get(request, file.entries[0]), own) for request, own in links.items()]
+
+
+def link_requests(requests: list[tuple[Entry, Links]], settled: Iterable[Entry], report: Report) -> None:
+    """A fork's copy of a request is not kept, so the original takes its files."""
+    keys = {entry.replay_key for entry, _ in requests}
+    copies: dict[tuple[object, ...], list[Entry]] = {}
+    for entry in settled if requests else ():
+        if entry.replay_key in keys:
+            copies.setdefault((entry.scope, entry.archived, entry.replay_key), []).append(entry)
+    for entry, links in requests:
+        kept = copies.get((entry.scope, entry.archived, entry.replay_key))
+        if not kept:
+            continue
+        holder = entry if entry in kept else max(kept, key=_kinship_with(entry))
+        earlier = holder.links
+        if earlier.edits or earlier.reads:
+            paths = earlier.edits | links.edits
+            edits = {path: [earlier.edits.get(path, ""), links.edits.get(path, "")] for path in paths}
+            links = _links(edits, {*earlier.reads, *links.reads})
+        if max(len(links.edits), len(links.reads)) > limits.LINKS:
+            message = f"only {limits.LINKS} each of the files that it led to reading and editing are kept."
+            report.warn(message, holder.path, holder.line)
+            links = Links(None, dict(list(links.edits.items())[: limits.LINKS]), links.reads[: limits.LINKS])
+        holder.links = links
+
+
+def _kinship_with(copy: Entry) -> Callable[[Entry], tuple[bool, ...]]:
+    fork = copy.file.conversation
+    return lambda other: (other.session in (fork.session, fork.parent), other.file.conversation.opening == fork.opening)
+
+
+def _links(edits: dict[str, list[str]], reads: Iterable[str]) -> Links:
+    merged = {path: marks[0] if len(marks) == 1 else packed(unpacked("".join(marks))) for path, marks in edits.items()}
+    return Links(None, dict(sorted(merged.items())), tuple(sorted(reads)))
+
+
+@lru_cache(maxsize=4096)
+def _in_project(written: str, directory: str, roots: tuple[str, ...]) -> str | None:
+    """Windows ignores case in the root, and the rest keeps its spelling."""
+    if not written or written.startswith("~") or "://" in written:
+        return None
+    is_windows = is_windows_path(directory) or is_windows_path(written)
+    if is_windows:
+        written, directory = (text.replace("\\", "/").removeprefix("//?/") for text in (written, directory))
+    is_absolute = written.startswith("/") or is_windows_path(written)
+    path = posixpath.normpath(written if is_absolute else posixpath.join(directory, written))
+    if not (directory or is_absolute):
+        return None if path.split("/")[0] in (".", "..") else path
+    for root in sorted(filter(None, roots), key=len, reverse=True):
+        start = path[: len(root) + 1]
+        if (start.lower() if is_windows else start) == f"{root}/":
+            return _AGENT_WORKTREE.sub("", path[len(start) :]) or None
+    return None

@@ -1,0 +1,20 @@
+"""The marks of the lines that an edit or a commit wrote."""
+
+from amberdex._format.line_marks import marks_of
+from amberdex._text.analyzer import without_surrogates
+from amberdex_pipeline import limits
+from amberdex_pipeline.discover.exclusions import why_not_this_file
+from amberdex_pipeline.languages import WITH_BARE_VALUES, language_of
+from amberdex_pipeline.redaction import redact
+
+_MOST_CHARS = 200_000
+
+
+def written_marks(path: str, text: object) -> set[str]:
+    """Of the lines as an index has them. A mark of a secret would let someone test guesses at it."""
+    name = path.replace("\\", "/").rpartition("/")[2]
+    if not isinstance(text, str) or why_not_this_file(name, is_regular=True):
+        return set()
+    is_program = language_of(name) not in WITH_BARE_VALUES
+    redacted, _ = redact(without_surrogates(text[:_MOST_CHARS]), is_program=is_program)
+    return set(marks_of(redacted.split("\n")[: limits.MARKED_LINES_A_FILE]))
