@@ -94,7 +94,7 @@ def _read(
     result = ReadFile(decision, file.conversation, file.workplace, file.report, batch.spool, "commit", changed=changed)
     text = _TRAILER.sub("", message.text.replace("\r\n", "\n").strip()).strip()
     if len(text) > limits.COMMIT_MESSAGE_CHARS:
-        text = text[: limits.COMMIT_MESSAGE_CHARS].rpartition("\n")[0] or text[: limits.TITLE_CHARS]
+        text = text[: limits.COMMIT_MESSAGE_CHARS].rsplit(maxsplit=1)[0]
         file.report.warn(f"the message is cut to the limit of {limits.COMMIT_MESSAGE_CHARS} characters.", message.hash)
     if len(changed) > limits.LINKS:
         file.report.warn(f"the commit is linked to at most {limits.LINKS} of its files.", message.hash)

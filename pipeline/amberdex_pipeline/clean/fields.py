@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from amberdex._text.analyzer import without_surrogates
 from amberdex_pipeline import limits
+from amberdex_pipeline.clean.mentions import mentions_in
 from amberdex_pipeline.document import Document
 from amberdex_pipeline.languages import WITH_BARE_VALUES
 from amberdex_pipeline.read._file import SourceFile
@@ -75,6 +76,11 @@ def clean(document: Document, file: SourceFile, *, redacting: bool) -> bool:
             if len(values) > count:
                 file.report.warn(f"only the first {count} {name} are kept.", file.relative, line)
             setattr(document, name, [safe(name, value, most) for value in values[:count] if value])
+    if document.kind in ("memory", "note"):
+        mentions = mentions_in("\n".join([*document.source_links, document.text]))
+        if len(mentions) > limits.MENTIONS:
+            file.report.warn(f"only the first {limits.MENTIONS} files that it names are linked.", file.relative, line)
+        document.mentions = mentions[: limits.MENTIONS]
     return True
 
 
