@@ -4,12 +4,12 @@ import os
 import subprocess
 
 import pytest
-from file_links import records
-from support import cli, contents, git, repository, stored_text, write
 
 from amberdex._format.line_marks import marks_of, unpacked
 from amberdex_pipeline.config import Config, Source
 from amberdex_pipeline.live import watch
+from file_links import records
+from support import cli, contents, git, repository, stored_text, write
 
 RETRY = "def retry_payment(order, attempts):"
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
@@ -57,9 +57,10 @@ def test_a_subfolder_has_its_own_commits_under_todays_names(shop):
     git(shop, "mv", "src/pay.py", "src/payments.py")
     commit(shop, "Rename", {"README.md": "# A shop\n"})
     build("src", "--commits")
-    assert {title: list(row.edits) for title, row in commits().items()} == dict.fromkeys(
-        ("Start", "Rename"), ["src/payments.py"]
-    )
+    assert {title: list(row.edits) for title, row in commits().items()} == {
+        "Start": ["src/payments.py"],
+        "Rename": ["src/payments.py"],
+    }
     assert records("../index")["payments.py"].location == "src/payments.py"
 
 

@@ -4,17 +4,17 @@ import json
 import os
 
 import pytest
-from file_links import records
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import build_at, cli, git, jsonl, repository, stored_text, write
-from transcripts import claude, codex, item, pi
 
 import amberdex
 from amberdex._format.line_marks import marks_of, packed
 from amberdex_pipeline import limits
 from amberdex_pipeline.clean.mentions import mentions_in
 from amberdex_pipeline.read._errors import error_lines
+from file_links import records
+from support import build_at, cli, git, jsonl, repository, stored_text, write
+from transcripts import claude, codex, item, pi
 
 LINE = "def retry_payment(order):"
 MARKS = packed(marks_of([LINE]))
@@ -130,7 +130,7 @@ def test_paths_are_those_of_the_repository_on_any_system(tmp_path):
         for name, (cwd, path) in places.items()
     }
     found = {row.session: list(row.edits) for row in built(tmp_path, files).values()}
-    in_src = dict.fromkeys(("tree", "agent"), ["src/pay.py"])
+    in_src = {"tree": ["src/pay.py"], "agent": ["src/pay.py"]}
     assert found == {"below": ["README.md"], "windows": ["Src/Pay.py"], "drive": [], **in_src}
 
 

@@ -206,7 +206,7 @@ def test_an_index_keeps_its_sources_and_vectors_and_the_server_starts_anywhere(h
     assert cli("build", ".", write(home / "notes", {"a.md": "Another scope."})).status == 0
     talk(shop, "why does the invoice total round down")
     result = setup()
-    assert "1 drafts" in result.out and "project:notes" in result.out
+    assert "2 drafts" in result.out and "project:notes" in result.out
     assert "round down" in result.out.partition("--limit 1")[2]
 
     entry = json.loads((home / ".claude.json").read_text())["projects"][str(shop)]["mcpServers"]["amberdex"]

@@ -17,9 +17,10 @@ _FRAME = re.compile(
 _TRACEBACK = "Traceback (most recent call last)"
 _STATES_AN_ERROR = re.compile(
     r"(?:Error|Exception)(?::|$)|(?i:\b(?:error|fatal|panic))(?::|\[| [A-Z]+\d+)|^E  +\S|panicked at|\bERR!|^ERROR\b"
+    r"|^\s{0,40}(?:not ok \d|FAIL(?:ED)?\b|--- FAIL|✖ )"
 )
 _HINTS_AT_ONE = re.compile(
-    r"\b(?:errors?|fail(?:ed|ure)?|cannot|can't|could not|unable to|not found|no such|denied|refused|timed out"
+    r"(?<![\w./-])(?:errors?|fail(?:ed|ure)?|cannot|can't|could not|unable to|not found|no such|denied|refused|timed out"
     r"|invalid|undefined|unexpected|segmentation fault)\b",
     re.IGNORECASE,
 )

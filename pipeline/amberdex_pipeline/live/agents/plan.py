@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import shutil
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from amberdex._checkouts import worktrees_of
 from amberdex._format.local import BuildCommand, read_local_state
 from amberdex._format.manifest import MANIFEST
 from amberdex_pipeline.config.command import configure, may_have_commits
+from amberdex_pipeline.discover.logs import head_log
 from amberdex_pipeline.discover.sources import history_folder
 from amberdex_pipeline.live.agents.hook import HookRegistration, hook_command, mentions_the_hook
 from amberdex_pipeline.live.agents.known import Agent, HookSettings, ServerList, known_agents
@@ -36,7 +36,8 @@ class Plan:
 def plan_setup(project: Project, names: list[str], *, with_hook: bool = True) -> Plan:
     agents = [a for a in known_agents(project) if (a.name in names if names else a.is_installed())]
     command = with_agents(project.command(), agents, project)
-    if command.commits is None and shutil.which("git") and any(map(may_have_commits, configure(command).sources)):
+    # Only where git answers, since a build that asks for commits and gets none fails.
+    if command.commits is None and any(map(head_log, filter(may_have_commits, configure(command).sources))):
         command = replace(command, commits=True)
     plan, private = Plan(command), {added.path for added in command.added if added.project}
     own = [_short(source.path) for source in configure(command).sources if not source.project]
