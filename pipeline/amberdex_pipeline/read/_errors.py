@@ -20,8 +20,8 @@ _STATES_AN_ERROR = re.compile(
     r"|^\s{0,40}(?:not ok \d|FAIL(?:ED)?\b|--- FAIL|✖ )"
 )
 _HINTS_AT_ONE = re.compile(
-    r"(?<![\w./-])(?:errors?|fail(?:ed|ure)?|cannot|can't|could not|unable to|not found|no such|denied|refused|timed out"
-    r"|invalid|undefined|unexpected|segmentation fault)\b",
+    r"(?<![\w./-])(?:errors?|fail(?:ed|ure)?|cannot|can't|could not|unable to|not found|no such|denied|refused"
+    r"|timed out|invalid|undefined|unexpected|segmentation fault)\b",
     re.IGNORECASE,
 )
 _CHANGE_OF_FOLDER = re.compile(r"^cd [^&;\n]{1,400}(?:&&|;)\s*")
