@@ -30,7 +30,6 @@ ABLATIONS = {
     "words' share by kind (0.5 for all)": {f"words_in_{k}": 0.5 for k in ("prose", "snippets", "files", "messages")},
     "trust in words by coverage": {"least_trust": 1.0},
     "exact phrase": {"phrase": 0},
-    "coverage in the word score": {"coverage_in_words": 0},
     "coverage in place of BM25 for a lone snippet": {"coverage_in_snippets": 0},
     "declared and applied symbols": {"declares": 0, "applies": 0},
     "file and folder names": {"file_name": 0, "folder": 0},

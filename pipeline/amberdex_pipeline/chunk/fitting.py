@@ -13,6 +13,7 @@ _TOKENS_WITHOUT_A_MODEL = 256
 _CHARS_A_TOKEN = 4
 _MAX_CHUNK_CHARS = 4000
 _SPECIAL_TOKENS = 2
+_CLOSING_TOKENS = 7
 _SENTENCE_END = re.compile(r"(?<=[.!?;] )|(?<=[。！？；])")
 _WORD_END = re.compile(r"(?<= )(?=\S)")
 
@@ -76,7 +77,9 @@ def fit(lines: list[str], section: Section, context: str, window: Window, *, is_
         depths = section.depths()
         numbers = range(section.start, section.end)
         units = [unit for n in numbers for unit in _units(lines[n], _cut_cost(lines, n, depths), room, window)]
-        pieces = [piece for part in _pack(units, room) for piece in _halve(part, room, window)]
+        closing = _closing(units) if is_prose else len(units)
+        packed = [*_pack(units[:closing], room), *_pack(units[closing:], room)]
+        pieces = [piece for part in packed for piece in _halve(part, room, window)]
     line, declares, applies = section.start, section.declares[::-1], section.applies[::-1]
     for piece in pieces:
         body = piece.strip()
@@ -103,6 +106,17 @@ def _take_through(pending: list[tuple[int, str]], line: int) -> list[str]:
 
 def _fits(text: str, room: int, window: Window) -> bool:
     return len(text) <= _MAX_CHUNK_CHARS and window.count(text) <= room
+
+
+def _closing(units: list[Unit]) -> int:
+    """Where a long text's last sentence starts. It is often the conclusion, and the model hardly sees endings."""
+    tokens = 0
+    for position in range(len(units) - 1, 0, -1):
+        _, size, cost = units[position]
+        tokens += size
+        if tokens >= (_CLOSING_TOKENS if cost < AT_WORD else 3 * _CLOSING_TOKENS):
+            return position
+    return len(units)
 
 
 def _pack(units: list[Unit], room: int) -> Iterator[str]:

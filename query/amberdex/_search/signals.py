@@ -64,9 +64,6 @@ def gather_signals(wording: Wording, found: Candidates, corpus: Corpus) -> Signa
     in_files = WEIGHTS.document_for_long_query if query.is_long else WEIGHTS.document_in_files
     document_share = np.where(is_file, in_files, WEIGHTS.document_in_prose)
     signals.words = of_chunk + document_share * (relative(found.document_bm25) - of_chunk)
-    if not query.is_long:
-        coverage_share = WEIGHTS.coverage_in_words * (is_file | (found.kind == MESSAGE))
-        signals.words += coverage_share * (relative(coverage) - signals.words)
     if wording.meaning:
         signals.words_share = _words_share(wording, found, signals, corpus)
         is_snippet = (found.kind == _CODE) & ~is_file

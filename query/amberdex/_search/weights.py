@@ -43,8 +43,7 @@ class Weights:
     least_trust: float = 0.1
     rrf_k: int = 60
 
-    # How far a chunk's word score moves from BM25 to its coverage: in source files and messages, and in snippets
-    coverage_in_words: float = 0.3
+    # How far a lone snippet's word score moves from BM25 to its coverage
     coverage_in_snippets: float = 1.0
 
     # A long query. Each word starts at 1, and gains for recurring and for being in the opening line or an error.
