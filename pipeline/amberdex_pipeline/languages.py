@@ -1,8 +1,12 @@
 """A file's language, from its name."""
 
+import re
 from pathlib import PurePosixPath
 
 MARKDOWN = "markdown"
+# A notebook's text is its cells, each under a marker that names its own language.
+NOTEBOOK = "jupyter"
+CELL_MARKER = re.compile(r"# %% cell (?P<number>[0-9]{1,9}) \[(?P<language>[a-z]{1,20})\]$")
 _SUFFIXES = {
     "python": "py pyi pyw",
     "javascript": "js jsx mjs cjs",
@@ -45,9 +49,13 @@ _BY_SUFFIX = {f".{suffix}": language for language, suffixes in _SUFFIXES.items()
 _BY_NAME = {"makefile": "make", "dockerfile": "dockerfile", "gemfile": "ruby", "cmakelists.txt": "cmake"}
 
 # In these an unquoted value is a literal; in the others it is an expression.
-WITH_BARE_VALUES = frozenset({None, MARKDOWN, "shell", "yaml", "ini", "xml", "make", "dockerfile"})
+WITH_BARE_VALUES = frozenset({None, MARKDOWN, NOTEBOOK, "shell", "yaml", "ini", "xml", "make", "dockerfile"})
 
 
 def language_of(path: str) -> str | None:
     name = PurePosixPath(path.lower())
     return _BY_NAME.get(name.name) or _BY_SUFFIX.get(name.suffix)
+
+
+def cell_marker(number: int, language: str) -> str:
+    return f"# %% cell {number} [{language}]"

@@ -4,10 +4,10 @@ import warnings
 from collections.abc import Callable
 
 from amberdex._text.analyzer import split_identifiers
-from amberdex_pipeline.chunk import code, markdown
+from amberdex_pipeline.chunk import code, markdown, notebook
 from amberdex_pipeline.chunk.fitting import Chunk, Section, Window, fit
 from amberdex_pipeline.document import Document
-from amberdex_pipeline.languages import MARKDOWN
+from amberdex_pipeline.languages import MARKDOWN, NOTEBOOK
 
 __all__ = ["Chunk", "Window", "chunk"]
 
@@ -18,6 +18,8 @@ def chunk(document: Document, window: Window, warn: Callable[[str], None] = warn
     lines[-1] = lines[-1][:-1]
     if document.language == MARKDOWN:
         sections = markdown.sections(lines)
+    elif document.language == NOTEBOOK:
+        sections = notebook.sections(lines, document, warn)
     elif document.kind == "code":
         sections = code.sections(lines, document, warn)
     else:

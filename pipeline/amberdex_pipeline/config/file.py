@@ -73,4 +73,6 @@ def is_model_folder(model: str) -> bool:
 def _source(table: dict[str, Any], folder: Path) -> Source:
     values: dict[str, Any] = {key: tuple(value) if isinstance(value, list) else value for key, value in table.items()}
     values["path"] = folder / os.path.expanduser(table["path"])
+    mapping = table.get("fields", {}).items()
+    values["fields"] = tuple((name, (keys,) if isinstance(keys, str) else tuple(keys)) for name, keys in mapping)
     return Source(**values)

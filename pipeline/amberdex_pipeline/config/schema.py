@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel, Field, ValidationError
 from amberdex._errors import InvalidRequest, choices, quoted
 from amberdex._format.vocabulary import KINDS
 from amberdex._text.analyzer import stemmer_names
-from amberdex_pipeline.config.settings import FORMATS, PAGE_ROLES, scope_fault
+from amberdex_pipeline.config.settings import FORMATS, MAPPED_FIELDS, PAGE_ROLES, scope_fault
 
 
 def _one_of(options: tuple[str, ...] | list[str]) -> AfterValidator:
@@ -26,6 +26,19 @@ def _check_scope(value: Any) -> Any:
     return value
 
 
+def _check_fields(value: Any) -> Any:
+    if not isinstance(value, dict):
+        raise ValueError('it should be a table, such as { title = "summary", text = ["decision", "why"] }')
+    for name, keys in value.items():
+        if name not in MAPPED_FIELDS:
+            raise ValueError(f"{quoted(name)} is not a field. The fields are: {choices(MAPPED_FIELDS)}")
+        if not all(isinstance(key, str) and key.strip() for key in (keys if isinstance(keys, list) else [keys])):
+            raise ValueError(f"{name} should be a record's key in quotes, or a list of them")
+        if keys == [] and name in ("text", "archived"):
+            raise ValueError(f"{name} needs at least one key")
+    return value
+
+
 _Scope = Annotated[Any, AfterValidator(_check_scope)]
 
 
@@ -39,6 +52,7 @@ class _Source(BaseModel, extra="forbid", strict=True):
     archive: list[str] | None = None
     tools: bool | None = None
     page_role: Annotated[str, _one_of(PAGE_ROLES)] | None = None
+    fields: Annotated[Any, AfterValidator(_check_fields)] = None
 
 
 class _Config(BaseModel, extra="forbid", strict=True):
@@ -58,6 +72,9 @@ def check(values: dict[str, Any], file: Path) -> None:
         _Config.model_validate(values)
     except ValidationError as error:
         raise InvalidRequest(_explained(error.errors()[0], file)) from None
+    for number, source in enumerate(values.get("sources", []), 1):
+        if "fields" in source and source.get("format", "auto") not in ("auto", "records"):
+            raise InvalidRequest(f'{file}, source {number}: fields needs format = "records" or "auto". Remove one.')
 
 
 def _explained(fault: Any, file: Path) -> str:

@@ -7,8 +7,23 @@ from amberdex._errors import quoted
 from amberdex._format.local import BuildCommand
 from amberdex_models.cards import DEFAULT
 
-FORMATS = ("auto", "pi", "claude-code", "codex", "nuzo", "memorysmith", "records", "markdown", "code")
+FORMATS = (
+    "auto",
+    "pi",
+    "claude-code",
+    "codex",
+    "nuzo",
+    "memorysmith",
+    "notebook",
+    "beads",
+    "mcp-memory",
+    "mem0",
+    "records",
+    "markdown",
+    "code",
+)
 PAGE_ROLES = ("Anonymous", "Authenticated", "Admin")
+MAPPED_FIELDS = ("id", "title", "text", "updated_at", "tags", "scope", "archived", "references", "supersedes")
 MAX_SCOPE_CHARS = 256
 
 
@@ -23,6 +38,8 @@ class Source:
     archive: tuple[str, ...] = ()
     tools: bool = False
     page_role: str = "Anonymous"
+    # Each of our fields with the keys that hold it in this source's records.
+    fields: tuple[tuple[str, tuple[str, ...]], ...] = ()
     # A source from another config keeps that config's precautions, whatever the build's own config says.
     drops_archived: bool = False
     redacts: bool = False

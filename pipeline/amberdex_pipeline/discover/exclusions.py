@@ -18,6 +18,7 @@ MACHINERY = frozenset(
 _CLAUDE_PROJECT = re.compile(r"-|[A-Za-z]--")
 _FOLDERS = {
     "node_modules": "installed packages",
+    ".ipynb_checkpoints": "Jupyter's copies of notebooks",
     ".trash": "deleted notes",
     ".ssh": "secrets: a folder of keys",
     ".gnupg": "secrets: a folder of keys",

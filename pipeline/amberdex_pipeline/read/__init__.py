@@ -5,7 +5,20 @@ from contextlib import contextmanager
 from typing import Protocol
 
 from amberdex_pipeline.document import Document
-from amberdex_pipeline.read import claude_code, code, codex, markdown, memorysmith, nuzo, pi, records
+from amberdex_pipeline.read import (
+    beads,
+    claude_code,
+    code,
+    codex,
+    markdown,
+    mcp_memory,
+    mem0,
+    memorysmith,
+    notebook,
+    nuzo,
+    pi,
+    records,
+)
 from amberdex_pipeline.read._file import READ_ERRORS, SourceFile, Unreadable
 
 
@@ -22,6 +35,10 @@ READERS: dict[str, Reader] = {
     "claude-code": claude_code,
     "nuzo": nuzo,
     "memorysmith": memorysmith,
+    "notebook": notebook,
+    "beads": beads,
+    "mcp-memory": mcp_memory,
+    "mem0": mem0,
     "records": records,
     "markdown": markdown,
     "code": code,
@@ -34,6 +51,10 @@ def format_of(file: SourceFile) -> str | None:
         # No format lifts a restriction, or revives what a store has deleted.
         if reason := memorysmith.why_left_out(file) or nuzo.why_left_out(file):
             raise Unreadable(reason, fault=False)
+        if reason := beads.why_left_out(file):
+            raise Unreadable(reason, fault=False)
+        if file.source.format != "auto" and (beads.detects(file) or mem0.is_openmemory(file)):
+            return "beads" if beads.detects(file) else "mem0"
         if file.source.format != "auto" and not memorysmith.has_sidecar(file):
             return file.source.format
         return next(name for name, reader in READERS.items() if reader.detects(file))

@@ -8,11 +8,13 @@ from amberdex._format.vocabulary import KINDS
 from amberdex_pipeline.read._archived import has_archiving_line, is_archived, is_plainly_archived, says_archived
 from amberdex_pipeline.read._file import SourceFile, Unreadable
 from amberdex_pipeline.read._metadata import NATIVE_KEYS
+from amberdex_pipeline.read._prose import is_conversation, is_written_down
 from amberdex_pipeline.read._values import Doubtful, Fields, levels, normal_key
 
 RECORD_KEYS = frozenset(map(normal_key, (*NATIVE_KEYS, "text", "content")))
 _TRANSLATION_FOLDERS = frozenset({"locale", "locales", "_locales", "i18n", "l10n", "lang", "translations"})
 _FIXTURE_FOLDERS = frozenset({"fixtures", "__fixtures__", "testdata", "mocks", "__mocks__", "cassettes"})
+_TEST_FOLDERS = frozenset({"test", "tests", "__tests__", "spec", "__snapshots__"})
 # The names that other tools give to a memory's text.
 _TEXT_KEYS = ("text", "content", "memory", "body", "note", "summary", "observations")
 _TEXT_KEY = re.compile(rf"""(?<![\w-])(?:{"|".join(_TEXT_KEYS)})["']?[ \t]*+[:=]""", re.IGNORECASE)
@@ -35,6 +37,19 @@ def are_records(sample: list[Fields], file: SourceFile) -> bool:
     return 2 * sum(map(_has_a_record_s_keys, sample)) >= len(sample) > 0
 
 
+def are_records_of_any_shape(file: SourceFile) -> bool:
+    """Whether the file lists what someone wrote down, under keys of their own."""
+    sample = file.sample
+    if not (file.is_json_lines or len(sample) > 1 or file.start.startswith("[")) or is_conversation(sample):
+        return False
+    written = [fields for fields in sample if is_written_down(fields, strictly=not file.is_json_lines)]
+    if any(_is_guarded(fields, file) for fields in written):
+        return True
+    if _lies_in(file, _TRANSLATION_FOLDERS | _FIXTURE_FOLDERS | _TEST_FOLDERS):
+        return False
+    return 2 * sum(_scopes(fields) == fields.every("scope") for fields in written) >= len(sample) > 0
+
+
 def has_text(fields: Fields) -> bool:
     return isinstance(fields.get("text", "content"), str)
 
@@ -49,7 +64,7 @@ def why_not_plain(values: list[object], file: SourceFile) -> str | None:
         return None  # what an API's description archives are its examples
     objects = [Fields(item) for level in levels(values) for item in level if isinstance(item, dict)]
     if not any(isinstance(fields.get(*_TEXT_KEYS), str | list) for fields in objects):
-        return None
+        objects = [fields for fields in objects if _is_marked(fields) and is_written_down(fields, strictly=False)]
     if any(map(is_plainly_archived, objects)):
         return _ARCHIVED_RECORDS
     if file.source.format == "auto" and any(
@@ -113,8 +128,11 @@ def _has_words(fields: Fields) -> bool:
 
 def _is_damaged(fields: Fields) -> bool:
     """Whether an object without text is a record that has lost it, such as by a misspelt key."""
-    is_marked = _has_usual_scope(fields) or is_plainly_archived(fields)
-    return "id" in fields and is_marked and _known_share(fields) > 0.5
+    return "id" in fields and _is_marked(fields) and _known_share(fields) > 0.5
+
+
+def _is_marked(fields: Fields) -> bool:
+    return _has_usual_scope(fields) or is_plainly_archived(fields)
 
 
 def _known_share(fields: Fields) -> float:

@@ -1,40 +1,91 @@
-"""Native records: a JSON object, an array of them, or JSON Lines."""
+"""Records, in our keys or their own: a JSON object, an array of them, or JSON Lines."""
 
+import re
 from collections.abc import Iterator
 
+from amberdex_pipeline import limits
 from amberdex_pipeline.document import Document
-from amberdex_pipeline.read._data_files import RECORD_KEYS, are_records, has_text
+from amberdex_pipeline.read import _any_shape
+from amberdex_pipeline.read._data_files import RECORD_KEYS, are_records, are_records_of_any_shape, has_text
 from amberdex_pipeline.read._file import SourceFile, Unreadable
 from amberdex_pipeline.read._metadata import apply, to_properties
+from amberdex_pipeline.read._prose import is_conversation, is_prose, is_tool_event
 from amberdex_pipeline.read._values import Fields, normal_key
+
+_GUARDING_KEY = re.compile(r'"(?:is.?|date.?)?archive\w{0,6}"|"scope"\s*+:', re.IGNORECASE)
+_REMEDY = 'To index it, name its keys in the source\'s `fields`, or set format = "code".'
 
 
 def detects(file: SourceFile) -> bool:
-    return file.is_json_lines or are_records(file.sample, file)
+    if _any_shape.has_mapped_keys(file) or are_records_of_any_shape(file):
+        return True
+    return not _is_plain_data(file) if file.is_json_lines else are_records(file.sample, file)
 
 
 def read(file: SourceFile) -> Iterator[Document]:
-    if file.sample and all("query" in line and not _looks_native(line) for line in file.sample):
+    is_mapped = _any_shape.has_mapped_keys(file)
+    if not is_mapped and _are_queries(file):
         raise Unreadable("labelled queries, for `amberdex eval`", fault=False)
-    if file.sample and not any(map(_looks_native, file.sample)) and not _has_records(file):
-        file.complain("no line is a record with `text` or a message of a known transcript format.")
+    if file.source.fields:
+        _any_shape.warn_of_unused_keys(file)
+    is_native = not file.sample or _has_records(file)
+    is_talk = not is_mapped and is_conversation(file.sample)
+    if not (is_mapped or is_native) and (is_talk or not _has_prose(file)):
+        file.complain(f"no line is a record with `text` or a message of a known transcript format. {_REMEDY}")
         return
+    if not is_mapped and any(map(is_tool_event, file.sample)):
+        file.report.warn(
+            "it looks like a transcript of an unknown format. Each line with `text` or `content` is read as a record, "
+            "even a tool's output. Exclude the file if that is not wanted.",
+            file.relative,
+        )
     is_single = len(file.sample) == 1 and not file.is_json_lines and file.start.startswith("{")
     for number, (line, fields) in enumerate(file.objects(), 1):
-        text = fields.get("text", "content")
-        if not isinstance(text, str) and (text is not None or not fields.string("title")):
-            file.reject("the record has no `text` (or `content`) string", line)
-            continue
         id = file.relative if is_single else f"{file.relative}#{number}"
-        document = Document(id, text or "", file.source.kind or "memory", path=file.relative, line=line)
-        document.properties = to_properties(_unread(fields, text))
-        if apply(fields, document, file, lambda _: line):  # noqa: B023
-            if document.named_by_path:  # the record's line says nothing about that other file
-                document.line, document.verbatim = (1, True) if document.kind == "code" else (None, False)
-            yield document
+        document = Document(id, "", file.source.kind or "memory", path=file.relative, line=line)
+        if is_mapped or not is_native or (not is_talk and _has_only_its_own_prose(fields)):
+            yield from _any_shape.read_record(fields, document, file, has_local_ids=not is_native)
+        else:
+            yield from _native_record(fields, document, file)
+
+
+def _native_record(fields: Fields, document: Document, file: SourceFile) -> Iterator[Document]:
+    text, line = fields.get("text", "content"), document.line
+    if not isinstance(text, str) and (text is not None or not fields.string("title")):
+        file.reject("the record has no `text` (or `content`) string", line)
+        return
+    document.text, document.properties = text or "", to_properties(_unread(fields, text))
+    if apply(fields, document, file, lambda _: line):
+        if document.named_by_path:  # the record's line says nothing about that other file
+            document.line, document.verbatim = (1, True) if document.kind == "code" else (None, False)
+        yield document
+
+
+def _is_plain_data(file: SourceFile) -> bool:
+    """Logs and tables. As a plain file, a line with a scope or an archive flag would escape it."""
+    if not file.sample or _are_queries(file) or is_conversation(file.sample) or _has_records(file):
+        return False
+    return file.path.stat().st_size > limits.CODE_BYTES or not _GUARDING_KEY.search(file.text(limits.CODE_BYTES))
+
+
+def _are_queries(file: SourceFile) -> bool:
+    return bool(file.sample) and all("query" in line and not _looks_native(line) for line in file.sample)
+
+
+def _has_prose(file: SourceFile) -> bool:
+    if file.source.format == "records":
+        return any("title" in fields or _has_only_its_own_prose(fields) for fields in file.sample)
+    return are_records_of_any_shape(file) or are_records(file.sample, file)
+
+
+def _has_only_its_own_prose(fields: Fields) -> bool:
+    others = ((key, value) for key, value in fields.raw.items() if normal_key(key) not in RECORD_KEYS)
+    return fields.get("text", "content") is None and any(is_prose(key, value) for key, value in others)
 
 
 def _has_records(file: SourceFile) -> bool:
+    if any(map(_looks_native, file.sample)):
+        return True
     return any(_looks_native(fields) for _, fields in file.objects(quietly=True))
 
 

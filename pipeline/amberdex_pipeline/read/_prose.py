@@ -1,0 +1,100 @@
+"""Whether objects with keys of their own hold what someone wrote down, or data, logs or an agent's events."""
+
+import re
+from collections.abc import Iterator
+
+from amberdex_pipeline.read._metadata import DATE_KEYS
+from amberdex_pipeline.read._values import Fields, levels, normal_key
+
+ID_KEYS = ("id", "uuid", "key", "slug")
+TITLE_KEYS = ("title", "subject", "headline", "name")
+TIME_KEYS = (*DATE_KEYS, "decided_at", "recorded_at", "ts", "time", "when")
+# Under these, even one word is the record's text.
+PROSE_KEYS = frozenset(
+    "text content body memory note notes summary decision rationale reasoning lesson learning insight fact "
+    "observation observations question answer".split()
+)
+
+_WORD = re.compile(r"(?<!\S)[^\W\d_][^\s\d_/=\\]{1,30}+(?!\S)")
+# Thai, Japanese and Chinese have no spaces between their words.
+_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]{2}")
+_WORDS_OF_A_PHRASE = 4
+_WORDS_OF_A_PARAGRAPH = 12
+_EXAMINED_CHARS = 1000
+_LEVEL_KEYS = ("level", "levelname", "log.level", "loglevel", "lvl", "severity", "severity_text", "logger", "stream")
+_LOG_TEXT_KEYS = ("msg", "message", "event", "log")
+_SPEAKER_KEYS = ("role", "sender", "speaker")
+_SPEAKERS = ("assistant", "human", "model", "tool")
+_EVENT = re.compile(r"assistant|tool.?(?:call|use|result|output|exec)|function.?call|(?:user|agent).?message", re.I)
+_EVENT_KEYS = ("tool_calls", "tool_call_id", "tool_use_id", "tool_input", "tool_output", "pastedContents")
+
+
+def strings_of(key: str, value: object) -> Iterator[tuple[str, str]]:
+    """Each string in a value, with the key that is nearest to it."""
+    if isinstance(value, dict):
+        for inner, item in value.items():
+            yield from strings_of(inner, item)
+    elif isinstance(value, list):
+        for item in value:
+            yield from strings_of(key, item)
+    elif isinstance(value, str) and value.strip():
+        yield key, value.strip()
+
+
+def is_prose(key: str, value: object) -> bool:
+    return any(_is_written(*string) for string in strings_of(key, value))
+
+
+def is_written_down(record: Fields, *, strictly: bool) -> bool:
+    """An array in a JSON file is nearly always a program's data, so it is judged `strictly`."""
+    if _is_log_line(record):
+        return False
+    own = [(key, value) for key, value in record.raw.items() if isinstance(value, str) or not strictly]
+    prose = [string for key, value in own for string in strings_of(key, value) if _is_written(*string)]
+    has_prose_key = any(normal_key(key) in PROSE_KEYS for key, _ in prose)
+    is_labelled = any(key in record for key in ("id", "title", *TIME_KEYS))
+    words = sum(_count_words(text) for _, text in prose)
+    if has_prose_key and is_labelled and (words >= _WORDS_OF_A_PHRASE or "title" in record):
+        return True
+    is_mostly_prose = 2 * sum(len(text) for _, text in prose) > _size(record.raw)
+    if strictly:
+        return is_labelled and is_mostly_prose and words >= _WORDS_OF_A_PARAGRAPH
+    return words >= _WORDS_OF_A_PHRASE and (is_mostly_prose or (is_labelled and words >= _WORDS_OF_A_PARAGRAPH))
+
+
+def is_conversation(sample: list[Fields]) -> bool:
+    objects = (Fields(item) for line in sample for level in levels(line.raw) for item in level)
+    return any(
+        is_tool_event(fields)
+        or (fields.string(*_SPEAKER_KEYS) or "").lower() in _SPEAKERS
+        or (fields.string(*_SPEAKER_KEYS) == "user" and "content" in fields)
+        or ("session_id" in fields and "cwd" in fields)
+        for fields in objects
+    )
+
+
+def is_tool_event(fields: Fields) -> bool:
+    if any(_EVENT.match(fields.string(key) or "") for key in ("type", "event", "kind")):
+        return True
+    has_call = ("tool" in fields or "tool_name" in fields) and any(key in fields for key in ("args", "input", "output"))
+    return has_call or any(key in fields for key in _EVENT_KEYS)
+
+
+def _is_written(key: str, text: str) -> bool:
+    return normal_key(key) in PROSE_KEYS or _count_words(text) >= _WORDS_OF_A_PHRASE
+
+
+def _count_words(text: str) -> int:
+    start = text[:_EXAMINED_CHARS]
+    return len(_WORD.findall(start)) + len(_UNSPACED.findall(start))
+
+
+def _is_log_line(record: Fields) -> bool:
+    has_level = any(key in record for key in _LEVEL_KEYS)
+    return has_level and any(key in record for key in _LOG_TEXT_KEYS) and "title" not in record
+
+
+def _size(value: object) -> int:
+    if isinstance(value, dict | list):
+        return sum(map(_size, value.values() if isinstance(value, dict) else value))
+    return len(str(value))
