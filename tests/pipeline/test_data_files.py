@@ -61,7 +61,7 @@ def test_a_record_of_another_scope_is_never_a_plain_file(build):
     }
     report = build(files)
     assert set(report.scopes) == {"private", "client:acme", "user:al", "titled"}
-    assert [skip["path"] for skip in report.skipped] == ["body.json", "nested.json", "typo.json", "wrapped.json"]
+    assert [skip["path"] for skip in report.skipped] == ["nested.json", "typo.json", "wrapped.json"]
 
 
 def test_the_config_forces_records(index_of):

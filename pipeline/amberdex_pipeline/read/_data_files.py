@@ -40,14 +40,16 @@ def are_records(sample: list[Fields], file: SourceFile) -> bool:
 def are_records_of_any_shape(file: SourceFile) -> bool:
     """Whether the file lists what someone wrote down, under keys of their own."""
     sample = file.sample
-    if not (file.is_json_lines or len(sample) > 1 or file.start.startswith("[")) or is_conversation(sample):
+    is_list = file.is_json_lines or len(sample) > 1 or file.start.startswith("[")
+    candidates = sample if is_list else filter(_is_marked, sample)
+    written = [fields for fields in candidates if is_written_down(fields, strictly=not file.is_json_lines)]
+    if not written or is_conversation(sample):
         return False
-    written = [fields for fields in sample if is_written_down(fields, strictly=not file.is_json_lines)]
     if any(_is_guarded(fields, file) for fields in written):
         return True
     if _lies_in(file, _TRANSLATION_FOLDERS | _FIXTURE_FOLDERS | _TEST_FOLDERS):
         return False
-    return 2 * sum(_scopes(fields) == fields.every("scope") for fields in written) >= len(sample) > 0
+    return 2 * sum(_scopes(fields) == fields.every("scope") for fields in written) >= len(sample)
 
 
 def has_text(fields: Fields) -> bool:
@@ -64,7 +66,10 @@ def why_not_plain(values: list[object], file: SourceFile) -> str | None:
         return None  # what an API's description archives are its examples
     objects = [Fields(item) for level in levels(values) for item in level if isinstance(item, dict)]
     if not any(isinstance(fields.get(*_TEXT_KEYS), str | list) for fields in objects):
-        objects = [fields for fields in objects if _is_marked(fields) and is_written_down(fields, strictly=False)]
+        written = [fields for fields in objects if is_written_down(fields, strictly=True)]
+        if not written:
+            return None
+        objects = [*map(Fields, values), *written]
     if any(map(is_plainly_archived, objects)):
         return _ARCHIVED_RECORDS
     if file.source.format == "auto" and any(

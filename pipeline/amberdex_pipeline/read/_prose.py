@@ -15,6 +15,7 @@ PROSE_KEYS = frozenset(
     "observation observations question answer".split()
 )
 
+_LABEL_KEYS = frozenset(map(normal_key, ("id", "title", *TIME_KEYS)))
 _WORD = re.compile(r"(?<!\S)[^\W\d_][^\s\d_/=\\]{1,30}+(?!\S)")
 # Thai, Japanese and Chinese have no spaces between their words.
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]{2}")
@@ -23,8 +24,8 @@ _WORDS_OF_A_PARAGRAPH = 12
 _EXAMINED_CHARS = 1000
 _LEVEL_KEYS = ("level", "levelname", "log.level", "loglevel", "lvl", "severity", "severity_text", "logger", "stream")
 _LOG_TEXT_KEYS = ("msg", "message", "event", "log")
-_SPEAKER_KEYS = ("role", "sender", "speaker")
-_SPEAKERS = ("assistant", "human", "model", "tool")
+_SPEAKER_KEYS = ("role", "sender", "speaker", "from")
+_SPEAKERS = ("assistant", "human", "model", "gpt", "tool")
 _EVENT = re.compile(r"assistant|tool.?(?:call|use|result|output|exec)|function.?call|(?:user|agent).?message", re.I)
 _EVENT_KEYS = ("tool_calls", "tool_call_id", "tool_use_id", "tool_input", "tool_output", "pastedContents")
 
@@ -47,30 +48,27 @@ def is_prose(key: str, value: object) -> bool:
 
 def is_written_down(record: Fields, *, strictly: bool) -> bool:
     """An array in a JSON file is nearly always a program's data, so it is judged `strictly`."""
-    if _is_log_line(record):
+    is_labelled = not _LABEL_KEYS.isdisjoint(map(normal_key, record.raw))
+    if (strictly and not is_labelled) or _is_log_line(record):
         return False
     own = [(key, value) for key, value in record.raw.items() if isinstance(value, str) or not strictly]
     prose = [string for key, value in own for string in strings_of(key, value) if _is_written(*string)]
     has_prose_key = any(normal_key(key) in PROSE_KEYS for key, _ in prose)
-    is_labelled = any(key in record for key in ("id", "title", *TIME_KEYS))
     words = sum(_count_words(text) for _, text in prose)
     if has_prose_key and is_labelled and (words >= _WORDS_OF_A_PHRASE or "title" in record):
         return True
     is_mostly_prose = 2 * sum(len(text) for _, text in prose) > _size(record.raw)
     if strictly:
-        return is_labelled and is_mostly_prose and words >= _WORDS_OF_A_PARAGRAPH
+        return is_mostly_prose and words >= _WORDS_OF_A_PARAGRAPH
     return words >= _WORDS_OF_A_PHRASE and (is_mostly_prose or (is_labelled and words >= _WORDS_OF_A_PARAGRAPH))
 
 
 def is_conversation(sample: list[Fields]) -> bool:
+    """Whether these may be an agent's transcript. Typed envelopes count, whatever their types are called."""
+    if sample and all("type" in line and ("data" in line or "payload" in line) for line in sample):
+        return True
     objects = (Fields(item) for line in sample for level in levels(line.raw) for item in level)
-    return any(
-        is_tool_event(fields)
-        or (fields.string(*_SPEAKER_KEYS) or "").lower() in _SPEAKERS
-        or (fields.string(*_SPEAKER_KEYS) == "user" and "content" in fields)
-        or ("session_id" in fields and "cwd" in fields)
-        for fields in objects
-    )
+    return any(is_tool_event(fields) or _is_turn(fields) for fields in objects)
 
 
 def is_tool_event(fields: Fields) -> bool:
@@ -78,6 +76,13 @@ def is_tool_event(fields: Fields) -> bool:
         return True
     has_call = ("tool" in fields or "tool_name" in fields) and any(key in fields for key in ("args", "input", "output"))
     return has_call or any(key in fields for key in _EVENT_KEYS)
+
+
+def _is_turn(fields: Fields) -> bool:
+    speaker = (fields.string(*_SPEAKER_KEYS) or "").lower()
+    if speaker in _SPEAKERS or (speaker == "user" and "content" in fields):
+        return True
+    return "session_id" in fields and ("cwd" in fields or fields.get("type") == "user")
 
 
 def _is_written(key: str, text: str) -> bool:

@@ -23,26 +23,27 @@ def read(file: SourceFile) -> Iterator[Document]:
         raise Unreadable("empty", fault=False)
     if file.start.startswith("version https://git-lfs"):
         raise Unreadable("a Git LFS pointer; `git lfs pull` fetches the notebook", fault=False)
-    for _, notebook in file.objects():
-        if "cells" not in notebook and "worksheets" not in notebook:
-            raise Unreadable("not a Jupyter notebook: it has no `cells`")
-        if not (text := "\n".join(_cells(notebook))):
-            raise Unreadable("empty: no cell has any text", fault=False)
-        document = Document(
-            file.relative,
-            text,
-            file.source.kind or "code",
-            title=file.path.name,
-            path=file.relative,
-            line=1,
-            verbatim=True,
-            named_by_path=True,
-            language=NOTEBOOK,
-        )
-        metadata = notebook.child("metadata")
-        if apply(Fields({"scope": metadata.get("scope")}), document, file, lambda _: None, metadata.raw):
-            yield document
-        return
+    notebook = next((value for _, value in file.objects()), Fields({}))
+    if "cells" not in notebook and "worksheets" not in notebook:
+        if file.report.faults:  # what is wrong with its JSON has been said
+            return
+        raise Unreadable("not a Jupyter notebook: it has no `cells`")
+    if not (text := "\n".join(_cells(notebook))):
+        raise Unreadable("empty: no cell has any text", fault=False)
+    document = Document(
+        file.relative,
+        text,
+        file.source.kind or "code",
+        title=file.path.name,
+        path=file.relative,
+        line=1,
+        verbatim=True,
+        named_by_path=True,
+        language=NOTEBOOK,
+    )
+    metadata = notebook.child("metadata")
+    if apply(Fields({"scope": metadata.get("scope")}), document, file, lambda _: None, metadata.raw):
+        yield document
 
 
 def _cells(notebook: Fields) -> Iterator[str]:
