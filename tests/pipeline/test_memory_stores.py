@@ -112,3 +112,14 @@ def test_beads(build, index_of, tmp_path, format):
     assert ids(index.search("slow export")) == ["bd-2", "bd-1"]
     stored = stored_text(next(tmp_path.rglob("manifest.json")).parent)
     assert [word for word in ("Slow", "buried", "al@") if word in stored] == ["Slow"]
+
+
+def test_a_broken_backup_is_never_a_plain_file(build):
+    text = '{\n"memories": [{"content": "x", "state": "deleted", "category_ids": []},]}'
+    report = build({"a.md": "x", "memories.json": text})
+    assert (report.documents, "not valid JSON" in report.faults[0]) == (1, True)
+
+
+def test_one_empty_result_costs_only_itself(build):
+    report = build({"a.json": {"results": [{"id": "m0", "memory": None}, *SAVED]}})
+    assert (report.documents, "memory 1 has no" in report.faults[0]) == (1, True)

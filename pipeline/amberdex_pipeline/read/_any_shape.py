@@ -6,6 +6,7 @@ from typing import Any
 from amberdex._errors import choices, quoted
 from amberdex._format.vocabulary import KINDS, STATUSES
 from amberdex_pipeline.document import Document
+from amberdex_pipeline.read._data_files import has_guarded_part
 from amberdex_pipeline.read._deleted import is_deleted
 from amberdex_pipeline.read._file import SourceFile
 from amberdex_pipeline.read._metadata import LIST_KEYS, apply, to_properties
@@ -64,6 +65,10 @@ def read_record(record: Fields, document: Document, file: SourceFile, *, has_loc
     flags = {f"archived{'_' * n}": _at(record, key) for n, key in enumerate(mapping.get("archived", ()), 1)}
     guards = record.raw | {name: value for name, value in flags.items() if value is not None}
     if not apply(Fields(native), document, file, lambda _: document.line, guards):
+        return
+    if has_guarded_part(record, scope=document.scope, archived=document.archived):
+        reason = "a part of the record is archived or has another scope; make that part a record of its own"
+        file.reject(reason, document.line)
         return
     document.superseded = document.superseded or (record.string("status") or "").lower().startswith("superseded")
     if has_local_ids and "id" not in mapping:

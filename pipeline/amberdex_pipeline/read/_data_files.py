@@ -8,7 +8,7 @@ from amberdex._format.vocabulary import KINDS
 from amberdex_pipeline.read._archived import has_archiving_line, is_archived, is_plainly_archived, says_archived
 from amberdex_pipeline.read._file import SourceFile, Unreadable
 from amberdex_pipeline.read._metadata import NATIVE_KEYS
-from amberdex_pipeline.read._prose import is_conversation, is_written_down
+from amberdex_pipeline.read._prose import is_conversation, is_prose, is_written_down
 from amberdex_pipeline.read._values import Doubtful, Fields, levels, normal_key
 
 RECORD_KEYS = frozenset(map(normal_key, (*NATIVE_KEYS, "text", "content")))
@@ -50,6 +50,16 @@ def are_records_of_any_shape(file: SourceFile) -> bool:
     if _lies_in(file, _TRANSLATION_FOLDERS | _FIXTURE_FOLDERS | _TEST_FOLDERS):
         return False
     return 2 * sum(_scopes(fields) == fields.every("scope") for fields in written) >= len(sample)
+
+
+def has_guarded_part(record: Fields, *, scope: str | None, archived: bool) -> bool:
+    """Whether an object inside the record would escape the archive, or a scope of its own, as part of its text."""
+    inner = (item for level in levels(list(record.raw.values())) for item in level if isinstance(item, dict))
+    return any(
+        (_has_usual_scope(part) and part.string("scope") != scope)
+        or (not archived and is_plainly_archived(part) and is_prose("", part.raw))
+        for part in map(Fields, inner)
+    )
 
 
 def has_text(fields: Fields) -> bool:

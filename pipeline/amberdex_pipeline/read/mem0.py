@@ -16,6 +16,7 @@ from amberdex_pipeline.read._values import Fields, to_list
 _LISTS = ("results", "memories", "items")
 # `memory` alone could be a machine's.
 _TELLING_KEYS = ("user_id", "agent_id", "run_id", "hash", "categories", "expiration_date", "event")
+_SAMPLED = 50
 _OWNERS = ("user", "agent", "app", "run")
 # OpenMemory shows a paused memory to no app, until it is resumed.
 _ARCHIVED_BY_STATE = {"active": False, "paused": True, "archived": True}
@@ -27,11 +28,16 @@ _BLOCK_START = re.compile(r"^---[ \t]*+\nid:", re.MULTILINE)
 def detects(file: SourceFile) -> bool:
     if language_of(file.relative) == MARKDOWN:
         return _is_markdown_export(file)
-    return is_openmemory(file) or any(_is_result(item) for value in file.sample for item in _memories(value)[:1])
+    items = (item for value in file.sample for item in _memories(value)[:_SAMPLED])
+    if is_openmemory(file) or _is_broken(file, "results", "memory", "created_at"):
+        return True
+    return not file.source.fields and any(map(_is_result, items))
 
 
 def is_openmemory(file: SourceFile) -> bool:
     if any("export_meta" in value and "memories" in value for value in file.sample[:1]):
+        return True
+    if _is_broken(file, "memories", "state", "category_ids"):
         return True
     return any(
         all(key in item for key in ("id", "state", "categories")) and ("app" in item or "app_name" in item)
@@ -58,6 +64,11 @@ def read(file: SourceFile) -> Iterator[Document]:
             yield from _memory(file, line, number, graph, value)
 
 
+def _is_broken(file: SourceFile, *keys: str) -> bool:
+    """JSON with these keys that does not parse. As a plain file, it would show what was deleted."""
+    return file.suffix == ".json" and not file.sample and all(f'"{key}"' in file.start for key in keys)
+
+
 def _memories(value: Fields) -> list[Fields]:
     key = next((key for key in _LISTS if isinstance(value.get(key), list)), None)
     return value.children(key) if key else [value]
@@ -65,7 +76,7 @@ def _memories(value: Fields) -> list[Fields]:
 
 def _is_result(item: Fields) -> bool:
     text = item.get("memory")
-    if "id" not in item or not isinstance(text, str) or "text" in item or "content" in item:
+    if "id" not in item or not isinstance(text, str) or any(key in item for key in ("text", "content", "title")):
         return False
     return any(key in item for key in _TELLING_KEYS) or ("created_at" in item and len(text.split()) > 2)
 
@@ -95,7 +106,7 @@ def _memory(file: SourceFile, line: int, number: int, memory: Fields, around: Fi
     document = Document(id, text, file.source.kind or "memory", path=file.relative, line=line)
     document.properties = to_properties(metadata.raw)
     native = {key: memory.get(key) for key in ("updated_at", "created_at")}
-    native["tags"] = memory.get("categories")
+    native["tags"] = memory.get("categories", "tags")
     native["scope"] = memory.get("scope") or metadata.get("scope") or around.get("scope")
     if not apply(Fields(native), document, file, lambda _: line, memory.raw):
         return
@@ -123,8 +134,7 @@ def _markdown_export(file: SourceFile) -> Iterator[Document]:
     for number, (start, end) in enumerate(zip(starts, [*starts[1:], len(text)], strict=True), 1):
         if block := _BLOCK.match(text, start, end):
             header = _header(block[1])
-            own = {key: value for key, value in header.items() if key in ("id", "created_at", "categories", "state")}
-            metadata = {key: value for key, value in header.items() if key not in own}
+            metadata = {key: value for key, value in header.items() if key not in ("id", "created_at", "categories")}
             memory = Fields(header | {"metadata": metadata, "memory": text[block.end() : end].strip()})
             yield from _memory(file, line, number, memory, Fields({}))
         else:
