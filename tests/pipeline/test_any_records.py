@@ -46,6 +46,7 @@ def test_a_decision_is_a_document(index_of, name):
     (found,) = everything(index)
     assert (found.id, found.title, found.text, found.path) == ("D-1", "One queue", TEXT, name)
     assert (list(found.tags), found.updated_at[:10], ids(index.search("accepted"))) == (["ops"], "2026-03-01", ["D-1"])
+    assert ids(index.search("D-1")) == ["D-1"]
 
 
 def test_data_stays_in_files(index_of, tmp_path):

@@ -109,6 +109,7 @@ def test_beads(build, index_of, tmp_path, format):
     old, new, third, memory = everything(index)
     assert (list(old.references), list(new.tags), memory.text) == (["bd-2"], ["cli"], "Use tabs")
     assert third.text == "Notes: Seen twice\n\nComment: Me too"
+    assert ids(index.search("bd-3"))[0] == "bd-3"
     assert ids(index.search("slow export")) == ["bd-2", "bd-1"]
     stored = stored_text(next(tmp_path.rglob("manifest.json")).parent)
     assert [word for word in ("Slow", "buried", "al@") if word in stored] == ["Slow"]

@@ -1,5 +1,6 @@
 """A record with keys of its own, read by the source's `fields` and by the usual names."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,6 +22,8 @@ _USUAL_KEYS = {
     "tags": ("tags", "tag", "labels", "categories", "keywords", "topics"),
     **{key: (key,) for key in ("aliases", "status", "kind", "superseded_by", *LIST_KEYS)},
 }
+# An id that people type into a search, such as ADR-7.
+_TICKET = re.compile(r"[A-Za-z]{1,12}[-_]?[0-9]{1,8}")
 # Any other value, such as `accepted`, is a property.
 _CLOSED_SETS = {"kind": KINDS, "status": STATUSES}
 
@@ -70,6 +73,8 @@ def read_record(record: Fields, document: Document, file: SourceFile, *, has_loc
         reason = "a part of the record is archived or has another scope; make that part a record of its own"
         file.reject(reason, document.line)
         return
+    if _TICKET.fullmatch(document.id):
+        document.aliases.append(document.id)
     document.superseded = document.superseded or (record.string("status") or "").lower().startswith("superseded")
     if has_local_ids and "id" not in mapping:
         document.id = _in_file(document.id, file)
