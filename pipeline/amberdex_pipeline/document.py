@@ -40,6 +40,9 @@ class Workplace:
     directory: str = ""
     # The name of Claude Code's folder for the directory that the session started in.
     encoded_directory: str = ""
+    # All that Cursor and Gemini CLI may say of the directory.
+    directory_slug: str = ""
+    directory_hash: str = ""
     in_repository: bool = False
     remote: str | None = None
     # Each worktree that the agent entered, and the checkout that it came from.

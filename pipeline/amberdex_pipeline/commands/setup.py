@@ -22,8 +22,11 @@ _WAIT_SECONDS = 60
 class AgentName(StrEnum):
     CLAUDE_CODE = "claude-code"
     CODEX = "codex"
+    COPILOT = "copilot"
     CURSOR = "cursor"
     GEMINI = "gemini"
+    OPENCODE = "opencode"
+    QWEN = "qwen"
 
 
 def setup(

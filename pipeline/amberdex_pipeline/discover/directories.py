@@ -1,5 +1,6 @@
 """Working directories as transcripts spell them, on any system and perhaps long gone."""
 
+import hashlib
 import os
 import posixpath
 import re
@@ -8,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:|\\\\|//")
+_LONGEST_PATH = 4096
 _HOME = re.compile(r"(?:[a-z]:)?(?:/(?:home|[Uu]sers)/[^/]+|/root|(?:/private|/var)?/tmp|)")
 # Folders in which people keep their projects.
 _CONTAINER = re.compile(
@@ -60,6 +62,47 @@ def every_decoding(name: str) -> list[str]:
     drive = _drive(name.lower())
     found = filter(os.path.isdir, _on_disk(drive, name.lower()))
     return [path for path in found if drive or re.sub(r"[^A-Za-z0-9-]", "-", path) == name]
+
+
+def holders(path: str) -> list[str]:
+    """An absolute path and the folders above it, spelled as they are in it."""
+    if len(path) > _LONGEST_PATH or not (path.startswith("/") or _WINDOWS_PATH.match(path)):
+        return []
+    return [path[: found.end()] for found in re.finditer(r"[^/\\]+", path)]
+
+
+def hashed(directory: str) -> str:
+    """As Gemini CLI names a project in a transcript."""
+    return hashlib.sha256(directory.encode(errors="surrogatepass")).hexdigest()
+
+
+def has_slug(directory: str, slug: str) -> bool:
+    """Whether Cursor gives the directory's folder this name. Only Windows ignores case."""
+    if _WINDOWS_PATH.match(directory):
+        directory, slug = directory.lower(), slug.lower()
+    return _words(directory) == _words(slug)
+
+
+def with_slug(slug: str) -> list[str]:
+    """The directories on this machine to which Cursor gives this name."""
+    words = _words(slug.lower())
+    drive = f"{words[0]}:" if os.name == "nt" and words else ""
+    return [found for found in _with_words(drive, words[bool(drive) :]) if has_slug(found, slug)] if words else []
+
+
+def _words(name: str) -> list[str]:
+    return re.findall("[A-Za-z0-9]+", name)
+
+
+def _with_words(folder: str, words: list[str]) -> Iterator[str]:
+    """A folder whose name has no ASCII letter or digit leaves no trace in a slug."""
+    if not words:
+        yield folder
+    with suppress(OSError):
+        for child in sorted(os.listdir(f"{folder}/")):
+            own, path = _words(child.lower()), f"{folder}/{child}"
+            if own == words[: len(own)] and os.path.isdir(path) and (own or not os.path.islink(path)):
+                yield from _with_words(path, words[len(own) :])
 
 
 def _drive(name: str) -> str:

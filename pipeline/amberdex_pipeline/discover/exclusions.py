@@ -25,7 +25,8 @@ _FOLDERS = {
 }
 _SECRET_FILE = re.compile(
     r"\.env([._-].*|rc)?|.*\.(env|pem|key|p12|pfx|p8|jks|keystore|ppk|kdbx|tfstate)|id_(rsa|dsa|ecdsa|ed25519)(_sk)?"
-    r"|[._]netrc|\.(npmrc|pypirc|pgpass|htpasswd|git-credentials)|\.?credentials(\.json)?|auth\.json",
+    r"|[._]netrc|\.(npmrc|pypirc|pgpass|htpasswd|git-credentials)|\.?credentials(\.json)?|auth\.json"
+    r"|oauth_creds\.json|mcp-oauth-tokens(-v2)?\.json",
     re.IGNORECASE,
 )
 
@@ -41,6 +42,15 @@ def why_it_is_bookkeeping(path: Path) -> str | None:
         return "settings of a Claude Code sub-agent"
     if name == "journal.jsonl" and path.parts[-4:-2] == ("subagents", "workflows"):
         return "the journal of a Claude Code workflow"
+    match path.parts[-4:]:
+        case (".gemini" | ".qwen", "tmp", _, other) if other != "chats":
+            return "what Gemini CLI or Qwen Code keeps beside a project's chats"
+        case (".cursor", "projects", _, other) if other != "agent-transcripts":
+            return "what Cursor keeps beside a project's transcripts"
+        case (".copilot", "session-state", _, other) if other != "events.jsonl":
+            return "what Copilot CLI keeps beside a session's events"
+    if path.parts[-5:-3] == (".qwen", "projects") and path.parts[-2] == "chats" and path.suffix == ".json":
+        return "what Qwen Code keeps beside a chat"
     return None
 
 

@@ -1,6 +1,7 @@
 """The scope of a source, and of the directory that an agent worked in. A project is its repository."""
 
 import posixpath
+from pathlib import Path
 
 from amberdex._checkouts import checkout_at
 from amberdex_pipeline.config import Source
@@ -32,6 +33,7 @@ class Projects:
         self._users: dict[str, set[str]] = {}
         self._spellings: dict[str, str] = {}
         self._of_workplace: dict[tuple[str, str, bool], str] = {}
+        self._of_traces: dict[tuple[str, str], str] = {}
 
     def renamed(self, scope: str) -> str:
         return self._mapping.get(scope, scope)
@@ -49,7 +51,7 @@ class Projects:
 
     def of_workplace(self, place: Workplace) -> str | None:
         if not (place.directory or place.encoded_directory):
-            return None
+            return self._of_trace(place) if place.directory_slug or place.directory_hash else None
         key = (place.directory, place.encoded_directory, place.in_repository)
         if key not in self._of_workplace:
             self._of_workplace[key] = self._of_directory(self._started_in(place), place)
@@ -62,6 +64,33 @@ class Projects:
                     f"{' and '.join(sorted(users))} share the scope {scope}. If they are different projects, "
                     "give them scopes of their own in amberdex.toml."
                 )
+
+    def _of_trace(self, place: Workplace) -> str:
+        """A slug or a hash that fits no one project gets a scope of its own, since a guess could be another's."""
+        slug, digest = key = place.directory_slug, place.directory_hash
+        if key in self._of_traces:
+            return self._of_traces[key]
+        known = {*self._known, *(folder for folder, _ in self._mapped_folders)}
+        known |= {location.directory for location, _ in self._source_folders}
+        if slug:
+            fitting = {*directories.with_slug(slug), *(each for each in known if directories.has_slug(each, slug))}
+        else:
+            fitting = {
+                each for each in known if digest in (directories.hashed(each), directories.hashed(str(Path(each))))
+            }
+        found = sorted(map(normal, fitting))
+        locations = map(self._repositories.locate, found)
+        if len({location.root or location.directory for location in locations}) == 1:
+            scope = self._of_directory(found[0], place)
+        else:
+            scope = self._named(f"cursor-{slug}" if slug else f"gemini-{digest[:12]}", None)
+            if self.renamed(scope) == scope:
+                self._report.warn(
+                    f"Some transcripts could be of {' or '.join(found) or 'any directory'}, so they get the scope "
+                    f"{scope}. To give them their project's, map that scope under [scopes] in amberdex.toml."
+                )
+        self._of_traces[key] = scope
+        return scope
 
     def _started_in(self, place: Workplace) -> str:
         """Claude Code names its folder after where the session started. A sub-agent may have started below that."""

@@ -9,7 +9,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from amberdex._checkouts import checkout_at, worktrees_of
-from amberdex_pipeline.discover.directories import every_decoding, holds, is_home_or_root, normal, upwards
+from amberdex_pipeline.discover.directories import (
+    every_decoding,
+    hashed,
+    holds,
+    is_home_or_root,
+    normal,
+    upwards,
+    with_slug,
+)
 from amberdex_pipeline.document import Workplace
 
 _AGENT_WORKTREE = re.compile(r"/\.(?:claude/)?worktrees/[^/]+")
@@ -84,7 +92,10 @@ def is_of_project(place: Workplace, project: Path, remembered: dict[str, Locatio
     """Whether the agent worked in this checkout, below it, or in one of its worktrees."""
     if not place.directory:
         name = place.encoded_directory.partition("--claude-worktrees-")[0]
-        candidates = every_decoding(name) if name else []
+        candidates = every_decoding(name) if name else with_slug(place.directory_slug)
+        if place.directory_hash:
+            trees = map(str, (project, *worktrees_of(project)))
+            candidates = [tree for tree in trees if hashed(tree) == place.directory_hash]
         return bool(candidates) and all(_is_in(normal(directory), project, (), None) for directory in candidates)
     directory = normal(place.directory)
     return _is_in(directory, project, tuple(place.worktrees.items()), remembered.get(directory))

@@ -5,7 +5,20 @@ from contextlib import contextmanager
 from typing import Protocol
 
 from amberdex_pipeline.document import Document
-from amberdex_pipeline.read import claude_code, code, codex, markdown, memorysmith, nuzo, pi, records
+from amberdex_pipeline.read import (
+    claude_code,
+    code,
+    codex,
+    copilot,
+    cursor,
+    gemini,
+    markdown,
+    memorysmith,
+    nuzo,
+    pi,
+    qwen,
+    records,
+)
 from amberdex_pipeline.read._file import READ_ERRORS, SourceFile, Unreadable
 
 
@@ -19,6 +32,10 @@ class Reader(Protocol):
 READERS: dict[str, Reader] = {
     "pi": pi,
     "codex": codex,
+    "gemini": gemini,
+    "qwen": qwen,
+    "copilot": copilot,
+    "cursor": cursor,
     "claude-code": claude_code,
     "nuzo": nuzo,
     "memorysmith": memorysmith,

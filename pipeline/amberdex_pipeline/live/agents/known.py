@@ -1,6 +1,7 @@
 """Where each agent keeps its transcripts, its list of MCP servers and its hooks."""
 
 import os
+import platform
 import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -37,13 +38,13 @@ class Agent:
     program: str
     home: Path
     servers: ServerList | None
-    # Folders of every project's transcripts, if a reader knows their format.
-    folders: tuple[Path, ...] = ()
-    include: tuple[str, ...] = _TRANSCRIPTS
+    # Each folder or database of every project's transcripts, and the files of a folder that are transcripts.
+    # Settings and login tokens lie beside them.
+    stores: dict[Path, tuple[str, ...]]
     hooks: HookSettings | None = None
 
     def is_installed(self) -> bool:
-        return self.home.is_dir() or bool(shutil.which(self.program))
+        return self.home.is_dir() or any(map(os.path.exists, self.stores)) or bool(shutil.which(self.program))
 
 
 def known_agents(project: Project) -> list[Agent]:
@@ -52,6 +53,12 @@ def known_agents(project: Project) -> list[Agent]:
     claude = _folder("CLAUDE_CONFIG_DIR", home / ".claude")
     codex = _folder("CODEX_HOME", home / ".codex")
     pi = _folder("PI_CODING_AGENT_DIR", home / ".pi/agent")
+    gemini = _folder("GEMINI_CLI_HOME", home) / ".gemini"
+    qwen = _folder("QWEN_HOME", home / ".qwen")
+    qwen_runtime = _folder("QWEN_RUNTIME_DIR", qwen)
+    copilot = _folder("COPILOT_HOME", home / ".copilot")
+    cursor = _folder("CURSOR_DATA_DIR", home / ".cursor")
+    opencode = _folder("XDG_DATA_HOME", home / ".local/share") / "opencode"
     claude_servers = ServerList(
         _folder("CLAUDE_CONFIG_DIR", home) / ".claude.json",
         ("projects", project.repository.as_posix(), "mcpServers"),
@@ -64,19 +71,45 @@ def known_agents(project: Project) -> list[Agent]:
         here / ".cursor/mcp.json", ("mcpServers",), {"type": "stdio"}, remark="may ask you to enable it"
     )
     gemini_servers = ServerList(here / ".gemini/settings.json", ("mcpServers",), start, remark=_IF_TRUSTED)
-    with_memories = (*_TRANSCRIPTS, "/*/memory/*.md")
+    qwen_servers = ServerList(here / ".qwen/settings.json", ("mcpServers",), start, remark=_IF_TRUSTED)
+    claude_stores = {claude / "projects": (*_TRANSCRIPTS, "/*/memory/*.md")}
+    codex_stores = {codex / "sessions": _TRANSCRIPTS, codex / "archived_sessions": _TRANSCRIPTS}
+    cursor_stores = {
+        cursor / "projects": ("/*/agent-transcripts/**/*.jsonl", "/*/agent-transcripts/**/*.txt"),
+        _application_data(home) / "Cursor/User/globalStorage/state.vscdb": (),
+    }
+    qwen_stores = {
+        qwen_runtime / "projects": ("/*/chats/**/*.jsonl", "/*/subagents/*/agent-*.jsonl"),
+        qwen_runtime / "tmp": ("/*/chats/session-*.json",),
+    }
+    gemini_chats = ("/*/chats/session-*.json", "/*/chats/session-*.jsonl", "/*/chats/*/*.json", "/*/chats/*/*.jsonl")
+    copilot_stores = {copilot / "session-state": ("/*/events.jsonl", "/*.jsonl")}
+    opencode_stores = {
+        opencode / (os.environ.get("OPENCODE_DB") or "opencode.db"): (),
+        opencode / "storage": ("/session/*/*.json",),
+    }
     hooks = HookSettings(
         here / ".claude/settings.local.json", (here / ".claude/settings.json", claude / "settings.json")
     )
     return [
-        Agent(
-            "claude-code", "Claude Code", "claude", claude, claude_servers, (claude / "projects",), with_memories, hooks
-        ),
-        Agent("codex", "Codex", "codex", codex, codex_servers, (codex / "sessions", codex / "archived_sessions")),
-        Agent("cursor", "Cursor", "cursor", home / ".cursor", cursor_servers),
-        Agent("gemini", "Gemini CLI", "gemini", _folder("GEMINI_CLI_HOME", home) / ".gemini", gemini_servers),
-        Agent("pi", "Pi", "pi", pi, None, (pi / "sessions",)),
+        Agent("claude-code", "Claude Code", "claude", claude, claude_servers, claude_stores, hooks),
+        Agent("codex", "Codex", "codex", codex, codex_servers, codex_stores),
+        Agent("copilot", "Copilot CLI", "copilot", copilot, None, copilot_stores),
+        Agent("cursor", "Cursor", "cursor", cursor, cursor_servers, cursor_stores),
+        Agent("gemini", "Gemini CLI", "gemini", gemini, gemini_servers, {gemini / "tmp": gemini_chats}),
+        Agent("opencode", "OpenCode", "opencode", opencode, None, opencode_stores),
+        Agent("pi", "Pi", "pi", pi, None, {pi / "sessions": _TRANSCRIPTS}),
+        Agent("qwen", "Qwen Code", "qwen", qwen, qwen_servers, qwen_stores),
     ]
+
+
+def _application_data(home: Path) -> Path:
+    """Where editors that are built on VS Code keep their state."""
+    if platform.system() == "Darwin":
+        return (home / "Library/Application Support").resolve()
+    if platform.system() == "Windows":
+        return _folder("APPDATA", home / "AppData/Roaming")
+    return _folder("XDG_CONFIG_HOME", home / ".config")
 
 
 def _folder(variable: str, default: Path) -> Path:

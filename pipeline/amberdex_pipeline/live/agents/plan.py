@@ -9,7 +9,10 @@ from amberdex._checkouts import worktrees_of
 from amberdex._format.local import BuildCommand, read_local_state
 from amberdex._format.manifest import MANIFEST
 from amberdex_pipeline.config.command import configure
+from amberdex_pipeline.discover.directories import with_slug
+from amberdex_pipeline.discover.repositories import is_of_project
 from amberdex_pipeline.discover.sources import history_folder
+from amberdex_pipeline.document import Workplace
 from amberdex_pipeline.live.agents.hook import HookRegistration, hook_command, mentions_the_hook
 from amberdex_pipeline.live.agents.known import Agent, HookSettings, ServerList, known_agents
 from amberdex_pipeline.live.agents.private_sources import with_agents, without_agents
@@ -43,11 +46,11 @@ def plan_setup(project: Project, names: list[str], *, with_hook: bool = True) ->
         plan.lines.append("  This is a worktree. It shares the index of the main checkout, which has that one's files.")
     for agent in agents:
         plan.lines.append(f"{agent.title}:")
-        for folder in agent.folders:
+        for folder in agent.stores:
             own_part = f"  Read this project's part of {_short(folder)}"
             plan.lines.append(own_part if folder in private else f"  {_short(folder)} is in a source already.")
-        if not agent.folders:
-            plan.lines.append("  Its transcripts cannot be read yet.")
+        if agent.name == "cursor":
+            _warn_of_shared_slug(plan, project)
         _plan_registration(plan, agent, project)
         if agent.hooks and with_hook:
             _plan_hook(plan, agent.hooks, project)
@@ -60,9 +63,18 @@ def plan_setup(project: Project, names: list[str], *, with_hook: bool = True) ->
     return plan
 
 
+def _warn_of_shared_slug(plan: Plan, project: Project) -> None:
+    namesakes = (each for each in with_slug(str(project.root)) if not is_of_project(Workplace(each), project.root, {}))
+    if other := next(namesakes, None):
+        plan.warnings.append(
+            f"Cursor keeps the transcripts of {other} in one folder with this project's. "
+            "Only those whose tools worked in this project alone are read."
+        )
+
+
 def _plan_registration(plan: Plan, agent: Agent, project: Project) -> None:
     if not (servers := agent.servers):
-        plan.lines.append("  It has no list of MCP servers. It can run `amberdex search`.")
+        plan.lines.append("  Setup gives it no server. It can run `amberdex search`.")
         return
     entry, file = server_entry(project.index, []), _short(servers.file)
     local = LocalFile(servers.file, project.checkout) if servers.is_in_project else None

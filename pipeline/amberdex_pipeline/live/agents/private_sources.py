@@ -19,9 +19,9 @@ def with_agents(command: BuildCommand, agents: list[Agent], project: Project) ->
         )
     known = {*_whole_folders(command, project), *(added.path for added in command.added)}
     new = [
-        AddedSource(folder, project=project.root, include=agent.include)
+        AddedSource(folder, project=project.root, include=include)
         for agent in agents
-        for folder in agent.folders
+        for folder, include in agent.stores.items()
         if not any(map(folder.resolve().is_relative_to, known)) and folder not in known
     ]
     removed = tuple(path for path in command.removed if path != history_folder(project.index))
@@ -30,7 +30,7 @@ def with_agents(command: BuildCommand, agents: list[Agent], project: Project) ->
 
 def without_agents(command: BuildCommand, agents: list[Agent] | None, project: Project) -> BuildCommand:
     """None stands for all agents, wherever their folders were. History is kept while any is left."""
-    folders = {folder for agent in agents or () for folder in agent.folders}
+    folders = {folder for agent in agents or () for folder in agent.stores}
     added = tuple(a for a in command.added if a.project != project.root or (agents and a.path not in folders))
     return replace(command, added=added, keep_history=command.keep_history and any(a.project for a in added))
 
