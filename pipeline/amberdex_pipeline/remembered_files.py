@@ -10,7 +10,7 @@ from amberdex._format.local import LOCAL_FOLDER
 from amberdex_pipeline.clean.spool import Entry, ReadFile
 from amberdex_pipeline.commit import memory
 from amberdex_pipeline.discover.decision import Decision, Stamp
-from amberdex_pipeline.document import Bookmark, Conversation, Workplace
+from amberdex_pipeline.document import Bookmark, Conversation, Touch, Workplace
 from amberdex_pipeline.report import Report, without_secrets
 
 _FILE = "read-files.marshal"
@@ -28,7 +28,7 @@ def freeze(file: ReadFile) -> bytes | None:
         (
             neighbours,
             file.reader,
-            vars(file.conversation),
+            vars(file.conversation) | {"touches": list(map(tuple, file.conversation.touches))},
             vars(file.workplace),
             vars(file.bookmark) if file.bookmark else None,
             (report.skipped, report.redactions, report.warnings, report.faults),
@@ -39,6 +39,7 @@ def freeze(file: ReadFile) -> bytes | None:
 
 def thaw(frozen: bytes, decision: Decision) -> ReadFile:
     neighbours, reader, conversation, workplace, bookmark, findings, entries = marshal.loads(frozen)
+    conversation["touches"] = [Touch(*touch) for touch in conversation["touches"]]
     skipped, redactions, warnings, faults = findings
     report = Report(skipped=skipped, redactions=redactions, warnings=warnings, faults=faults)
     file = ReadFile(decision, Conversation(**conversation), Workplace(**workplace), report, None, reader, frozen=frozen)
