@@ -31,6 +31,9 @@ SHOP = {"scopes": ["project:shop"]}
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 
+# How the names start of the variables that move agents' folders out of a scratch home.
+AGENTS_VARIABLES = tuple("CLAUDE_ CODEX_ PI_ GEMINI_ CURSOR_ QWEN_ COPILOT_ OPENCODE_ XDG_DATA_HOME APPDATA".split())
+
 
 def program(*names):
     for name in names:

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 import amberdex
 from amberdex_models.fetch import cache_folder
 from amberdex_pipeline.live.agents import jsonc, toml
-from support import cli, contents, everything, git, program, repository, stored_text, write
+from support import AGENTS_VARIABLES, cli, contents, everything, git, program, repository, stored_text, write
 from transcripts import claude, codex, item, pi
 
 LEXICAL = {"amberdex.toml": 'model = "none"\n'}
@@ -28,7 +28,7 @@ GEMINI = '{\n\t// Mine.\n\t"theme": "a // b",\n\t"mcpServers": {\n\t\t"docs": {"
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("AMBERDEX_MODELS", str(cache_folder()))
     for name in list(os.environ):
-        if name.startswith(("CLAUDE_", "CODEX_", "PI_", "GEMINI_", "CURSOR_")):
+        if name.startswith(AGENTS_VARIABLES):
             monkeypatch.delenv(name)
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/git").symlink_to(program("git"))

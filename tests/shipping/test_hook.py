@@ -22,7 +22,7 @@ from amberdex._render.plain import inert
 from amberdex._request import MAX_QUERY_CHARS
 from amberdex._search.passage import Passage
 from amberdex_models.fetch import cache_folder
-from support import AMBERDEX, ROOT, cli, everything, jsonl, notes, write
+from support import AGENTS_VARIABLES, AMBERDEX, ROOT, cli, everything, jsonl, notes, write
 from transcripts import claude
 
 PORT = "The staging database listens on port 5433, because the proxy has taken 5432."
@@ -41,7 +41,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("AMBERDEX_MODELS", str(cache_folder()))
     monkeypatch.setenv("AMBERDEX_HOOK_SECONDS", "120")
     for name in list(os.environ):
-        if name.startswith(("CLAUDE_", "CODEX_", "PI_", "GEMINI_", "CURSOR_")):
+        if name.startswith(AGENTS_VARIABLES):
             monkeypatch.delenv(name)
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(write(tmp_path / "me", {})))

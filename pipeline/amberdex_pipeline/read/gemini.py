@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,9 +57,12 @@ class _History:
         self.messages: dict[str, _Standing] = {}
         # The messages that have come since a summary, until the list is cut down to them.
         self._since_summary: set[str] | None = None
+        self._summarised: set[str] = set()
+        # The last turns come again after a summary, perhaps under new ids.
+        self._first_ids: dict[str, str] = {}
 
     def put(self, message: Fields, place: _Place, line: int, *, is_copy: bool) -> str:
-        key = message.string("id") or "{}.{}".format(*place)
+        key = self._known_as(message.string("id") or "{}.{}".format(*place))
         role, text = _speech(message)
         earlier, new = self.messages.get(key), _Standing(key, place, hash((role, text)))
         if not earlier:
@@ -70,7 +73,7 @@ class _History:
             self.messages[key] = new
         elif is_copy and earlier.fingerprint == new.fingerprint:
             pass  # a copy may have its tools' output masked
-        elif key == next(reversed(self.messages)):
+        elif key == next(reversed(self.messages)) and not is_copy:
             self.messages[key] = new
         else:
             earlier.fingerprint, earlier.revision = new.fingerprint, (line, message)
@@ -78,38 +81,47 @@ class _History:
 
     def rewind(self, key: str) -> None:
         """To before that message, or to the start if there is none such."""
-        while self.messages and self.messages.popitem()[0] != key:
+        while self.messages and self.messages.popitem()[0] != self._known_as(key):
             pass
 
-    def remove(self, keys: set[str]) -> None:
+    def keep_only(self, keys: list[str]) -> None:
+        self.remove(self.messages.keys() - self._summarised - set(keys))
+        for key in map(self._known_as, keys):
+            self.messages[key] = self.messages.pop(key)
+
+    def remove(self, keys: Iterable[str]) -> None:
+        gone = self.messages.keys() & map(self._known_as, keys)
         if self._since_summary is not None:
-            # The last turns come again after the summary, perhaps under new ids.
-            said = {self.messages[key].fingerprint for key in keys & self.messages.keys()}
-            keys = {key for key in self._since_summary & self.messages.keys() if self.messages[key].fingerprint in said}
-            self._since_summary = None
-        for key in keys:
-            self.messages.pop(key, None)
+            said = {message.fingerprint: key for key, message in self.messages.items() if key in gone}
+            new = (self.messages[key] for key in (self._since_summary & self.messages.keys()) - gone)
+            repeated = {message.key: said[message.fingerprint] for message in new if message.fingerprint in said}
+            self._first_ids |= repeated
+            self._summarised |= gone - set(repeated.values())
+            self._since_summary, gone = None, set(repeated)
+        for key in gone:
+            del self.messages[key]
+
+    def _known_as(self, key: str) -> str:
+        return self._first_ids.get(key, key)
 
 
 def _look_ahead(transcript: Transcript) -> dict[_Place, _Standing]:
     """Notes the session and its project, and finds the messages that stand."""
-    history, listed = _History(), set[str]()
+    history = _History()
     for number, (line, entry) in enumerate(transcript.file.objects(quietly=True)):
         update = entry.child("$set")
         _note_header(transcript, update if "$set" in entry else entry)
-        keys = set()
+        keys = []
         for position, message in enumerate(_messages(entry)):
-            keys.add(history.put(message, (number, position), line, is_copy="$set" in entry))
+            keys.append(history.put(message, (number, position), line, is_copy="$set" in entry))
             _note_directory_in_calls(transcript, message)
-        listed |= keys
         if "$rewindTo" in entry:
             history.rewind(entry.string("$rewindTo") or "")
         elif isinstance(update.get("messages"), list):
-            history.remove(listed - keys)
-            listed = keys
+            history.keep_only(keys)
         elif isinstance(removed := entry.child("$patch").get("removeIds"), list):
             # The rest of a patch only brings the messages into the form that the model gets.
-            history.remove(set(map(str, removed)))
+            history.remove(map(str, removed))
     return {message.place: message for message in history.messages.values()}
 
 
