@@ -246,6 +246,14 @@ def test_geminis_old_files_resumed_copies_and_sub_agents(index_of):
     assert found == {(text, "project:kiln", session) for text, session in sessions.items()}
 
 
+def test_a_damaged_gemini_session_is_reported_and_stays_in_its_project(build, tmp_path):
+    lines = jsonl([gemini("1", "user", "kept"), gemini("2", "oracle", "lost")])
+    cut_short = '{\n "sessionId": "old",\n "messages": [{"thoughts": "hidden'
+    report = build({CHAT: '{"sessionId": "g\n' + lines, CHAT.replace("a.jsonl", "b.json"): cut_short} | BESIDE)
+    assert placed(tmp_path / "index") == [("kept", "project:kiln", False)]
+    assert "oracle" in str(report.skipped) and str(report.skipped).count("not valid JSON") == 2
+
+
 def test_geminis_project_is_found_by_any_trace_and_never_guessed(build, tmp_path):
     def chat(name, directory, *calls):
         lines = [gemini_header(name, directory), gemini(name, "gemini", name, *calls)]
@@ -312,10 +320,11 @@ def test_copilots_sub_agents_and_a_log_without_a_start(read, tmp_path):
     assert file.workplace.directory == "/src/kiln"
 
 
-def test_cursors_plain_text(read, tmp_path):
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "  \n"])
+def test_cursors_plain_text(read, tmp_path, line_end):
     name = f"{cursor_folder('/src/kiln')}/k.txt"
-    file, documents = read(name, OLD_CURSOR.replace("\n", "\r\n"))
-    found = [(document.line, document.text) for document in documents]
+    file, documents = read(name, OLD_CURSOR.replace("\n", line_end))
+    found = [(document.line, document.text.replace("  \n", "\n")) for document in documents]
     assert found == [(1, "Why is this cold?\nassistant:"), (10, "Let me look."), (24, "No gas."), (29, "Thanks")]
     assert [touch.path for touch in file.conversation.touches] == ["/src/kiln/a.yaml"]
     assert file.workplace.directory == "/src/kiln"

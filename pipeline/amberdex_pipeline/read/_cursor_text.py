@@ -11,7 +11,7 @@ _BLOCK = re.compile(r"^\[(Thinking|Tool call|Tool result)\] ?", re.MULTILINE)
 _ARGUMENT = re.compile(r"^  (\w+): ", re.MULTILINE)
 _INDENTED = re.compile(r"(?:\n[ \t]+\S.*|\n(?=\n*[ \t]))++")
 # Thinking has no end mark. Its paragraphs have blank lines between them, and the reply follows without one.
-_REPLY = re.compile(r"(?<=[.!?。])\n(?![\s>|]|[-*] |\d+[.)] )")
+_REPLY = re.compile(r"(?<=[.!?。])[ \t]*\n(?![\s>|]|[-*] |\d+[.)] )")
 
 
 def entries_of(text: str) -> Iterator[tuple[int, Fields]]:
@@ -31,7 +31,7 @@ def _turns(text: str) -> Iterator[tuple[int, str, str]]:
         if current and current[1] == "user" and opened != closed:
             is_in_query = opened > closed
         position = speaker.end()
-        is_bare = speaker[1] == "user" and has_queries and not text[position : position + 4].lstrip().startswith("<")
+        is_bare = speaker[1] == "user" and has_queries and not text[position : position + 20].lstrip().startswith("<")
         if current and (is_in_query or (is_bare and _is_in_call(text, current.end(), speaker.start()))):
             continue
         if current:
@@ -61,7 +61,7 @@ def _blocks(body: str) -> Iterator[dict[str, Any]]:
         if kind == "Tool result":
             end = indented.end() if indented else len(block)
             yield {"type": "tool_result", "content": block[len(heading) : end].strip()}
-        elif indented and not heading:
+        elif indented and not heading.strip():
             end = indented.end()
         else:
             end = reply.start() if (reply := _REPLY.search(block)) else len(block)

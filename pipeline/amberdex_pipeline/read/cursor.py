@@ -27,7 +27,8 @@ _EDITS = ("Write", "StrReplace", "Edit", "MultiEdit", "EditNotebook", "Delete")
 
 def detects(file: SourceFile) -> bool:
     if file.suffix == ".txt":
-        return file.start.startswith("user:\n") and (_FOLDER in file.folders[-3:] or "\n<user_query>" in file.start)
+        opens_with_user = file.start.partition("\n")[0].rstrip() == "user:"
+        return opens_with_user and (_FOLDER in file.folders[-3:] or "\n<user_query>" in file.start)
     return any(
         entry.get("role") in _ROLES and "type" not in entry and "content" in entry.child("message")
         for entry in file.sample
@@ -56,7 +57,8 @@ def read(file: SourceFile) -> Iterator[Document]:
         elif entry.get("type") in _BOOKKEEPING:
             has_known_lines = True
         else:
-            transcript.unknown(entry.string("type", "role"), message)
+            speech = Fields({"role": "assistant", "content": message.get("content")})
+            transcript.unknown(entry.string("type", "role"), speech)
     transcript.finish(has_known_lines=has_known_lines)
 
 
@@ -129,9 +131,9 @@ def _note_files(transcript: Transcript, call: Fields) -> None:
     """The transcript does not say whether a call failed."""
     name, arguments = call.string("name"), call.child("input")
     if name in ("Read", "ReadFile"):
-        transcript.read_file(arguments.get(*_PATHS))
+        transcript.read_file(arguments.string(*_PATHS))
     elif name in _EDITS:
         written = arguments.get("contents", "content", "new_string")
-        transcript.edited_file(arguments.get(*_PATHS), written, arguments.get("old_string"))
+        transcript.edited_file(arguments.string(*_PATHS), written, arguments.get("old_string"))
     elif name == "ApplyPatch":
         transcript.patched(arguments.get("patch", "input") or call.get("input"))

@@ -25,6 +25,9 @@ _Place = tuple[int, int]
 
 
 def detects(file: SourceFile) -> bool:
+    """By its place too, since a damaged session must not be taken for a plain file."""
+    if file.folders[-4:-2] == (".gemini", "tmp") and file.folders[-1] == "chats":
+        return file.suffix in (".json", ".jsonl")
     return any("sessionId" in entry and "projectHash" in entry and "text" not in entry for entry in file.sample)
 
 
@@ -122,6 +125,8 @@ def _look_ahead(transcript: Transcript) -> dict[_Place, _Standing]:
         elif isinstance(removed := entry.child("$patch").get("removeIds"), list):
             # The rest of a patch only brings the messages into the form that the model gets.
             history.remove(map(str, removed))
+    if not transcript.conversation.session:  # the header is damaged
+        _note_folder(transcript)
     return {message.place: message for message in history.messages.values()}
 
 
@@ -130,16 +135,22 @@ def _messages(entry: Fields) -> list[Fields]:
 
 
 def _note_header(transcript: Transcript, header: Fields) -> None:
-    file, conversation = transcript.file, transcript.conversation
+    conversation = transcript.conversation
     conversation.title = header.string("summary") or conversation.title
     if conversation.session or "projectHash" not in header:
         return
     conversation.session = header.string("sessionId") or ""
     transcript.at(header.get("startTime"))
+    transcript.subagent = header.get("kind") == "subagent"
+    transcript.file.workplace.directory_hash = (header.string("projectHash") or "").lower()
+    _note_folder(transcript)
+
+
+def _note_folder(transcript: Transcript) -> None:
+    file = transcript.file
     is_nested = file.folders[-2:-1] == ("chats",) and file.folders[-1] != "chats"  # chats/<parent's id>/<id>.jsonl
-    transcript.subagent = is_nested or header.get("kind") == "subagent"
-    conversation.parent = file.path.parent.name if is_nested else None
-    file.workplace.directory_hash = (header.string("projectHash") or "").lower()
+    if is_nested:
+        transcript.subagent, transcript.conversation.parent = True, file.path.parent.name
     if is_nested or file.folders[-1] == "chats":
         transcript.started_in(_registered_directory(file, file.path.parents[1 + is_nested]))
 
@@ -176,7 +187,7 @@ def _documents(transcript: Transcript, key: str, line: int, message: Fields) -> 
     role, text = _speech(message)
     if not role:
         if (kind := message.string("type")) not in _NOTICES:
-            transcript.unknown(kind, message)
+            transcript.unknown(kind, Fields({"role": "assistant", "content": text or None}))
         return
     transcript.at(message.get("timestamp"))
     original = (message.string("id") or (transcript.conversation.session, key), message.get("timestamp"))
