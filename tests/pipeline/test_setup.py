@@ -130,7 +130,7 @@ def test_configs_keep_all_else_and_removal_restores_them(home, shop):
     (home / ".claude.json").chmod(0o640)
     talk(shop, "a private remark")
     before = outside_the_index(home)
-    assert "cannot be read yet" in setup("--dry-run").out
+    assert "part of ~/.gemini/tmp" in setup("--dry-run").out
     assert outside_the_index(home) == before and not (shop / ".amberdex").exists()
 
     setup()

@@ -66,12 +66,13 @@ def run(*arguments):
 
 
 def test_only_this_projects_transcripts_get_in_and_nothing_beside_them(home, shop):
-    git(shop, "worktree", "add", home / "hotfix")
+    for tree in ("hotfix", "old-tree"):
+        git(shop, "worktree", "add", home / tree)
     places = {"ours": shop, "below": shop / "src", "tree": home / "hotfix", "foreign": write(home / "my-shop-two", {})}
     for name, directory in places.items():
         write(home, talks(name, directory))
     write(home, dict.fromkeys(BESIDE_TRANSCRIPTS, '{"text": "a token", "scope": "project:my-shop"}'))
-    for text, directory in {"by hash": shop, "foreign hash": home}.items():
+    for text, directory in {"by hash": home / "old-tree", "foreign hash": home}.items():
         old = gemini_header(text, directory, messages=[gemini(text, "user", text)])
         write(home, {f".gemini/tmp/{old['projectHash']}/chats/session-b.json": old})
     assert "warning" not in run("setup").err

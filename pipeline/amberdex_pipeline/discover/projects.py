@@ -3,7 +3,7 @@
 import posixpath
 from pathlib import Path
 
-from amberdex._checkouts import checkout_at
+from amberdex._checkouts import checkout_at, worktrees_of
 from amberdex_pipeline.config import Source
 from amberdex_pipeline.config.settings import MAX_SCOPE_CHARS
 from amberdex_pipeline.discover import directories
@@ -29,6 +29,7 @@ class Projects:
         located = {self._repositories.locate(normal(path)): source for path, source in folders.items()}
         self._source_folders = sorted(located.items(), key=lambda item: item[0].directory, reverse=True)
         self._known = {*remembered, *(normal(place.directory) for place in workplaces if place.directory)}
+        self._projects = {source.project for source in firsts.values() if source.project}
         self._report = report
         self._users: dict[str, set[str]] = {}
         self._spellings: dict[str, str] = {}
@@ -72,6 +73,8 @@ class Projects:
             return self._of_traces[key]
         known = {*self._known, *(folder for folder, _ in self._mapped_folders)}
         known |= {location.directory for location, _ in self._source_folders}
+        roots = {*self._projects, *(Path(location.root) for location, _ in self._source_folders if location.root)}
+        known |= {normal(tree) for root in roots for tree in (root, *worktrees_of(root))}
         if slug:
             fitting = {*directories.with_slug(slug), *(each for each in known if directories.has_slug(each, slug))}
         else:

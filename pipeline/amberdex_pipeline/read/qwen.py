@@ -84,7 +84,8 @@ def _follow_calls(
         if call.raw:
             running[call.string("id", "name")] = call
         elif result.raw:
-            call = running.pop(result.string("id"), None) or running.pop(result.string("name"), call)
+            id = result.string("id")
+            call = running.pop(id if id in running else result.string("name"), call)
             plain_status = "error" if result.child("response").get("error") else "success"
             status = entry.child("toolCallResult").string("status") or plain_status
             yield from outcome(transcript, call, status, output_of(result), f"{key}:tool{number or ''}", line)

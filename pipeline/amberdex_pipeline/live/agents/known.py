@@ -3,6 +3,7 @@
 import os
 import platform
 import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -40,7 +41,7 @@ class Agent:
     servers: ServerList | None
     # Each folder or database of every project's transcripts, and the files of a folder that are transcripts.
     # Settings and login tokens lie beside them.
-    stores: dict[Path, tuple[str, ...]]
+    stores: Mapping[Path, tuple[str, ...]]
     hooks: HookSettings | None = None
 
     def is_installed(self) -> bool:
