@@ -10,6 +10,9 @@ from amberdex_pipeline.read import (
     claude_code,
     code,
     codex,
+    copilot,
+    cursor,
+    gemini,
     markdown,
     mcp_memory,
     mem0,
@@ -17,6 +20,7 @@ from amberdex_pipeline.read import (
     notebook,
     nuzo,
     pi,
+    qwen,
     records,
 )
 from amberdex_pipeline.read._file import READ_ERRORS, SourceFile, Unreadable
@@ -32,6 +36,10 @@ class Reader(Protocol):
 READERS: dict[str, Reader] = {
     "pi": pi,
     "codex": codex,
+    "gemini": gemini,
+    "qwen": qwen,
+    "copilot": copilot,
+    "cursor": cursor,
     "claude-code": claude_code,
     "nuzo": nuzo,
     "memorysmith": memorysmith,
