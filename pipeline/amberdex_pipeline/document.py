@@ -16,9 +16,12 @@ class Touch(NamedTuple):
     marks: str | None
 
 
-@dataclass
+@dataclass(eq=False)
 class Conversation:
-    """One transcript file. A reader fills it in as it goes; it is complete once the file is read."""
+    """A transcript file, or one chat of a store. A reader fills it in as it goes; it is complete once the file is read.
+
+    Documents that are no messages have one without a session.
+    """
 
     session: str = ""
     parent: str | None = None
@@ -30,6 +33,9 @@ class Conversation:
     opening: str | None = None
     # Whether another agent started it, and not a person.
     delegated: bool = False
+    # Whether it is from a database or an export, which has all of it and so displaces other copies.
+    is_whole: bool = False
+    workplace: "Workplace" = field(default_factory=lambda: Workplace())
     touches: list[Touch] = field(default_factory=list)
 
 

@@ -33,12 +33,11 @@ def save_deleted_transcripts(config: Config, folder: IndexFolder, intake: Intake
     present = {entry.id for file in intake.files for entry in file.entries}
     segments = [s for s in folder.previous.segments if all(map(folder.has_intact, _files(s)))]
     written = []
-    for path, (relative, session) in gone:
-        found = (record for segment in segments for record in _records(folder, segment, relative, session))
+    for path, (relative, *sessions) in gone:
+        found = (record for segment in segments for record in _records(folder, segment, relative, set(sessions)))
         if records := [record for record in found if record["id"] not in present]:
-            name = (
-                f"{re.sub(r'[^A-Za-z0-9-]', '_', session)[:60]}-{hashlib.sha256(ascii(path).encode()).hexdigest()[:8]}"
-            )
+            label = re.sub(r"[^A-Za-z0-9-]", "_", sessions[0] if len(sessions) == 1 else Path(relative).name)
+            name = f"{label[:60]}-{hashlib.sha256(ascii(path).encode()).hexdigest()[:8]}"
             written.append(_write(folder, f"{name}.jsonl", records))
     return written
 
@@ -47,21 +46,21 @@ def _files(segment: SegmentEntry) -> Iterator[Any]:
     return (part.files[table] for part in segment.stored for table in ("documents", "chunks", "lookups"))
 
 
-def _records(folder: IndexFolder, entry: SegmentEntry, relative: str, session: str) -> Iterator[dict[str, Any]]:
+def _records(folder: IndexFolder, entry: SegmentEntry, relative: str, sessions: set[str]) -> Iterator[dict[str, Any]]:
     segment = folder.open(entry)
     if not len(numbers := segment.lookup("path", relative)):
         return
     facts, _ = segment.facts()
     ends = facts.chunks.cumsum()
     for number, row in zip(numbers.tolist(), segment.documents(numbers.tolist()), strict=True):
-        if row.session != session:
+        if row.session not in sessions:
             continue
         chunks = segment.chunks(range(int(ends[number] - facts.chunks[number]), int(ends[number])))
         record = {
             "id": row.id,
             "scope": entry.scope,
             "kind": row.kind,
-            "session": session,
+            "session": row.session,
             "title": row.title if facts.traits[number] & Trait.OPENS_THREAD else None,
             "role": row.role,
             "updated_at": to_iso(row.updated_at),

@@ -1,13 +1,13 @@
 """From sources to settled documents: discover, read, clean."""
 
 import os
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import amberdex
 from amberdex._errors import choices
+from amberdex_pipeline.clean.copies import drop_copies
 from amberdex_pipeline.clean.fields import clean_scope
 from amberdex_pipeline.clean.settle import SegmentKey, settle
 from amberdex_pipeline.clean.spool import Entry, ReadFile
@@ -16,7 +16,7 @@ from amberdex_pipeline.discover.decision import IGNORED_BY_GIT, Decision, Outcom
 from amberdex_pipeline.discover.projects import Projects
 from amberdex_pipeline.discover.repositories import Location
 from amberdex_pipeline.discover.survey import Survey
-from amberdex_pipeline.document import Workplace
+from amberdex_pipeline.document import Conversation, Workplace
 from amberdex_pipeline.progress import Progress
 from amberdex_pipeline.reading import Batch, read_batch
 from amberdex_pipeline.remembered_files import RememberedFiles
@@ -60,11 +60,14 @@ class Reading:
         for file in files:
             report.absorb(file.report)
         _prefer_transcripts_to_history(files)
-        projects = Projects(survey.sources, [file.workplace for file in files], self.directories, report)
+        yielding = {file.decision.source for file in files if file.entries}
+        drop_copies(files, report)
+        workplaces = [conversation.workplace for file in files for conversation in file.conversations]
+        projects = Projects(survey.sources, workplaces, self.directories, report)
         _assign_scopes(files, projects, config, report)
         projects.warn_of_collisions()
         every_source = [source for group in survey.sources.at.values() for source in group]
-        _warn_of_empty_sources(every_source, files, report)
+        _warn_of_empty_sources(every_source, yielding, report)
         scopes = {source: _final_scope(projects.of_source(source), projects, config) for source in every_source}
         return Intake(files, settle(files, report), scopes, report)
 
@@ -113,7 +116,7 @@ def _grouped(changed: list[tuple[Decision, bytes | None]]) -> Iterator[list[tupl
 def _prefer_transcripts_to_history(files: list[ReadFile]) -> None:
     """A deleted transcript can come back, from a backup or with a branch."""
     if history := [file for file in files if file.decision.source.is_history]:
-        present = {entry.id for file in files if file.conversation.session for entry in file.entries}
+        present = {entry.id for file in files if file.sessions for entry in file.entries}
         for file in history:
             file.entries = [entry for entry in file.entries if entry.id not in present]
 
@@ -138,25 +141,20 @@ def _is_empty_folder(path: Path) -> bool:
 
 def _assign_scopes(files: list[ReadFile], projects: Projects, config: Config, report: Report) -> None:
     """A document's own scope comes first, then that of where its agent worked, then its source's."""
-    sessions = {file.conversation.session: file for file in reversed(files) if not file.conversation.delegated}
+    sessions = {talk.session: talk for file in reversed(files) for talk in file.conversations if not talk.delegated}
     of_source: dict[Source, str] = {}
     strays: dict[Source, set[str]] = {}
     for file in files:
-        source, default = file.decision.source, None
-        if any(not entry.scope for entry in file.entries):
-            default = projects.of_workplace(_workplace(file, sessions))
+        source, defaults = file.decision.source, {}
+        for talk in dict.fromkeys(entry.conversation for entry in file.entries if not entry.scope):
+            default = projects.of_workplace(_workplace(talk, sessions))
             if not default:
                 default = of_source[source] = of_source.get(source) or projects.of_source(source)
-            default = _final_scope(default, projects, config)
-            if (
-                source.scope
-                and not source.project
-                and file.conversation.session
-                and default != projects.renamed(source.scope)
-            ):
+            default = defaults[talk] = _final_scope(default, projects, config)
+            if source.scope and not source.project and talk.session and default != projects.renamed(source.scope):
                 strays.setdefault(source, set()).add(default)
         for entry in file.entries:
-            entry.scope = projects.renamed(entry.scope) if entry.scope else default or ""
+            entry.scope = projects.renamed(entry.scope) if entry.scope else defaults[entry.conversation]
     for source, scopes in strays.items():
         named = choices(sorted(scopes), 5)
         report.warn(
@@ -165,19 +163,17 @@ def _assign_scopes(files: list[ReadFile], projects: Projects, config: Config, re
         )
 
 
-def _workplace(file: ReadFile, sessions: dict[str, ReadFile]) -> Workplace:
+def _workplace(talk: Conversation, sessions: dict[str, Conversation]) -> Workplace:
     """A sub-agent works for the project of the session that started it, wherever it was sent."""
-    talk = file.conversation
     parent = sessions.get(talk.parent or talk.session) if talk.delegated else None
-    return parent.workplace if parent and parent.workplace.directory else file.workplace
+    return parent.workplace if parent and parent.workplace.directory else talk.workplace
 
 
 def _final_scope(scope: str, projects: Projects, config: Config) -> str:
     return clean_scope(projects.renamed(scope), redacting=config.redact)
 
 
-def _warn_of_empty_sources(sources: list[Source], files: list[ReadFile], report: Report) -> None:
-    yielding = Counter(file.decision.source for file in files if file.entries)
+def _warn_of_empty_sources(sources: list[Source], yielding: set[Source], report: Report) -> None:
     for source in sources:
         if source.project or source.is_history:
             continue

@@ -37,29 +37,38 @@ def _read(decision: Decision, frozen: bytes | None, batch: Batch, spool: SpoolWr
     source, report = decision.source, Report().within(decision.folder)
     redacting, drops_archived = batch.redact or source.redacts, batch.drop_archived or source.drops_archived
     file = SourceFile(decision.path, decision.relative, source, report)
-    result = ReadFile(decision, file.conversation, file.workplace, report, batch.spool, format_of(file))
+    file.wants = lambda place: not source.project or is_of_project(place, source.project, batch.directories)
+    result = ReadFile(decision, [file.conversation], report, batch.spool, format_of(file))
     result.neighbours = file.neighbours
     if frozen:
         _resume(thaw(frozen, decision), file, result)
     for document in documents_of(file, result.reader):
-        if (
-            source.project
-            and not result.entries
-            and not is_of_project(file.workplace, source.project, batch.directories)
-        ):
+        if not result.entries and not file.wants(file.workplace):
             break
+        if file.conversation is not result.conversations[-1]:
+            result.conversations.append(file.conversation)
         document.archived = document.archived or bool(decision.archived_by)
         if clean(document, file, redacting=redacting):
             result.entries.append(spool.add(document, result, keep=not (document.archived and drops_archived)))
-    clean_title(file, redacting=redacting)
-    if source.project and not is_of_project(file.workplace, source.project, batch.directories):
-        result = ReadFile.of_another_project(decision, file.neighbours)
-    elif any(entry.is_kept for entry in result.entries):
-        _place_bookmark(file, result)
+    if file.is_store or file.wants(file.workplace):
+        _close_conversations(file, result, redacting=redacting)
     else:
-        file.conversation.title = None  # nothing of what is dropped may stay
+        result = ReadFile.of_another_project(decision, file.neighbours)
     result.frozen = freeze(result)
     return result
+
+
+def _close_conversations(file: SourceFile, result: ReadFile, *, redacting: bool) -> None:
+    result.conversations = [talk for talk in result.conversations if file.wants(talk.workplace)]
+    wanted = set(result.conversations)
+    result.entries = [entry for entry in result.entries if entry.conversation in wanted]
+    kept = {entry.conversation for entry in result.entries if entry.is_kept}
+    for conversation in result.conversations:
+        clean_title(conversation, file, redacting=redacting)
+        if conversation not in kept:  # nothing of what is dropped may stay
+            conversation.title, conversation.touches = None, []
+    if kept:
+        _place_bookmark(file, result)
 
 
 def _resume(earlier: ReadFile, file: SourceFile, result: ReadFile) -> None:
@@ -68,8 +77,7 @@ def _resume(earlier: ReadFile, file: SourceFile, result: ReadFile) -> None:
     is_alike = result.reader == earlier.reader and result.reader and file.encoding == "utf-8"
     if bookmark and is_alike and _hash_of_lines(file.path, bookmark.offset) == bookmark.hash:
         file.bookmark = bookmark
-        result.conversation = file.conversation = earlier.conversation
-        result.workplace = file.workplace = earlier.workplace
+        result.conversations, file.conversation = earlier.conversations, earlier.conversations[-1]
         result.report.absorb(earlier.report)
         result.entries = earlier.entries
         for entry in result.entries:

@@ -57,11 +57,9 @@ def record_build(
         "told": intake.report.leave_out(told),
     }
     transcripts = {
-        str(file.decision.path): [_stored_path(file), file.conversation.session]
+        str(file.decision.path): [_stored_path(file), *file.sessions]
         for file in intake.files
-        if file.conversation.session
-        and file.frozen
-        and without_secrets(str(file.decision.path)) == str(file.decision.path)
+        if file.sessions and file.frozen and without_secrets(str(file.decision.path)) == str(file.decision.path)
     }
     now = to_iso(to_milliseconds(datetime.now(UTC).replace(microsecond=0))) or ""
     state = LocalState(build_id, now, config.command, _built_sources(intake, index))
@@ -78,7 +76,7 @@ def _built_sources(intake: Intake, index: Path) -> list[BuiltSource]:
     documents: Counter[int] = Counter()
     for file, count in counts.items():
         documents[id(file.decision.source)] += count
-    with_transcripts = {id(file.decision.source) for file in counts if file.conversation.session}
+    with_transcripts = {id(file.decision.source) for file in counts if file.sessions}
     sources = []
     for source, scope in intake.scopes.items():
         path = source.path.resolve()

@@ -5,17 +5,18 @@ import marshal
 from dataclasses import fields
 from operator import attrgetter
 from pathlib import Path
+from typing import Any
 
 from amberdex._format.local import LOCAL_FOLDER
 from amberdex_pipeline.clean.spool import Entry, ReadFile
 from amberdex_pipeline.commit import memory
 from amberdex_pipeline.discover.decision import Decision, Stamp
-from amberdex_pipeline.document import Bookmark, Conversation, Workplace
+from amberdex_pipeline.document import Bookmark, Conversation, Touch, Workplace
 from amberdex_pipeline.report import Report, without_secrets
 
 _FILE = "read-files.marshal"
 _ENTRY_FIELDS = [field.name for field in fields(Entry)][1:]
-_entry_values = attrgetter(*_ENTRY_FIELDS[: _ENTRY_FIELDS.index("offset")])
+_entry_values = attrgetter(*_ENTRY_FIELDS[1 : _ENTRY_FIELDS.index("offset")])
 
 
 def freeze(file: ReadFile) -> bytes | None:
@@ -24,28 +25,37 @@ def freeze(file: ReadFile) -> bytes | None:
     if any(without_secrets(path) != path for path in neighbours):
         return None
     report = file.report
+    numbers = {conversation: number for number, conversation in enumerate(file.conversations)}
     return marshal.dumps(
         (
             neighbours,
             file.reader,
-            vars(file.conversation),
-            vars(file.workplace),
+            list(map(_frozen_conversation, file.conversations)),
             vars(file.bookmark) if file.bookmark else None,
             (report.skipped, report.redactions, report.warnings, report.faults),
-            list(map(_entry_values, file.entries)),
+            [(numbers[entry.conversation], *_entry_values(entry)) for entry in file.entries],
         )
     )
 
 
 def thaw(frozen: bytes, decision: Decision) -> ReadFile:
-    neighbours, reader, conversation, workplace, bookmark, findings, entries = marshal.loads(frozen)
+    neighbours, reader, conversations, bookmark, findings, entries = marshal.loads(frozen)
     skipped, redactions, warnings, faults = findings
     report = Report(skipped=skipped, redactions=redactions, warnings=warnings, faults=faults)
-    file = ReadFile(decision, Conversation(**conversation), Workplace(**workplace), report, None, reader, frozen=frozen)
+    file = ReadFile(decision, list(map(_thawed_conversation, conversations)), report, None, reader, frozen=frozen)
     file.neighbours = {path: Stamp(*stamp) for path, stamp in neighbours.items()}
     file.bookmark = bookmark and Bookmark(**bookmark)
-    file.entries = [Entry(file, *values) for values in entries]
+    file.entries = [Entry(file, file.conversations[number], *values) for number, *values in entries]
     return file
+
+
+def _frozen_conversation(talk: Conversation) -> dict[str, Any]:
+    return vars(talk) | {"workplace": vars(talk.workplace), "touches": list(map(tuple, talk.touches))}
+
+
+def _thawed_conversation(values: dict[str, Any]) -> Conversation:
+    workplace, touches = Workplace(**values.pop("workplace")), list(map(Touch._make, values.pop("touches")))
+    return Conversation(**values, workplace=workplace, touches=touches)
 
 
 class RememberedFiles:

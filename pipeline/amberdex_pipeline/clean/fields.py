@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from amberdex._text.analyzer import without_surrogates
 from amberdex_pipeline import limits
-from amberdex_pipeline.document import Document
+from amberdex_pipeline.document import Conversation, Document
 from amberdex_pipeline.languages import WITH_BARE_VALUES
 from amberdex_pipeline.read._file import SourceFile
 from amberdex_pipeline.redaction import redact
@@ -84,9 +84,9 @@ def clean_scope(scope: str, *, redacting: bool) -> str:
     return redact(scope)[0] if redacting else scope
 
 
-def clean_title(file: SourceFile, *, redacting: bool) -> None:
+def clean_title(conversation: Conversation, file: SourceFile, *, redacting: bool) -> None:
     """A conversation's title and ids are known only once its file is read."""
-    conversation, titles = file.conversation, file.bookmark.titles
+    titles = file.bookmark.titles
     if redacting:
         titles |= {kind: redact(without_surrogates(title))[0] for kind, title in titles.items() if title}
     for name in ("title", "session", "parent"):

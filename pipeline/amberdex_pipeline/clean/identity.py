@@ -21,7 +21,7 @@ def _claim(entry: Entry, holders: dict[tuple[str, str], Entry], report: Report) 
     holder = holders.setdefault(key, entry)
     if holder is entry:
         return
-    if entry.replay_key and entry.replay_key == holder.replay_key and entry.file is not holder.file:
+    if entry.replay_key and entry.replay_key == holder.replay_key and entry.conversation is not holder.conversation:
         report.replayed += 1
     elif entry.replay_key:
         entry.id += f"@{entry.line}"

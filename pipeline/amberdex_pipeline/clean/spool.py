@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from amberdex._format.vocabulary import DIGEST_BYTES
 from amberdex_pipeline.discover.decision import Decision, Stamp
-from amberdex_pipeline.document import Bookmark, Conversation, Document, Workplace
+from amberdex_pipeline.document import Bookmark, Conversation, Document
 from amberdex_pipeline.report import Report
 
 
@@ -19,6 +19,7 @@ class Entry:
     """A document without its text. Settling may change its `id`, `scope` and `superseded`."""
 
     file: "ReadFile"
+    conversation: Conversation
     id: str
     scope: str
     kind: str
@@ -53,7 +54,7 @@ class Entry:
                 self.superseded,
                 self.opens_conversation,
                 self.opens_thread,
-                self.file.conversation.title,
+                self.conversation.title,
             )
             self._digest = hashlib.sha256(self.body_digest + ascii(settled).encode()).digest()[:DIGEST_BYTES]
         return self._digest
@@ -62,8 +63,8 @@ class Entry:
 @dataclass(slots=True, eq=False)
 class ReadFile:
     decision: Decision
-    conversation: Conversation
-    workplace: Workplace
+    # At least one, unless the file is a store.
+    conversations: list[Conversation]
     # What reading it found wrong.
     report: Report
     spool: Path | None
@@ -77,7 +78,11 @@ class ReadFile:
     @classmethod
     def of_another_project(cls, decision: Decision, neighbours: dict[str, Stamp]) -> "ReadFile":
         """Nothing of it is kept, not even what was wrong with it."""
-        return cls(decision, Conversation(), Workplace(), Report(), None, neighbours=neighbours)
+        return cls(decision, [Conversation()], Report(), None, neighbours=neighbours)
+
+    @property
+    def sessions(self) -> list[str]:
+        return [conversation.session for conversation in self.conversations if conversation.session]
 
 
 class SpoolWriter:
@@ -86,9 +91,11 @@ class SpoolWriter:
         self._size = 0
 
     def add(self, document: Document, file: ReadFile, *, keep: bool) -> Entry:
+        """The document is of the file's last conversation."""
         body = document.to_bytes()
         entry = Entry(
             file=file,
+            conversation=file.conversations[-1],
             id=document.id,
             scope=sys.intern(document.scope or ""),
             kind=sys.intern(document.kind),
@@ -129,5 +136,5 @@ def _document(entry: Entry, spool: BinaryIO) -> Document:
         document.aliases.append(document.id)  # links may still call it by the id that it had to give up
     document.id, document.scope, document.superseded = entry.id, entry.scope, entry.superseded
     document.opens_conversation, document.opens_thread = entry.opens_conversation, entry.opens_thread
-    document.session_title = entry.file.conversation.title
+    document.session_title = entry.conversation.title
     return document

@@ -5,7 +5,7 @@ import mimetypes
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -65,16 +65,23 @@ class SourceFile:
     source: Source
     report: Report
     conversation: Conversation = field(default_factory=Conversation)
-    workplace: Workplace = field(default_factory=Workplace)
     bookmark: Bookmark = field(default_factory=Bookmark)
     # The other files that decided how this one is read.
     neighbours: dict[str, Stamp] = field(default_factory=dict)
     # Whether `objects` read it line by line from its own bytes, so that it can go on at an offset.
     is_streamed: bool = False
+    # Whether it may hold many conversations, so that one of another project says nothing about the rest.
+    is_store: bool = False
+    # Whether the source takes what was said in this place.
+    wants: Callable[[Workplace], bool] = field(default=lambda _: True)
     _warned: set[str] = field(default_factory=set, init=False)
 
     def __post_init__(self) -> None:
         self.path = Path(os.path.abspath(self.path))
+
+    @property
+    def workplace(self) -> Workplace:
+        return self.conversation.workplace
 
     @cached_property
     def suffix(self) -> str:
@@ -135,6 +142,10 @@ class SourceFile:
                 yield line, Fields(value)
             elif not quietly:
                 self.reject(value.reason if isinstance(value, _json.Invalid) else "not a JSON object", line)
+
+    def turn_to(self, conversation: Conversation) -> None:
+        """The documents that are yielded from now on belong to this one."""
+        self.conversation, self.bookmark = conversation, Bookmark()
 
     def neighbour(self, path: Path) -> Path:
         """Notes that this file must be read again when that one changes, comes or goes."""
