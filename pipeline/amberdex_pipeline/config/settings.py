@@ -7,7 +7,21 @@ from amberdex._errors import quoted
 from amberdex._format.local import BuildCommand
 from amberdex_models.cards import DEFAULT
 
-FORMATS = ("auto", "pi", "claude-code", "codex", "nuzo", "memorysmith", "records", "markdown", "code")
+FORMATS = (
+    "auto",
+    "pi",
+    "claude-code",
+    "codex",
+    "nuzo",
+    "memorysmith",
+    "records",
+    "markdown",
+    "code",
+    "opencode",
+    "cursor-db",
+    "chatgpt",
+    "claude-ai",
+)
 PAGE_ROLES = ("Anonymous", "Authenticated", "Admin")
 MAX_SCOPE_CHARS = 256
 

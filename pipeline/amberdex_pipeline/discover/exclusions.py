@@ -8,6 +8,7 @@ from amberdex._format.local import LOCAL_FOLDER
 from amberdex._format.manifest import DEFAULT_FOLDER
 from amberdex_pipeline import limits
 from amberdex_pipeline.config import CONFIG_FILE
+from amberdex_pipeline.discover.agent_stores import why_it_belongs_to_a_store
 
 GIT_IGNORE, OWN_IGNORE = ".gitignore", ".amberdexignore"
 MACHINERY = frozenset(
@@ -41,7 +42,7 @@ def why_it_is_bookkeeping(path: Path) -> str | None:
         return "settings of a Claude Code sub-agent"
     if name == "journal.jsonl" and path.parts[-4:-2] == ("subagents", "workflows"):
         return "the journal of a Claude Code workflow"
-    return None
+    return why_it_belongs_to_a_store(path)
 
 
 def _is_claude_project(folder: Path) -> bool:

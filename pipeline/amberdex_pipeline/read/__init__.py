@@ -5,7 +5,20 @@ from contextlib import contextmanager
 from typing import Protocol
 
 from amberdex_pipeline.document import Document
-from amberdex_pipeline.read import claude_code, code, codex, markdown, memorysmith, nuzo, pi, records
+from amberdex_pipeline.read import (
+    chatgpt,
+    claude_ai,
+    claude_code,
+    code,
+    codex,
+    cursor_db,
+    markdown,
+    memorysmith,
+    nuzo,
+    opencode,
+    pi,
+    records,
+)
 from amberdex_pipeline.read._file import READ_ERRORS, SourceFile, Unreadable
 
 
@@ -17,6 +30,10 @@ class Reader(Protocol):
 
 # The most specific first; `code` takes whatever is left.
 READERS: dict[str, Reader] = {
+    "opencode": opencode,
+    "cursor-db": cursor_db,
+    "chatgpt": chatgpt,
+    "claude-ai": claude_ai,
     "pi": pi,
     "codex": codex,
     "claude-code": claude_code,

@@ -58,6 +58,8 @@ def why_left_out(file: SourceFile) -> str | None:
 
 
 def _is_export(file: SourceFile) -> bool:
+    if file.start.startswith("[") and _FORMAT not in file.start:
+        return False  # every file is asked, and a sample of a chat export would load all of it
     return any(export.get("format") == _FORMAT for export in file.sample[:1])
 
 
