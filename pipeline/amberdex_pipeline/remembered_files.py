@@ -11,7 +11,7 @@ from amberdex._format.local import LOCAL_FOLDER
 from amberdex_pipeline.clean.spool import Entry, ReadFile
 from amberdex_pipeline.commit import memory
 from amberdex_pipeline.discover.decision import Decision, Stamp
-from amberdex_pipeline.document import Bookmark, Conversation, Touch, Workplace
+from amberdex_pipeline.document import Bookmark, Conversation, Workplace
 from amberdex_pipeline.report import Report, without_secrets
 
 _FILE = "read-files.marshal"
@@ -54,8 +54,7 @@ def _frozen_conversation(talk: Conversation) -> dict[str, Any]:
 
 
 def _thawed_conversation(values: dict[str, Any]) -> Conversation:
-    workplace, touches = Workplace(**values.pop("workplace")), list(map(Touch._make, values.pop("touches")))
-    return Conversation(**values, workplace=workplace, touches=touches)
+    return Conversation(**values | {"workplace": Workplace(**values["workplace"])})
 
 
 class RememberedFiles:

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 from amberdex_pipeline import limits
 from amberdex_pipeline.read import _json, _sqlite
 from amberdex_pipeline.read._file import READ_ERRORS, SourceFile, Unreadable
+from amberdex_pipeline.read._transcript import texts
 from amberdex_pipeline.read._values import Fields
 
 _URI_START = re.compile(r"[a-z][a-z+.-]+://[^/]*(?:/(?=[A-Za-z]:))?")
@@ -22,10 +23,11 @@ def listings(database: _sqlite.Database, file: SourceFile) -> dict[str, list[Fie
 
 
 def directory_in(chat: Fields) -> str | None:
-    uri = chat.child("workspaceIdentifier").child("uri")
-    if path := uri.string("fsPath") or chat.string("workspaceProjectDir"):
+    """From a chat, a listing or a bubble. `workspaceProjectDir` is no help: it can be Cursor's own folder."""
+    uri, roots = chat.child("workspaceIdentifier").child("uri"), texts(chat.get("workspaceUris"))
+    if path := uri.string("fsPath"):
         return path
-    link = uri.string("external") or chat.string("workspaceUri")
+    link = uri.string("external") or chat.string("workspaceUri") or (roots[0] if len(roots) == 1 else None)
     return _URI_START.sub("", unquote(link), 1) if link else None
 
 

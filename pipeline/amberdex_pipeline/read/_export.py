@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from posixpath import basename
 
 from amberdex_pipeline import limits
@@ -80,8 +81,7 @@ def _is_data_beside(file: SourceFile, name: str, recognizes: Recognizer) -> bool
 def _values(file: SourceFile) -> Iterator[object]:
     if file.path.stat().st_size > limits.EXPORT_BYTES:
         raise Unreadable(f"too large: over the limit of {limits.EXPORT_BYTES >> 30} GiB")
-    with file.text_stream(errors="replace") as stream:
-        yield from items(stream)
+    return items(file.blocks())
 
 
 def _zipped_values(file: SourceFile) -> Iterator[object]:
@@ -92,8 +92,8 @@ def _zipped_values(file: SourceFile) -> Iterator[object]:
             _report_left_out(archive, members, file)
             for member in members:
                 try:
-                    with io.TextIOWrapper(archive.open(member), "utf-8-sig", "replace") as stream:
-                        yield from items(stream)
+                    with io.TextIOWrapper(archive.open(member), "utf-8-sig") as stream:
+                        yield from items(iter(partial(stream.read, limits.MIB), ""))
                 except Unreadable as error:
                     file.reject(f"{member.filename}: {error}")
     except _ZIP_ERRORS as error:

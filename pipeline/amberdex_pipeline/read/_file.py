@@ -135,11 +135,13 @@ class SourceFile:
                     return self._checked(text, 1)
         raise Unreadable(f"too large: over the limit of {limit // limits.MIB} MiB for such a file", fault=False)
 
-    def text_stream(self, *, errors: str) -> TextIO:
-        """For a file of any size. Whether bytes were lost is left to the caller."""
-        if not self.encoding:
-            raise Unreadable(_BINARY)
-        return io.TextIOWrapper(self._open(), self.encoding, errors)
+    def blocks(self) -> Iterator[str]:
+        """The text of a file of any size."""
+        line = 1
+        with self._text_stream() as stream:
+            while block := stream.read(limits.MIB):
+                yield self._checked(block, line)
+                line += block.count("\n")
 
     def objects(self, *, quietly: bool = False) -> Iterator[tuple[int, Fields]]:
         """Each JSON object with its line. A bad one is reported and passed over. A quiet look starts at the top."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, TextIO
+from typing import Any
 
 import ijson
 
@@ -12,34 +12,41 @@ from amberdex_pipeline.read._file import Unreadable
 
 _DEPTH = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 _SURROGATE = re.compile(r"\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(\\u[dD][89a-fA-F]\w\w)")
-_LONGEST_ESCAPE = len(r"\ud83d\ude00")
 
 
 class _Utf8:
     """What the parser reads. It has to be valid Unicode, and no item may grow past the limit."""
 
-    def __init__(self, stream: TextIO) -> None:
-        self._stream = stream
+    def __init__(self, blocks: Iterator[str]) -> None:
+        self._blocks = blocks
+        self._held: list[str] = []
         self.item_chars = 0
 
     def read(self, size: int) -> bytes:
-        pieces = [self._counted(size)]
-        while "\\" in pieces[-1][-_LONGEST_ESCAPE:]:
-            pieces.append(self._counted(4 * _LONGEST_ESCAPE))
+        """The parser takes a block of any length, but asks for none to learn the type."""
+        text = ""
+        while size and not text and (block := self._next()):
+            # No escape goes on past a quote, so a text that ends in one has none cut in two.
+            head, quote, rest = block.rpartition('"')
+            if quote:
+                text, self._held = "".join((*self._held, head, quote)), []
+            self._held.append(rest)
+        if size and not text:
+            text, self._held = "".join(self._held), []
         # Half a pair of surrogates is left wherever a program has cut a text inside an emoji.
-        return _SURROGATE.sub(lambda match: "\ufffd" if match[1] else match[0], "".join(pieces)).encode()
+        return _SURROGATE.sub(lambda match: "\ufffd" if match[1] else match[0], text).encode()
 
-    def _counted(self, size: int) -> str:
-        text = self._stream.read(size)
-        self.item_chars += len(text)
+    def _next(self) -> str:
+        block = next(self._blocks, "")
+        self.item_chars += len(block)
         if self.item_chars > limits.CONVERSATION_CHARS:
             raise ValueError(f"is over the limit of {limits.CONVERSATION_CHARS // limits.MIB} MiB")
-        return text
+        return block
 
 
-def items(stream: TextIO) -> Iterator[Any]:
+def items(blocks: Iterator[str]) -> Iterator[Any]:
     """Values that stand outside any array are items too."""
-    source, builder, depth, number = _Utf8(stream), ijson.ObjectBuilder(), 0, 1
+    source, builder, depth, number = _Utf8(blocks), ijson.ObjectBuilder(), 0, 1
     try:
         for event, value in ijson.basic_parse(source, buf_size=limits.MIB, multiple_values=True):
             if not depth and event in ("start_array", "end_array"):

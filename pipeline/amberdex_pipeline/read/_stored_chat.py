@@ -19,9 +19,15 @@ class StoredChat(Transcript):
     ) -> Iterator[Document]:
         """Without `replayed_as`, no message of another conversation counts as a copy of this one."""
         original = replayed_as if replayed_as not in (None, key) else (self.conversation.session, key)
-        for document in super().message(key, role, text, line, original):
-            document.line = None
-            yield document
+        return map(_without_line, super().message(key, role, text, line, original))
+
+    def failed_command(self, key: str, output: str) -> Iterator[Document]:
+        return map(_without_line, self.failure(key, output, 0))
+
+
+def _without_line(document: Document) -> Document:
+    document.line = None
+    return document
 
 
 def whole(session: str, title: str | None, directory: str | None = None) -> Conversation:

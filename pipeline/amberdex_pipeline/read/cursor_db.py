@@ -39,6 +39,9 @@ def read(file: SourceFile) -> Iterator[Document]:
             if (parent := chat.conversation.parent) and not file.workplace.directory:
                 descriptions = [_composer(database, parent, file), *listed.get(parent, ())]
                 file.workplace.directory = _directory(descriptions) or ""
+            if not file.workplace.directory:
+                _, first = next(_bubbles(database, session, composer, _discreet(file)), ("", Fields(None)))
+                file.workplace.directory = directory_in(first) or ""
             if file.wants(file.workplace):
                 for id, bubble in _bubbles(database, session, composer, file):
                     yield from _bubble(chat, id, bubble)
@@ -58,8 +61,11 @@ def _value(database: _sqlite.Database, key: str, file: SourceFile) -> Fields:
 
 def _composer(database: _sqlite.Database, session: str, file: SourceFile) -> Fields:
     """Until it is read its project is not known, so a source of one project does not hear of its faults."""
-    teller = replace(file, report=Report()) if file.source.project else file
-    return _value(database, _CHAT + session, teller)
+    return _value(database, _CHAT + session, _discreet(file) if file.source.project else file)
+
+
+def _discreet(file: SourceFile) -> SourceFile:
+    return replace(file, report=Report())
 
 
 def _chat(session: str, descriptions: list[Fields], file: SourceFile) -> StoredChat:
@@ -124,7 +130,7 @@ def _call(chat: StoredChat, key: str, name: str, call: Fields, time: object) -> 
         return
     if tool in _SHELLS:
         if result.get("exitCodeV2", "exitCode") or "error" in states:
-            yield from chat.failure(key, result.string("output") or "", 0)
+            yield from chat.failed_command(key, result.string("output") or "")
     elif call.get("status") != "completed" or "error" in states:
         return
     elif tool in _READS:

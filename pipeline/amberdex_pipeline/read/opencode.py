@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,7 +60,7 @@ def _database(file: SourceFile) -> Iterator[Document]:
 
 
 def _rows(database: _sqlite.Database, session: str, file: SourceFile) -> Iterator[_Message]:
-    """A session that has rows in `session_message` too has the same messages there, and then perhaps later ones."""
+    """Some versions write each message to `session_message` too, where only a later prompt starts something new."""
     latest = 0
     if "part" in database.tables:
         sql = "SELECT id, time_created, data FROM message WHERE session_id = ? ORDER BY time_created, id"
@@ -73,7 +74,8 @@ def _rows(database: _sqlite.Database, session: str, file: SourceFile) -> Iterato
             "SELECT id, type, time_created, data FROM session_message WHERE session_id = ? AND time_created > ? "
             "AND type IN ('user', 'assistant') ORDER BY time_created, id"
         )
-        for row in database.rows(sql, session, latest):
+        rows = database.rows(sql, session, latest)
+        for row in dropwhile(lambda row: latest and row.get("type") != "user", rows):
             data = _data(row, file)
             parts = iter(data.children("content") or [Fields({"type": "text", "text": data.get("text")})])
             yield _Message(str(row.get("id")), Fields(data.raw | {"role": row.get("type")}), parts)
@@ -185,4 +187,4 @@ def _call(chat: StoredChat, key: str, call: Fields, time: object) -> Iterator[Do
     elif name in ("patch", "apply_patch"):
         chat.patched(arguments.get("patchText"))
     elif name in _SHELLS and state.child("metadata").get("exit"):
-        yield from chat.failure(key, output, 0)
+        yield from chat.failed_command(key, output)
