@@ -200,6 +200,5 @@ def test_history_keeps_every_session_of_a_deleted_database(store, folder, tmp_pa
     before = placed(tmp_path / "index")
     (folder / "opencode.db").rename(folder / "opencode.db.bak")
     shutil.rmtree(folder / "log")
-    (folder / "mcp-auth.json").unlink()
     build_at(folder, tmp_path / "index", keep_history=True)
     assert placed(tmp_path / "index") == before

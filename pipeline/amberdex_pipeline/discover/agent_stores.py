@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 _JOURNAL = re.compile(r"(?:opencode.*\.db|.*\.vscdb)(?:-wal|-shm|-journal|\.backup)", re.IGNORECASE)
-_OPENCODE_FILES = frozenset("log bin snapshot tool-output worktree repos mcp-auth.json account.json".split())
+_OPENCODE_FILES = frozenset("log bin snapshot tool-output worktree repos account.json".split())
 
 
 def is_opencode_tree(folder: Path) -> bool:
@@ -22,6 +22,8 @@ def why_it_belongs_to_a_store(path: Path) -> str | None:
         return "a part of OpenCode's storage, which is read through its sessions"
     if name in _OPENCODE_FILES and _is_opencode_folder(path.parent):
         return "OpenCode's logs, copies of files, or logins"
+    if name == "workspaceStorage" and os.path.isfile(path.parent / "globalStorage" / "state.vscdb"):
+        return "an editor's state for each folder, which is read through its global database"
     return None
 
 
@@ -31,5 +33,6 @@ def _has_messages(storage: Path) -> bool:
 
 
 def _is_opencode_folder(folder: Path) -> bool:
-    has_database = folder.name == "opencode" and any(folder.glob("opencode*.db"))
-    return has_database or is_opencode_tree(folder / "storage")
+    """A copy may have any name. A repository that holds a store keeps its own `bin`."""
+    has_store = any(folder.glob("opencode*.db")) or is_opencode_tree(folder / "storage")
+    return has_store and not os.path.exists(folder / ".git")

@@ -26,7 +26,7 @@ _FOLDERS = {
 }
 _SECRET_FILE = re.compile(
     r"\.env([._-].*|rc)?|.*\.(env|pem|key|p12|pfx|p8|jks|keystore|ppk|kdbx|tfstate)|id_(rsa|dsa|ecdsa|ed25519)(_sk)?"
-    r"|[._]netrc|\.(npmrc|pypirc|pgpass|htpasswd|git-credentials)|\.?credentials(\.json)?|auth\.json",
+    r"|[._]netrc|\.(npmrc|pypirc|pgpass|htpasswd|git-credentials)|\.?credentials(\.json)?|(mcp-)?auth\.json",
     re.IGNORECASE,
 )
 
