@@ -115,6 +115,12 @@ def test_ordinary_files_of_the_same_names_stay_files(build, tmp_path):
     assert [document.kind for document in documents(tmp_path)] == ["code", "code"]
 
 
+def test_a_broken_export_is_refused_and_not_read_as_a_plain_file(build):
+    report = build({"conversations.json": "// saved\n" + json.dumps([chatgpt("a", "Hidden.")])})
+    assert report.documents == 0
+    assert "not valid JSON" in report.faults[0]
+
+
 def test_a_zip_bomb_is_refused_and_a_file_that_is_cut_short_keeps_its_start(build, tmp_path):
     whole = json.dumps([chatgpt("a", "Kept."), chatgpt("b", "Lost.")])
     report = build(zipped({"conversations.json": whole + " " * 4 * limits.MIB}) | {"cut.json": whole[:-40]})

@@ -52,7 +52,7 @@ def objects(file: SourceFile) -> Iterator[Fields]:
         values = _zipped_values(file)
     elif reason := _LEFT_OUT.get(file.path.name.lower()):
         raise Unreadable(reason, fault=False)
-    elif not file.opens_like_json and file.suffix != ".json":
+    elif not _may_be_json(file):
         raise Unreadable("not one of an export's JSON files", fault=False)
     else:
         values = _values(file)
@@ -68,7 +68,12 @@ def _is_zip(file: SourceFile) -> bool:
 
 
 def _is_data(file: SourceFile, recognizes: Recognizer) -> bool:
-    return (file.opens_like_json or file.is_json_lines) and recognizes(first_keys(file.start))
+    """A broken export counts too: as a plain file, it would give away its hidden text."""
+    return _may_be_json(file) and recognizes(first_keys(file.start))
+
+
+def _may_be_json(file: SourceFile) -> bool:
+    return file.suffix == ".json" or file.is_json_lines or file.opens_like_json
 
 
 def _is_data_beside(file: SourceFile, name: str, recognizes: Recognizer) -> bool:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 import ijson
@@ -11,6 +10,7 @@ from amberdex_pipeline import limits
 from amberdex_pipeline.read._file import Unreadable
 
 _DEPTH = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
+_KEY_OR_BRACE = re.compile(r'"((?:[^"\\]++|\\.)*+)(?:"(\s*+:)?)?|[{}]')
 _SURROGATE = re.compile(r"\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(\\u[dD][89a-fA-F]\w\w)")
 
 
@@ -64,14 +64,12 @@ def items(blocks: Iterator[str]) -> Iterator[Any]:
 
 
 def first_keys(start: str) -> set[str]:
-    """The keys of the first object, as far as this start of a JSON text has them."""
+    """The keys of the first object, as far as this start of a text has them. Broken JSON has keys too."""
     keys, depth = set(), 0
-    text = _SURROGATE.sub("", start.lstrip().removeprefix("["))
-    with suppress(ijson.JSONError, ValueError, ArithmeticError):
-        for event, value in ijson.basic_parse(text.encode(errors="replace"), buf_size=1024):
-            depth += _DEPTH.get(event, 0)
-            if not depth:
-                break
-            if depth == 1 and event == "map_key":
-                keys.add(value)
+    for token in _KEY_OR_BRACE.finditer(start):
+        depth += (token[0] == "{") - (token[0] == "}")
+        if token[0] == "}" and depth <= 0:
+            break
+        if depth == 1 and token[2]:
+            keys.add(token[1])
     return keys

@@ -18,7 +18,7 @@ class StoredChat(Transcript):
         self, key: object, role: str, text: str, line: int = 0, replayed_as: object = None
     ) -> Iterator[Document]:
         """Without `replayed_as`, no message of another conversation counts as a copy of this one."""
-        original = replayed_as if replayed_as not in (None, key) else (self.conversation.session, key)
+        original = replayed_as if replayed_as and replayed_as != key else (self.conversation.session, key)
         return map(_without_line, super().message(key, role, text, line, original))
 
     def failed_command(self, key: str, output: str) -> Iterator[Document]:

@@ -13,6 +13,7 @@ from amberdex_pipeline.read._transcript import texts, tool_call
 from amberdex_pipeline.read._values import Doubtful, Fields, is_true, to_time
 
 _ROLES = {"human": "user", "assistant": "assistant"}
+_UNSPOKEN = ("thinking", "tool_use", "tool_result")
 _MEMORY_KEYS = frozenset({"conversations_memory", "project_memories"})
 # What a message's `text` has in place of a tool's call.
 _PLACEHOLDER = "```\nThis block is not supported on your current device yet.\n```"
@@ -51,12 +52,23 @@ def _conversation(item: Fields, session: str, file: SourceFile) -> Iterator[Docu
         if not (role := _ROLES.get((message.string("sender") or "").lower())):
             file.reject(f"message {key} has the unknown sender {quoted(message.get('sender'))}")
             continue
-        content = message.get("content")
-        text = "\n".join(texts(content)) if content else (message.string("text") or "").replace(_PLACEHOLDER, "")
-        yield from chat.message(key, role, text, replayed_as=time and (key, time))
+        yield from chat.message(key, role, _shown(message, file), replayed_as=time and (key, time))
         if file.source.tools:
             yield from chat.message(f"{key}:tool", "tool", "\n".join(_tool_texts(message)))
     chat.at(item.get("updated_at"))
+
+
+def _shown(message: Fields, file: SourceFile) -> str:
+    """`text` has the thinking too, so it counts only where there are no blocks."""
+    if not (content := message.get("content")):
+        return (message.string("text") or "").replace(_PLACEHOLDER, "")
+    said = texts(content)
+    for block in message.children("content"):
+        if block.get("type") == "voice_note":
+            said.append(block.string("text") or "")
+        elif block.string("text") and not texts(block.raw) and block.get("type") not in _UNSPOKEN:
+            file.report.skip(file.relative, f"a block of the unknown type {quoted(block.get('type'))}")
+    return "\n".join(said)
 
 
 def _tool_texts(message: Fields) -> Iterator[str]:
