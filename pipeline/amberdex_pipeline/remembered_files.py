@@ -54,7 +54,8 @@ def _frozen_conversation(talk: Conversation) -> dict[str, Any]:
 
 
 def _thawed_conversation(values: dict[str, Any]) -> Conversation:
-    return Conversation(**values | {"workplace": Workplace(**values["workplace"])})
+    workplace = Workplace(**values.pop("workplace"))
+    return Conversation(**values, workplace=workplace)
 
 
 class RememberedFiles:

@@ -56,7 +56,7 @@ def _shown_branch(item: Fields) -> list[tuple[str, Fields]]:
         parents = {node.string("parent") for node in nodes.values()}
         key = next((key for key in reversed(nodes) if key not in parents), None)
     branch: dict[str, Fields] = {}
-    while key in nodes and key not in branch:
+    while key and key in nodes and key not in branch:
         branch[key] = nodes[key].child("message")
         key = nodes[key].string("parent")
     return list(reversed(branch.items()))

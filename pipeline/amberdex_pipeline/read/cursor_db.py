@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from amberdex._errors import quoted
 from amberdex_pipeline.document import Document
 from amberdex_pipeline.read import _json, _sqlite
 from amberdex_pipeline.read._cursor_workspaces import directory_in, listings
@@ -110,8 +111,11 @@ def _bubbles(
 def _bubble(chat: StoredChat, id: str, bubble: Fields) -> Iterator[Document]:
     time = bubble.get("createdAt")
     chat.at(time)
-    if (role := _ROLES.get(bubble.string("type") or "")) and not is_true(bubble.get("isThought")):
-        yield from chat.message(id, role, bubble.string("text") or "", replayed_as=time)
+    if (text := bubble.string("text")) and not is_true(bubble.get("isThought")):
+        if role := _ROLES.get(bubble.string("type") or ""):
+            yield from chat.message(id, role, text, replayed_as=time)
+        else:
+            chat.file.reject(f"message {id} has the unknown type {quoted(bubble.get('type'))}")
     if name := bubble.child("toolFormerData").string("name"):
         yield from _call(chat, f"{id}:tool", name, bubble.child("toolFormerData"), time)
 

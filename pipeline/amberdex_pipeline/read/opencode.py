@@ -7,6 +7,7 @@ from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
 
+from amberdex._errors import quoted
 from amberdex_pipeline import limits
 from amberdex_pipeline.discover.agent_stores import is_opencode_tree
 from amberdex_pipeline.document import Document
@@ -160,11 +161,18 @@ def _documents(chat: StoredChat, messages: Iterable[_Message]) -> Iterator[Docum
             if part.get("type") == "tool":
                 calls.append(part)
             elif not (is_true(part.get("synthetic")) or is_true(part.get("ignored"))):
-                said += texts(part.raw)
+                said += _said(part, id, chat.file)
         # A fork gives its copies new ids, and leaves their times.
         yield from chat.message(id, role, "\n".join(said), replayed_as=time)
         for number, call in enumerate(calls, 1):
             yield from _call(chat, f"{id}:tool{number}", call, time)
+
+
+def _said(part: Fields, message: str, file: SourceFile) -> list[str]:
+    said = texts(part.raw)
+    if not said and part.string("text") and part.get("type") != "reasoning":
+        file.report.skip(file.relative, f"a part of {message} with the unknown type {quoted(part.get('type'))}")
+    return said
 
 
 def _call(chat: StoredChat, key: str, call: Fields, time: object) -> Iterator[Document]:
