@@ -77,7 +77,9 @@ def shop(tmp_path_factory):
         ),
         "refund.jsonl": conversation("refund", repository, 2, ("Add refunds", "Edit", file | {"new_string": REFUND})),
         "look.jsonl": conversation("look", repository, 3, ("Explain payments", "Read", file)),
-        "blog.jsonl": conversation("blog", "/src/blog", 3, ("Add tips", "Write", {"file_path": PAY, "content": CHARGE})),
+        "blog.jsonl": conversation(
+            "blog", "/src/blog", 3, ("Add tips", "Write", {"file_path": PAY, "content": CHARGE})
+        ),
     }
     write(root / "talks", talks)
     build(Config((Source(repository, commits=True), Source(root / "talks"))), root / "index")
@@ -106,7 +108,11 @@ def test_a_file_has_its_conversations_commits_notes_and_users(shop):
 
 def test_with_a_line_what_touched_that_definition_comes_first(shop):
     index, first, second, _ = shop
-    assert related(shop, f"{PAY}:2")[:3] == [("edited_in", "retry:u1"), ("committed_in", first), ("used_by", "src/cart.py")]
+    assert related(shop, f"{PAY}:2")[:3] == [
+        ("edited_in", "retry:u1"),
+        ("committed_in", first),
+        ("used_by", "src/cart.py"),
+    ]
     refund = [("edited_in", "refund:u0"), ("committed_in", second), ("mentioned_by", "notes/limits.md")]
     assert related(shop, f"{PAY}:6")[:3] == refund
     assert related(shop, f"{PAY}:6", relations=["used_by"]) == []
@@ -139,7 +145,9 @@ def test_pack_follows_them_when_asked(shop):
 def test_the_command(shop):
     flags = ["--index", shop[3], "--scope", "project:shop"]
     assert "[edited_in]" in cli("related", PAY, *flags).out
-    assert "committed_in: `wrote 2 lines of charge_card`" in cli("related", f"{PAY}:1", *flags, "--format", "markdown").out
+    assert (
+        "committed_in: `wrote 2 lines of charge_card`" in cli("related", f"{PAY}:1", *flags, "--format", "markdown").out
+    )
     assert cli("related", PAY, *flags, "--format", "json").json["schema"] == "amberdex.related.v1"
     assert cli("related", "notes/vague.md", *flags, "--relation", "used_by").status == 1
     assert "No document has the id" in cli("related", "nowhere.py", *flags).err

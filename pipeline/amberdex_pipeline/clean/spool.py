@@ -10,7 +10,7 @@ from typing import BinaryIO, NamedTuple
 
 from amberdex._format.vocabulary import DIGEST_BYTES
 from amberdex_pipeline.discover.decision import Decision, Stamp
-from amberdex_pipeline.document import Bookmark, Conversation, Document, Workplace
+from amberdex_pipeline.document import Bookmark, Conversation, Document
 from amberdex_pipeline.report import Report
 
 # A file of a commit: the keys of its path and of the path that it was renamed from, and the packed marks of the lines
@@ -34,6 +34,7 @@ class Entry:
     """A document without its text. Settling may change its `id`, `scope` and `superseded`."""
 
     file: "ReadFile"
+    conversation: Conversation
     id: str
     scope: str
     kind: str
@@ -69,7 +70,7 @@ class Entry:
                 self.superseded,
                 self.opens_conversation,
                 self.opens_thread,
-                self.file.conversation.title,
+                self.conversation.title,
                 *filter(None, self.links),
             )
             self._digest = hashlib.sha256(self.body_digest + ascii(settled).encode()).digest()[:DIGEST_BYTES]
@@ -79,8 +80,8 @@ class Entry:
 @dataclass(slots=True, eq=False)
 class ReadFile:
     decision: Decision
-    conversation: Conversation
-    workplace: Workplace
+    # At least one, unless the file is a store.
+    conversations: list[Conversation]
     # What reading it found wrong.
     report: Report
     spool: Path | None
@@ -96,7 +97,11 @@ class ReadFile:
     @classmethod
     def of_another_project(cls, decision: Decision, neighbours: dict[str, Stamp]) -> "ReadFile":
         """Nothing of it is kept, not even what was wrong with it."""
-        return cls(decision, Conversation(), Workplace(), Report(), None, neighbours=neighbours)
+        return cls(decision, [Conversation()], Report(), None, neighbours=neighbours)
+
+    @property
+    def sessions(self) -> list[str]:
+        return [conversation.session for conversation in self.conversations if conversation.session]
 
 
 class SpoolWriter:
@@ -105,9 +110,11 @@ class SpoolWriter:
         self._size = 0
 
     def add(self, document: Document, file: ReadFile, *, keep: bool) -> Entry:
+        """The document is of the file's last conversation."""
         body = document.to_bytes()
         entry = Entry(
             file=file,
+            conversation=file.conversations[-1],
             id=document.id,
             scope=sys.intern(document.scope or ""),
             kind=sys.intern(document.kind),
@@ -148,7 +155,7 @@ def _document(entry: Entry, spool: BinaryIO) -> Document:
         document.aliases.append(document.id)  # links may still call it by the id that it had to give up
     document.id, document.scope, document.superseded = entry.id, entry.scope, entry.superseded
     document.opens_conversation, document.opens_thread = entry.opens_conversation, entry.opens_thread
-    document.session_title = entry.file.conversation.title
     document.location = entry.links.location
     document.edits, document.reads = entry.links.edits or document.edits, list(entry.links.reads) or document.reads
+    document.session_title = entry.conversation.title
     return document

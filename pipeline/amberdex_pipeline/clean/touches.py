@@ -7,20 +7,20 @@ from functools import lru_cache
 
 from amberdex._format.line_marks import packed, unpacked
 from amberdex_pipeline import limits
-from amberdex_pipeline.clean.spool import Entry, Links, ReadFile
+from amberdex_pipeline.clean.spool import Entry, Links
 from amberdex_pipeline.discover.directories import is_windows_path
-from amberdex_pipeline.document import Conversation, Workplace
+from amberdex_pipeline.document import Conversation
 from amberdex_pipeline.report import Report
 
 _AGENT_WORKTREE = re.compile(r"^(?:.*/)?\.(?:claude/)?worktrees/[^/]+/")
 
 
-def touched_files(conversation: Conversation, workplace: Workplace, roots: tuple[str, ...]) -> dict[str, Links]:
+def touched_files(conversation: Conversation, roots: tuple[str, ...]) -> dict[str, Links]:
     """By the id of the request. `roots` are the checkouts of the agent's project; files outside them are left out."""
     edits: dict[str, dict[str, list[str]]] = {}
     reads: dict[str, set[str]] = {}
     for request, written, marks in conversation.touches:
-        if path := _in_project(written, workplace.directory, roots):
+        if path := _in_project(written, conversation.workplace.directory, roots):
             if marks is None:
                 reads.setdefault(request, set()).add(path)
             else:
@@ -28,10 +28,10 @@ def touched_files(conversation: Conversation, workplace: Workplace, roots: tuple
     return {request: _links(edits.get(request, {}), reads.get(request, ())) for request in edits | reads}
 
 
-def requests_of(file: ReadFile, links: dict[str, Links]) -> list[tuple[Entry, Links]]:
+def requests_of(messages: list[Entry], links: dict[str, Links]) -> list[tuple[Entry, Links]]:
     """Before settling changes ids. What was done before anything was said goes to the first message."""
-    entries = {entry.id: entry for entry in reversed(file.entries)}
-    return [(entries.get(request, file.entries[0]), own) for request, own in links.items()]
+    entries = {entry.id: entry for entry in reversed(messages)}
+    return [(entries.get(request, messages[0]), own) for request, own in links.items()]
 
 
 def link_requests(requests: list[tuple[Entry, Links]], settled: Iterable[Entry], report: Report) -> None:
@@ -59,8 +59,8 @@ def link_requests(requests: list[tuple[Entry, Links]], settled: Iterable[Entry],
 
 
 def _kinship_with(copy: Entry) -> Callable[[Entry], tuple[bool, ...]]:
-    fork = copy.file.conversation
-    return lambda other: (other.session in (fork.session, fork.parent), other.file.conversation.opening == fork.opening)
+    fork = copy.conversation
+    return lambda other: (other.session in (fork.session, fork.parent), other.conversation.opening == fork.opening)
 
 
 def _links(edits: dict[str, list[str]], reads: Iterable[str]) -> Links:

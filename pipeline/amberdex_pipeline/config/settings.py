@@ -26,6 +26,10 @@ FORMATS = (
     "records",
     "markdown",
     "code",
+    "opencode",
+    "cursor-db",
+    "chatgpt",
+    "claude-ai",
 )
 PAGE_ROLES = ("Anonymous", "Authenticated", "Admin")
 MAPPED_FIELDS = ("id", "title", "text", "updated_at", "tags", "scope", "archived", "references", "supersedes")

@@ -8,6 +8,7 @@ from amberdex._format.local import LOCAL_FOLDER
 from amberdex._format.manifest import DEFAULT_FOLDER
 from amberdex_pipeline import limits
 from amberdex_pipeline.config import CONFIG_FILE
+from amberdex_pipeline.discover.agent_stores import why_it_belongs_to_a_store
 
 GIT_IGNORE, OWN_IGNORE = ".gitignore", ".amberdexignore"
 MACHINERY = frozenset(
@@ -26,7 +27,7 @@ _FOLDERS = {
 }
 _SECRET_FILE = re.compile(
     r"\.env([._-].*|rc)?|.*\.(env|pem|key|p12|pfx|p8|jks|keystore|ppk|kdbx|tfstate)|id_(rsa|dsa|ecdsa|ed25519)(_sk)?"
-    r"|[._]netrc|\.(npmrc|pypirc|pgpass|htpasswd|git-credentials)|\.?credentials(\.json)?|auth\.json"
+    r"|[._]netrc|\.(npmrc|pypirc|pgpass|htpasswd|git-credentials)|\.?credentials(\.json)?|(mcp-)?auth\.json"
     r"|oauth_creds\.json|mcp-oauth-tokens(-v2)?\.json",
     re.IGNORECASE,
 )
@@ -52,7 +53,7 @@ def why_it_is_bookkeeping(path: Path) -> str | None:
             return "what Copilot CLI keeps beside a session's events"
     if path.parts[-5:-3] == (".qwen", "projects") and path.parts[-2] == "chats" and path.suffix == ".json":
         return "what Qwen Code keeps beside a chat"
-    return None
+    return why_it_belongs_to_a_store(path)
 
 
 def _is_claude_project(folder: Path) -> bool:

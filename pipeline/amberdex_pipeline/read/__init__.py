@@ -7,11 +7,14 @@ from typing import Protocol
 from amberdex_pipeline.document import Document
 from amberdex_pipeline.read import (
     beads,
+    chatgpt,
+    claude_ai,
     claude_code,
     code,
     codex,
     copilot,
     cursor,
+    cursor_db,
     gemini,
     markdown,
     mcp_memory,
@@ -19,6 +22,7 @@ from amberdex_pipeline.read import (
     memorysmith,
     notebook,
     nuzo,
+    opencode,
     pi,
     qwen,
     records,
@@ -34,6 +38,10 @@ class Reader(Protocol):
 
 # The most specific first; `code` takes whatever is left.
 READERS: dict[str, Reader] = {
+    "opencode": opencode,
+    "cursor-db": cursor_db,
+    "chatgpt": chatgpt,
+    "claude-ai": claude_ai,
     "pi": pi,
     "codex": codex,
     "gemini": gemini,
