@@ -91,7 +91,7 @@ def _read(
     decision: Decision, message: _git_log.Message, changed: list[ChangedFile], batch: CommitBatch, spool: SpoolWriter
 ) -> ReadFile:
     file = SourceFile(decision.path, decision.relative, decision.source, Report().within(decision.folder))
-    result = ReadFile(decision, file.conversation, file.workplace, file.report, batch.spool, "commit", changed=changed)
+    result = ReadFile(decision, [file.conversation], file.report, batch.spool, "commit", changed=changed)
     text = _TRAILER.sub("", message.text.replace("\r\n", "\n").strip()).strip()
     if len(text) > limits.COMMIT_MESSAGE_CHARS:
         text = text[: limits.COMMIT_MESSAGE_CHARS].rsplit(maxsplit=1)[0]
