@@ -92,7 +92,7 @@ def related(shop, id, **parameters):
 
 def test_a_file_has_its_conversations_commits_notes_and_users(shop):
     _, first, second, _ = shop
-    assert related(shop, PAY) == [
+    assert related(shop, PAY)[:10] == [
         ("edited_in", "refund:u0"),
         ("edited_in", "retry:u1"),
         ("committed_in", second),

@@ -99,7 +99,8 @@ def uses(subject: Subject, analyzer: Analyzer) -> Iterator[Link]:
         return
     corpus, imported = subject.corpus, imported_words(subject.corpus, subject.document)
     names = [name for name in _CALLED_OR_CAPITAL.findall("\n".join(subject.lines)) if name not in subject.names]
-    for found in occurrences(names, corpus, analyzer):
+    # Its functions say more of what it does than its types.
+    for found in sorted(occurrences(names, corpus, analyzer), key=lambda found: found.name[0].isupper()):
         declared = declarations(found, corpus, subject.scope) or {}
         rows = zip(declared, corpus.documents(list(declared)), strict=True)
         seen = [document for document, row in rows if sees(subject.row, imported, row)]
@@ -107,4 +108,4 @@ def uses(subject: Subject, analyzer: Analyzer) -> Iterator[Link]:
             seen = list(declared)
         if len(seen) == 1 and subject.document not in declared:
             reason = f"declares {found.name}"
-            yield Link("uses", seen[0], reason, declared[seen[0]], [found.name], is_close=True, is_certain=False)
+            yield Link("uses", seen[0], reason, declared[seen[0]], [found.name], is_certain=False)

@@ -16,6 +16,8 @@ from amberdex._search.conversations import add_titles
 from amberdex._search.show import hit_of
 from amberdex._text.analyzer import fold
 
+_WEAKER = ("similar", "read")
+
 
 def related(context: Context) -> Related:
     request, corpus = context.request, context.corpus()
@@ -56,13 +58,16 @@ def subject_of(target: Target) -> Subject:
 
 
 def links_of(context: Context, subject: Subject, target: Target, relations: tuple[str, ...]) -> list[Link]:
-    """The close ones first, then by relation. A document is there once in a relation, and similar only if in none."""
+    """The close ones first, then by relation. A document is there once in a relation, and not in one that says less."""
     links: dict[tuple[str, int], Link] = {}
+    linked = set()
     for link in _every_link(context, subject, target, relations):
         is_itself = link.document == subject.document and link.relation != "used_by"
-        is_known = link.relation in ("similar", "read") and any(link.document == document for _, document in links)
-        if link.relation in relations and not is_itself and not is_known:
+        if link.relation in relations and not is_itself and not (link.relation in _WEAKER and link.document in linked):
             links.setdefault((link.relation, link.document), link)
+            linked.add(link.document)
+    for relation, stronger in (("mentions", "references"), ("mentioned_by", "referenced_by")):
+        links = {key: link for key, link in links.items() if key[0] != relation or (stronger, key[1]) not in links}
     return sorted(links.values(), key=lambda link: (not link.is_close, RELATIONS.index(link.relation)))
 
 
