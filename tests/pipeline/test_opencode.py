@@ -93,6 +93,14 @@ def test_a_source_of_one_project_keeps_nothing_of_the_others(store, folder, tmp_
     assert "loom" not in stored_text(tmp_path / "index")
 
 
+def test_a_database_that_setup_added_may_have_any_name(store, folder, tmp_path):
+    session(store, "a", write(tmp_path / "kiln", {}))
+    say(store, "a", 1, "user", "Renamed.")
+    store.close()
+    renamed = (folder / "opencode.db").rename(tmp_path / "chats.sqlite")
+    assert refreshed(renamed, project=tmp_path / "kiln").scopes == {"project:kiln": 1}
+
+
 def test_the_database_displaces_the_tree_and_a_fork_repeats_nothing(store, folder, tmp_path):
     write(folder, tree("ses_a", "/work/kiln", "Stale.") | tree("ses_b", "/work/kiln", "Only in the tree."))
     for id in ("ses_a", "ses_fork"):

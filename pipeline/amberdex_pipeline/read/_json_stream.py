@@ -10,7 +10,7 @@ from amberdex_pipeline import limits
 from amberdex_pipeline.read._file import Unreadable
 
 _DEPTH = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
-_KEY_OR_BRACE = re.compile(r'"((?:[^"\\]++|\\.)*+)(?:"(\s*+:)?)?|[{}]')
+_KEY_OR_BRACE = re.compile(r'"([^"\\]*+(?:\\.[^"\\]*+)*)(?:"(\s*+:)?)?|[{}]')
 _SURROGATE = re.compile(r"\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(\\u[dD][89a-fA-F]\w\w)")
 
 

@@ -30,8 +30,10 @@ class _Message(NamedTuple):
 
 
 def detects(file: SourceFile) -> bool:
-    if _DATABASE.fullmatch(file.path.name):
-        return _sqlite.is_database(file)
+    if _sqlite.is_database(file):
+        # With OPENCODE_DB it has any name, and `setup` then adds that very file.
+        is_added = bool(file.source.project) and file.suffix != ".vscdb" and file.source.path.is_file()
+        return is_added or bool(_DATABASE.fullmatch(file.path.name))
     return _is_session_file(file) and is_opencode_tree(file.path.parents[2])
 
 
