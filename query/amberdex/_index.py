@@ -2,39 +2,52 @@
 
 import copy
 import os
-import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import partial
 from importlib import import_module
-from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from amberdex._errors import AmberdexError, InvalidRequest, NoReranker, NoSemantics, UnusableIndex, damaged, quoted
 from amberdex._operations.context import Context
 from amberdex._request import validate
 from amberdex._results import Document, Pack, Related, Response, Sessions, Status, Verification
-from amberdex._store.cache import Cache, memory_budget
-from amberdex._store.local import LocalStore, Store, default_location
+from amberdex._store.builds import Builds
+from amberdex._store.locations import default_locations
 from amberdex._store.snapshot import Snapshot
 from amberdex._visibility import EVERYTHING, Grant
 
+if TYPE_CHECKING:
+    from amberdex._store.several_builds import SeveralBuilds
+
 Result = Response | Document | Pack | Status | Sessions | Related
 
+Location = str | os.PathLike[str]
+
 _MAX_ATTEMPTS = 20
+_MAX_LOCATIONS = 100
 _SCOPES_WARMED = 8
 
 
-def open(location: str | os.PathLike[str] | None = None) -> "Index":
-    """Open a folder, an s3:// or an https:// index; by default AMBERDEX_INDEX or the nearest .amberdex/."""
+def open(location: Location | Sequence[Location] | None = None) -> "Index":
+    """Open a folder, an s3:// or an https:// index, or a list of them as one.
+
+    The default is AMBERDEX_INDEX, or the nearest .amberdex/.
+    """
     return Index(location)
 
 
 class Index:
     """A read-only index. It is thread-safe, and follows new builds at its location."""
 
-    def __init__(self, location: str | os.PathLike[str] | None = None) -> None:
-        if location is not None and (not isinstance(location, str | os.PathLike) or "\0" in str(location)):
-            raise InvalidRequest(f"The location must be a path or a URL, not {quoted(location)}.")
-        self._builds = _Builds(_open_store(os.fspath(location) if location else default_location()))
+    def __init__(self, location: Location | Sequence[Location] | None = None) -> None:
+        first, *others = locations = _locations(location)
+        self._builds: Builds | SeveralBuilds
+        if others:
+            from amberdex._store import several_builds
+
+            self._builds = several_builds.SeveralBuilds(locations)
+        else:
+            self._builds = Builds(first)
         self._grant = EVERYTHING
 
     @property
@@ -67,14 +80,11 @@ class Index:
 
     def verify(self) -> Verification:
         """Check the size, hash and row count of every file, and that this installation makes the same terms."""
-        from amberdex._operations.verify import faults_of
-
         snapshot = self._builds.current()
-        while (faults := faults_of(snapshot)) and (newest := self._builds.current(fresh=True)) is not snapshot:
+        while (faults := _faults(snapshot)) and (newest := self._builds.current(fresh=True)) is not snapshot:
             snapshot = newest
-        manifest = snapshot.manifest
-        files = len(set(manifest.files()))
-        return Verification(ok=not faults, build_id=manifest.build_id, files=files, faults=faults)
+        files = len({file for build in snapshot.builds() for file in build.manifest.files()})
+        return Verification(ok=not faults, build_id=snapshot.manifest.build_id, files=files, faults=faults)
 
     def _warm_up(self) -> None:
         """Load the model, and what every search of the largest scopes needs."""
@@ -90,36 +100,49 @@ class Index:
     def _call(self, operation: str, given: Mapping[str, object]) -> Result:
         """Front ends come here directly, since their parameter names are data and may not even be identifiers."""
         request = validate(operation, given)
-        builds: _Builds = self._builds
+        builds = self._builds
         context: Context = Context(builds.current(), request, self._grant)
         for _ in range(_MAX_ATTEMPTS):
             try:
                 result = _run(operation, context)
             except UnusableIndex as error:
-                context = self._recover(context, error)
+                context = self._recover(operation, context, error)
             else:
-                if not context.on_earlier_build:
+                if not context.on_earlier_build and not context.is_narrowed:
                     builds.last_good = context.snapshot
-                result.warnings += context.fallbacks
-                result.warnings += filter(None, [context.snapshot.analyzer_fault, builds.store.warning])
+                result.warnings += (*context.fallbacks, *context.left_out())
+                result.warnings += filter(None, [context.snapshot.analyzer_fault, *builds.warnings])
                 return result
         raise UnusableIndex("The index is being replaced faster than it can be read. Try again.")
 
-    def _recover(self, failed: Context, error: UnusableIndex) -> Context:
+    def _recover(self, operation: str, failed: Context, error: UnusableIndex) -> Context:
         """The next thing to try after a file could not be used."""
         builds = self._builds
         if not failed.on_earlier_build and isinstance(error, NoSemantics | NoReranker) and not error.__cause__:
             return failed.without(error)  # the build never had it
         newest = builds.current(fresh=True)
-        if newest is not failed.snapshot and not failed.on_earlier_build:
+        is_newer = any(build not in failed.snapshot.builds() for build in newest.builds())
+        if is_newer and not failed.on_earlier_build and not failed.is_narrowed:
             return Context(newest, failed.request, self._grant)  # a rebuild pruned the file
         if isinstance(error, NoSemantics | NoReranker):
             return failed.without(error)
+        if working := builds.without_the_failing(failed.snapshot, partial(_run_on_one, operation, failed)):
+            return Context(working, failed.request, self._grant, is_narrowed=True)
         earlier = builds.last_good
-        if earlier and earlier is not failed.snapshot and not failed.on_earlier_build:
+        if earlier and earlier is not failed.snapshot and not failed.on_earlier_build and not failed.is_narrowed:
             warning = f"Answered from the earlier build {earlier.manifest.build_id}. {error}"
             return Context(earlier, failed.request, self._grant, (warning,), on_earlier_build=True)
         raise error
+
+
+def _run_on_one(operation: str, failed: Context, member: Snapshot) -> Result:
+    """On the part of one index that the request may see."""
+    visible = {(entry.scope, entry.archived) for entry in failed.visible.segments}
+    context = Context(member, failed.request, failed.grant, can_embed=False, can_rerank=False)
+    context.visible = failed.visible._replace(
+        segments=[entry for entry in member.manifest.segments if (entry.scope, entry.archived) in visible]
+    )
+    return _run(operation, context)
 
 
 def _run(operation: str, context: Context) -> Result:
@@ -148,27 +171,19 @@ def _run(operation: str, context: Context) -> Result:
         raise
 
 
-class _Builds:
-    """The snapshots of one location, shared by an index and its restricted views."""
+def _faults(snapshot: Snapshot) -> list[str]:
+    from amberdex._operations.verify import faults_of
 
-    def __init__(self, store: Store) -> None:
-        self.store = store
-        self.last_good: Snapshot | None = None
-        self._cache = Cache(memory_budget())
-        self._swapping = threading.Lock()
-        self._snapshot = Snapshot(store.manifest(), store, self._cache)
-
-    def current(self, *, fresh: bool = False) -> Snapshot:
-        manifest = self.store.manifest(fresh=fresh)
-        with self._swapping:
-            if manifest.build_id != self._snapshot.manifest.build_id or (not fresh and self.store.let_go_if_full()):
-                self._snapshot = Snapshot(manifest, self.store, self._cache, self._snapshot)
-            return self._snapshot
+    return [*snapshot.left_out.values(), *(fault for build in snapshot.builds() for fault in faults_of(build))]
 
 
-def _open_store(location: str) -> Store:
-    if "://" not in location:
-        return LocalStore(Path(location))
-    from amberdex._store.remote import RemoteStore
-
-    return RemoteStore(location)
+def _locations(given: object) -> list[str]:
+    if given is None or given == "":
+        return default_locations()
+    listed: Sequence[Any] = given if isinstance(given, list | tuple) else [given]
+    if not 0 < len(listed) <= _MAX_LOCATIONS:
+        raise InvalidRequest(f"The list has {len(listed)} locations. Give from 1 to {_MAX_LOCATIONS}.")
+    for location in listed:
+        if not isinstance(location, str | os.PathLike) or not str(location) or "\0" in str(location):
+            raise InvalidRequest(f"The location must be a path or a URL, not {quoted(location)}.")
+    return list(dict.fromkeys(map(os.fspath, listed)))

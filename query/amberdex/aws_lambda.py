@@ -16,6 +16,7 @@ from amberdex._serve.access import access_from_environment
 from amberdex._serve.log import log
 from amberdex._serve.messages import HttpError, HttpRequest, error_response
 from amberdex._serve.routes import Routes
+from amberdex._store.locations import locations_in
 
 __all__ = ["handler"]
 
@@ -49,9 +50,12 @@ def _routes(location: str | None, *other_settings: str | None) -> Routes:
     @cache
     def open_index() -> Index:
         try:
-            return Index(location)
+            index = Index(locations_in(location))
         except InvalidRequest as error:  # the operator's mistake, not the caller's
             raise UnusableIndex(str(error)) from None
+        for cause in index._builds.current().left_out.values():
+            log(event="left_out", cause=cause)
+        return index
 
     return Routes(open_index, access)
 

@@ -1,5 +1,4 @@
 import json
-import subprocess
 
 import pytest
 from hypothesis import given, settings
@@ -9,7 +8,7 @@ import amberdex
 from amberdex._visibility import Grant
 from amberdex_pipeline.build import build
 from amberdex_pipeline.config import Config, Source
-from support import cli, write
+from support import cli, git, write
 from transcripts import claude
 
 CHARGE = "def charge_card(card, amount):\n    return gateway.charge(card, amount, retries=3)\n"
@@ -17,19 +16,10 @@ REFUND = "def refund_order(order):\n    return gateway.refund(order.payment_id, 
 PAY = "src/pay.py"
 
 
-def git(repository, *arguments, day=1):
-    when = f"2026-03-0{day}T12:00:00Z"
-    identity = ["-c", "user.name=t", "-c", "user.email=t@example.com", "-c", "commit.gpgsign=false"]
-    environment = {"PATH": "/usr/bin:/bin:/usr/local/bin", "GIT_AUTHOR_DATE": when, "GIT_COMMITTER_DATE": when}
-    command = ["git", "-C", repository, *identity, *arguments]
-    return subprocess.run(command, env=environment, check=True, capture_output=True, text=True).stdout.strip()
-
-
 def commit(repository, files, message, day):
-    write(repository, files)
-    git(repository, "add", "-A")
-    git(repository, "commit", "-m", message, day=day)
-    return git(repository, "rev-parse", "HEAD")
+    git(write(repository, files), "add", "--all")
+    git(repository, "commit", "--message", message, "--date", f"2026-03-0{day}T12:00:00Z")
+    return git(repository, "rev-parse", "HEAD").strip()
 
 
 def conversation(session, cwd, day, *steps):

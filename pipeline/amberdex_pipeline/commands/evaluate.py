@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import amberdex
+from amberdex._cli.opening import locations_meant
 from amberdex._cli.options import Format, IndexOption, with_flags
 from amberdex._cli.output import note, show_json, show_lines, warn
 from amberdex._errors import InvalidRequest
@@ -43,7 +44,7 @@ def evaluate(
         raise InvalidRequest("--threshold and --baseline belong to the gate. Add --gate.")
     limits = [gates.parse_threshold(text) for text in thresholds or []]
     earlier = gates.load_baseline(baseline) if baseline else {}
-    opened = amberdex.open(index)
+    opened = amberdex.open(locations_meant(index))
     status = opened.status(scopes=parameters["scopes"])
     modes = [validate("search", {"mode": mode}).mode for mode in modes or (MODES if status.model else ["lexical"])]
     labelled = load_cases(cases, split) if cases else []

@@ -7,13 +7,16 @@ import typer
 from amberdex._cli import servers
 from amberdex._cli.options import IndexOption, with_flags
 from amberdex._request import validate
+from amberdex._store.locations import locations_in_the_environment
 
 
 @with_flags("status")
 def mcp(
     index: IndexOption = None,
     compact: servers.Compact = False,
-    live: Annotated[bool, typer.Option("--live", help="Keep the index current, and build it if need be.")] = False,
+    live: Annotated[
+        bool, typer.Option("--live", help="Keep the first index current, and build it if need be.")
+    ] = False,
     **parameters: Any,
 ) -> None:
     """Serve MCP on stdio. The flags fix what the agent can read; it can only narrow that."""
@@ -23,7 +26,8 @@ def mcp(
     from amberdex_pipeline.live.serving import LiveIndex
 
     validate("status", parameters)
-    living = LiveIndex(index, lambda location: servers.agents_view(location, parameters))
+    own, *others = index or locations_in_the_environment() or [""]
+    living = LiveIndex(own, lambda location: servers.agents_view([location, *others], parameters))
     living.start()
     from amberdex._serve.mcp import serve_stdio  # slow to import, so the builder starts first
 

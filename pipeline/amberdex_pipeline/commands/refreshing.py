@@ -8,7 +8,7 @@ from pathlib import Path
 from amberdex._cli.output import show_lines
 from amberdex._errors import InvalidRequest
 from amberdex._format.local import BuildCommand
-from amberdex._store.local import default_location
+from amberdex._store.locations import default_location
 from amberdex_pipeline.commands.reporting import interruptible, show_report, summary
 from amberdex_pipeline.commit.lock import Busy
 from amberdex_pipeline.config.command import configure, last_command

@@ -68,7 +68,7 @@ def setup(
 
 
 def _show_first_search(project: "Project", report: "Report") -> None:
-    from amberdex._store.local import default_location
+    from amberdex._store.locations import default_location
     from amberdex_pipeline.live.agents.applying import own_scopes
     from amberdex_pipeline.live.agents.first_search import first_search
 

@@ -12,7 +12,7 @@ import typer
 from amberdex._cli.options import Format
 from amberdex._cli.output import note, show_json, show_lines, warn
 from amberdex._errors import InvalidRequest
-from amberdex._store.local import default_location
+from amberdex._store.locations import default_location
 
 
 def publish(

@@ -9,12 +9,12 @@ import typer
 
 from amberdex._cli import commands
 from amberdex._cli.opening import open_here
-from amberdex._cli.options import Format, IndexOption, with_flags
+from amberdex._cli.options import EndpointOption, Format, IndexOption, with_flags
 from amberdex._cli.output import show, show_json, show_lines, terminal, warn
 from amberdex._errors import InvalidRequest
 from amberdex._format.local import LocalState, read_local_state
 from amberdex._render.plain import counted, one_line
-from amberdex._store.local import default_location
+from amberdex._store.locations import default_location
 
 if TYPE_CHECKING:
     from amberdex_pipeline.check import Explanation
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 @with_flags("status")
 def status(
     index: IndexOption = None,
+    endpoint: EndpointOption = None,
     format: Format = "text",
     sources: Annotated[bool, typer.Option("--sources", help="List the sources, with the build's time.")] = False,
     file: Annotated[Path | None, typer.Option(metavar="PATH", help="Explain what a build does with a file.")] = None,
@@ -31,17 +32,20 @@ def status(
     """Count the documents and vectors of the scopes asked for."""
     if sources and file:
         raise InvalidRequest("--sources and --file are both given. Give one of them.")
+    if (sources or file) and (endpoint or len(index or ()) > 1):
+        raise InvalidRequest("--sources and --file tell of one index on this machine. Name only that, with --index.")
+    own = index[0] if index else None
     if file:
-        _show_file(index, file, format)
+        _show_file(own, file, format)
     elif sources:
-        _show_sources(index or default_location(), format, parameters)
+        _show_sources(own or default_location(), format, parameters)
     else:
-        commands.status(index, format, **parameters)
+        commands.status(index, endpoint, format, **parameters)
 
 
 def _show_sources(location: str, format: str, parameters: dict[str, Any]) -> None:
     names_scopes = bool(parameters["scopes"])
-    result = open_here(location).status(**parameters | {"all_scopes": parameters["all_scopes"] or not names_scopes})
+    result = open_here([location]).status(**parameters | {"all_scopes": parameters["all_scopes"] or not names_scopes})
     state = _state(location)
     if state.build_id != result.build_id:
         result.warnings.append(f"These are the sources of the earlier build {state.build_id}. Run `amberdex build`.")

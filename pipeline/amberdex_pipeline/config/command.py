@@ -9,6 +9,7 @@ from amberdex._checkouts import checkout_at
 from amberdex._errors import InvalidRequest
 from amberdex._format.local import BuildCommand, read_local_state, shown
 from amberdex._format.manifest import DEFAULT_FOLDER, MANIFEST
+from amberdex._store.locations import locations_in_the_environment
 from amberdex_pipeline.config.file import is_model_folder, load, nearest_config
 from amberdex_pipeline.config.settings import Config, Source, scope_fault
 
@@ -27,7 +28,7 @@ def typed_here(
 
 def default_output(command: BuildCommand) -> Path:
     """Where `search` will look."""
-    location = os.environ.get("AMBERDEX_INDEX")
+    location = next(iter(locations_in_the_environment()), None)
     if location and "://" not in location:
         return Path(location)
     config = _config_file(command)

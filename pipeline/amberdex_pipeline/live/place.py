@@ -1,6 +1,5 @@
 """Where a live index lies, and what it is built from."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,13 +7,14 @@ from amberdex._checkouts import checkout_at
 from amberdex._errors import InvalidRequest
 from amberdex._format.local import BuildCommand
 from amberdex._format.manifest import DEFAULT_FOLDER, MANIFEST
+from amberdex._store.locations import locations_in_the_environment
 from amberdex_pipeline.config.command import default_output, last_command, typed_here
 from amberdex_pipeline.config.file import nearest_config
 
 
 def live_index(location: str | None) -> Path:
     """The one that is named, else the nearest in this repository, else a new one at its root."""
-    location = location or os.environ.get("AMBERDEX_INDEX")
+    location = location or next(iter(locations_in_the_environment()), None)
     if location and "://" in location:
         raise InvalidRequest("--live needs an index in a folder, and this one is a URL. Leave out --live.")
     if location:

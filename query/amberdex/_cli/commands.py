@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import typer
 
 import amberdex
-from amberdex._cli.opening import open_here
-from amberdex._cli.options import Format, IndexOption, RichFormat, with_flags
+from amberdex._cli.opening import locations_meant, open_to_ask
+from amberdex._cli.options import EndpointOption, Format, IndexOption, RichFormat, with_flags
 from amberdex._cli.output import note, show, show_json, terminal, warn
 from amberdex._cli.search import run_search, worth_saying
 from amberdex._cli.stdin import query_from
@@ -27,16 +27,21 @@ QueryArgument = Annotated[
 
 @with_flags("search")
 def search(
-    query: QueryArgument = "", index: IndexOption = None, format: RichFormat = "text", **parameters: Any
+    query: QueryArgument = "",
+    index: IndexOption = None,
+    endpoint: EndpointOption = None,
+    format: RichFormat = "text",
+    **parameters: Any,
 ) -> None:
     """Find what fits a query. An empty query lists the newest first."""
-    run_search(query, index, format, **parameters)
+    run_search(query, index, endpoint, format, **parameters)
 
 
 @with_flags("get")
 def get(
     id: Annotated[str, typer.Argument(help="The id of a hit, or its place, such as src/a.py:30.")],
     index: IndexOption = None,
+    endpoint: EndpointOption = None,
     format: RichFormat = "text",
     lines: Annotated[str | None, typer.Option(metavar="A-B", help="Short for --start-line and --end-line.")] = None,
     **parameters: Any,
@@ -48,7 +53,7 @@ def get(
             raise InvalidRequest(f"--lines is {quoted(lines)}. Write it as 10-40, 10- or 10.")
         end = bounds[1] if bounds[2] is None else bounds[2]
         parameters |= {"start_line": int(bounds[1]), "end_line": int(end) if end else None}
-    document = open_here(index).get(id, **parameters)
+    document = open_to_ask(index, endpoint).get(id, **parameters)
     warn(document.warnings)
     if format == "json":
         show_json(document.to_dict())
@@ -58,10 +63,14 @@ def get(
 
 @with_flags("pack")
 def pack(
-    query: QueryArgument = "", index: IndexOption = None, format: RichFormat = "markdown", **parameters: Any
+    query: QueryArgument = "",
+    index: IndexOption = None,
+    endpoint: EndpointOption = None,
+    format: RichFormat = "markdown",
+    **parameters: Any,
 ) -> None:
     """Gather hits, and what they link to, as context for a prompt."""
-    result = open_here(index).pack(query_from(query), **parameters)
+    result = open_to_ask(index, endpoint).pack(query_from(query), **parameters)
     warn(worth_saying(result.warnings, parameters["mode"]))
     if format == "json":
         show_json(result.to_dict())
@@ -74,9 +83,11 @@ def pack(
 
 
 @with_flags("sessions")
-def sessions(index: IndexOption = None, format: RichFormat = "text", **parameters: Any) -> None:
+def sessions(
+    index: IndexOption = None, endpoint: EndpointOption = None, format: RichFormat = "text", **parameters: Any
+) -> None:
     """List the conversations, newest first, with how each began and ended."""
-    result = open_here(index).sessions(**parameters)
+    result = open_to_ask(index, endpoint).sessions(**parameters)
     warn(result.warnings)
     if format == "json":
         show_json(result.to_dict())
@@ -98,11 +109,12 @@ def related(
         str, typer.Argument(help="A file, a definition such as src/a.py:30, a message, a commit or a memory.")
     ],
     index: IndexOption = None,
+    endpoint: EndpointOption = None,
     format: RichFormat = "text",
     **parameters: Any,
 ) -> None:
     """Show why code is as it is and what else touches it: conversations, commits, notes and other code."""
-    result = open_here(index).related(id, **parameters)
+    result = open_to_ask(index, endpoint).related(id, **parameters)
     warn(result.warnings)
     if format == "json":
         show_json(result.to_dict())
@@ -117,9 +129,11 @@ def related(
 
 
 @with_flags("status")
-def status(index: IndexOption = None, format: Format = "text", **parameters: Any) -> None:
+def status(
+    index: IndexOption = None, endpoint: EndpointOption = None, format: Format = "text", **parameters: Any
+) -> None:
     """Count the documents and vectors of the scopes asked for."""
-    result = open_here(index).status(**parameters)
+    result = open_to_ask(index, endpoint).status(**parameters)
     if format == "json":
         show_json(result.to_dict())
     else:
@@ -129,7 +143,7 @@ def status(index: IndexOption = None, format: Format = "text", **parameters: Any
 
 def verify(index: IndexOption = None, format: Format = "text") -> None:
     """Check the size, hash and row count of every file, and that this installation makes the same terms."""
-    result = amberdex.open(index).verify()
+    result = amberdex.open(locations_meant(index)).verify()
     if format == "json":
         show_json(result.to_dict())
     elif result.ok:

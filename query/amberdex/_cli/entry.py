@@ -9,8 +9,9 @@ from typing import Any, NoReturn
 
 from amberdex._cli.output import note
 from amberdex._cli.search import plain_search, run_search
-from amberdex._errors import AmberdexError
+from amberdex._errors import AmberdexError, InvalidRequest
 
+_TAKE_ONE_INDEX = ("refresh", "add", "remove", "publish", "bundle")
 Commands = Iterable[tuple[str, Callable[..., None]]]
 
 
@@ -25,6 +26,16 @@ def _search_once(given: dict[str, Any]) -> None:
         gc.enable()
 
 
+def _refuse_a_second_index(arguments: list[str]) -> None:
+    """Of a flag that takes one value, typer would silently keep the last."""
+    if (
+        arguments[:1]
+        and arguments[0] in _TAKE_ONE_INDEX
+        and sum(a.partition("=")[0] == "--index" for a in arguments) > 1
+    ):
+        raise InvalidRequest(f"{arguments[0]} works on one index. Give --index once.")
+
+
 def run(more_commands: Callable[[], Commands] = tuple, shortcut: Callable[[], None] | None = None) -> NoReturn:
     """`shortcut` runs a command whose arguments were simple enough to read without typer."""
     for stream in (sys.stdout, sys.stderr):
@@ -35,6 +46,7 @@ def run(more_commands: Callable[[], Commands] = tuple, shortcut: Callable[[], No
 
         run_hook(sys.argv[2:])
     try:
+        _refuse_a_second_index(sys.argv[1:])
         if (given := plain_search(sys.argv[1:])) is not None:
             _search_once(given)
         elif shortcut:

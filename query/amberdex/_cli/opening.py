@@ -1,23 +1,46 @@
 """The command line knows where it runs, which the library does not."""
 
+import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from amberdex._checkouts import checkout_at
+from amberdex._errors import InvalidRequest
 from amberdex._format.local import read_local_state
 from amberdex._index import Index
-from amberdex._store.local import default_location
+from amberdex._store.locations import default_locations
 from amberdex._visibility import EVERYTHING
 
 
-def open_here(location: str | None) -> Index:
-    """Inside one of the index's sources, a request that names no scope means that source's."""
-    location = location or default_location()
-    index = Index(location)
-    state = None if "://" in location else read_local_state(Path(location))
-    if not state:
+def open_to_ask(locations: Sequence[str] | None, endpoint: str | None) -> Index:
+    """A flag wins over the environment, and there an endpoint over an index."""
+    if not (url := endpoint_meant(locations, endpoint)):
+        return open_here(locations)
+    from amberdex._cli.endpoint import Endpoint
+
+    return Endpoint(url)
+
+
+def endpoint_meant(locations: Sequence[str] | None, endpoint: str | None) -> str | None:
+    if endpoint and any(locations or ()):
+        raise InvalidRequest("--index and --endpoint are both given. Give one of them.")
+    return endpoint or (None if any(locations or ()) else os.environ.get("AMBERDEX_ENDPOINT"))
+
+
+def locations_meant(locations: Sequence[str] | None) -> list[str]:
+    return list(filter(None, locations or ())) or default_locations()
+
+
+def open_here(locations: Sequence[str] | None) -> Index:
+    """Inside a source of one of the indexes, a request that names no scope means that source's."""
+    locations = locations_meant(locations)
+    index = Index(locations)
+    states = list(filter(None, (read_local_state(Path(each)) for each in locations if "://" not in each)))
+    if not states:
         return index
     here = Path.cwd()
     checkout = checkout_at(here)
     in_main_checkout = checkout.main / here.relative_to(checkout.root) if checkout else here
-    return index._restricted(replace(EVERYTHING, home=state.scope_at(here) or state.scope_at(in_main_checkout)))
+    homes = (state.scope_at(here) or state.scope_at(in_main_checkout) for state in states)
+    return index._restricted(replace(EVERYTHING, home=next(filter(None, homes), None)))

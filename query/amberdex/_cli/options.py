@@ -12,11 +12,17 @@ from amberdex._request import OPERATIONS, Parameter
 Command = TypeVar("Command", bound=Callable[..., None])
 
 IndexOption = Annotated[
-    str | None,
+    list[str] | None,
     typer.Option(
         "--index",
         metavar="DIR|URL",
-        help="A folder, s3:// or https://. Default: AMBERDEX_INDEX, else the nearest .amberdex/.",
+        help="A folder, s3:// or https://. Repeatable. Default: AMBERDEX_INDEX, else the nearest .amberdex/.",
+    ),
+]
+EndpointOption = Annotated[
+    str | None,
+    typer.Option(
+        "--endpoint", metavar="URL", help="Ask a server, with the key in AMBERDEX_KEY. Default: AMBERDEX_ENDPOINT."
     ),
 ]
 Format = Annotated[Literal["text", "json"], typer.Option("--format", help="The form of the output.")]

@@ -5,14 +5,13 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from amberdex._cli.opening import open_here
+from amberdex._cli.opening import endpoint_meant, locations_meant, open_to_ask
 from amberdex._cli.output import note, show, show_json, terminal, warn
 from amberdex._cli.staleness import staleness_of
 from amberdex._cli.stdin import STDIN, query_from
 from amberdex._errors import NO_MODEL
 from amberdex._render.markdown import response_markdown
 from amberdex._request import OPERATIONS, Parameter
-from amberdex._store.local import default_location
 
 
 def flag_of(name: str, parameter: Parameter) -> str:
@@ -23,7 +22,8 @@ def plain_search(arguments: list[str]) -> dict[str, Any] | None:
     """The arguments of a well-formed search. None for anything else, which is typer's to read and explain."""
     if arguments[:1] != ["search"]:
         return None
-    parameters = OPERATIONS["search"] | dict.fromkeys(("index", "format"), Parameter(str, ""))
+    parameters = OPERATIONS["search"] | dict.fromkeys(("endpoint", "format"), Parameter(str, ""))
+    parameters["index"] = Parameter(str, "", items=1)
     names = {flag_of(name, parameter): name for name, parameter in parameters.items() if name != "query"}
     given: dict[str, Any] = {}
     remaining = iter(arguments[1:])
@@ -51,9 +51,15 @@ def worth_saying(warnings: list[str], mode: str | None) -> list[str]:
     return [warning for warning in warnings if is_by_meaning or not warning.endswith(NO_MODEL)]
 
 
-def run_search(query: str = "", index: str | None = None, format: str = "text", **parameters: Any) -> None:
+def run_search(
+    query: str = "",
+    index: list[str] | None = None,
+    endpoint: str | None = None,
+    format: str = "text",
+    **parameters: Any,
+) -> None:
     query = query_from(query)
-    response = open_here(index).search(query, **parameters)
+    response = open_to_ask(index, endpoint).search(query, **parameters)
     warnings = worth_saying(response.warnings, response.requested_mode)
     warn(warnings)
     if format == "json":
@@ -61,9 +67,11 @@ def run_search(query: str = "", index: str | None = None, format: str = "text", 
     else:
         response.warnings = warnings
         show(response_markdown(response) if format == "markdown" else terminal().response(response))
-    location = index or default_location()
-    if format != "json" and "://" not in location and (stale := staleness_of(response, Path(location))):
-        warn([stale])
+    if format != "json" and not endpoint_meant(index, endpoint):
+        locations = locations_meant(index)
+        # The record of what a build saw is of one build, so it says nothing of several joined.
+        if len(locations) == 1 and "://" not in locations[0] and (stale := staleness_of(response, Path(locations[0]))):
+            warn([stale])
     if not response.hits:
         if format == "text":
             can_lower = query.strip() and parameters.get("min_confidence") != "weak"

@@ -6,13 +6,14 @@ from typing import Annotated, Any
 import typer
 
 import amberdex
-from amberdex._cli.opening import open_here
+from amberdex._cli.opening import locations_meant, open_here
 from amberdex._cli.options import IndexOption, with_flags
-from amberdex._cli.output import note
+from amberdex._cli.output import note, warn
 from amberdex._errors import InvalidRequest
 from amberdex._format.vocabulary import GLOBAL_SCOPE
+from amberdex._operations.context import Context
 from amberdex._request import validate
-from amberdex._visibility import EVERY_SCOPE, EVERYTHING, Grant, choose
+from amberdex._visibility import EVERY_SCOPE, EVERYTHING, Grant
 
 Compact = Annotated[bool, typer.Option("--compact", help="Send short text alone, as agents need it.")]
 
@@ -46,7 +47,8 @@ def serve(
                 f"--host {host} would serve everything to anyone. Set AMBERDEX_KEYS or --public-scope."
             )
         access = Access((), EVERYTHING)
-    opened = amberdex.open(index)
+    opened = amberdex.open(locations_meant(index))
+    warn(list(opened._builds.current().left_out.values()))
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
@@ -82,10 +84,10 @@ def mcp(index: IndexOption = None, compact: Compact = False, **parameters: Any) 
     serve_stdio(call, compact=compact)
 
 
-def agents_view(index: str | None, parameters: dict[str, Any]) -> Callable[[str, dict[str, Any]], Any]:
+def agents_view(index: list[str] | None, parameters: dict[str, Any]) -> Callable[[str, dict[str, Any]], Any]:
     """The operations, within the scopes of these flags. A call that names no scope means them all."""
     opened, request = open_here(index), validate("status", parameters)
-    scopes = set(choose(opened._builds.current().manifest, request, opened._grant).scopes)
+    scopes = {*request.scopes, *Context(opened._builds.current(), request, opened._grant).visible.scopes}
     scopes |= {EVERY_SCOPE} if request.all_scopes else set()
     scopes |= {GLOBAL_SCOPE} if request.include_global else set()
     restricted = opened._restricted(Grant(frozenset(scopes), request.include_archived))

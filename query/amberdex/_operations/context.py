@@ -1,5 +1,6 @@
 """One attempt at one request: the build, what the caller may see of it, and the fallbacks so far."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -7,7 +8,7 @@ from amberdex._errors import NoSemantics, UnusableIndex
 from amberdex._request import Request
 from amberdex._store.lazy import lazy
 from amberdex._store.snapshot import Snapshot
-from amberdex._visibility import Grant, Visible, choose
+from amberdex._visibility import EVERYTHING, Grant, Visible, choose
 
 if TYPE_CHECKING:
     from amberdex._store.corpus import Corpus
@@ -20,12 +21,28 @@ class Context:
     grant: Grant
     fallbacks: tuple[str, ...] = ()
     on_earlier_build: bool = False
+    # Whether one of several indexes failed during this request, and is left out of it.
+    is_narrowed: bool = False
     can_embed: bool = True
     can_rerank: bool = True
 
     @lazy
     def visible(self) -> Visible:
-        return choose(self.snapshot.manifest, self.request, self.grant)
+        manifest, request = self.snapshot.manifest, self.request
+        if self.snapshot.left_out and request.scopes:  # the others may be in an index that could not be read
+            request = copy(request)
+            request.scopes = tuple(s for s in request.scopes if s in manifest.by_scope and self.grant.covers(s))
+            if not request.scopes:
+                raise UnusableIndex(f"No index that can be read has the scopes asked for. {self.left_out()[0]}")
+        return choose(manifest, request, self.grant)
+
+    def left_out(self) -> list[str]:
+        """The cause names a place, and so perhaps a project, which only a caller who may read all gets to see."""
+        may_read_all = self.grant.scopes >= EVERYTHING.scopes and self.grant.archived
+        return [
+            f"Index {position + 1} is left out, as it cannot be read." + f" {cause}" * may_read_all
+            for position, cause in sorted(self.snapshot.left_out.items())
+        ]
 
     def corpus(self) -> "Corpus":
         return self.snapshot.corpus(self.visible.segments)

@@ -14,6 +14,7 @@ def status(context: Context) -> Status:
         scopes, segments = [], []
         warnings.append(f"Nothing is counted. {error}")
     counts = {scope: ScopeCounts(scope, 0, 0, 0) for scope in scopes}
+    segments = list(map(context.snapshot.as_served, segments))
     for entry in segments:
         counts[entry.scope].documents += entry.documents
         counts[entry.scope].chunks += entry.chunks

@@ -9,6 +9,7 @@ from typing import Any
 from amberdex._errors import InvalidRequest, quoted
 
 _MEMORY_MB = 256
+_REFRESH_SECONDS = 10
 _ENTRY_OVERHEAD = 512
 
 
@@ -22,6 +23,10 @@ def number_from_environment(name: str, default: float) -> float:
     except ValueError:
         pass
     raise InvalidRequest(f"{name} is {quoted(text)}. Set it to a number, 0 or more.")
+
+
+def refresh_seconds() -> float:
+    return number_from_environment("AMBERDEX_REFRESH_SECONDS", _REFRESH_SECONDS)
 
 
 def memory_budget() -> int:

@@ -51,20 +51,6 @@ class Store(Files, Protocol):
         """If its blobs hold more memory than they should, forget them. Then the caller must forget them too."""
 
 
-def default_location() -> str:
-    """AMBERDEX_INDEX, else the nearest .amberdex/ upward."""
-    if location := os.environ.get("AMBERDEX_INDEX"):
-        return location
-    here = Path.cwd()
-    for folder in (here, *here.parents):
-        if (folder / DEFAULT_FOLDER).is_dir():
-            return str(folder / DEFAULT_FOLDER)
-    raise UnusableIndex(
-        f"There is no {DEFAULT_FOLDER}/ here or in a folder above. Run `amberdex build PATH`, "
-        "pass --index, or set AMBERDEX_INDEX."
-    )
-
-
 def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
     try:

@@ -75,13 +75,13 @@ class OverlaidSegment(Segment):
         return sorted({word for part in self._parts for word in part.words_among(wanted)})
 
     def documents(self, numbers: Sequence[int]) -> list[DocumentRow]:
-        return self._rows(self._whole.documents, numbers, Segment.documents)
+        return self._rows(self._whole.documents, numbers, lambda part, own: part.documents(own))
 
     def chunks(self, numbers: Sequence[int]) -> list[ChunkRow]:
-        return self._rows(self._whole.chunks, numbers, Segment.chunks)
+        return self._rows(self._whole.chunks, numbers, lambda part, own: part.chunks(own))
 
     def declared(self, numbers: Sequence[int]) -> list[list[str]]:
-        return self._rows(self._whole.chunks, numbers, Segment.declared)
+        return self._rows(self._whole.chunks, numbers, lambda part, own: part.declared(own))
 
     def lookup(self, field: str, value: str) -> Array:
         return self._whole.documents.remaining([part.lookup(field, value) for part in self._parts])
@@ -104,10 +104,10 @@ class OverlaidSegment(Segment):
         return self._whole.chunks.remaining([part.drafts() for part in self._parts])
 
     def open_for_search(self) -> None:
-        self._store.each(Segment.open_for_search, self._parts)
+        self._store.each(lambda part: part.open_for_search(), self._parts)
 
     def open_vectors(self) -> None:
-        self._store.each(Segment.open_vectors, self._parts)
+        self._store.each(lambda part: part.open_vectors(), self._parts)
 
     def vector_codes(self, chunks: Array) -> Array:
         parts, numbers = self._whole.chunks.in_parts(chunks)
@@ -126,7 +126,7 @@ class OverlaidSegment(Segment):
 
     @lazy
     def _whole(self) -> _Whole:
-        facts, lengths = zip(*self._store.each(Segment.facts, self._parts), strict=True)
+        facts, lengths = zip(*self._store.each(lambda part: part.facts(), self._parts), strict=True)
         documents = Numbering(self.entry.order, [part.entry.documents for part in self._parts])
         starts = [[0, *own.chunks.cumsum().tolist()] for own in facts]
         runs = [

@@ -12,14 +12,13 @@ from weakref import WeakSet
 from amberdex._errors import UnusableIndex
 from amberdex._format.guide import Blob
 from amberdex._format.manifest import MANIFEST, MAX_MANIFEST_BYTES, File, Manifest, parse_manifest
-from amberdex._store.cache import memory_budget, number_from_environment
+from amberdex._store.cache import memory_budget, refresh_seconds
 from amberdex._store.downloads import Downloads, download_fault
 from amberdex._store.local import HASHED_AT_FIRST_USE, Item, Result, read_in_place
 from amberdex._store.origins import NoRanges, Unavailable, origin_at
 from amberdex._store.partial import PartialBlob
 from amberdex._store.task import MOST_THREADS, side_by_side
 
-_REFRESH_SECONDS = 10
 # Up to this size, one request for the whole file is quicker than one for its guide and more for its blocks.
 WHOLE_UP_TO = 512 << 10
 _PART_BYTES = 4 << 20
@@ -32,7 +31,7 @@ class RemoteStore:
         self._origin = origin_at(location)
         self._downloads = Downloads()
         self._remembered = self._downloads.folder / f"{hashlib.sha256(ascii(location).encode()).hexdigest()[:32]}.json"
-        self._interval = number_from_environment("AMBERDEX_REFRESH_SECONDS", _REFRESH_SECONDS)
+        self._interval = refresh_seconds()
         self._refreshing = threading.Lock()
         self._fetching: dict[str, threading.Lock] = {}
         self._requests = threading.Semaphore(MOST_THREADS)

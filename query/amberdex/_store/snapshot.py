@@ -9,7 +9,7 @@ from amberdex._errors import NO_MODEL, NoReranker, NoSemantics, UnusableIndex
 from amberdex._format.manifest import Manifest, ModelEntry, SegmentEntry
 from amberdex._store.cache import Cache, memory_budget
 from amberdex._store.lazy import lazy
-from amberdex._store.local import Store
+from amberdex._store.local import Files
 from amberdex._store.models import LazyModel
 from amberdex._text import drift
 from amberdex._text.analyzer import Analyzer
@@ -27,10 +27,13 @@ _SHARE_FOR_TERMS = 0.2
 
 
 class Snapshot:
-    def __init__(self, manifest: Manifest, store: Store, cache: Cache, previous: "Snapshot | None" = None) -> None:
+    def __init__(self, manifest: Manifest, store: Files, cache: Cache, previous: "Snapshot | None" = None) -> None:
         self.manifest = manifest
         self.store = store
         self.cache = cache
+        # Of several indexes, those that could not be read: each one's position, and why.
+        self.left_out: dict[int, str] = {}
+        self._why_no_model = NO_MODEL
         self.term_cache = Cache(int(memory_budget() * _SHARE_FOR_TERMS))
         self._segments: dict[tuple[str, bool], Segment] = {}
         self._corpora: dict[tuple[tuple[str, bool], ...], Corpus] = {}
@@ -47,6 +50,13 @@ class Snapshot:
     @lazy
     def analyzer_fault(self) -> str | None:
         return drift.mismatch(self.manifest.stemmer, self.manifest.fingerprint)
+
+    def builds(self) -> list["Snapshot"]:
+        """The single builds that it shows."""
+        return [self]
+
+    def as_served(self, entry: SegmentEntry) -> SegmentEntry:
+        return entry
 
     def corpus(self, entries: list[SegmentEntry]) -> "Corpus":
         key = tuple((entry.scope, entry.archived) for entry in entries)
@@ -86,7 +96,7 @@ class Snapshot:
         from amberdex._text.encoder import Encoder
 
         if not self._encoder:
-            raise NoSemantics(NO_MODEL)
+            raise NoSemantics(self._why_no_model)
         encoder: Encoder = self._encoder.get(Encoder)
         return encoder
 

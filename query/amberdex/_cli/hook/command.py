@@ -4,11 +4,12 @@ from typing import Annotated
 
 import typer
 
-from amberdex._cli.options import IndexOption
+from amberdex._cli.options import EndpointOption, IndexOption
 
 
 def hook(
     index: IndexOption = None,
+    endpoint: EndpointOption = None,
     scopes: Annotated[
         list[str] | None, typer.Option("--scope", metavar="S", help="Default: that of the event's cwd. Repeatable.")
     ] = None,
@@ -16,4 +17,5 @@ def hook(
     """Read a Claude Code UserPromptSubmit event on stdin, and print context for it or nothing. It always exits 0."""
     from amberdex._cli.hook.process import run_hook
 
-    run_hook([f"--index={index or ''}", *(f"--scope={scope}" for scope in scopes or ())])
+    flags = [*(f"--index={each}" for each in index or ()), *(f"--scope={scope}" for scope in scopes or ())]
+    run_hook([*flags, f"--endpoint={endpoint or ''}"])

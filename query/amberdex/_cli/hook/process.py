@@ -13,7 +13,7 @@ from amberdex._cli.hook.event import read_event
 from amberdex._cli.hook.prompts import query_of
 from amberdex._cli.hook.recall import recall
 from amberdex._cli.hook.transcript import added_in
-from amberdex._cli.opening import open_here
+from amberdex._cli.opening import open_to_ask
 from amberdex._cli.output import note, show
 from amberdex._errors import AmberdexError, InvalidRequest, quoted
 
@@ -46,7 +46,8 @@ def run_hook(arguments: list[str]) -> NoReturn:
 
 def _answer(arguments: list[str]) -> None:
     parser = _Flags(add_help=False, allow_abbrev=False)
-    parser.add_argument("--index")
+    parser.add_argument("--index", action="append")
+    parser.add_argument("--endpoint")
     parser.add_argument("--scope", action="append", default=[])
     flags = parser.parse_args(arguments)
     event = read_event(sys.stdin.buffer)
@@ -54,7 +55,7 @@ def _answer(arguments: list[str]) -> None:
         return
     if event.cwd:
         os.chdir(event.cwd)
-    index = open_here(flags.index)
+    index = open_to_ask(flags.index, flags.endpoint)
     added = added_in(event.transcript) if event.transcript else set()
     warnings: list[str] = []
     show(recall(index, event.prompt, scopes=flags.scope, sessions=event.sessions, added=added, warn=warnings.extend))

@@ -1,0 +1,133 @@
+"""Asking `amberdex serve` or the function, in place of reading an index. The key decides what is visible."""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
+from urllib.parse import urlsplit
+
+from amberdex import _results as results
+from amberdex._errors import AccessDenied, AmberdexError, InvalidRequest, NotFound, UnusableIndex, quoted
+from amberdex._index import Index, Result
+from amberdex._request import OPERATIONS, validate
+from amberdex._search.passage import WANTS_PASSAGES, HitInLines, Passage
+from amberdex._store.origins import _connection_pool, is_loopback
+
+# A function may have to start first.
+_TIMEOUT_SECONDS = 30
+_MOST_BYTES = 8 << 20
+_MESSAGE_CHARS = 2000
+_RESULTS: dict[str, type] = {
+    "search": results.Response,
+    "get": results.Document,
+    "pack": results.Pack,
+    "status": results.Status,
+    "sessions": results.Sessions,
+    "related": results.Related,
+}
+_LISTS: dict[type, dict[str, type]] = {
+    results.Response: {"hits": results.Hit},
+    results.Document: {"before": results.Document, "after": results.Document},
+    results.Pack: {"entries": results.PackEntry},
+    results.Status: {"by_scope": results.ScopeCounts},
+    results.Sessions: {"sessions": results.Session},
+    results.Related: {"entries": results.RelatedEntry},
+}
+_ERRORS: dict[int, type[AmberdexError]] = {400: InvalidRequest, 403: AccessDenied, 404: NotFound, 413: InvalidRequest}
+
+
+class Endpoint(Index):
+    def __init__(self, url: str) -> None:
+        self._url = _checked(url)
+        self._key = os.environ.get("AMBERDEX_KEY", "").strip()
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise InvalidRequest("AMBERDEX_KEY has characters that no key has. Set it to the token of `amberdex key`.")
+        self._connections = _connection_pool(self._url)
+
+    def _call(self, operation: str, given: Mapping[str, object]) -> Result:
+        validate(operation, given)
+        # Defaults are left out, since an earlier release's server would refuse a parameter that it does not know.
+        known = OPERATIONS[operation]
+        sent = {name: value for name, value in given.items() if value not in (None, [], known[name].default)}
+        status, body = self._exchange(operation, sent)
+        try:
+            content = json.loads(body)
+            if status != 200:
+                raise self._error(status, str(content["error"]["message"])[:_MESSAGE_CHARS])
+            result: Result = _rebuilt(_RESULTS[operation], content)
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            raise UnusableIndex(
+                f"{self._url} gave HTTP {status}, and no answer of amberdex. "
+                "Give the URL of `amberdex serve` or of the function."
+            ) from None
+        if isinstance(result, results.Response) and WANTS_PASSAGES.get():
+            result.hits = list(map(_with_its_snippet_as_passage, result.hits))
+        return result
+
+    def _exchange(self, operation: str, sent: dict[str, object]) -> tuple[int, bytes]:
+        from urllib3.exceptions import HTTPError
+
+        headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
+        if operation == "status":  # which takes no body
+            pairs = [(name, str(item)) for name, value in sent.items() for item in _as_list(value)]
+            method, content = "GET", dict[str, Any](fields=pairs)
+        else:
+            headers["Content-Type"] = "application/json"
+            method, content = "POST", dict[str, Any](body=json.dumps(sent).encode())
+        try:
+            # A redirect is not followed, since the key would go with it.
+            response = self._connections.request(
+                method,
+                f"{self._url}/{operation}",
+                headers={**self._connections.headers, **headers},
+                redirect=False,
+                timeout=_TIMEOUT_SECONDS,
+                preload_content=False,
+                **content,
+            )
+            return response.status, response.read(_MOST_BYTES)
+        except (HTTPError, OSError) as error:
+            cause = type(getattr(error, "reason", None) or error).__name__
+            raise UnusableIndex(f"{self._url} does not answer ({cause}). Check the URL and the network.") from None
+
+    def _error(self, status: int, message: str) -> AmberdexError:
+        if status == 401:
+            problem = "does not know the key in AMBERDEX_KEY" if self._key else "needs a key"
+            return AccessDenied(f"{self._url} {problem}. Set AMBERDEX_KEY to a token that its operator gives you.")
+        return _ERRORS.get(status, UnusableIndex)(message)
+
+
+def _checked(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        is_safe = (parts.scheme == "https" and parts.hostname) or (
+            parts.scheme == "http" and is_loopback(parts.hostname)
+        )
+        is_plain = not (parts.username or parts.query or parts.fragment) and parts.port != 0
+    except ValueError:
+        is_safe = is_plain = False
+    if not (is_safe and is_plain):
+        shown = quoted(url.partition("?")[0].rpartition("@")[2])
+        raise InvalidRequest(
+            f"{shown} is no endpoint. Give https://HOST, or http:// on this machine, and nothing more."
+        )
+    return url.rstrip("/")
+
+
+def _as_list(value: object) -> list[object]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _rebuilt(kind: Any, content: dict[str, Any]) -> Any:
+    """A later release's further fields are passed over."""
+    values = {field.name: content[field.name] for field in fields(kind) if field.name in content}
+    for name, item in _LISTS.get(kind, {}).items():
+        values[name] = [_rebuilt(item, each) for each in values[name]]
+    return kind(**values)
+
+
+def _with_its_snippet_as_passage(hit: results.Hit) -> results.Hit:
+    whole = HitInLines(**{field.name: getattr(hit, field.name) for field in fields(hit)})
+    whole.passage = Passage(hit.snippet.split("\n"), 1, 0, 0, False, None)
+    return whole

@@ -1,0 +1,131 @@
+"""The builds of several indexes as one snapshot. Above it, nothing can tell that there are several."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from amberdex._errors import NO_MODEL, UnusableIndex
+from amberdex._format.guide import Blob
+from amberdex._format.manifest import File, Manifest, ModelEntry, SegmentEntry
+from amberdex._store.cache import Cache
+from amberdex._store.local import Files, Item, LocalStore, Result
+from amberdex._store.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from amberdex._store.segment import Segment
+
+# A model's files and its measured cosines differ a little from machine to machine. Another model's differ by more.
+_CALIBRATION_SLACK = 0.02
+
+
+class JoinedSnapshot(Snapshot):
+    def __init__(
+        self, members: dict[int, Snapshot], left_out: dict[int, str], cache: Cache, previous: Snapshot | None = None
+    ) -> None:
+        """Both are keyed by an index's position in the caller's list. `left_out` says why."""
+        self.members = members
+        self._owners: dict[tuple[str, bool], list[tuple[Snapshot, SegmentEntry]]] = {}
+        for member in members.values():
+            for entry in member.manifest.segments:
+                self._owners.setdefault((entry.scope, entry.archived), []).append((member, entry))
+        manifests = {position + 1: member.manifest for position, member in members.items()}
+        _check_analyzers(manifests)
+        no_model = _why_no_model(manifests)
+        segments = [_added_up([entry for _, entry in owners]) for _, owners in sorted(self._owners.items())]
+        manifest = _joined(list(manifests.values()), segments, has_model=not no_model)
+        super().__init__(manifest, _JoinedFiles(list(members.values())), cache, previous)
+        self.left_out = left_out
+        self._why_no_model = no_model or NO_MODEL
+        self.analyzer_fault = next(filter(None, (member.analyzer_fault for member in members.values())), None)
+
+    def builds(self) -> list[Snapshot]:
+        return list(self.members.values())
+
+    def as_served(self, entry: SegmentEntry) -> SegmentEntry:
+        return self.segment(entry).entry if len(self._owners[entry.scope, entry.archived]) > 1 else entry
+
+    def open_segment(self, entry: SegmentEntry) -> "Segment":
+        from amberdex._store.shared_scope import as_one_segment
+
+        segments = [member.segment(own) for member, own in self._owners[entry.scope, entry.archived]]
+        return segments[0] if len(segments) == 1 else as_one_segment(entry, self.store, segments)
+
+
+class _JoinedFiles:
+    """Files are named by their content, so any index that has one will do, and a local one is best."""
+
+    def __init__(self, members: list[Snapshot]) -> None:
+        remote_first = sorted(members, key=lambda member: isinstance(member.store, LocalStore))
+        self._stores = {file.path: member.store for member in remote_first for file in member.manifest.files()}
+        self._slowest: Files = remote_first[0].store
+
+    def open(self, file: File) -> Blob:
+        return self._stores[file.path].open(file)
+
+    def each(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        return self._slowest.each(function, items)
+
+    def path(self, file: File) -> Path:
+        return self._stores[file.path].path(file)
+
+    def fault(self, file: File, *, thorough: bool) -> str | None:
+        return self._stores[file.path].fault(file, thorough=thorough)
+
+
+def _check_analyzers(manifests: dict[int, Manifest]) -> None:
+    if len({manifest.stemmer for manifest in manifests.values()}) > 1:
+        stemmers = ", ".join(f"index {number} has {manifest.stemmer}" for number, manifest in manifests.items())
+        raise UnusableIndex(
+            f"The indexes have different stemmers ({stemmers}), so their words do not compare. "
+            "Build them with one `stemmer`, or search them apart."
+        )
+
+
+def _why_no_model(manifests: dict[int, Manifest]) -> str | None:
+    models = [manifest.model for manifest in manifests.values()]
+    if not any(models):
+        return NO_MODEL
+    if not all(_is_the_same(models[0], model) for model in models):
+        names = (f"index {n} has {each.model.settings.name if each.model else 'none'}" for n, each in manifests.items())
+        return f"The indexes have different models ({', '.join(names)}). Build them with one --model."
+    if len({manifest.drafting.whitening.sha256 for manifest in manifests.values() if manifest.drafting}) > 1:
+        return "The indexes' drafts were made in different ways. Run `amberdex build` on all but one of them."
+    return None
+
+
+def _is_the_same(one: ModelEntry | None, other: ModelEntry | None) -> bool:
+    if not (one and other) or one.settings._replace(calibration=other.settings.calibration) != other.settings:
+        return False
+    cosines = zip(one.settings.calibration, other.settings.calibration, strict=True)
+    return all(abs(own - others) <= _CALIBRATION_SLACK for own, others in cosines)
+
+
+def _added_up(entries: list[SegmentEntry]) -> SegmentEntry:
+    """Its counts include what several indexes have, which only `as_served` can take off."""
+    if len(entries) == 1:
+        return entries[0]
+    return entries[0]._replace(
+        documents=sum(entry.documents for entry in entries),
+        chunks=sum(entry.chunks for entry in entries),
+        drafts=sum(entry.drafts for entry in entries),
+        files={},
+        parts=tuple(part for entry in entries for part in entry.stored),
+        order=(),
+    )
+
+
+def _joined(manifests: list[Manifest], segments: list[SegmentEntry], *, has_model: bool) -> Manifest:
+    synonyms = dict.fromkeys(tuple(group) for manifest in manifests for group in manifest.synonyms)
+    return Manifest(
+        version=min(manifest.version for manifest in manifests),
+        build_id=hashlib.sha256(" ".join(manifest.build_id for manifest in manifests).encode()).hexdigest()[:16],
+        stemmer=manifests[0].stemmer,
+        synonyms=list(map(list, synonyms)),
+        fingerprint=min(manifests, key=lambda manifest: manifest.version).fingerprint,
+        model=manifests[0].model if has_model else None,
+        reranker=next(filter(None, (manifest.reranker for manifest in manifests)), None),
+        drafting=next(filter(None, (manifest.drafting for manifest in manifests)), None),
+        segments=segments,
+        raw=b"",
+    )
