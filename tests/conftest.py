@@ -76,14 +76,20 @@ def example(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def first_release(tmp_path_factory):
-    """Runs the first release's command line, after some code of the caller's, and returns what it prints."""
+def first_release_files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("first-release")
-    archive = subprocess.run([program("git"), "-C", ROOT, "archive", FIRST_RELEASE, *SOURCE_ROOTS], capture_output=True)
+    command = [program("git"), "-C", ROOT, "archive", FIRST_RELEASE, *SOURCE_ROOTS, "tests/project"]
+    archive = subprocess.run(command, capture_output=True)
     if archive.returncode:
         pytest.skip(f"this clone lacks the commit {FIRST_RELEASE}")
     subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
-    path = {"PYTHONPATH": os.pathsep.join(str(folder / root) for root in SOURCE_ROOTS)}
+    return folder
+
+
+@pytest.fixture(scope="session")
+def first_release(first_release_files):
+    """Runs the first release's command line, after some code of the caller's, and returns what it prints."""
+    path = {"PYTHONPATH": os.pathsep.join(str(first_release_files / root) for root in SOURCE_ROOTS)}
 
     def run(*arguments, before=""):
         return python(f"{before}\nfrom amberdex_pipeline.cli import main\nmain()", *arguments, env=os.environ | path)

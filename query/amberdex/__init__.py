@@ -16,7 +16,7 @@ from amberdex._results import (
     Verification,
 )
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 
 __all__ = [
     "AccessDenied",

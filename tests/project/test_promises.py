@@ -39,6 +39,16 @@ def test_the_public_interface_is_the_pinned_one():
     assert [path.stem for path in Path(amberdex.__path__[0]).glob("[!_]*.py")] == ["aws_lambda"]
 
 
+def test_all_of_the_first_release_s_interface_is_still_there(first_release_files):
+    def names(interface):
+        groups = {key: value if isinstance(value, dict) else {"": value} for key, value in interface.items()}
+        return {(key, owner, name) for key, group in groups.items() for owner, own in group.items() for name in own}
+
+    pinned = Path(__file__).with_name("public_interface.json")
+    first = json.loads((first_release_files / pinned.relative_to(ROOT)).read_text())
+    assert names(first) < names(json.loads(pinned.read_text()))
+
+
 @pytest.mark.parametrize("version", sorted(int(path.name) for path in (ROOT / "artifacts/frozen").iterdir()))
 def test_a_frozen_index_opens_whole(version, tmp_path):
     frozen, model = ROOT / f"artifacts/frozen/{version}", fetch(DEFAULT)
@@ -55,15 +65,18 @@ def test_a_frozen_index_opens_whole(version, tmp_path):
         assert document.items() <= found.items()
     for search in expected["searches"]:
         response = index.search(**search["request"])
-        assert response.warnings == []
+        assert len(response.warnings) == bool(response.draft_vectors)
         for wanted, hit in zip(search["first"], response.hits[:1], strict=True):
             assert wanted.items() <= hit.to_dict().items()
+    for linked in expected.get("links", ()):
+        entries = index.related(linked["id"], scopes=["project:shop"]).entries
+        assert {(relation, id) for relation, id, _ in linked["entries"]} <= {(e.relation, e.id) for e in entries}
     assert len(load(frozen / "amberdex.toml").sources) == 4
 
     # The frozen sketch is too small for a search to use, so it is asked directly.
     snapshot = index._builds.current()
-    entry = next(segment for segment in snapshot.manifest.segments if "sketch" in segment.files)
-    exact, sketch = snapshot.segment(entry).vectors
+    entry = next(segment for segment in snapshot.manifest.stored if "sketch" in segment.files)
+    exact, sketch = snapshot.open_segment(entry).vectors
     for chunk, vector in enumerate(decode(exact.codes(np.arange(entry.chunks)))):
         assert list(sketch.nearest(vector, 1, None)) == [chunk]
 
