@@ -43,4 +43,4 @@ def touches(source):
     config = Config((Source(source),), "none")
     intake = Reading(config, source.parent, {}, Workers(1), Progress()).take_in(survey(config, source.parent / "index"))
     talks = (talk for file in intake.files for talk in file.conversations)
-    return [(request, path, marks is not None) for talk in talks for request, path, marks in talk.touches]
+    return [(request, path, marks is not None) for talk in talks for request, path, marks in talk.touches if path]

@@ -101,11 +101,11 @@ def test_files_and_failures_are_kept_and_output_only_with_tools(store, folder, t
         call("edit_file", status="error", relativeWorkspacePath="failed.py"),
         call("grep", path="src"),
         call("run_terminal_cmd", {"output": "Passed.", "exitCodeV2": 0}),
-        call("run_terminal_cmd", {"output": "KeyError: glaze", "exitCodeV2": 1}),
+        call("run_terminal_cmd", {"output": "KeyError: glaze", "exitCodeV2": 1}, command="pytest"),
     )
     chat(store, "a", "Mend it.", *calls, **at("/work/kiln"))
     assert touches(folder) == [("a:b0", "a.py", False), ("a:b0", "b.py", True)]
     refreshed(folder)
-    assert [document.text for document in documents(tmp_path)] == ["Mend it.", "KeyError: glaze"]
+    assert [document.text for document in documents(tmp_path)] == ["Mend it.", "$ pytest\nKeyError: glaze"]
     refreshed(folder, tools=True)
     assert "Its contents." in stored_text(tmp_path / "index")

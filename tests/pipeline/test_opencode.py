@@ -181,7 +181,7 @@ def test_files_and_failures_are_kept_and_output_only_with_tools(store, folder, t
     say(store, "a", 2, "assistant", *calls)
     assert touches(folder) == [("a:a_m1", "a.py", False), ("a:a_m1", "b.py", True), ("a:a_m1", "c.py", True)]
     refreshed(folder)
-    assert [each.text.split("\n")[-1] for each in documents(tmp_path)] == ["Mend it.", "KeyError: glaze"]
+    assert [each.text for each in documents(tmp_path)] == ["Mend it.", "$ pytest\nKeyError: glaze"]
     refreshed(folder, tools=True)
     assert len(documents(tmp_path)) == 6
     assert "Its contents." in stored_text(tmp_path / "index")

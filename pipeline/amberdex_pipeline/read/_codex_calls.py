@@ -60,7 +60,7 @@ def note_call(transcript: Transcript, item: Fields, number: int, line: int) -> I
 
 def _called(transcript: Transcript, item: Fields, call: str | None) -> None:
     given = item.get("arguments", "input", "action")
-    arguments = Fields(_json.parse(given) if isinstance(given, str) and given.startswith("{") else given)
+    arguments = _json.nested(given)
     script, folder = _script(arguments.get("cmd", "command")), arguments.string("workdir", "working_directory")
     patch = script if "apply_patch" in script else None
     if str(item.get("name")).endswith("apply_patch"):

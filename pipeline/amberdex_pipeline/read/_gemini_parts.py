@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from amberdex_pipeline.document import Document
 from amberdex_pipeline.read._transcript import Transcript, without_wrappers
 from amberdex_pipeline.read._values import Fields
 
@@ -39,23 +38,17 @@ def output_of(function_response: Fields) -> str:
     return response.string("output", "error") or spoken(response.get("content"))
 
 
-def outcome(
-    transcript: Transcript, call: Fields, status: str | None, output: str, key: str, line: int
-) -> Iterator[Document]:
-    """Notes the file of a call that succeeded, or gives the error of a command that failed."""
+def note_call(transcript: Transcript, id: str | None, call: Fields) -> None:
     name, arguments = call.string("name"), call.child("args")
     path = arguments.string("file_path", "absolute_path", "path")
-    if name == _SHELL:
-        yield from transcript.failure(key, _error(output, status), line)
-    elif status != "success":
-        return
-    elif name == "read_file":
-        transcript.read_file(path)
-    elif name in ("write_file", "replace", "edit"):
-        transcript.edited_file(path, arguments.get("content", "new_string"), arguments.get("old_string"))
+    with transcript.call(id, arguments.string("command") if name == _SHELL else None):
+        if name == "read_file":
+            transcript.read_file(path)
+        elif name in ("write_file", "replace", "edit"):
+            transcript.edited_file(path, arguments.get("content", "new_string"), arguments.get("old_string"))
 
 
-def _error(output: str, status: str | None) -> str:
+def error_in(output: str, status: str | None) -> str:
     """A command that exits with an error may still be a call that succeeded. Empty if it did not fail."""
     if not (codes := list(_EXIT_CODE.finditer(output))):
         return output if status == "error" else ""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from amberdex_pipeline import limits
-from amberdex_pipeline.read._values import is_deeper, with_repeats
+from amberdex_pipeline.read._values import Fields, is_deeper, with_repeats
 
 _DECODER = json.JSONDecoder(strict=False)
 _CAREFUL_DECODER = json.JSONDecoder(strict=False, object_pairs_hook=with_repeats)
@@ -41,6 +41,11 @@ def parse(text: str) -> Any:
         return _too_deep() if _is_too_deep(text, value) else value
     except (ValueError, RecursionError) as error:
         return _why(error)
+
+
+def nested(value: object) -> Fields:
+    """A tool's arguments or result: an object, JSON inside a string, or plain text, which has no fields."""
+    return Fields(parse(value) if isinstance(value, str) and value.lstrip().startswith("{") else value)
 
 
 def laid_out_values(text: str) -> Iterator[tuple[int, Any]]:

@@ -17,17 +17,16 @@ class StoredChat(Transcript):
     def message(
         self, key: object, role: str, text: str, line: int = 0, replayed_as: object = None
     ) -> Iterator[Document]:
+        return super().message(key, role, text, line, self._original(key, replayed_as))
+
+    def failure(
+        self, key: object, output: str, line: int = 0, command: str = "", replayed_as: object = None
+    ) -> Iterator[Document]:
+        return super().failure(key, output, line, command, self._original(key, replayed_as))
+
+    def _original(self, key: object, replayed_as: object) -> object:
         """Without `replayed_as`, no message of another conversation counts as a copy of this one."""
-        original = replayed_as if replayed_as and replayed_as != key else (self.conversation.session, key)
-        return map(_without_line, super().message(key, role, text, line, original))
-
-    def failed_command(self, key: str, output: str) -> Iterator[Document]:
-        return map(_without_line, self.failure(key, output, 0))
-
-
-def _without_line(document: Document) -> Document:
-    document.line = None
-    return document
+        return replayed_as if replayed_as and replayed_as != key else (self.conversation.session, key)
 
 
 def whole(session: str, title: str | None, directory: str | None = None) -> Conversation:

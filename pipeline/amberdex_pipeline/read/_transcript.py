@@ -128,7 +128,7 @@ class Transcript:
             "message",
             archived=self.archived,
             path=self.file.relative,
-            line=line,
+            line=line or None,
             updated_at=self.bookmark.time,
             session=session,
             role=role,
@@ -157,7 +157,7 @@ class Transcript:
         return command
 
     def read_file(self, path: object) -> None:
-        """For a call that did not fail. The path may be absolute, or relative to where the agent started."""
+        """The path may be absolute, or relative to where the agent started."""
         if isinstance(path, str):
             self._touch(path, None)
 
@@ -176,9 +176,7 @@ class Transcript:
             request = (self.subagent and self.bookmark.subagent_request) or self.bookmark.request
             self.conversation.touches.append((request, _without_secrets(path), marks))
 
-    def failure(
-        self, key: object, output: str, line: int, command: str = "", replayed_as: object = None
-    ) -> Iterator[Document]:
+    def failure(self, key: object, output: str, line: int, command: str, replayed_as: object) -> Iterator[Document]:
         """A failed command's error, which is kept even where tools' output is not. It counts as no message."""
         source, seen = self.file.source, self.bookmark.errors
         if source.tools or not source.errors or not self.bookmark.messages or len(seen) > limits.ERRORS_A_CONVERSATION:
@@ -190,7 +188,7 @@ class Transcript:
             self.file.report.warn(f"only its first {limits.ERRORS_A_CONVERSATION} errors are kept.", self.file.relative)
             return
         text = f"$ {short_command(command)}\n{error}" if command else error
-        yield self._document(key, "tool", text, line, replayed_as or key)
+        yield self._document(key, "tool", text, line, replayed_as)
 
     def unknown(self, line_type: object, content: Fields) -> None:
         """Agents add types of bookkeeping all the time. Only one that holds someone's words is a loss."""

@@ -28,7 +28,7 @@ _EVENTS = (
     "abort",
 )
 _WRAPPER = re.compile(r"<(skill-context|system_notification|system_reminder|current_datetime)(?: [^<>]{0,200})?>")
-_SHELLS = ("bash", "powershell", "read_bash", "read_powershell")
+_SHELLS = ("bash", "powershell")
 _EXIT = re.compile(r"<[^<>\n]{0,100}with exit code (-?\d{1,10})>\Z")
 
 
@@ -39,7 +39,6 @@ def detects(file: SourceFile) -> bool:
 def read(file: SourceFile) -> Iterator[Document]:
     transcript, workspace = Transcript(file), _workspace(file)
     conversation = transcript.conversation
-    running: dict[str | None, Fields] = {}
     for number, (line, entry) in transcript.numbered(file.objects()):
         event, data = (entry.string("type") or "").lower(), entry.child("data")
         if event in _STARTS:
@@ -56,13 +55,13 @@ def read(file: SourceFile) -> Iterator[Document]:
             original = (entry.string("id") or (conversation.session, number), entry.get("timestamp"))
             yield from transcript.message(key, _SPOKEN.get(event, "tool"), _text(event, data, file), line, original)
             if event == "tool.execution_start":
-                running[data.string("toolCallId")] = data
-            elif event == "tool.execution_complete" and (call := running.pop(data.string("toolCallId"), None)):
-                yield from _outcome(transcript, call, data, key, line)
+                _note_call(transcript, data)
+            elif event == "tool.execution_complete":
+                command, error = _note_result(transcript, data)
+                yield from transcript.failure(key, error, line, command, original)
         elif event == "session.title_changed":
             conversation.title = data.string("title")
     conversation.title = workspace.string("name", "summary") or conversation.title
-    transcript.bookmark.is_usable = not running  # a result means nothing without its call
     transcript.finish(has_known_lines=bool(conversation.session))
 
 
@@ -103,23 +102,26 @@ def _output(result: Fields) -> str:
     return result.child("result").string("content") or result.child("error").string("message") or ""
 
 
-def _outcome(transcript: Transcript, call: Fields, result: Fields, key: str, line: int) -> Iterator[Document]:
-    name, given, has_failed = call.string("toolName"), call.get("arguments"), result.get("success") is False
-    arguments = Fields(_json.parse(given) if isinstance(given, str) else given)
+def _note_call(transcript: Transcript, call: Fields) -> None:
+    name, given = call.string("toolName"), call.get("arguments")
+    arguments = _json.nested(given)
     if name == "str_replace_editor":  # once the only tool for files
         name = arguments.string("command")
-    if name in _SHELLS:
-        output = _output(result)
-        ending = _EXIT.search(output)
-        if ending and int(ending[1]):  # the call itself succeeds
-            yield from transcript.failure(key, output[: ending.start()], line)
-        elif has_failed and result.child("error").get("code") not in ("denied", "rejected"):
-            yield from transcript.failure(key, output, line)
-    elif has_failed:
-        return
-    elif name == "view":
-        transcript.read_file(arguments.get("path"))
-    elif name in ("create", "edit", "str_replace", "insert"):
-        transcript.edited_file(arguments.get("path"), arguments.get("file_text", "new_str"), arguments.get("old_str"))
-    elif name == "apply_patch":
-        transcript.patched(arguments.get("input", "patch") or given)
+    path = arguments.get("path")
+    with transcript.call(call.string("toolCallId"), arguments.string("command") if name in _SHELLS else None):
+        if name == "view":
+            transcript.read_file(path)
+        elif name in ("create", "edit", "str_replace", "insert"):
+            transcript.edited_file(path, arguments.get("file_text", "new_str"), arguments.get("old_str"))
+        elif name == "apply_patch":
+            transcript.patched(arguments.get("input", "patch") or given)
+
+
+def _note_result(transcript: Transcript, result: Fields) -> tuple[str, str]:
+    """The command and, if it failed, its output. One that ran in the background ends in a call without a command."""
+    failed, output = result.get("success") is False, _output(result)
+    command = transcript.answered(result.string("toolCallId"), failed=failed)
+    if (ending := _EXIT.search(output)) and int(ending[1]):  # the call itself succeeds
+        return command, output[: ending.start()]
+    has_run = command and result.child("error").get("code") not in ("denied", "rejected")
+    return command, output if failed and has_run else ""

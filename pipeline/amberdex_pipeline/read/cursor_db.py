@@ -121,8 +121,8 @@ def _bubble(chat: StoredChat, id: str, bubble: Fields) -> Iterator[Document]:
 
 
 def _call(chat: StoredChat, key: str, name: str, call: Fields, time: object) -> Iterator[Document]:
-    given = _nested(call.get("rawArgs"))
-    arguments, result = Fields(given.raw | _nested(call.get("params")).raw), _nested(call.get("result"))
+    given = _json.nested(call.get("rawArgs"))
+    arguments, result = Fields(given.raw | _json.nested(call.get("params")).raw), _json.nested(call.get("result"))
     if chat.file.source.tools:
         output = tool_call("", result.raw) if result.raw else call.string("result") or ""
         text = f"{tool_call(name, given.raw or arguments.raw)}\n{output.strip()}"
@@ -130,23 +130,16 @@ def _call(chat: StoredChat, key: str, name: str, call: Fields, time: object) -> 
     tool = name.lower().removesuffix("_v2")
     path = arguments.get("targetFile", "relativeWorkspacePath", "filePath", "path", "targetNotebook")
     states = (call.get("status"), call.get("userDecision"), call.child("additionalData").get("status"))
-    if is_true(result.get("rejected")) or "rejected" in states or "cancelled" in states:
-        return
-    if tool in _SHELLS:
-        if result.get("exitCodeV2", "exitCode") or "error" in states:
-            yield from chat.failed_command(key, result.string("output") or "")
-    elif call.get("status") != "completed" or "error" in states:
-        return
-    elif tool in _READS:
-        chat.read_file(path)
-    elif tool in _EDITS:
-        for edit in arguments.children("edits") or [arguments]:
-            written = edit.get("newString", "contents", "codeEdit", "streamingContent")
-            chat.edited_file(path, written, edit.get("oldString"))
-    elif tool == "apply_patch":
-        chat.patched(arguments.get("patch") or call.get("rawArgs"))
-
-
-def _nested(value: object) -> Fields:
-    """Arguments and results are mostly JSON inside a string, and sometimes plain text."""
-    return Fields(_json.parse(value) if isinstance(value, str) else value)
+    with chat.call(key, arguments.string("command") if tool in _SHELLS else None):
+        if tool in _READS:
+            chat.read_file(path)
+        elif tool in _EDITS:
+            for edit in arguments.children("edits") or [arguments]:
+                written = edit.get("newString", "contents", "codeEdit", "streamingContent")
+                chat.edited_file(path, written, edit.get("oldString"))
+        elif tool == "apply_patch":
+            chat.patched(arguments.get("patch") or call.get("rawArgs"))
+    is_refused = is_true(result.get("rejected")) or "rejected" in states or "cancelled" in states
+    command = chat.answered(key, failed=is_refused or "error" in states or call.get("status") != "completed")
+    if command and not is_refused and (result.get("exitCodeV2", "exitCode") or "error" in states):
+        yield from chat.failure(key, result.string("output") or "", command=command, replayed_as=time)

@@ -10,7 +10,7 @@ from pathlib import Path
 from amberdex_pipeline.discover.directories import hashed, holders
 from amberdex_pipeline.document import Document
 from amberdex_pipeline.read._file import SourceFile, Unreadable
-from amberdex_pipeline.read._gemini_parts import outcome, output_of, spoken, typed
+from amberdex_pipeline.read._gemini_parts import error_in, note_call, output_of, spoken, typed
 from amberdex_pipeline.read._transcript import Transcript, tool_call
 from amberdex_pipeline.read._values import Fields
 
@@ -200,7 +200,10 @@ def _documents(transcript: Transcript, key: str, line: int, message: Fields) -> 
         if transcript.file.source.tools:
             text = f"{tool_call(call.get('name'), call.get('args'))}\n{output}"
             yield from transcript.message(call_key, "tool", text, line, (original, number))
-        yield from outcome(transcript, call, call.string("status"), output, call_key, line)
+        status = call.string("status")
+        note_call(transcript, call_key, call)
+        if command := transcript.answered(call_key, failed=status != "success"):
+            yield from transcript.failure(call_key, error_in(output, status), line, command, original)
 
 
 def _results(call: Fields) -> list[Fields]:

@@ -184,17 +184,16 @@ def _call(chat: StoredChat, key: str, call: Fields, time: object) -> Iterator[Do
     output = "\n".join(texts(state.get("output", "content"))) or error or ""
     if chat.file.source.tools:
         yield from chat.message(key, "tool", f"{tool_call(name, arguments.raw)}\n{output}", replayed_as=time)
-    if status != "completed":  # a command that ran has completed, whatever its exit status
-        return
     path = arguments.get("filePath", "path")
-    if name == "read":
-        chat.read_file(path)
-    elif name == "write":
-        chat.edited_file(path, arguments.get("content"))
-    elif name in ("edit", "multiedit"):
-        for edit in arguments.children("edits") or [arguments]:
-            chat.edited_file(path, edit.get("newString"), edit.get("oldString"))
-    elif name in ("patch", "apply_patch"):
-        chat.patched(arguments.get("patchText"))
-    elif name in _SHELLS and state.child("metadata").get("exit"):
-        yield from chat.failed_command(key, output)
+    with chat.call(key, arguments.string("command") if name in _SHELLS else None):
+        if name == "read":
+            chat.read_file(path)
+        elif name in ("write", "edit", "multiedit"):
+            for edit in arguments.children("edits") or [arguments]:
+                chat.edited_file(path, edit.get("newString", "content"), edit.get("oldString"))
+        elif name in ("patch", "apply_patch"):
+            chat.patched(arguments.get("patchText"))
+    command = chat.answered(key, failed=status != "completed")
+    # A command that ran has completed, whatever its exit status.
+    if command and status == "completed" and state.child("metadata").get("exit"):
+        yield from chat.failure(key, output, command=command, replayed_as=time)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from amberdex_pipeline.document import Document
 from amberdex_pipeline.read._file import SourceFile
-from amberdex_pipeline.read._gemini_parts import outcome, output_of, spoken, typed
+from amberdex_pipeline.read._gemini_parts import error_in, note_call, output_of, spoken, typed
 from amberdex_pipeline.read._transcript import Transcript, tool_call
 from amberdex_pipeline.read._values import Fields
 
@@ -22,7 +22,6 @@ def detects(file: SourceFile) -> bool:
 
 def read(file: SourceFile) -> Iterator[Document]:
     transcript = Transcript(file)
-    running: dict[str | None, Fields] = {}
     has_known_lines = False
     for number, (line, entry) in transcript.numbered(file.objects()):
         entry_type = (entry.string("type") or "").lower()
@@ -46,8 +45,7 @@ def read(file: SourceFile) -> Iterator[Document]:
             yield from transcript.message(key, entry_type, text, line, original)
         if file.source.tools:
             yield from transcript.message(f"{key}:tool", "tool", "\n".join(_tool_texts(entry)), line, original)
-        yield from _follow_calls(transcript, entry, running, key, line)
-    transcript.bookmark.is_usable = not running  # a result means nothing without its call
+        yield from _follow_calls(transcript, entry, key, line, original)
     transcript.finish(has_known_lines=has_known_lines)
 
 
@@ -76,16 +74,16 @@ def _tool_texts(entry: Fields) -> Iterator[str]:
             yield output_of(part.child("functionResponse"))
 
 
-def _follow_calls(
-    transcript: Transcript, entry: Fields, running: dict[str | None, Fields], key: str, line: int
-) -> Iterator[Document]:
+def _follow_calls(transcript: Transcript, entry: Fields, key: str, line: int, original: object) -> Iterator[Document]:
     for number, part in enumerate(entry.child("message").children("parts")):
         call, result = part.child("functionCall"), part.child("functionResponse")
         if call.raw:
-            running[call.string("id", "name")] = call
+            note_call(transcript, call.string("id", "name"), call)
         elif result.raw:
-            id = result.string("id")
-            call = running.pop(id if id in running else result.string("name"), call)
+            # A call without an id is given one only in its result.
+            id = result.string("id") if result.string("id") in transcript.bookmark.calls else result.string("name")
             plain_status = "error" if result.child("response").get("error") else "success"
             status = entry.child("toolCallResult").string("status") or plain_status
-            yield from outcome(transcript, call, status, output_of(result), f"{key}:tool{number or ''}", line)
+            if command := transcript.answered(id, failed=status != "success"):
+                error = error_in(output_of(result), status)
+                yield from transcript.failure(f"{key}:tool{number or ''}", error, line, command, original)
