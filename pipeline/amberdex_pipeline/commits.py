@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,11 +17,13 @@ from amberdex_pipeline.discover.git import GitFailure
 from amberdex_pipeline.discover.logs import Log
 from amberdex_pipeline.discover.patterns import SourcePatterns, as_folder
 from amberdex_pipeline.document import Document
+from amberdex_pipeline.progress import Progress
 from amberdex_pipeline.read import _git_log
 from amberdex_pipeline.read._file import SourceFile
 from amberdex_pipeline.read._written import written_marks
-from amberdex_pipeline.remembered_files import freeze
+from amberdex_pipeline.remembered_files import RememberedFiles, freeze
 from amberdex_pipeline.report import Report
+from amberdex_pipeline.workers import Workers
 
 COMMITS_A_BATCH = 200
 _LAST_SECOND = 253_402_300_799  # of the year 9999
@@ -41,7 +44,39 @@ class CommitBatch(NamedTuple):
     redact: bool
 
 
-def listed_commits(log: Log, report: Report) -> list[Decision]:
+@dataclass
+class CommitReading:
+    remembered: RememberedFiles
+    scratch: Path
+    workers: Workers
+    progress: Progress
+    redact: bool
+
+    def of(self, log: Log, number: int, report: Report) -> list[ReadFile]:
+        """Newest first. Only those that are not remembered are read."""
+        listed = _listed_commits(log, report)
+        recalled = [file if is_unchanged else None for file, is_unchanged in map(self.remembered.recall, listed)]
+        new = [decision for decision, file in zip(listed, recalled, strict=True) if not file]
+        report.read += len(new)
+        if len(new) > 2 * COMMITS_A_BATCH:
+            self.workers.start()
+        batches = (
+            CommitBatch(log, new[n : n + COMMITS_A_BATCH], self.scratch / f"commits-{number}-{n}", self.redact)
+            for n in range(0, len(new), COMMITS_A_BATCH)
+        )
+        read: list[ReadFile] = []
+        with self.progress.counting("Reading", len(new), "commits") as advance:
+            for batch in self.workers.map(read_commits, batches):
+                read += batch
+                advance(len(batch))
+        fresh = iter(read)
+        commits = [file or next(fresh) for file in recalled]
+        for commit, decision in zip(commits, listed, strict=True):
+            commit.decision = decision  # not the copy that came back from a worker
+        return commits
+
+
+def _listed_commits(log: Log, report: Report) -> list[Decision]:
     """Newest first."""
     source = log.source
     try:

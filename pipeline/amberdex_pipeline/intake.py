@@ -7,22 +7,19 @@ from itertools import chain
 from pathlib import Path
 
 import amberdex
-from amberdex._errors import choices
 from amberdex_pipeline.clean.commit_files import link_commits
 from amberdex_pipeline.clean.copies import drop_copies
-from amberdex_pipeline.clean.fields import clean_scope
 from amberdex_pipeline.clean.locations import locate_files
+from amberdex_pipeline.clean.scopes import assign_scopes, final_scope
 from amberdex_pipeline.clean.settle import SegmentKey, settle
-from amberdex_pipeline.clean.spool import Entry, Links, ReadFile
-from amberdex_pipeline.clean.touches import link_requests, requests_of, touched_files
-from amberdex_pipeline.commits import COMMITS_A_BATCH, CommitBatch, listed_commits, read_commits
+from amberdex_pipeline.clean.spool import Entry, ReadFile
+from amberdex_pipeline.clean.touches import link_requests, requests_in
+from amberdex_pipeline.commits import CommitReading
 from amberdex_pipeline.config import Config, Source
 from amberdex_pipeline.discover.decision import IGNORED_BY_GIT, Decision, Outcome
-from amberdex_pipeline.discover.logs import Log
 from amberdex_pipeline.discover.projects import Projects
 from amberdex_pipeline.discover.repositories import Location
 from amberdex_pipeline.discover.survey import Survey
-from amberdex_pipeline.document import Conversation, Workplace
 from amberdex_pipeline.progress import Progress
 from amberdex_pipeline.reading import Batch, read_batch
 from amberdex_pipeline.remembered_files import RememberedFiles
@@ -64,7 +61,8 @@ class Reading:
             _report_left_out(decision, report)
         files = self._files(survey.wanted, report)
         places = locate_files(files)
-        logs = [(log.checkout, self._commits(log, number, report)) for number, log in enumerate(survey.logs)]
+        commit_reading = CommitReading(self.remembered, self._scratch, self._workers, self._progress, config.redact)
+        logs = [(log.checkout, commit_reading.of(log, number, report)) for number, log in enumerate(survey.logs)]
         files += [commit for _, commits in logs for commit in commits]
         for file in files:
             report.absorb(file.report)
@@ -73,38 +71,16 @@ class Reading:
         drop_copies(files, report)
         workplaces = [conversation.workplace for file in files for conversation in file.conversations]
         projects = Projects(survey.sources, workplaces, self.directories, report)
-        _assign_scopes(files, projects, config, report)
+        assign_scopes(files, projects, config, report)
         projects.warn_of_collisions()
         every_source = [source for group in survey.sources.at.values() for source in group]
         _warn_of_empty_sources(every_source, yielding, report)
-        scopes = {source: _final_scope(projects.of_source(source), projects, config) for source in every_source}
+        scopes = {source: final_scope(projects.of_source(source), projects, config) for source in every_source}
         link_commits(logs, places, report)
-        requests = _requests(files, projects)
+        requests = requests_in(files, projects)
         segments = settle(files, report)
         link_requests(requests, chain.from_iterable(segments.values()), report)
         return Intake(files, segments, scopes, report)
-
-    def _commits(self, log: Log, number: int, report: Report) -> list[ReadFile]:
-        listed = listed_commits(log, report)
-        recalled = [file if is_unchanged else None for file, is_unchanged in map(self.remembered.recall, listed)]
-        new = [decision for decision, file in zip(listed, recalled, strict=True) if not file]
-        report.read += len(new)
-        if len(new) > 2 * COMMITS_A_BATCH:
-            self._workers.start()
-        batches = (
-            CommitBatch(log, new[n : n + COMMITS_A_BATCH], self._scratch / f"commits-{number}-{n}", self._config.redact)
-            for n in range(0, len(new), COMMITS_A_BATCH)
-        )
-        read: list[ReadFile] = []
-        with self._progress.counting("Reading", len(new), "commits") as advance:
-            for batch in self._workers.map(read_commits, batches):
-                read += batch
-                advance(len(batch))
-        fresh = iter(read)
-        commits = [file or next(fresh) for file in recalled]
-        for commit, decision in zip(commits, listed, strict=True):
-            commit.decision = decision  # not the copy that came back from a worker
-        return commits
 
     def _files(self, wanted: list[Decision], report: Report) -> list[ReadFile]:
         recalled = [self.remembered.recall(decision) for decision in wanted]
@@ -172,58 +148,6 @@ def _is_empty_folder(path: Path) -> bool:
             return next(entries, None) is None
     except OSError:
         return False
-
-
-def _assign_scopes(files: list[ReadFile], projects: Projects, config: Config, report: Report) -> None:
-    """A document's own scope comes first, then that of where its agent worked, then its source's."""
-    sessions = _sessions(files)
-    of_source: dict[Source, str] = {}
-    strays: dict[Source, set[str]] = {}
-    for file in files:
-        source, defaults = file.decision.source, {}
-        for talk in dict.fromkeys(entry.conversation for entry in file.entries if not entry.scope):
-            default = projects.of_workplace(_workplace(talk, sessions))
-            if not default:
-                default = of_source[source] = of_source.get(source) or projects.of_source(source)
-            default = defaults[talk] = _final_scope(default, projects, config)
-            if source.scope and not source.project and talk.session and default != projects.renamed(source.scope):
-                strays.setdefault(source, set()).add(default)
-        for entry in file.entries:
-            entry.scope = projects.renamed(entry.scope) if entry.scope else defaults[entry.conversation]
-    for source, scopes in strays.items():
-        named = choices(sorted(scopes), 5)
-        report.warn(
-            f"Transcripts in {source.path} take their scope from their working directory ({named}), "
-            f"not {source.scope}. To change that, map the directory under [scopes] in amberdex.toml."
-        )
-
-
-def _requests(files: list[ReadFile], projects: Projects) -> list[tuple[Entry, Links]]:
-    sessions, requests = _sessions(files), []
-    for file in files:
-        messages: dict[Conversation, list[Entry]] = {}
-        for entry in (entry for entry in file.entries if entry.conversation.touches):
-            messages.setdefault(entry.conversation, []).append(entry)
-        for talk, entries in messages.items():
-            roots, own = projects.checkouts_of(_workplace(talk, sessions)), projects.checkouts_of(talk.workplace)
-            if not set(own).isdisjoint(roots):  # a sub-agent may have a worktree of its own
-                roots += own
-            requests += requests_of(entries, touched_files(talk, roots))
-    return requests
-
-
-def _sessions(files: list[ReadFile]) -> dict[str, Conversation]:
-    return {talk.session: talk for file in reversed(files) for talk in file.conversations if not talk.delegated}
-
-
-def _workplace(talk: Conversation, sessions: dict[str, Conversation]) -> Workplace:
-    """A sub-agent works for the project of the session that started it, wherever it was sent."""
-    parent = sessions.get(talk.parent or talk.session) if talk.delegated else None
-    return parent.workplace if parent and parent.workplace.directory else talk.workplace
-
-
-def _final_scope(scope: str, projects: Projects, config: Config) -> str:
-    return clean_scope(projects.renamed(scope), redacting=config.redact)
 
 
 def _warn_of_empty_sources(sources: list[Source], yielding: set[Source], report: Report) -> None:

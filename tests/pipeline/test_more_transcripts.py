@@ -149,7 +149,7 @@ def test_visible_text_and_errors_are_indexed_in_the_projects_scope(build, tmp_pa
     report = build({name: SESSIONS[name]} | BESIDE)
     assert not report.skipped and not report.warnings
     index = amberdex.open(tmp_path / "index")
-    errors = [] if name == CURSOR else [("tool", "no rule for glaze")]
+    errors = [] if name == CURSOR else [("tool", "$ make\nno rule for glaze")]
     expected = [("assistant", "No gas."), *errors, ("user", "Why cold?")]
     assert sorted((document.role, document.text) for document in everything(index)) == expected
     hit = index.search("gas").hits[0]
@@ -161,7 +161,7 @@ def test_visible_text_and_errors_are_indexed_in_the_projects_scope(build, tmp_pa
 @pytest.mark.parametrize("name", SESSIONS)
 def test_files_of_calls_that_did_not_fail_belong_to_the_request(read, name, tools):
     file, documents = read(name, SESSIONS[name], tools=tools)
-    touches = [(touch.request, touch.path, bool(touch.marks)) for touch in file.conversation.touches]
+    touches = [(request, path, bool(marks)) for request, path, marks in file.conversation.touches if path]
     assert touches == [(documents[0].id, "/src/kiln/a.py", False), (documents[0].id, "b.py", True)]
     assert len({document.id for document in documents}) == len(documents)
     of_tools = "\n".join(document.text for document in documents if document.role == "tool")
@@ -187,10 +187,14 @@ def test_a_growing_transcript_refreshes_to_a_clean_build_and_outlives_its_deleti
 
 
 @pytest.mark.parametrize("name", [QWEN, EVENTS])
-def test_reading_goes_on_from_a_bookmark_unless_a_call_is_still_running(read, name):
-    lines = SESSIONS[name]
-    call = next(number for number, line in enumerate(lines, 1) if "a.py" in str(line))
-    assert [read(name, lines[:count])[0].bookmark.is_usable for count in (call, call + 1)] == [False, True]
+def test_a_result_finds_its_call_across_a_refresh(tmp_path, name):
+    source, lines = tmp_path / "src", SESSIONS[name]
+    calls = [number for number, line in enumerate(lines, 1) if "refused.py" in str(line) or "'make'" in str(line)]
+    for count in (*calls, len(lines)):
+        refresh(Config((Source(write(source, {name: lines[:count]})),), "none"), tmp_path / "live", Options())
+    index = amberdex.open(tmp_path / "live")
+    assert [session.files for session in index.sessions().sessions] == [["b.py"]]
+    assert "$ make\nno rule for glaze" in texts(everything(index))
 
 
 steps = st.tuples(st.sampled_from(["say", "say", "rewind", "set"]), st.lists(st.sampled_from("abcde"), min_size=1))
@@ -273,7 +277,7 @@ def test_geminis_project_is_found_by_any_trace_and_never_guessed(build, tmp_path
     assert scopes == {"registered": "loom", "hashed": "mill", "called": "forge", "known": "forge", "unknown": own}
     assert len(report.warnings) == 1 and own in report.warnings[0]
     report = build({}, rules={"include": ("*.jsonl",)}, scopes={f"project:{own}": "project:lost"})
-    assert "could be of" not in str(report.warnings)
+    assert "only as a hash" not in str(report.warnings)
     assert ("unknown", "project:lost", False) in placed(tmp_path / "index")
 
 
@@ -326,7 +330,7 @@ def test_cursors_plain_text(read, tmp_path, line_end):
     file, documents = read(name, OLD_CURSOR.replace("\n", line_end))
     found = [(document.line, document.text.replace("  \n", "\n")) for document in documents]
     assert found == [(1, "Why is this cold?\nassistant:"), (10, "Let me look."), (24, "No gas."), (29, "Thanks")]
-    assert [touch.path for touch in file.conversation.touches] == ["/src/kiln/a.yaml"]
+    assert [path for _, path, _ in file.conversation.touches] == ["/src/kiln/a.yaml"]
     assert file.workplace.directory == "/src/kiln"
     write(tmp_path, {CURSOR: SESSIONS[CURSOR]})
     assert not read(name, OLD_CURSOR)[1]

@@ -7,15 +7,32 @@ from functools import lru_cache
 
 from amberdex._format.line_marks import packed, unpacked
 from amberdex_pipeline import limits
-from amberdex_pipeline.clean.spool import Entry, Links
+from amberdex_pipeline.clean.scopes import sessions_in, workplace_of
+from amberdex_pipeline.clean.spool import Entry, Links, ReadFile
 from amberdex_pipeline.discover.directories import is_windows_path
+from amberdex_pipeline.discover.projects import Projects
 from amberdex_pipeline.document import Conversation
 from amberdex_pipeline.report import Report
 
 _AGENT_WORKTREE = re.compile(r"^(?:.*/)?\.(?:claude/)?worktrees/[^/]+/")
 
 
-def touched_files(conversation: Conversation, roots: tuple[str, ...]) -> dict[str, Links]:
+def requests_in(files: list[ReadFile], projects: Projects) -> list[tuple[Entry, Links]]:
+    """Each request that led to reading or editing files, with those files."""
+    sessions, requests = sessions_in(files), []
+    for file in files:
+        messages: dict[Conversation, list[Entry]] = {}
+        for entry in (entry for entry in file.entries if entry.conversation.touches):
+            messages.setdefault(entry.conversation, []).append(entry)
+        for talk, entries in messages.items():
+            roots, own = projects.checkouts_of(workplace_of(talk, sessions)), projects.checkouts_of(talk.workplace)
+            if not set(own).isdisjoint(roots):  # a sub-agent may have a worktree of its own
+                roots += own
+            requests += _requests_of(entries, _touched_files(talk, roots))
+    return requests
+
+
+def _touched_files(conversation: Conversation, roots: tuple[str, ...]) -> dict[str, Links]:
     """By the id of the request. `roots` are the checkouts of the agent's project; files outside them are left out."""
     edits: dict[str, dict[str, list[str]]] = {}
     reads: dict[str, set[str]] = {}
@@ -28,7 +45,7 @@ def touched_files(conversation: Conversation, roots: tuple[str, ...]) -> dict[st
     return {request: _links(edits.get(request, {}), reads.get(request, ())) for request in edits | reads}
 
 
-def requests_of(messages: list[Entry], links: dict[str, Links]) -> list[tuple[Entry, Links]]:
+def _requests_of(messages: list[Entry], links: dict[str, Links]) -> list[tuple[Entry, Links]]:
     """Before settling changes ids. What was done before anything was said goes to the first message."""
     entries = {entry.id: entry for entry in reversed(messages)}
     return [(entries.get(request, messages[0]), own) for request, own in links.items()]

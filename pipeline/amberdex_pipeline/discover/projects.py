@@ -100,9 +100,11 @@ class Projects:
         else:
             scope = self._named(f"cursor-{slug}" if slug else f"gemini-{digest[:12]}", None)
             if self.renamed(scope) == scope:
+                agent, trace = ("Cursor", "a folder's name") if slug else ("Gemini CLI", "a hash")
                 self._report.warn(
-                    f"Some transcripts could be of {' or '.join(found) or 'any directory'}, so they get the scope "
-                    f"{scope}. To give them their project's, map that scope under [scopes] in amberdex.toml."
+                    f"Some transcripts of {agent} give their directory only as {trace}, which fits "
+                    f"{' and '.join(found) or 'none that is known here'}, so they get the scope {scope}. "
+                    "To give them their project's, map that scope under [scopes] in amberdex.toml."
                 )
         self._of_traces[key] = scope
         return scope
