@@ -265,3 +265,11 @@ def test_a_folder_s_own_config_holds_from_outside(tmp_path):
 def test_an_archived_copy_leaves_the_live_record_alone(index_of):
     files = {name: {"id": "a", "text": name} for name in ("archive/a.json", "live.json")}
     assert index_of(files, rules={"archive": ("archive/",)}).get("a").text == "live.json"
+
+
+def test_a_rebuild_hands_unchanged_documents_to_other_processes(tmp_path):
+    source = write(tmp_path / "src", {f"{number}.txt": f"kiln {number} is hot\n" * 20_000 for number in range(4)})
+    for text in ("First", "Second"):
+        write(source, {"a.md": text})
+        assert cli("build", source, "--out", tmp_path / "index", "--model", "none", "--threads", 2).status == 0
+    assert amberdex.open(tmp_path / "index").get("a.md", all_scopes=True).text == "Second"
