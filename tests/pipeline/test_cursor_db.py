@@ -1,17 +1,9 @@
-import json
-
 import pytest
 
-from stores import LOGIN, TIME, database, documents, insert, refreshed, touches
+from cursor_store import SCHEMA, at, call, chat
+from stores import LOGIN, database, documents, insert, refreshed, touches
 from support import placed, stored_text, write
 from transcripts import claude
-
-SCHEMA = f"""
-CREATE TABLE cursorDiskKV (key TEXT UNIQUE, value BLOB);
-CREATE TABLE ItemTable (key TEXT UNIQUE, value BLOB);
-INSERT INTO ItemTable VALUES ('cursorAuth/accessToken', '{LOGIN}');
-INSERT INTO cursorDiskKV VALUES ('agentKv:blob', '{LOGIN}');
-"""
 
 
 @pytest.fixture
@@ -26,29 +18,11 @@ def store(folder):
     connection.close()
 
 
-def at(directory):
-    return {"workspaceIdentifier": {"uri": {"fsPath": str(directory)}}}
-
-
-def chat(store, id, *bubbles, **fields):
-    headers = [{"bubbleId": f"b{number}"} for number in range(len(bubbles))]
-    composer = {"name": f"Title of {id}", "createdAt": TIME, "fullConversationHeadersOnly": headers}
-    insert(store, "cursorDiskKV", f"composerData:{id}", composer | fields)
-    for number, bubble in enumerate(bubbles):
-        bubble = {"type": 1, "text": bubble} if isinstance(bubble, str) else bubble
-        insert(store, "cursorDiskKV", f"bubbleId:{id}:b{number}", bubble and json.dumps(bubble).encode())
-
-
 def workspace(folder, name, uri, *chats):
     connection = database(folder / f"workspaceStorage/{name}/state.vscdb", SCHEMA)
     insert(connection, "ItemTable", "composer.composerData", {"allComposers": chats})
     connection.close()
     write(folder, {f"workspaceStorage/{name}/workspace.json": {"folder": uri}})
-
-
-def call(name, result=None, status="completed", **arguments):
-    data = {"name": name, "status": status, "params": json.dumps(arguments), "result": json.dumps(result)}
-    return {"type": 2, "toolFormerData": data}
 
 
 def test_each_chat_finds_its_project_wherever_cursor_noted_it(store, folder, tmp_path):
