@@ -121,10 +121,10 @@ def test_the_users_git_settings_change_nothing(shop):
 
 
 def test_limits_and_incomplete_clones_are_reported(shop):
-    commit(shop, "Many", {f"many/{n}.py": f"{RETRY} # {n}\n" for n in range(101)})
+    commit(shop, "Many", {f"many/{n}.py": f"{RETRY} # {n}\n" for n in range(251)})
     write(shop, {"amberdex.toml": '[[sources]]\npath = "."\ncommits = true\nmax_commits = 1\n'})
     assert "Only the newest 1 commits" in " ".join(build()["warnings"])
-    assert [(len(row.edits), set(row.edits.values())) for row in commits().values()] == [(101, {""})]
+    assert [(len(row.edits), set(row.edits.values())) for row in commits().values()] == [(251, {""})]
     (shop / "amberdex.toml").unlink()
 
     git(shop.parent, "clone", "--quiet", "--depth", "1", shop.as_uri(), "shallow")
