@@ -177,3 +177,9 @@ def test_mentions_and_errors_are_bounded_for_any_text(parts):
     assert all(0 < len(path) <= limits.ID_CHARS for path in mentions_in(text))
     lines = error_lines(text).split("\n")
     assert len(lines) <= limits.ERROR_LINES and max(map(len, lines)) <= 200 and "\x1b" not in "".join(lines)
+
+
+@pytest.mark.parametrize(("said", "request_id"), [("continue", "ask"), ("Yes, do it!", "ask"), ("yes, twice", "next")])
+def test_a_bare_go_ahead_leaves_the_edit_to_the_request_before_it(tmp_path, said, request_id):
+    lines = [claude("ask", "user", "Retry payments"), claude("next", "user", said), *edit("a", "/src/kiln/pay.py")]
+    assert list(links(built(tmp_path, {"s.jsonl": lines}))) == [f"s:{request_id}"]

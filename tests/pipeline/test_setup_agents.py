@@ -202,6 +202,8 @@ def test_cursors_folder_may_be_shared_with_another_project(home, shop):
     write(home / cursor_folder(shop), {f"{name}.jsonl": [line] for name, line in lines.items()})
     assert str(namesake) in run("setup", "--agent", "cursor").err
     assert messages(shop) == {"ours"}
+    run("remove", home / cursor_folder(shop) / "b.jsonl")
+    assert not messages(shop)
 
 
 @linux_only

@@ -25,6 +25,11 @@ Entry = TypeVar("Entry")
 
 _TEXT_BLOCKS = ("text", "input_text", "output_text")
 _MOST_OPEN_CALLS = 256
+# Such a message says nothing of why a file was edited, so the request before it stays in force.
+_GO_AHEAD = re.compile(
+    r"(?:(?:ok|okay|yes|yeah|yep|y|sure|please|continue|proceed|go on|go ahead|do it|try again)\b[\s,.!]*){1,4}",
+    re.IGNORECASE,
+)
 _without_secrets = lru_cache(maxsize=1024)(without_secrets)
 
 
@@ -116,7 +121,7 @@ class Transcript:
         session = self.conversation.session = self.conversation.session or self.file.path.stem
         if role == "user" and self.subagent:
             self.bookmark.subagent_request = f"{session}:{key}"
-        if (role == "user" and not self.subagent) or not self.bookmark.request:
+        if (role == "user" and not self.subagent and not _GO_AHEAD.fullmatch(text)) or not self.bookmark.request:
             self.bookmark.request = f"{session}:{key}"
         yield self._document(key, role, text, line, replayed_as)
 
