@@ -132,7 +132,7 @@ def test_limits_and_incomplete_clones_are_reported(shop):
     assert not commits()["Many"].edits
     git(shop.parent / "shallow", "fetch", "--quiet", "--unshallow")
     cli("refresh", "--index", "../index")
-    assert len(commits()["Many"].edits) == 101
+    assert len(commits()["Many"].edits) == 251
 
     git(shop, "config", "uploadpack.allowFilter", "true")
     commit(shop, "Change", {"src/pay.py": RETRY})

@@ -53,7 +53,7 @@ class DocumentRow(NamedTuple):
     # Its file's path in its repository, where that is not `path`. Such paths are what `edits` and `reads` hold.
     location: str | None = None
     # The files that a commit changed, or an agent after this request, each with the marks of the lines written.
-    edits: Mapping[str, str] = {}  # noqa: RUF012 (rows go to other processes, and a mapping proxy cannot)
+    edits: Mapping[str, str] = {}
     reads: Sequence[str] = ()
     # The paths and file names in the text of a memory or a note, as written.
     mentions: Sequence[str] = ()
