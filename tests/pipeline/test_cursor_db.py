@@ -1,17 +1,9 @@
-import json
-
 import pytest
 
-from stores import LOGIN, TIME, database, documents, insert, refreshed, touches
+from cursor_store import SCHEMA, at, call, chat
+from stores import LOGIN, database, documents, insert, refreshed, touches
 from support import placed, stored_text, write
 from transcripts import claude
-
-SCHEMA = f"""
-CREATE TABLE cursorDiskKV (key TEXT UNIQUE, value BLOB);
-CREATE TABLE ItemTable (key TEXT UNIQUE, value BLOB);
-INSERT INTO ItemTable VALUES ('cursorAuth/accessToken', '{LOGIN}');
-INSERT INTO cursorDiskKV VALUES ('agentKv:blob', '{LOGIN}');
-"""
 
 
 @pytest.fixture
@@ -26,29 +18,11 @@ def store(folder):
     connection.close()
 
 
-def at(directory):
-    return {"workspaceIdentifier": {"uri": {"fsPath": str(directory)}}}
-
-
-def chat(store, id, *bubbles, **fields):
-    headers = [{"bubbleId": f"b{number}"} for number in range(len(bubbles))]
-    composer = {"name": f"Title of {id}", "createdAt": TIME, "fullConversationHeadersOnly": headers}
-    insert(store, "cursorDiskKV", f"composerData:{id}", composer | fields)
-    for number, bubble in enumerate(bubbles):
-        bubble = {"type": 1, "text": bubble} if isinstance(bubble, str) else bubble
-        insert(store, "cursorDiskKV", f"bubbleId:{id}:b{number}", bubble and json.dumps(bubble).encode())
-
-
 def workspace(folder, name, uri, *chats):
     connection = database(folder / f"workspaceStorage/{name}/state.vscdb", SCHEMA)
     insert(connection, "ItemTable", "composer.composerData", {"allComposers": chats})
     connection.close()
     write(folder, {f"workspaceStorage/{name}/workspace.json": {"folder": uri}})
-
-
-def call(name, result=None, status="completed", **arguments):
-    data = {"name": name, "status": status, "params": json.dumps(arguments), "result": json.dumps(result)}
-    return {"type": 2, "toolFormerData": data}
 
 
 def test_each_chat_finds_its_project_wherever_cursor_noted_it(store, folder, tmp_path):
@@ -101,11 +75,11 @@ def test_files_and_failures_are_kept_and_output_only_with_tools(store, folder, t
         call("edit_file", status="error", relativeWorkspacePath="failed.py"),
         call("grep", path="src"),
         call("run_terminal_cmd", {"output": "Passed.", "exitCodeV2": 0}),
-        call("run_terminal_cmd", {"output": "KeyError: glaze", "exitCodeV2": 1}),
+        call("run_terminal_cmd", {"output": "KeyError: glaze", "exitCodeV2": 1}, command="pytest"),
     )
     chat(store, "a", "Mend it.", *calls, **at("/work/kiln"))
     assert touches(folder) == [("a:b0", "a.py", False), ("a:b0", "b.py", True)]
     refreshed(folder)
-    assert [document.text for document in documents(tmp_path)] == ["Mend it.", "KeyError: glaze"]
+    assert [document.text for document in documents(tmp_path)] == ["Mend it.", "$ pytest\nKeyError: glaze"]
     refreshed(folder, tools=True)
     assert "Its contents." in stored_text(tmp_path / "index")

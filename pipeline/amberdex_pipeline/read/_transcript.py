@@ -25,6 +25,11 @@ Entry = TypeVar("Entry")
 
 _TEXT_BLOCKS = ("text", "input_text", "output_text")
 _MOST_OPEN_CALLS = 256
+# Such a message says nothing of why a file was edited, so the request before it stays in force.
+_GO_AHEAD = re.compile(
+    r"(?:(?:ok|okay|yes|yeah|yep|y|sure|please|continue|proceed|go on|go ahead|do it|try again)\b[\s,.!]*){1,4}",
+    re.IGNORECASE,
+)
 _without_secrets = lru_cache(maxsize=1024)(without_secrets)
 
 
@@ -116,7 +121,7 @@ class Transcript:
         session = self.conversation.session = self.conversation.session or self.file.path.stem
         if role == "user" and self.subagent:
             self.bookmark.subagent_request = f"{session}:{key}"
-        if (role == "user" and not self.subagent) or not self.bookmark.request:
+        if (role == "user" and not self.subagent and not _GO_AHEAD.fullmatch(text)) or not self.bookmark.request:
             self.bookmark.request = f"{session}:{key}"
         yield self._document(key, role, text, line, replayed_as)
 
@@ -128,7 +133,7 @@ class Transcript:
             "message",
             archived=self.archived,
             path=self.file.relative,
-            line=line,
+            line=line or None,
             updated_at=self.bookmark.time,
             session=session,
             role=role,
@@ -157,7 +162,7 @@ class Transcript:
         return command
 
     def read_file(self, path: object) -> None:
-        """For a call that did not fail. The path may be absolute, or relative to where the agent started."""
+        """The path may be absolute, or relative to where the agent started."""
         if isinstance(path, str):
             self._touch(path, None)
 
@@ -176,9 +181,7 @@ class Transcript:
             request = (self.subagent and self.bookmark.subagent_request) or self.bookmark.request
             self.conversation.touches.append((request, _without_secrets(path), marks))
 
-    def failure(
-        self, key: object, output: str, line: int, command: str = "", replayed_as: object = None
-    ) -> Iterator[Document]:
+    def failure(self, key: object, output: str, line: int, command: str, replayed_as: object) -> Iterator[Document]:
         """A failed command's error, which is kept even where tools' output is not. It counts as no message."""
         source, seen = self.file.source, self.bookmark.errors
         if source.tools or not source.errors or not self.bookmark.messages or len(seen) > limits.ERRORS_A_CONVERSATION:
@@ -190,7 +193,7 @@ class Transcript:
             self.file.report.warn(f"only its first {limits.ERRORS_A_CONVERSATION} errors are kept.", self.file.relative)
             return
         text = f"$ {short_command(command)}\n{error}" if command else error
-        yield self._document(key, "tool", text, line, replayed_as or key)
+        yield self._document(key, "tool", text, line, replayed_as)
 
     def unknown(self, line_type: object, content: Fields) -> None:
         """Agents add types of bookkeeping all the time. Only one that holds someone's words is a loss."""
