@@ -1,20 +1,10 @@
-import datetime
-import ipaddress
 import random
-import re
 import shutil
-import ssl
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 import amberdex
+from origin import https_origin
 from support import SHOP, build_at, cli, ids, manifest, write
 
 A = {"scopes": ["A"], "mode": "lexical"}
@@ -24,63 +14,10 @@ def records(word):
     return {"r.jsonl": [{"id": word, "text": "kiln", "scope": "A"}, {"id": "b", "text": "far away", "scope": "B"}]}
 
 
-def self_signed(path):
-    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=loopback")
-    now, day = datetime.datetime.now(datetime.UTC), datetime.timedelta(1)
-    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-    names = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))])
-    pem = serialization.Encoding.PEM
-    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    path.write_bytes(builder.add_extension(names, False).sign(key, hashes.SHA256()).public_bytes(pem) + private)
-    return path
-
-
 @pytest.fixture
 def site(tmp_path, monkeypatch):
-    """index/ over HTTPS. A path that contains `site.broken` gets 503."""
-
-    class Handler(SimpleHTTPRequestHandler):
-        def do_GET(self):
-            server.requests.append(self.path[1:])
-            if server.broken in self.path:
-                self.send_error(503)
-            elif server.has_ranges and (wanted := re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers["Range"] or "")):
-                self.send_range(int(wanted[1]), int(wanted[2]) + 1)
-            else:
-                super().do_GET()
-
-        def send_range(self, start, stop):
-            path = Path(self.translate_path(self.path))
-            if not path.exists():
-                return self.send_error(404)
-            content = path.read_bytes()[start:stop]
-            server.ranges.append((path.name, start, stop))
-            self.send_response(206)
-            self.send_header("Content-Length", len(content))
-            self.end_headers()
-            return self.wfile.write(content)
-
-        def log_message(self, *_):
-            pass
-
-    class Server(ThreadingHTTPServer):
-        request_queue_size = 128
-
-        def handle_error(self, *_):  # a reader hangs up on a whole file when it wanted a range
-            pass
-
-    server = Server(("127.0.0.1", 0), partial(Handler, directory=tmp_path / "index"))
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(self_signed(tmp_path / "tls.pem"))
-    server.socket = context.wrap_socket(server.socket, server_side=True)
-    server.url, server.requests, server.broken = f"https://127.0.0.1:{server.server_port}", [], "nothing"
-    server.has_ranges, server.ranges = True, []
-    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "tls.pem"))
-    monkeypatch.setenv("AMBERDEX_REFRESH_SECONDS", "0")
-    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    yield server
-    server.shutdown()
-    server.server_close()
+    with https_origin(tmp_path / "index", monkeypatch) as server:
+        yield server
 
 
 @pytest.fixture(scope="module")

@@ -31,13 +31,11 @@ def serve(
     """Serve the HTTP API, MCP and a search page. Keys come from AMBERDEX_KEYS."""
     import socket
 
-    import uvicorn
-
     from amberdex._serve.access import Access, access_from_environment
     from amberdex._serve.asgi import Application
-    from amberdex._serve.messages import MAX_BODY_BYTES
     from amberdex._serve.routes import Routes
-    from amberdex._store.origins import is_loopback
+    from amberdex._serve.server import run
+    from amberdex._store.connections import is_loopback
 
     access = access_from_environment(public_scopes or ())
     if not access.keys and not access.public:
@@ -57,19 +55,7 @@ def serve(
         f"Serving build {opened.build_id} at http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
     )
     application: Any = Application(Routes(lambda: opened, access), [host, *(allowed_hosts or [])])
-    # The access log is off because a URL holds the query.
-    config = uvicorn.Config(
-        application,
-        access_log=False,
-        log_level="warning",
-        lifespan="off",
-        ws="none",
-        server_header=False,
-        # Either parser would stop at a URL of 64 KiB, and only this one can be told to go on.
-        http="h11",
-        h11_max_incomplete_event_size=MAX_BODY_BYTES,
-    )
-    uvicorn.Server(config).run([listener])
+    run(application, listener)
 
 
 @with_flags("status")

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from amberdex._serve.messages import MAX_BODY_BYTES, HttpError, HttpRequest, HttpResponse, error_response
 from amberdex._serve.routes import Routes
-from amberdex._store.origins import is_loopback
+from amberdex._store.connections import is_loopback
 
 Message = dict[str, Any]
 
@@ -32,6 +32,8 @@ class Application:
         body, more = bytearray(), True
         while more and len(body) <= MAX_BODY_BYTES:
             message = await receive()
+            if message["type"] == "http.disconnect":
+                return
             body += message.get("body", b"")
             more = message.get("more_body", False)
         request = HttpRequest(

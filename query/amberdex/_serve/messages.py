@@ -13,7 +13,7 @@ ROUTES = {
     "/sessions": ("GET", "POST"),
     "/related": ("GET", "POST"),
     "/status": ("GET",),
-    "/healthz": ("GET",),
+    "/healthz": ("GET", "HEAD"),
     "/openapi.json": ("GET",),
     "/mcp": ("POST",),
 }

@@ -136,6 +136,8 @@ def download_fault(file: File, blocks: Iterator[bytes], copy: BinaryIO | None = 
         digest.update(block)
         if copy:
             copy.write(block)
+    if size < file.size:
+        return f"{file.path} has {size} bytes, not {file.size}"
     return None if digest.hexdigest() == file.sha256 else f"{file.path} does not match its SHA-256"
 
 

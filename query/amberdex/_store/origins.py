@@ -1,23 +1,26 @@
 """Where a remote index comes from: an HTTPS server or an S3 bucket."""
 
-import ipaddress
 from collections.abc import Iterator
 from contextlib import closing
 from typing import Any, Protocol
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urljoin, urlsplit
 
 from amberdex._errors import InvalidRequest, quoted
+from amberdex._store.connections import TIMEOUT_SECONDS, connection_pool, is_protected, what_happened
 from amberdex._store.task import MOST_THREADS
 
-_TIMEOUT_SECONDS = 5
 _BLOCK = 1 << 20
+_MOST_REDIRECTS = 5
+# For a failure that is quick and often passes, such as a cut connection.
+RETRIES = 2
 
 
 class Unavailable(Exception):
     """`is_outage` tells an origin that does not answer from one that answers no."""
 
-    def __init__(self, reason: str, *, is_outage: bool) -> None:
+    def __init__(self, reason: str, *, is_outage: bool, retries: int = 0) -> None:
         super().__init__(reason)
+        self.retries = retries
         self.is_outage = is_outage
 
 
@@ -28,13 +31,6 @@ class NoRanges(Exception):
 class Origin(Protocol):
     def read(self, name: str, span: tuple[int, int] | None = None) -> Iterator[bytes]:
         """The file, or its bytes in [start, stop)."""
-
-
-def is_loopback(host: str | None) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
-    except ValueError:
-        return False
 
 
 def origin_at(location: str) -> Origin:
@@ -48,7 +44,7 @@ def origin_at(location: str) -> Origin:
         raise InvalidRequest("The index URL has a user name in it. Use a signed query string, or s3://.")
     if url.scheme == "s3" and url.netloc:
         return S3Origin(location)
-    if (url.scheme == "https" and url.netloc) or (url.scheme == "http" and is_loopback(url.hostname)):
+    if is_protected(location):
         return _WebOrigin(location)
     raise InvalidRequest(f"{shown} is not an index location. Use a folder, s3://BUCKET/PREFIX or https://.")
 
@@ -58,53 +54,59 @@ class _WebOrigin:
         base, mark, signature = location.partition("?")
         self._base = base.removesuffix("/manifest.json").rstrip("/").replace(" ", "%20")
         self._signature = mark + signature
-        self._connections = _connection_pool(base)
+        # By scheme and host. Connections are kept, since a query sends many small requests.
+        self._pools = {urlsplit(base)[:2]: connection_pool(base)}
 
     def read(self, name: str, span: tuple[int, int] | None = None) -> Iterator[bytes]:
         from urllib3.exceptions import HTTPError
 
         # Only the manifest ever changes, so only it must get past caches.
-        headers = {} if "/" in name else {"Cache-Control": "no-cache"}
+        headers = {} if "/" in name else {"Cache-Control": "no-cache", "Accept-Encoding": "gzip"}
         if span:
             headers["Range"] = _range_header(span)
         try:
-            url = f"{self._base}/{name}{self._signature}"
-            response = self._connections.request("GET", url, headers=headers, preload_content=False)
-            with closing(response):
-                if response.status >= 300:
-                    is_outage = response.status >= 500 or response.status == 429
-                    raise Unavailable(f"HTTP {response.status}", is_outage=is_outage)
-                if span and response.status != 206:
+            with closing(self._get(f"{self._base}/{name}{self._signature}", headers)) as response:
+                # A range of a file that is stored compressed counts other bytes, and may lie past its end.
+                is_encoded = response.headers.get("Content-Encoding", "identity") != "identity"
+                if span and (response.status in (200, 416) or (response.status == 206 and is_encoded)):
                     raise NoRanges
-                yield from response.stream(_BLOCK)
+                if response.status >= 300:
+                    raise _refusal(response.status)
+                yield from response.stream(_BLOCK, decode_content=True)
         except (HTTPError, OSError, ValueError) as error:
-            raise Unavailable(type(getattr(error, "reason", None) or error).__name__, is_outage=True) from None
+            raise Unavailable(what_happened(error), is_outage=True, retries=_retries_after(error)) from None
+
+    def _get(self, url: str, headers: dict[str, str]) -> Any:
+        for _ in range(_MOST_REDIRECTS + 1):
+            host = urlsplit(url)[:2]
+            pool = self._pools.get(host) or self._pools.setdefault(host, connection_pool(url))
+            response = pool.request("GET", url, headers=pool.headers | headers, preload_content=False, redirect=False)
+            if not (target := response.get_redirect_location()):
+                return response
+            response.close()
+            url = urljoin(url, target)
+            if not is_protected(url) or (host[0], urlsplit(url).scheme) == ("https", "http"):
+                raise Unavailable("it redirects to a URL that is not https://, which is refused", is_outage=False)
+        raise Unavailable(f"it redirects more than {_MOST_REDIRECTS} times", is_outage=False)
 
 
-def _connection_pool(url: str) -> Any:
-    """Connections are kept, since a query sends many small requests."""
+def _refusal(status: int) -> Unavailable:
+    from http.client import responses
+
+    is_outage = status >= 500 or status in (408, 429)
+    reason = f"HTTP {status} {responses.get(status, '')}".strip()
+    return Unavailable(reason, is_outage=is_outage, retries=RETRIES if is_outage else 0)
+
+
+def _retries_after(error: Exception) -> int:
     import ssl
 
-    import urllib3
+    from urllib3.exceptions import ProtocolError, ReadTimeoutError, SSLError
 
-    # A kept connection may have been closed meanwhile, so a failed read is tried once more.
-    retries = urllib3.Retry(total=6, connect=0, read=1, other=0, redirect=5, respect_retry_after_header=False)
-    options: dict[str, Any] = {"maxsize": MOST_THREADS, "timeout": _TIMEOUT_SECONDS, "retries": retries}
-    if url.startswith("https:"):
-        options["ssl_context"] = ssl.create_default_context()
-    if proxy := _proxy_for(url):
-        login = urllib3.util.parse_url(proxy).auth
-        headers = urllib3.make_headers(proxy_basic_auth=unquote(login)) if login else None
-        return urllib3.ProxyManager(proxy if "://" in proxy else f"http://{proxy}", proxy_headers=headers, **options)
-    return urllib3.PoolManager(**options)
-
-
-def _proxy_for(url: str) -> str | None:
-    from urllib.request import getproxies, proxy_bypass
-
-    parts = urlsplit(url)
-    proxy = getproxies().get(parts.scheme)
-    return proxy if proxy and not proxy_bypass(parts.netloc) else None
+    if isinstance(error, ReadTimeoutError):  # slow to find out, but a kept connection may have died unnoticed
+        return 1
+    is_cut_tls = isinstance(error, SSLError) and not isinstance(error.args[0], ssl.SSLCertVerificationError)
+    return RETRIES if is_cut_tls or isinstance(error, ProtocolError) else 0
 
 
 def _range_header(span: tuple[int, int]) -> str:
@@ -114,7 +116,7 @@ def _range_header(span: tuple[int, int]) -> str:
 class S3Origin:
     """Credentials, region and endpoint come from the usual AWS settings."""
 
-    def __init__(self, location: str, *, timeout: int = _TIMEOUT_SECONDS, attempts: int = 2) -> None:
+    def __init__(self, location: str, *, timeout: int = TIMEOUT_SECONDS, attempts: int = 2) -> None:
         import boto3
         from botocore.config import Config
         from botocore.exceptions import BotoCoreError
@@ -133,7 +135,7 @@ class S3Origin:
             raise InvalidRequest(f"The AWS settings cannot be used ({error}). Correct them.") from None
 
     def read(self, name: str, span: tuple[int, int] | None = None) -> Iterator[bytes]:
-        from botocore.exceptions import BotoCoreError, ClientError
+        from botocore.exceptions import BotoCoreError, ClientError, IncompleteReadError, ResponseStreamingError
 
         try:
             part = {"Range": _range_header(span)} if span else {}
@@ -145,5 +147,7 @@ class S3Origin:
         except ClientError as error:
             is_outage = error.response["ResponseMetadata"].get("HTTPStatusCode", 500) >= 500
             raise Unavailable(error.response["Error"].get("Code", "refused"), is_outage=is_outage) from None
+        except (IncompleteReadError, ResponseStreamingError):  # boto3 retries only until the body starts
+            raise Unavailable("the connection was cut", is_outage=True, retries=RETRIES) from None
         except BotoCoreError as error:
             raise Unavailable(type(error).__name__, is_outage=True) from None

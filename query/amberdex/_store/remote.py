@@ -15,7 +15,7 @@ from amberdex._format.manifest import MANIFEST, MAX_MANIFEST_BYTES, File, Manife
 from amberdex._store.cache import memory_budget, number_from_environment
 from amberdex._store.downloads import Downloads, download_fault
 from amberdex._store.local import HASHED_AT_FIRST_USE, Item, Result, read_in_place
-from amberdex._store.origins import NoRanges, Unavailable, origin_at
+from amberdex._store.origins import RETRIES, NoRanges, Unavailable, origin_at
 from amberdex._store.partial import PartialBlob
 from amberdex._store.task import MOST_THREADS, side_by_side
 
@@ -24,6 +24,8 @@ _REFRESH_SECONDS = 10
 WHOLE_UP_TO = 512 << 10
 _PART_BYTES = 4 << 20
 _PARTS_AT_ONCE = 8
+# Before each retry, in seconds.
+_PAUSES = (0.1, 0.5)
 
 
 class RemoteStore:
@@ -40,16 +42,16 @@ class RemoteStore:
         self._partial_blobs: WeakSet[PartialBlob] = WeakSet()
         self._counting, self._memory_budget = threading.Lock(), memory_budget()
         self._hashed: set[str] = set()
-        self._checked_at, self._down_until = time.monotonic(), 0.0
+        self._checked_at, self._down_until, self._outage = time.monotonic(), 0.0, ""
         try:
             self._manifest = self._read_manifest(None)
         except Unavailable as error:
-            if not (error.is_outage and self._remembered.exists()):
+            if not (error.is_outage and (remembered := self._last_known_manifest())):
                 raise UnusableIndex(
                     f"{location.partition('?')[0]}/{MANIFEST} cannot be fetched ({error}). Check the URL, the "
                     "network and the credentials, or run `amberdex publish`."
                 ) from None
-            self._manifest = parse_manifest(self._remembered.read_bytes(), MANIFEST)
+            self._manifest = remembered
             self._note_failure(error)
 
     def manifest(self, *, fresh: bool = False) -> Manifest:
@@ -100,8 +102,10 @@ class RemoteStore:
         return self._downloads.used(path)
 
     def fault(self, file: File, *, thorough: bool) -> str | None:
+        if not thorough:
+            return None
         try:
-            return download_fault(file, self._origin.read(file.path)) if thorough else None
+            return _retried(lambda: download_fault(file, self._origin.read(file.path)))
         except Unavailable as error:
             return f"{file.path} cannot be fetched ({error})"
 
@@ -111,7 +115,7 @@ class RemoteStore:
                 return self._downloads.store(file, self._in_parts(file))
             except NoRanges:
                 self._has_ranges = False
-        return self._downloads.store(file, self._read(file.path))
+        return self._ask(lambda: self._downloads.store(file, self._read(file.path, file.size)))
 
     def _in_parts(self, file: File) -> Iterator[bytes]:
         spans = [(start, min(start + _PART_BYTES, file.size)) for start in range(0, file.size, _PART_BYTES)]
@@ -130,35 +134,43 @@ class RemoteStore:
         return bytes(self.open(file).data[start:stop])
 
     def _range(self, file: File, span: tuple[int, int]) -> bytes:
-        """Of an origin that sends more than it was asked for, no more is read."""
-        data = b""
-        for block in self._read(file.path, span):
-            data += block
-            if len(data) > span[1] - span[0]:
-                break
-        return data[: span[1] - span[0]]
+        size = span[1] - span[0]
+        return self._ask(lambda: _at_most(size, self._read(file.path, size, span)))
 
-    def _read(self, name: str, span: tuple[int, int] | None = None) -> Iterator[bytes]:
+    def _ask(self, attempt: Callable[[], Result]) -> Result:
         """After an outage it fails at once for a while, so that not every request waits for a timeout."""
         if time.monotonic() < self._down_until:
-            raise Unavailable("the origin is down", is_outage=True)
+            raise Unavailable(self._outage, is_outage=True)
         try:
-            with self._requests:
-                yield from self._origin.read(name, span)
+            return _retried(attempt)
         except Unavailable as error:
             if error.is_outage:
-                self._down_until = time.monotonic() + self._interval
+                self._outage, self._down_until = str(error), time.monotonic() + self._interval
             raise
 
+    def _read(self, name: str, size: int = 0, span: tuple[int, int] | None = None) -> Iterator[bytes]:
+        """An answer that does not give its length shows a cut only by being under `size`."""
+        received = 0
+        with self._requests:
+            for block in self._origin.read(name, span):
+                received += len(block)
+                yield block
+        if received < size:
+            raise Unavailable(f"only {received} of {size} bytes came", is_outage=False, retries=RETRIES)
+
+    def _last_known_manifest(self) -> Manifest | None:
+        try:
+            return parse_manifest(self._remembered.read_bytes(), MANIFEST)
+        except (OSError, UnusableIndex):
+            return None
+
     def _read_manifest(self, known: Manifest | None) -> Manifest:
-        raw = bytearray()
-        for block in self._read(MANIFEST):
-            raw += block
-            if len(raw) > MAX_MANIFEST_BYTES:
-                break
+        raw = self._ask(lambda: _at_most(MAX_MANIFEST_BYTES + 1, self._read(MANIFEST)))
+        if raw.lstrip().startswith(b"<"):
+            raise Unavailable("a web page came in its place, perhaps one to log in", is_outage=False)
         if known and known.raw == raw:
             return known
-        manifest = parse_manifest(bytes(raw), f"The remote {MANIFEST}")
+        manifest = parse_manifest(raw, f"The remote {MANIFEST}")
         self._hashed, self._fetching = set(), {}
         with suppress(UnusableIndex), self._downloads.writing(self._remembered) as stream:
             stream.write(raw)
@@ -168,5 +180,27 @@ class RemoteStore:
         self.warning = f"Answered from the last known build, as no newer manifest could be read ({error})."
 
 
+def _retried(attempt: Callable[[], Result]) -> Result:
+    for retries, pause in enumerate(_PAUSES):
+        try:
+            return attempt()
+        except Unavailable as error:
+            if retries >= error.retries:
+                raise
+        time.sleep(pause)
+    return attempt()
+
+
+def _at_most(size: int, blocks: Iterator[bytes]) -> bytes:
+    """Of an origin that sends more than it should, no more is read."""
+    data = bytearray()
+    for block in blocks:
+        data += block
+        if len(data) > size:
+            break
+    return bytes(data[:size])
+
+
 def _unfetched(file: File, error: Unavailable) -> UnusableIndex:
-    return UnusableIndex(f"{file.path} cannot be fetched ({error}). Try again later.")
+    remedy = "Try again later." if error.is_outage else "Check the origin, or publish the index again."
+    return UnusableIndex(f"{file.path} cannot be fetched ({error}). {remedy}")

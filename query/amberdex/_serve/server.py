@@ -1,0 +1,115 @@
+"""uvicorn, with limits that it lacks: on the time that a client may take, and on the connections that it accepts."""
+
+import asyncio
+import socket
+import sys
+import time
+from contextlib import suppress
+from typing import Any, cast
+
+import uvicorn
+from uvicorn.protocols.http.h11_impl import H11Protocol
+
+from amberdex._serve.messages import MAX_BODY_BYTES
+
+# To take the last response and send the next request in full.
+CLIENT_SECONDS = 20.0
+# A full server drops a client that has kept it waiting this long, to make room for a new one.
+_SECONDS_WHEN_FULL = 0.5
+_MOST_CONNECTIONS = 1000
+_BACKLOG = 2048
+_PAUSE_SECONDS = 0.05
+
+
+def run(application: Any, listener: socket.socket) -> None:
+    """Until the process is told to stop."""
+    config = uvicorn.Config(
+        application,
+        # A URL holds the query.
+        access_log=False,
+        # Its warnings are a line for each malformed request, so any client could fill the log.
+        log_level="error",
+        lifespan="off",
+        ws="none",
+        server_header=False,
+        # Either parser would stop at a URL of 64 KiB, and only h11 can be told to go on.
+        http=_Connection,
+        h11_max_incomplete_event_size=MAX_BODY_BYTES,
+    )
+    _Server(config, listener).run(sockets=[])
+
+
+class _Connection(H11Protocol):
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._clients_turn_since = time.monotonic()
+
+    def on_response_complete(self) -> None:
+        self._clients_turn_since = time.monotonic()
+        super().on_response_complete()
+
+    def waited_for_client(self) -> float:
+        """Zero while a request is being answered, however long that takes."""
+        is_answering = self.cycle and not self.cycle.more_body and not self.cycle.response_complete
+        return 0 if is_answering and not self.flow.write_paused else time.monotonic() - self._clients_turn_since
+
+
+class _Server(uvicorn.Server):
+    """It accepts connections itself, since asyncio would take them until no descriptor is left for the index."""
+
+    def __init__(self, config: uvicorn.Config, listener: socket.socket) -> None:
+        super().__init__(config)
+        self._listener = listener
+        self._connections = cast(set[_Connection], self.server_state.connections)
+
+    async def main_loop(self) -> None:
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(self._accept()), group.create_task(self._drop_slow_clients())]
+            await super().main_loop()
+            for task in tasks:
+                task.cancel()
+        self._listener.close()
+        self._drop(_SECONDS_WHEN_FULL)
+
+    async def _accept(self) -> None:
+        loop, room = asyncio.get_running_loop(), _room_for_connections()
+        self._listener.setblocking(False)
+        self._listener.listen(_BACKLOG)
+        while True:
+            try:
+                client, _ = await loop.sock_accept(self._listener)
+            except OSError:  # the client has gone, or the descriptors have run out after all
+                await self._make_room()
+                continue
+            while len(self._connections) >= room:
+                await self._make_room()
+            with suppress(OSError):
+                await loop.connect_accepted_socket(lambda: _Connection(self.config, self.server_state, {}), client)
+
+    async def _make_room(self) -> None:
+        slowest = max(self._connections, key=_Connection.waited_for_client, default=None)
+        if slowest and slowest.waited_for_client() >= _SECONDS_WHEN_FULL:
+            slowest.transport.abort()
+            await asyncio.sleep(0)
+        else:
+            await asyncio.sleep(_PAUSE_SECONDS)
+
+    async def _drop_slow_clients(self) -> None:
+        while True:
+            await asyncio.sleep(CLIENT_SECONDS / 20)
+            self._drop(CLIENT_SECONDS)
+
+    def _drop(self, seconds: float) -> None:
+        for connection in self._connections:
+            if connection.waited_for_client() >= seconds:
+                connection.transport.abort()
+
+
+def _room_for_connections() -> int:
+    """Half of the process's descriptors. The rest are for the index's files and its origin."""
+    if sys.platform == "win32":
+        return _MOST_CONNECTIONS
+    import resource
+
+    limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    return _MOST_CONNECTIONS if limit == resource.RLIM_INFINITY else min(limit // 2, _MOST_CONNECTIONS)
