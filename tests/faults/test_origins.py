@@ -127,7 +127,7 @@ def test_a_lasting_fault_is_named_and_leaves_nothing_wrong_behind(site, pristine
 
 def test_a_connection_that_cannot_be_made_is_explained(site, monkeypatch):
     monkeypatch.delenv("SSL_CERT_FILE")
-    with pytest.raises(amberdex.UnusableIndex, match="certificate is not trusted: self.signed"):
+    with pytest.raises(amberdex.UnusableIndex, match=r"certificate is not trusted: self.signed"):
         amberdex.open(site.url)
     site.shutdown()
     site.server_close()
@@ -157,6 +157,16 @@ def test_a_damaged_download_cache_is_filled_again(site, pristine, tmp_path, harm
         answer(site.url)
     site.broken = "nothing"
     assert answer(site.url) == answer(pristine)
+
+
+def test_verify_discards_a_large_cached_file_that_is_damaged(site, pristine, tmp_path, monkeypatch):
+    monkeypatch.setattr(remote, "HASHED_AT_FIRST_USE", 0)
+    site.has_ranges = False
+    answer(site.url)
+    (path,) = tmp_path.glob("downloads/data/*.chunks.parquet")
+    path.write_bytes(path.read_bytes()[::-1])
+    (fault,) = amberdex.open(site.url).verify().faults
+    assert (f"cached copy of data/{path.name}" in fault, answer(site.url)) == (True, answer(pristine))
 
 
 def test_parts_of_another_build_are_never_taken_for_this_one_s(site, tmp_path):

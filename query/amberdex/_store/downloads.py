@@ -53,6 +53,17 @@ class Downloads:
             if fault := download_fault(file, blocks, stream):
                 raise UnusableIndex(f"The download is damaged: {fault}. Publish the index again.")
 
+    def discard_if_damaged(self, file: File) -> bool:
+        """A large file is hashed as it arrives, and not again before each use."""
+        path = self.folder / file.path
+        if not file.fault(path, thorough=True):
+            return False
+        try:
+            path.unlink()
+        except OSError:  # mostly, there is no copy
+            return False
+        return True
+
     def read_parts(self, file: File, spans: Iterable[tuple[int, int]]) -> list[bytes]:
         """Unchecked. What was never written comes back empty or as zeros."""
         spans, path = list(spans), self.folder / f"{file.path}{_PARTS}"

@@ -104,6 +104,8 @@ class RemoteStore:
     def fault(self, file: File, *, thorough: bool) -> str | None:
         if not thorough:
             return None
+        if self._downloads.discard_if_damaged(file):
+            return f"the cached copy of {file.path} was damaged, and the next reader will fetch it again"
         try:
             return _retried(lambda: download_fault(file, self._origin.read(file.path)))
         except Unavailable as error:
