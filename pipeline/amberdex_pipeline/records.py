@@ -6,7 +6,16 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from amberdex._format.local import STAMPS_FILE, STATE_FILE, BuiltSource, LocalState, read_local_record, shown
+from amberdex._format.local import (
+    STAMPS_FILE,
+    STATE_FILE,
+    BuiltSource,
+    LocalState,
+    is_damaged,
+    read_local_record,
+    sealed,
+    shown,
+)
 from amberdex._format.vocabulary import to_iso, to_milliseconds
 from amberdex_pipeline.clean.spool import ReadFile
 from amberdex_pipeline.commit import memory
@@ -63,7 +72,9 @@ def record_build(
     }
     now = to_iso(to_milliseconds(datetime.now(UTC).replace(microsecond=0))) or ""
     state = LocalState(build_id, now, config.command, _built_sources(intake, index))
-    memory.write(index, STATE_FILE, state.to_json(index).encode())
+    memory.write(index, STATE_FILE, sealed(state.to_json(index).encode()))
+    if config.keep_history and is_damaged(index, memory.TRANSCRIPTS):
+        intake.report.warn(f"{memory.TRANSCRIPTS} was damaged, so no transcript deleted since the last build is kept.")
     memory.write(index, memory.TRANSCRIPTS, transcripts)
     memory.write(index, memory.DIRECTORIES, directories)
     memory.write(index, memory.FILES, {"build_id": build_id, "digests": file_digests(intake, index)})

@@ -8,7 +8,21 @@ import pytest
 
 import amberdex
 from amberdex_pipeline.commit.folder import open_for_writing
-from support import AMBERDEX, build_at, cli, contents, ids, linux_only, notes, python, wait_for, write
+from support import (
+    AMBERDEX,
+    build_at,
+    cli,
+    contents,
+    ids,
+    linux_only,
+    manifest,
+    notes,
+    python,
+    stored_text,
+    wait_for,
+    write,
+)
+from transcripts import claude
 
 # Runs the command again and again in forked children, each from the same start. Child n dies at the nth change
 # to the file system, or is refused files over a size. What each leaves is kept as after/<n>.
@@ -31,7 +45,7 @@ while not statuses or statuses[-1]:
         def die_on_time(event, details, count=[0]):
             changes = event in ("os.rename", "os.remove", "os.rmdir", "sqlite3.connect", "shutil.rmtree")
             writes = event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR)
-            if (changes or writes) and re.match(f"target.*({files})", str(details[0])):
+            if (changes or writes) and re.search(f"(^|/)target.*({files})", str(details[0])):
                 count[0] += 1
                 if count[0] > step:
                     os.kill(os.getpid(), 9)
@@ -53,21 +67,27 @@ print(json.dumps(statuses))
 """
 
 
-def check_every_outcome(tmp_path, how, files, arguments, expected_files):
+def every_outcome(tmp_path, how, files, arguments):
+    """Yields the index as each attempt left it, in target/."""
     statuses = json.loads(python(SABOTAGE, how, files, "target", *arguments))
     assert len(statuses) > 3
     assert set(statuses[:-1]) == {-9 if how == "kill" else 2}
-    answers = []
     for step in range(len(statuses)):
         shutil.move(tmp_path / f"after/{step}", "target")
         index = amberdex.open("target")
         assert index.verify().ok
+        yield index
+        shutil.rmtree("target")
+
+
+def check_every_outcome(tmp_path, how, files, arguments, expected_files):
+    answers = []
+    for index in every_outcome(tmp_path, how, files, arguments):
         answers += ids(index.search("kiln", mode="lexical"))
         assert cli(*arguments).status == 0
         found = contents(tmp_path / "target")
         assert {name: data for name, data in found.items() if not name.startswith("builds/")} == expected_files
         assert len(found) - len(expected_files) <= 1
-        shutil.rmtree("target")
     assert answers == sorted(answers, reverse=True)
     assert (answers[0], answers[-1]) == ("old", "new")
 
@@ -96,6 +116,50 @@ def test_a_refresh_that_is_cut_off(tmp_path, how):
     cli("refresh", "--index", "clean")
     assert b'"parts"' in (tmp_path / "clean/manifest.json").read_bytes()
     check_every_outcome(tmp_path, how, "", ["refresh", "--index", "target"], contents(tmp_path / "clean"))
+
+
+@linux_only
+@pytest.mark.parametrize(("how", "files"), [("kill", "retired|data/.*drafts|manifest"), ("fill", "")])
+def test_a_refresh_with_drafts_that_is_cut_off_while_it_replaces_an_overlay(tmp_path, how, files):
+    source = write(tmp_path / "src", {"stays.md": "glaze"})
+    cli("build", source, "--out", "before", "--draft")
+    write(source, {"r.jsonl": notes(old="kiln old")})
+    cli("refresh", "--index", "before")
+    write(source, {"r.jsonl": notes(new="kiln new")})
+    shutil.copytree("before", "clean")
+    cli("refresh", "--index", "clean")
+    check_every_outcome(tmp_path, how, files, ["refresh", "--index", "target"], contents(tmp_path / "clean"))
+
+
+@linux_only
+@pytest.mark.parametrize("how", ["kill", "fill"])
+def test_folding_that_is_cut_off(tmp_path, how):
+    source = write(tmp_path / "src", {"r.jsonl": notes(old="kiln old"), "stays.md": "glaze"})
+    cli("build", source, "--out", "before", "--model", "none")
+    write(source, {"r.jsonl": notes(new="kiln new")})
+    cli("refresh", "--index", "before")
+    cli("build", source, "--out", "clean", "--model", "none")
+    for index in every_outcome(
+        tmp_path, how, "manifest|data/.*chunks|state.json", ["publish", "sent", "--index", "target"]
+    ):
+        assert ids(index.search("kiln")) == ["new"]
+        assert cli("refresh", "--index", "target").status == cli("publish", "sent", "--index", "target").status == 0
+        assert manifest(tmp_path / "sent") == manifest(tmp_path / "clean")
+        assert "kiln old" not in stored_text(tmp_path / "sent")
+
+
+@linux_only
+@pytest.mark.parametrize("how", ["kill", "fill"])
+def test_a_refresh_that_is_cut_off_still_keeps_a_deleted_transcript(tmp_path, how):
+    source = write(tmp_path / "src", {"talk.jsonl": [claude("u1", "user", "kiln")], "stays.md": "glaze"})
+    write(tmp_path, {"amberdex.toml": 'model = "none"\nkeep_history = true\n'})
+    cli("build", source, "--out", "before")
+    (source / "talk.jsonl").unlink()
+    for index in every_outcome(tmp_path, how, "history|manifest|transcripts", ["refresh", "--index", "target"]):
+        for _ in range(2):
+            assert len(index.search("kiln", all_scopes=True).hits) == 1
+            assert cli("refresh", "--index", "target").status == 0
+        assert [len(path.read_text().splitlines()) for path in tmp_path.glob("target/history/**/*.jsonl")] == [1]
 
 
 @linux_only

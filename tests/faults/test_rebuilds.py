@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import amberdex
-from support import fetch, ids, linux_only, served
+from amberdex_pipeline.folding import fold
+from support import cli, fetch, ids, linux_only, served, write
 
 ROUNDS = 20
 
@@ -51,6 +52,33 @@ def test_every_answer_comes_wholly_from_one_build(build, tmp_path):
     )
     assert len({answer.build_id for answer in answers}) > 3
     assert all(ids(answer) == [f"{editions[answer.build_id]}-{s}" for s in "AB"] for answer in answers)
+
+
+def test_every_answer_during_refreshes_and_folding_is_of_one_edition_and_none_goes_back(build, tmp_path):
+    stays = [{"id": f"stays-{s}", "text": "glaze", "scope": s} for s in "AB"]
+    cli("build", write(tmp_path / "src", edition(0) | {"stays.jsonl": stays}), "--out", "index", "--model", "none")
+    index, latest = amberdex.open("index"), [0]
+
+    def ask():
+        return latest[0], [
+            own.search("kiln", all_scopes=True, mode="lexical") for own in (index, amberdex.open("index"))
+        ]
+
+    def refresh_and_fold():
+        for number in range(1, 5):
+            write(tmp_path / "src", edition(number))
+            assert cli("refresh", "--index", "index").status == 0
+            latest[0] = number
+            assert b'"parts"' in Path("index/manifest.json").read_bytes()
+            if number % 2 == 0:
+                fold(tmp_path / "index", 0)
+
+    seen = set()
+    for at_least, answers in under_load(ask, refresh_and_fold, clients=2):
+        for answer in answers:
+            seen.add(number := int(answer.hits[0].id[0]))
+            assert (ids(answer), number >= at_least, answer.warnings) == ([f"{number}-A", f"{number}-B"], True, [])
+    assert len(seen) > 2
 
 
 @linux_only

@@ -62,7 +62,7 @@ def test_a_config_that_is_written_later_is_the_later_word(tmp_path):
 
 def test_without_a_record_a_bare_build_in_a_subfolder_is_refused(tmp_path, monkeypatch):
     built(write(tmp_path, FILES) / "a", "b", "--model", "none")
-    write(tmp_path / ".amberdex" / LOCAL_FOLDER, {"state.json": "{"})
+    (tmp_path / ".amberdex" / LOCAL_FOLDER / "state.json").unlink()
     monkeypatch.chdir("a")
     assert ["no record of its sources" in cli(*words).err for words in (["build"], ["status", "--sources"])] == [
         True

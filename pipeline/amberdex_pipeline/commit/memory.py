@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-from amberdex._format.local import LOCAL_FOLDER, STAMPS_FILE, STATE_FILE, read_local_record
-from amberdex_pipeline.commit.folder import hide_from_git
+from amberdex._format.local import LOCAL_FOLDER, STAMPS_FILE, STATE_FILE, read_local_record, sealed
+from amberdex_pipeline.commit.folder import hide_from_git, sync_file
 
 # A digest of each file's documents, by which `build --check` names what changed.
 FILES = "files.json"
@@ -23,7 +23,9 @@ ACTIVITY = "activity.json"
 def write(index: Path, name: str, content: bytes | dict[str, Any]) -> None:
     local = local_folder(index)
     unfinished = local / f"{name}.next"
-    unfinished.write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
+    unfinished.write_bytes(content if isinstance(content, bytes) else sealed(json.dumps(content).encode()))
+    if name == STATE_FILE:  # the one record that no build can make again
+        sync_file(unfinished)
     os.replace(unfinished, local / name)
 
 

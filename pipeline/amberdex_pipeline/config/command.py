@@ -7,7 +7,7 @@ from pathlib import Path
 
 from amberdex._checkouts import checkout_at
 from amberdex._errors import InvalidRequest
-from amberdex._format.local import BuildCommand, read_local_state, shown
+from amberdex._format.local import LOCAL_FOLDER, STATE_FILE, BuildCommand, is_damaged, read_local_state, shown
 from amberdex._format.manifest import DEFAULT_FOLDER, MANIFEST
 from amberdex_pipeline.config.file import is_model_folder, load, nearest_config
 from amberdex_pipeline.config.settings import Config, Source, scope_fault
@@ -41,6 +41,11 @@ def completed(command: BuildCommand, output: Path) -> BuildCommand:
     """A command that names no sources takes them, and the flags that it lacks, from the index's last build."""
     if command.paths or command.config:
         return command
+    if is_damaged(output, STATE_FILE):
+        raise InvalidRequest(
+            f"{output / LOCAL_FOLDER / STATE_FILE} is damaged, so the index's sources are not known. Delete it, run "
+            "`amberdex build PATH...` or `amberdex setup`, and repeat any `add` and `remove`."
+        )
     state = read_local_state(output)
     if not state or not state.command:
         _check_is_meant(command, output)

@@ -1,14 +1,18 @@
 """What an index remembers about this machine. It lies outside the manifest, so it is never published."""
 
 import json
+import os
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, cast
 
 LOCAL_FOLDER = ".amberdex-local"
 STATE_FILE = "state.json"
 # The size and time of each indexed file, by its documents' scope and its path below its source.
 STAMPS_FILE = "stamps.json"
+_SEAL = b'{"crc32": "%08x", "record": %b}'
+_RECORD_START = len(_SEAL % (0, b"")) - 1
 
 
 class AddedSource(NamedTuple):
@@ -68,9 +72,8 @@ class LocalState:
         return json.dumps(content, default=lambda path: shown(path, project), indent=1) + "\n"
 
     @classmethod
-    def from_json(cls, text: str, index: Path) -> Self:
+    def from_record(cls, content: dict[str, Any], index: Path) -> Self:
         project = index.resolve().parent
-        content: dict[str, Any] = json.loads(text)
         if command := content["command"]:
             command["directory"] = project / command["directory"]
             command["paths"] = tuple(project / path for path in command["paths"])
@@ -90,18 +93,34 @@ def shown(path: Path, folder: Path) -> str:
     return str(path.relative_to(folder) if path.is_relative_to(folder) else path)
 
 
+def sealed(record: bytes) -> bytes:
+    """JSON with its checksum, since a flipped byte in a path could bring back what was removed."""
+    return _SEAL % (zlib.crc32(record), record)
+
+
 def read_local_record(index: Path, name: str) -> dict[str, Any]:
-    """Empty if the index has no such record. None of them is needed for a right build of what is there."""
-    try:
-        content = json.loads((index / LOCAL_FOLDER / name).read_bytes())
-    except (OSError, ValueError):
-        return {}
-    return content if isinstance(content, dict) else {}
+    """Empty if the index has no such record, or a damaged one. None is needed for a right build of what is there."""
+    record = _unsealed(index / LOCAL_FOLDER / name)
+    return cast(dict[str, Any], json.loads(record)) if record else {}
+
+
+def is_damaged(index: Path, name: str) -> bool:
+    path = index / LOCAL_FOLDER / name
+    return os.path.exists(path) and not _unsealed(path)
 
 
 def read_local_state(index: Path) -> LocalState | None:
     """None if the index was built elsewhere or by the first release, or if the record is damaged."""
     try:
-        return LocalState.from_json((index / LOCAL_FOLDER / STATE_FILE).read_text(encoding="utf-8"), index)
-    except (OSError, ValueError, KeyError, TypeError):
+        return LocalState.from_record(read_local_record(index, STATE_FILE), index)
+    except (ValueError, KeyError, TypeError):
         return None
+
+
+def _unsealed(path: Path) -> bytes | None:
+    try:
+        stored = path.read_bytes()
+    except OSError:
+        return None
+    record = stored[_RECORD_START:-1]
+    return record if sealed(record) == stored else None
