@@ -206,7 +206,7 @@ def parse_manifest(raw: bytes, where: str) -> Manifest:
         )
         if _build_id(content) != manifest.build_id:
             raise ValueError("its content does not match its build id")
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
         raise UnusableIndex(f"{where} is damaged: {cause}. {REBUILD}") from None
     return manifest
@@ -241,10 +241,10 @@ def _segment_to_json(segment: SegmentEntry) -> dict[str, Any]:
 
 
 def _segment_from_json(content: dict[str, Any], version: int) -> SegmentEntry:
-    files = _files_from_json(content["files"], () if "parts" in content else TABLES[version])
+    files = _files_from_json(content["files"], () if content.get("parts") else TABLES[version])
     if version > 1 and not all(file.guide for file in files.values()):
         raise KeyError("guide")
-    return SegmentEntry(
+    segment = SegmentEntry(
         scope=str(content["scope"]),
         archived=bool(content["archived"]),
         input=content["input"],
@@ -259,6 +259,21 @@ def _segment_from_json(content: dict[str, Any], version: int) -> SegmentEntry:
         parts=tuple([_segment_from_json(part, version) for part in content.get("parts", ())]),
         order=tuple([(part, first, count) for part, first, count in content.get("order", ())]),
     )
+    if segment.parts and not _is_in_order(segment):
+        raise ValueError(f"the overlays of {quoted(segment.scope)} do not fit together")
+    return segment
+
+
+def _is_in_order(segment: SegmentEntry) -> bool:
+    """Whether the runs name as many documents as it has, each of them there and none twice."""
+    taken = dict.fromkeys(range(len(segment.parts)), 0)
+    for part, first, count in sorted(segment.order):
+        if not (type(part) is type(first) is type(count) is int and part in taken):
+            return False
+        if not taken[part] <= first < first + count <= segment.parts[part].documents:
+            return False
+        taken[part] = first + count
+    return sum(count for _, _, count in segment.order) == segment.documents
 
 
 def _files_to_json(files: dict[str, File]) -> dict[str, Any]:
