@@ -64,7 +64,9 @@ def test_more_clients_than_descriptors_neither_stop_the_answers_nor_fill_the_log
         assert (status, body["hits"][0]["id"], is_closed(clients[0])) == (200, "a", True)
         with ThreadPoolExecutor(200) as pool:
             assert {status for status, _ in pool.map(fetch, [f"http://127.0.0.1:{port}/healthz"] * 200)} == {200}
-    assert [json.loads(line)["status"] for line in (tmp_path / "log").read_text().splitlines()[1:]] == [200] * 201
+        stalled(stack, port, len(UNFINISHED))  # nor do they keep it from stopping
+        assert fetch(f"http://127.0.0.1:{port}/healthz")[0] == 200
+    assert [json.loads(line)["status"] for line in (tmp_path / "log").read_text().splitlines()[1:]] == [200] * 202
 
 
 @linux_only

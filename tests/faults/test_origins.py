@@ -41,7 +41,7 @@ def answer(location):
 
 
 def refuses_pythons_agents(request, status, content):
-    request.send(status if request.headers["User-Agent"] == f"amberdex/{amberdex.__version__}" else 403, content)
+    request.send(status if request.headers["User-Agent"] == "amberdex" else 403, content)
 
 
 def is_busy(request, status, content):

@@ -4,6 +4,7 @@ import asyncio
 import socket
 import sys
 import time
+from collections.abc import Awaitable, Coroutine
 from contextlib import suppress
 from typing import Any, cast
 
@@ -14,8 +15,8 @@ from amberdex._serve.messages import MAX_BODY_BYTES
 
 # To take the last response and send the next request in full.
 CLIENT_SECONDS = 20.0
-# A full server drops a client that has kept it waiting this long, to make room for a new one.
-_SECONDS_WHEN_FULL = 0.5
+# The same, when the server is stopping, or is full and needs room for a new client.
+_SECONDS_WHEN_PRESSED = 0.5
 _MOST_CONNECTIONS = 1000
 _BACKLOG = 2048
 _PAUSE_SECONDS = 0.05
@@ -63,13 +64,10 @@ class _Server(uvicorn.Server):
         self._connections = cast(set[_Connection], self.server_state.connections)
 
     async def main_loop(self) -> None:
-        async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(self._accept()), group.create_task(self._drop_slow_clients())]
-            await super().main_loop()
-            for task in tasks:
-                task.cancel()
-        self._listener.close()
-        self._drop(_SECONDS_WHEN_FULL)
+        await _alongside(super().main_loop(), self._accept(), self._drop_clients_slower_than(CLIENT_SECONDS))
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        await _alongside(super().shutdown([self._listener]), self._drop_clients_slower_than(_SECONDS_WHEN_PRESSED))
 
     async def _accept(self) -> None:
         loop, room = asyncio.get_running_loop(), _room_for_connections()
@@ -88,21 +86,26 @@ class _Server(uvicorn.Server):
 
     async def _make_room(self) -> None:
         slowest = max(self._connections, key=_Connection.waited_for_client, default=None)
-        if slowest and slowest.waited_for_client() >= _SECONDS_WHEN_FULL:
+        if slowest and slowest.waited_for_client() >= _SECONDS_WHEN_PRESSED:
             slowest.transport.abort()
             await asyncio.sleep(0)
         else:
             await asyncio.sleep(_PAUSE_SECONDS)
 
-    async def _drop_slow_clients(self) -> None:
+    async def _drop_clients_slower_than(self, seconds: float) -> None:
         while True:
-            await asyncio.sleep(CLIENT_SECONDS / 20)
-            self._drop(CLIENT_SECONDS)
+            await asyncio.sleep(seconds / 20)
+            for connection in list(self._connections):
+                if connection.waited_for_client() >= seconds:
+                    connection.transport.abort()
 
-    def _drop(self, seconds: float) -> None:
-        for connection in self._connections:
-            if connection.waited_for_client() >= seconds:
-                connection.transport.abort()
+
+async def _alongside(work: Awaitable[None], *endless: Coroutine[Any, Any, None]) -> None:
+    async with asyncio.TaskGroup() as group:
+        tasks = list(map(group.create_task, endless))
+        await work
+        for task in tasks:
+            task.cancel()
 
 
 def _room_for_connections() -> int:

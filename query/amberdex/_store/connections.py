@@ -4,7 +4,6 @@ import ipaddress
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-import amberdex
 from amberdex._errors import InvalidRequest, quoted
 from amberdex._store.task import MOST_THREADS
 
@@ -36,7 +35,7 @@ def connection_pool(url: str, timeout: float = TIMEOUT_SECONDS) -> Any:
     if not is_protected(url):
         raise InvalidRequest(f"{quoted(url.partition('?')[0])} is not encrypted. Use https://, or http:// on loopback.")
     # Some hosts refuse the agent strings of Python's libraries.
-    headers = {"User-Agent": f"amberdex/{amberdex.__version__}"}
+    headers = {"User-Agent": "amberdex"}
     options: dict[str, Any] = {"headers": headers, "maxsize": MOST_THREADS, "timeout": timeout, "retries": False}
     if urlsplit(url).scheme == "https":
         options["ssl_context"] = ssl.create_default_context()
