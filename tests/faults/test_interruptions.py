@@ -119,7 +119,7 @@ def test_a_refresh_that_is_cut_off(tmp_path, how):
 
 
 @linux_only
-@pytest.mark.parametrize(("how", "files"), [("kill", "retired|data/.*drafts|manifest"), ("fill", "")])
+@pytest.mark.parametrize(("how", "files"), [("kill", "retired|data/.*(drafts|vectors)|manifest"), ("fill", "")])
 def test_a_refresh_with_drafts_that_is_cut_off_while_it_replaces_an_overlay(tmp_path, how, files):
     source = write(tmp_path / "src", {"stays.md": "glaze"})
     cli("build", source, "--out", "before", "--draft")
