@@ -44,7 +44,7 @@ def completed(command: BuildCommand, output: Path) -> BuildCommand:
     if is_damaged(output, STATE_FILE):
         raise InvalidRequest(
             f"{output / LOCAL_FOLDER / STATE_FILE} is damaged, so the index's sources are not known. Delete it, run "
-            "`amberdex build PATH...` or `amberdex setup`, and repeat any `add` and `remove`."
+            "`amberdex build PATH...`, and repeat any `setup`, `add` and `remove`."
         )
     state = read_local_state(output)
     if not state or not state.command:
