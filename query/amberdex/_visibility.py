@@ -63,6 +63,11 @@ def choose(manifest: Manifest, request: Request, grant: Grant) -> Visible:
 
 def _unnamed_scopes(manifest: Manifest, request: Request, grant: Grant) -> list[str]:
     available = available_scopes(manifest, request, grant)
+    if not available and _is_orphaned(manifest, grant):
+        raise AccessDenied(
+            f"The index has none of the scopes that you are granted: {choices(sorted(grant.scopes))}. "
+            "They were removed, renamed or never published. Ask whoever publishes the index."
+        )
     ordinary = [scope for scope in available if scope != GLOBAL_SCOPE]
     only_global = available == [GLOBAL_SCOPE] and not request.include_global
     if not request.all_scopes and (len(ordinary) > 1 or only_global):
@@ -73,3 +78,10 @@ def _unnamed_scopes(manifest: Manifest, request: Request, grant: Grant) -> list[
             f"The scopes are: {choices(available)}."
         )
     return ordinary
+
+
+def _is_orphaned(manifest: Manifest, grant: Grant) -> bool:
+    """Whether the grant names scopes, and nothing that it may see is in any of them."""
+    if not grant.scopes or EVERY_SCOPE in grant.scopes:
+        return False
+    return not any(grant.covers(s.scope) and (grant.archived or not s.archived) for s in manifest.segments)

@@ -1,14 +1,18 @@
-import json
+import os
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import amberdex
+from amberdex._visibility import Grant
 from amberdex_pipeline.ship import publish as publishing
 from amberdex_pipeline.ship.targets import Conflict, S3Target, open_target
-from support import build_at, cli, notes, write
+from support import build_at, cli, git, notes, repository, write
 
 
 @pytest.fixture(params=["folder", "s3"])
@@ -57,7 +61,108 @@ def test_rolling_back_and_forward(destination):
         assert (cli("publish", destination, "--rollback").status, says(destination)) == (0, word)
     assert "no earlier build" in cli("publish", destination, "--rollback").err
     cli("publish", destination, "--rollback", "--build", newest["build_id"])
-    assert (says(destination), cli("publish", destination, "--list").out.split()) == ("three", newest["builds"])
+    lines = cli("publish", destination, "--list").out.splitlines()
+    assert (says(destination), [line.split()[0] for line in lines]) == ("three", newest["builds"])
+
+
+def test_the_list_shows_times_commits_and_scopes():
+    destination = "site"
+    source = repository(Path("src"), {"a.md": "Kilns cool slowly."})
+    cli("build", source, "--out", "index", "--model", "none", "--scope", "shop")
+    build_id = cli("publish", destination, "--index", "index", "--format", "json").json["build_id"]
+    commit = git(source, "rev-parse", "HEAD").strip()
+    (kept,) = cli("publish", destination, "--list", "--format", "json").json["details"]
+    assert (kept["build_id"], kept["commits"], kept["scopes"]) == (build_id, [commit], ["shop"])
+    assert re.fullmatch(r"20\d\d-\d\d-\d\dT\d\d:\d\d:\d\dZ", kept["published_at"])
+    assert cli("publish", destination, "--list").out.split() == [build_id, kept["published_at"], commit[:12], "shop"]
+    publish("two", destination)
+    cli("publish", destination, "--rollback")
+    assert cli("publish", destination, "--list", "--format", "json").json["details"] == [kept]
+    with open_target(destination) as target:
+        assert target.read("manifest.json")[0] == Path("index/manifest.json").read_bytes()
+
+
+def test_what_the_first_release_published_lists_and_rolls_back(first_release):
+    write(Path("old"), {"r.jsonl": [{"id": "a", "text": "old", "scope": "A"}]})
+    first_release("build", "old", "--out", "old-index", "--model", "none")
+    first_release("publish", "site", "--index", "old-index")
+    old = publish("new", "site")["previous"]
+    assert cli("publish", "site", "--list").out.splitlines()[1].split() == [old, "-", "-", "A"]
+    assert (cli("publish", "site", "--rollback").status, says("site")) == (0, "old")
+
+
+@pytest.mark.parametrize(("files", "is_empty"), [({"r.jsonl": [{"id": "c", "text": "x", "scope": "B"}]}, 0), ({}, 1)])
+def test_dropped_scopes_and_an_empty_index_are_warned_of(files, is_empty):
+    first = publish("one", "site")
+    assert first["warnings"] == publish("two", "site")["warnings"] == []
+    build_at(write(Path("other"), files), Path("other-index"))
+    result = cli("publish", "site", "--index", "other-index", "--format", "json")
+    warnings = result.json["warnings"]
+    assert result.err == "".join(f"warning: {warning}\n" for warning in warnings)
+    assert ("had: A, B." if is_empty else "had: A.") in warnings[-1]
+    assert result.err.count("no documents") == is_empty
+    undone = cli("publish", "site", *re.search(r"--rollback --build \w+", warnings[-1])[0].split())
+    assert (undone.err, says("site")) == ("", "two")
+
+
+def test_a_key_whose_scopes_are_gone_is_told_so_and_no_more():
+    def answer(*records):
+        build_at(write(Path("src"), {"r.jsonl": [{"id": "a", "text": "kiln"} | r for r in records]}), Path("index"))
+        with pytest.raises(amberdex.AccessDenied) as refusal:
+            amberdex.open("index")._restricted(Grant(frozenset({"mine"}))).search("kiln", all_scopes=True)
+        return str(refusal.value)
+
+    assert answer() == answer({"scope": "theirs"}) == answer({"scope": "mine", "is_archived": True})
+    assert "none of the scopes that you are granted: mine." in answer()
+    assert amberdex.open("index").search("kiln").status == "no_match"
+
+
+@pytest.mark.parametrize("past", ["rolled back", "replaced", "rolled back twice", "cut off"])
+def test_keeping_one_build_purges_all_others(past, monkeypatch):
+    destination = "site"
+    if past == "rolled back twice":
+        publish("zero", destination)
+    publish("one", destination)
+    if past == "cut off":
+        with open_target(destination) as target, pytest.raises(ZeroDivisionError):
+            monkeypatch.setattr(target, "swap_manifest", lambda *_: 1 / 0)
+            publishing.publish(version("private"), target, 3)
+    else:
+        publish("private", destination)
+    for _ in range({"rolled back": 1, "rolled back twice": 2}.get(past, 0)):
+        assert cli("publish", destination, "--rollback").status == 0
+    publish("one", destination, "--keep", 1)
+    assert listed(destination, "data") == {f"data/{path.name}" for path in Path("one/data").iterdir()}
+    assert (len(listed(destination, "builds")), says(destination)) == (1, "one")
+
+
+@pytest.mark.parametrize("keep", [1, 2])
+def test_only_a_purge_of_the_current_build_stops_a_publisher_in_flight(bucket, keep):
+    class Overtaken(S3Target):
+        def swap_manifest(self, content, version):
+            publish("one", bucket, "--keep", keep)
+            super().swap_manifest(content, version)
+
+    publish("one", bucket)
+    with pytest.raises(Conflict) if keep == 1 else nullcontext():
+        publishing.publish(version("slow"), Overtaken(bucket), 1)
+    assert says(bucket) == ("one" if keep == 1 else "slow")
+
+
+@pytest.mark.parametrize("setting", [None, "when_supported"])
+def test_another_store_gets_checksums_only_if_they_are_asked_for(bucket, monkeypatch, setting):
+    if setting:
+        monkeypatch.setenv("AWS_REQUEST_CHECKSUM_CALCULATION", setting)
+    target, headers = S3Target(bucket), set()
+    target._client.meta.events.register("before-send.s3", lambda request, **_: headers.update(request.headers))
+    publishing.publish(version("one"), target, 1)
+    assert any("checksum" in name.lower() for name in headers) == bool(setting)
+
+
+def test_a_star_is_not_expanded_on_windows(monkeypatch):
+    write(Path(), {"a.md": "x"})
+    monkeypatch.setattr("typer.core.os", SimpleNamespace(**vars(os) | {"name": "nt"}))
+    assert cli("key", "--scope", "*", "--format", "json").json["entry"]["scopes"] == ["*"]
 
 
 def test_a_damaged_index_is_not_published(destination):
@@ -137,7 +242,7 @@ def test_a_missing_bucket_is_a_clear_error(bucket):
     build_at(write(Path("src"), {"r.jsonl": notes(a="x")}), Path(".amberdex"))
     result = cli("publish", "s3://absent/index")
     assert (result.status, "NoSuchBucket" in result.err) == (3, True)
-    assert json.loads(cli("publish", bucket, "--list", "--format", "json").out) == {"builds": []}
+    assert cli("publish", bucket, "--list", "--format", "json").json == {"builds": [], "details": []}
 
 
 def test_a_build_does_not_prune_published_builds():

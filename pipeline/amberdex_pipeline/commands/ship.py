@@ -2,17 +2,20 @@
 
 import json
 import sys
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from amberdex._cli.options import Format
 from amberdex._cli.output import note, show_json, show_lines, warn
-from amberdex._errors import InvalidRequest
+from amberdex._errors import InvalidRequest, choices
 from amberdex._store.local import default_location
+
+if TYPE_CHECKING:
+    from amberdex_pipeline.ship.publish import KeptBuild
 
 
 def publish(
@@ -36,18 +39,31 @@ def publish(
         raise InvalidRequest(f"{destination} is the index itself. Give another destination.")
     if not source and "://" not in destination and not Path(destination).is_dir():
         raise InvalidRequest(f"Nothing was ever published to {destination}. Check the path.")
-    with ready_to_send(source) if source else nullcontext(), open_target(destination) as target:
+    with ExitStack() as stack:
+        of_contents = stack.enter_context(ready_to_send(source)) if source else []
+        target = stack.enter_context(open_target(destination))
         if list_builds:
-            builds = publishing.history(target)
-            show_json({"builds": builds}) if format == "json" else show_lines(builds)
+            _show_builds(publishing.kept_builds(target), format)
             return
         result = publishing.publish(source, target, keep) if source else publishing.roll_back(target, build)
+    warn(result.warnings)
     if format == "json":
-        show_json(asdict(result))
+        show_json(asdict(result) | {"warnings": [*of_contents, *result.warnings]})
     else:
         sent = f"{result.uploaded} files sent ({result.uploaded_bytes:,} bytes), {result.unchanged} unchanged"
         details = f"rolled back from {result.previous}" if rollback else f"{sent}, {result.pruned} pruned"
         show_lines([f"{destination} serves build {result.build_id}: {details}."])
+
+
+def _show_builds(builds: list["KeptBuild"], format: str) -> None:
+    if format == "json":
+        show_json({"builds": [kept.build_id for kept in builds], "details": list(map(asdict, builds))})
+        return
+    for kept in builds:
+        commits = ",".join(commit[:12] for commit in kept.commits)
+        scopes = choices(kept.scopes, 8) or "no scopes"
+        draft = "  (draft)" if kept.draft_vectors else ""
+        show_lines([f"{kept.build_id}  {kept.published_at or '-':20}  {commits or '-':12}  {scopes}{draft}"])
 
 
 def bundle(

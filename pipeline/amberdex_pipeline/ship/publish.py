@@ -10,9 +10,9 @@ import json
 import os
 import re
 import time
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 from amberdex._errors import REBUILD, InvalidRequest, UnusableIndex, choices, quoted
 from amberdex._format.manifest import (
@@ -25,23 +25,12 @@ from amberdex._format.manifest import (
     parse_manifest,
 )
 from amberdex._store.local import read_manifest
+from amberdex_pipeline.ship.records import NO_BUILD, Publication, Record, chain, list_records, read_record
 from amberdex_pipeline.ship.targets import Conflict, Target
 
-_RECORD = re.compile(rf"{RECORDS_FOLDER}/(\d{{8}})-(none|[0-9a-f]{{16}})-([0-9a-f]{{16}})\.json")
 _NOTICE = re.compile(rf"{RECORDS_FOLDER}/pruning-[0-9a-f]{{16}}\.json")
-_NO_BUILD = "none"
 # A pruner stops deleting after half of this, so an older notice is one that a killed pruner left.
 NOTICE_SECONDS = 30
-
-
-class _Record(NamedTuple):
-    number: int
-    replaces: str
-    build_id: str
-
-    @property
-    def name(self) -> str:
-        return f"{RECORDS_FOLDER}/{self.number:08}-{self.replaces}-{self.build_id}.json"
 
 
 @dataclass
@@ -53,6 +42,16 @@ class Published:
     unchanged: int = 0
     pruned: int = 0
     builds: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass
+class KeptBuild:
+    build_id: str
+    published_at: str | None
+    commits: list[str]
+    scopes: list[str]
+    draft_vectors: int
 
 
 def publish(index: Path, target: Target, keep: int) -> Published:
@@ -60,10 +59,13 @@ def publish(index: Path, target: Target, keep: int) -> Published:
     files = sorted(set(manifest.files()), key=lambda file: file.path)
     if fault := next(filter(None, (file.fault(index / file.path, thorough=True) for file in files)), None):
         raise UnusableIndex(f"{index} is not published, as it is damaged: {fault}. {REBUILD}")
+    # Builds that once followed this one, or tried to, look as if they were in flight. After a swap none can be.
+    settled = [record for record in list_records(target) if record.replaces == manifest.build_id]
     current, version = _current(target)
     result = Published(manifest.build_id, current.build_id if current else None)
     is_new = result.previous != manifest.build_id
-    _leave_records(target, current, manifest if is_new else None)
+    result.warnings = _losses(current, manifest, is_kept=keep > 1)
+    _leave_records(target, current, Publication.starting_now(index, manifest) if is_new else None)
     _await_pruners(target, {file.path for file in files})
     listed = target.list(DATA_FOLDER)
     for file in files:
@@ -77,7 +79,12 @@ def publish(index: Path, target: Target, keep: int) -> Published:
         if not {file.path for file in files} <= target.list(DATA_FOLDER).keys():
             raise Conflict
         target.swap_manifest(manifest.raw, version)
-    result.pruned = _prune(target, keep)
+    elif current and settled and keep == 1:
+        # A purge. Other bytes give the same build a new version, so a publisher that is in flight after all loses.
+        target.swap_manifest(current.raw + b"\n", version)
+    else:
+        settled = []
+    result.pruned = _prune(target, keep, settled)
     result.builds = history(target)
     return result
 
@@ -85,23 +92,25 @@ def publish(index: Path, target: Target, keep: int) -> Published:
 def roll_back(target: Target, build_id: str | None) -> Published:
     """To the given kept build, or to the one before the current."""
     current, version = _current(target)
-    records = _records(target)
-    earlier = [record.build_id for record in _chain(records, current)][1:]
+    records = list_records(target)
+    earlier = [record.build_id for record in chain(records, current)][1:]
     record = next((r for r in records if r.build_id == (build_id or next(iter(earlier), None))), None)
-    manifest = record and _manifest_of(target, record)
-    if not current or not manifest:
+    publication = record and read_record(target, record)
+    if not current or not publication:
         wanted = f"build {quoted(build_id)}" if build_id else "earlier build"
         raise InvalidRequest(
             f"There is no {wanted} to roll back to. The earlier builds are: {choices(earlier) or 'none'}."
         )
+    manifest = publication.manifest
     # For the time of the rollback only, or the history would lead forward again.
-    in_flight = _Record(records[0].number + 1, current.build_id, manifest.build_id).name
-    target.write(in_flight, manifest.raw)
+    in_flight = Record(records[0].number + 1, current.build_id, manifest.build_id).name
+    target.write(in_flight, publication.to_bytes())
     try:
         _restore(target, manifest, version)
     finally:
         target.delete(in_flight)
-    return Published(manifest.build_id, current.build_id, builds=history(target))
+    warnings = _losses(current, manifest, is_kept=True)
+    return Published(manifest.build_id, current.build_id, builds=history(target), warnings=warnings)
 
 
 def _restore(target: Target, manifest: Manifest, version: str | None) -> None:
@@ -114,7 +123,23 @@ def _restore(target: Target, manifest: Manifest, version: str | None) -> None:
 
 def history(target: Target) -> list[str]:
     """The current build, then those before it."""
-    return [record.build_id for record in _chain(_records(target), _current(target)[0])]
+    return [record.build_id for record in chain(list_records(target), _current(target)[0])]
+
+
+def kept_builds(target: Target) -> list[KeptBuild]:
+    """The history, with what each record says."""
+    records = chain(list_records(target), _current(target)[0])
+    return [
+        KeptBuild(
+            build_id=kept.manifest.build_id,
+            published_at=kept.published_at,
+            commits=list(kept.commits),
+            scopes=sorted(kept.manifest.by_scope),
+            draft_vectors=sum(segment.drafts for segment in kept.manifest.segments),
+        )
+        for record in records
+        if (kept := read_record(target, record))
+    ]
 
 
 def _current(target: Target) -> tuple[Manifest | None, str | None]:
@@ -124,37 +149,33 @@ def _current(target: Target) -> tuple[Manifest | None, str | None]:
     try:
         return parse_manifest(stored[0], MANIFEST), stored[1]
     except UnusableIndex:
-        if FORMAT.encode() in stored[0] or _records(target):
+        if FORMAT.encode() in stored[0] or list_records(target):
             return None, stored[1]  # ours, but damaged: publishing mends it
         raise InvalidRequest(f"The destination has a {MANIFEST} that amberdex did not write. Choose another.") from None
 
 
-def _records(target: Target) -> list[_Record]:
-    matches = filter(None, map(_RECORD.fullmatch, target.list(RECORDS_FOLDER)))
-    return sorted((_Record(int(match[1]), match[2], match[3]) for match in matches), reverse=True)
+def _losses(current: Manifest | None, new: Manifest, *, is_kept: bool) -> list[str]:
+    """Warnings of what readers lose when the new build replaces the current one."""
+    warnings = []
+    if not any(segment.documents for segment in new.segments):
+        warnings.append("This build has no documents, so every search finds nothing. Check its sources.")
+    if current and (dropped := sorted(current.by_scope.keys() - new.by_scope.keys())):
+        undo = f" To undo this, run `amberdex publish` with --rollback --build {current.build_id}." if is_kept else ""
+        warnings.append(
+            f"This build drops scopes that the destination had: {choices(dropped)}. "
+            f"A build replaces the whole index, so give each repository a destination of its own.{undo}"
+        )
+    return warnings
 
 
-def _chain(records: list[_Record], current: Manifest | None) -> list[_Record]:
-    chain, wanted = [], current and current.build_id
-    for record in records:
-        if record.build_id == wanted:
-            chain.append(record)
-            wanted = record.replaces
-    return chain
-
-
-def _manifest_of(target: Target, record: _Record) -> Manifest | None:
-    stored = target.read(record.name)
-    return parse_manifest(stored[0], record.name) if stored else None
-
-
-def _leave_records(target: Target, current: Manifest | None, new: Manifest | None) -> None:
-    records = _records(target)
+def _leave_records(target: Target, current: Manifest | None, new: Publication | None) -> None:
+    records = list_records(target)
     number = records[0].number + 1 if records else 1
-    if current and not _chain(records, current):  # it got here by other means
-        target.write(_Record(number, _NO_BUILD, current.build_id).name, current.raw)
+    if current and not chain(records, current):  # it got here by other means
+        target.write(Record(number, NO_BUILD, current.build_id).name, current.raw)
     if new:
-        target.write(_Record(number + 1, current.build_id if current else _NO_BUILD, new.build_id).name, new.raw)
+        replaces = current.build_id if current else NO_BUILD
+        target.write(Record(number + 1, replaces, new.manifest.build_id).name, new.to_bytes())
 
 
 def _await_pruners(target: Target, needed: set[str]) -> None:
@@ -166,20 +187,21 @@ def _await_pruners(target: Target, needed: set[str]) -> None:
             time.sleep(0.2)
 
 
-def _live_records(target: Target, keep: int) -> tuple[set[str], list[_Record]]:
+def _live_records(target: Target, keep: int, settled: Collection[Record] = ()) -> tuple[set[str], list[Record]]:
     """The files that kept and in-flight builds need, and the records that are neither."""
     # Records before the manifest: one that was in flight has by then become current, or has lost.
-    records, (current, _) = _records(target), _current(target)
+    records, (current, _) = list_records(target), _current(target)
     if not current:
         raise Conflict
-    live = _chain(records, current)[:keep] + [record for record in records if record.replaces == current.build_id]
-    manifests = [current, *filter(None, (_manifest_of(target, record) for record in live))]
+    in_flight = [record for record in records if record.replaces == current.build_id and record not in settled]
+    live = chain(records, current)[:keep] + in_flight
+    manifests = [current, *(kept.manifest for record in live if (kept := read_record(target, record)))]
     return {file.path for manifest in manifests for file in manifest.files()}, [r for r in records if r not in live]
 
 
-def _prune(target: Target, keep: int) -> int:
+def _prune(target: Target, keep: int, settled: list[Record]) -> int:
     held = set(filter(DATA_PATH.fullmatch, target.list(DATA_FOLDER)))
-    needed, dead = _live_records(target, keep)
+    needed, dead = _live_records(target, keep, settled)
     for record in dead:
         target.delete(record.name)
     pruned = 0

@@ -42,7 +42,8 @@ def dispatch(more_commands: Callable[[], "Commands"]) -> None:
     # typer takes time over every command that it is given, so it gets only the one asked for.
     for name in known.keys() & sys.argv[1:2] or known:
         app.command(name)(known[name])
-    app(prog_name="amberdex")
+    # On Windows typer would turn `--scope "*"` into the names of files.
+    app(prog_name="amberdex", windows_expand_args=False)
 
 
 def _show_version(wanted: bool) -> None:

@@ -1,6 +1,7 @@
 """Where a remote index comes from: an HTTPS server or an S3 bucket."""
 
 import ipaddress
+import os
 from collections.abc import Iterator
 from contextlib import closing
 from typing import Any, Protocol
@@ -128,7 +129,13 @@ class S3Origin:
             max_pool_connections=MOST_THREADS,
         )
         try:
-            self.client: Any = boto3.session.Session().client("s3", config=config)
+            session = boto3.session.Session()
+            self.client: Any = session.client("s3", config=config)
+            if ".amazonaws." not in self.client.meta.endpoint_url:
+                # Other stores refuse the checksums that boto3 adds by default. Readers check every byte anyway.
+                settings = ("request_checksum_calculation", "response_checksum_validation")
+                fewer = {name: "when_required" for name in settings if f"AWS_{name.upper()}" not in os.environ}
+                self.client = session.client("s3", config=config.merge(Config(**fewer)))
         except (BotoCoreError, ValueError) as error:
             raise InvalidRequest(f"The AWS settings cannot be used ({error}). Correct them.") from None
 

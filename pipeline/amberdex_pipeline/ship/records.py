@@ -1,0 +1,77 @@
+"""The record that a publisher leaves of a build: its manifest, with when and from which commits it was published."""
+
+import json
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from amberdex._format.local import read_local_state
+from amberdex._format.manifest import RECORDS_FOLDER, Manifest, parse_manifest
+from amberdex_pipeline.ship.targets import Target
+
+NO_BUILD = "none"
+_NAME = re.compile(rf"{RECORDS_FOLDER}/(\d{{8}})-({NO_BUILD}|[0-9a-f]{{16}})-([0-9a-f]{{16}})\.json")
+
+
+class Record(NamedTuple):
+    number: int
+    replaces: str
+    build_id: str
+
+    @property
+    def name(self) -> str:
+        return f"{RECORDS_FOLDER}/{self.number:08}-{self.replaces}-{self.build_id}.json"
+
+
+@dataclass(frozen=True)
+class Publication:
+    """What a record holds. The time and commits lie outside the manifest, so that builds stay repeatable."""
+
+    manifest: Manifest
+    published_at: str | None = None
+    commits: tuple[str, ...] = ()
+
+    @classmethod
+    def starting_now(cls, index: Path, manifest: Manifest) -> Self:
+        state = read_local_state(index)
+        sources = state.sources if state and state.build_id == manifest.build_id else []
+        commits = dict.fromkeys(source.commit for source in sources if source.commit)
+        return cls(manifest, f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}", tuple(commits))
+
+    @classmethod
+    def from_bytes(cls, content: bytes, where: str) -> Self:
+        try:
+            fields = json.loads(content)
+            raw, published_at, commits = fields["manifest"].encode(), fields["published_at"], tuple(fields["commits"])
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            return cls(parse_manifest(content, where))  # a bare manifest, as the first release wrote them
+        return cls(parse_manifest(raw, where), published_at, commits)
+
+    def to_bytes(self) -> bytes:
+        # The manifest is held as text, so that a rollback restores its very bytes.
+        fields = {"published_at": self.published_at, "commits": self.commits, "manifest": self.manifest.raw.decode()}
+        return json.dumps(fields).encode()
+
+
+def list_records(target: Target) -> list[Record]:
+    """The newest first."""
+    matches = filter(None, map(_NAME.fullmatch, target.list(RECORDS_FOLDER)))
+    return sorted((Record(int(match[1]), match[2], match[3]) for match in matches), reverse=True)
+
+
+def read_record(target: Target, record: Record) -> Publication | None:
+    """None if it was pruned meanwhile."""
+    stored = target.read(record.name)
+    return Publication.from_bytes(stored[0], record.name) if stored else None
+
+
+def chain(records: list[Record], current: Manifest | None) -> list[Record]:
+    """The current build's record, then those of the builds before it."""
+    found, wanted = [], current and current.build_id
+    for record in records:
+        if record.build_id == wanted:
+            found.append(record)
+            wanted = record.replaces
+    return found
