@@ -12,17 +12,19 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0  # the whole history, which only an index of commits needs
       - uses: actions/checkout@v5
         with:
           repository: ${{ vars.AMBERDEX_REPOSITORY }}
           ref: ${{ vars.AMBERDEX_REF }}
           # A build never indexes a folder of this name.
           path: .github/.amberdex
-      - uses: aws-actions/configure-aws-credentials@v5
-        with:
-          role-to-assume: ${{ vars.AMBERDEX_PUBLISHER_ROLE }}
-          aws-region: ${{ vars.AWS_REGION }}
       - uses: ./.github/.amberdex/ci/action
         with:
           thresholds: top1=0.9
-          publish: s3://${{ vars.AMBERDEX_BUCKET }}/index
+          draft: true
+          # Each repository needs a place of its own.
+          publish: s3://${{ vars.AMBERDEX_BUCKET }}/${{ github.event.repository.name }}
+          role-to-assume: ${{ vars.AMBERDEX_PUBLISHER_ROLE }}
+          aws-region: ${{ vars.AWS_REGION }}

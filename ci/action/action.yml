@@ -22,21 +22,51 @@ inputs:
   publish:
     description: A folder or s3://BUCKET/PREFIX. By default nothing is published.
     default: ""
+  draft:
+    description: Whether to publish a draft first, which can be searched while the final build runs (true or false).
+    default: "false"
+  role-to-assume:
+    description: An AWS role to assume just before each publish. By default the job's own credentials are used.
+    default: ""
+  aws-region:
+    description: The AWS region, which role-to-assume needs.
+    default: ""
+  python-version:
+    description: The Python to install amberdex with. Empty means the runner's own python3.
+    default: "3.13"
 outputs:
   build-id:
-    description: The id of the build.
+    description: The id of the final build.
     value: ${{ steps.build.outputs.build-id }}
 runs:
   using: composite
   steps:
+    - name: Set up Python
+      id: python
+      if: inputs.python-version != ''
+      uses: actions/setup-python@v6
+      with:
+        python-version: ${{ inputs.python-version }}
+        update-environment: false  # the job's later steps keep their own Python
     - name: Install
+      id: install
       shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
-        python3 -m venv "$RUNNER_TEMP/amberdex"
+        rm -f "$RUNNER_TEMP"/amberdex-*.json
+        "${PYTHON:-python3}" -m venv "$RUNNER_TEMP/amberdex"
         "$RUNNER_TEMP/amberdex/bin/python" -m pip install --quiet \
           -c "$GITHUB_ACTION_PATH/../constraints.txt" "$GITHUB_ACTION_PATH/../.."
+    - name: Check the inputs
+      if: inputs.role-to-assume != '' && inputs.aws-region == ''
+      shell: bash
+      run: |
+        echo "::error::role-to-assume is given without aws-region. Give both."
+        exit 2
     - name: Restore the embeddings and the models
-      uses: actions/cache@v4
+      id: restore
+      uses: actions/cache/restore@v5
       with:
         path: |
           ${{ inputs.index }}
@@ -45,6 +75,38 @@ runs:
         # A cache never changes, so each run saves its own and starts from the newest.
         key: amberdex-${{ runner.os }}-${{ inputs.index }}-${{ github.run_id }}-${{ github.run_attempt }}
         restore-keys: amberdex-${{ runner.os }}-${{ inputs.index }}-
+
+    - name: Build a draft
+      id: draft
+      if: inputs.draft == 'true' && inputs.publish != ''
+      shell: bash
+      env:
+        CONFIG: ${{ inputs.config }}
+        INDEX: ${{ inputs.index }}
+        STRICT: ${{ inputs.strict }}
+      run: |
+        bash "$GITHUB_ACTION_PATH/build.sh" draft --draft
+    - name: Take credentials for the draft
+      if: steps.draft.outputs.has-drafts == 'true' && inputs.role-to-assume != ''
+      uses: aws-actions/configure-aws-credentials@v6
+      with:
+        role-to-assume: ${{ inputs.role-to-assume }}
+        aws-region: ${{ inputs.aws-region }}
+    - name: Check and publish the draft
+      id: publish-draft
+      if: steps.draft.outputs.has-drafts == 'true'
+      shell: bash
+      env:
+        INDEX: ${{ inputs.index }}
+        DESTINATION: ${{ inputs.publish }}
+      run: |
+        bin="$RUNNER_TEMP/amberdex/bin" report="$RUNNER_TEMP/amberdex-publish-draft.json"
+        # The safety rules alone, since thresholds are set for final vectors.
+        "$bin/amberdex" eval --index "$INDEX" --known-items 0
+        "$bin/amberdex" publish "$DESTINATION" --index "$INDEX" --format json >"$report"
+        "$bin/python" -c 'import json, sys; print("previous=" + (json.load(sys.stdin)["previous"] or ""))' \
+          <"$report" >>"$GITHUB_OUTPUT"
+
     - name: Build and verify
       id: build
       shell: bash
@@ -53,16 +115,19 @@ runs:
         INDEX: ${{ inputs.index }}
         STRICT: ${{ inputs.strict }}
       run: |
-        bin="$RUNNER_TEMP/amberdex/bin"
-        rm -f "$RUNNER_TEMP"/amberdex-{build,eval,publish}.json
-        flags=(--out "$INDEX" --format json)
-        if [ -n "$CONFIG" ]; then flags+=(--config "$CONFIG"); fi
-        if [ "$STRICT" != false ]; then flags+=(--strict); fi
-        "$bin/amberdex" build "${flags[@]}" >"$RUNNER_TEMP/amberdex-build.json"
-        "$bin/amberdex" verify --index "$INDEX"
-        "$bin/python" -c 'import json, sys; print("build-id=" + json.load(sys.stdin)["build_id"])' \
-          <"$RUNNER_TEMP/amberdex-build.json" >>"$GITHUB_OUTPUT"
+        bash "$GITHUB_ACTION_PATH/build.sh" build
+    - name: Save the embeddings and the models
+      # Also after a failed or cancelled build, so that the next one goes on from where it stopped.
+      if: always() && steps.restore.outcome == 'success'
+      uses: actions/cache/save@v5
+      with:
+        path: |
+          ${{ inputs.index }}
+          ~/.cache/huggingface/hub
+          ~/.cache/amberdex/models
+        key: ${{ steps.restore.outputs.cache-primary-key }}
     - name: Gate
+      id: gate
       shell: bash
       env:
         INDEX: ${{ inputs.index }}
@@ -76,6 +141,16 @@ runs:
         read -ra thresholds <<<"${THRESHOLDS//$'\n'/ }"
         for threshold in "${thresholds[@]}"; do flags+=(--threshold "$threshold"); done
         "$RUNNER_TEMP/amberdex/bin/amberdex" eval "${flags[@]}" >"$RUNNER_TEMP/amberdex-eval.json"
+
+    - name: Take credentials
+      # Only now, since they last an hour and a first build may take longer.
+      if: >-
+        always() && inputs.role-to-assume != '' && inputs.publish != ''
+        && (steps.gate.outcome == 'success' || steps.gate.outcome == 'failure' && steps.publish-draft.outputs.previous != '')
+      uses: aws-actions/configure-aws-credentials@v6
+      with:
+        role-to-assume: ${{ inputs.role-to-assume }}
+        aws-region: ${{ inputs.aws-region }}
     - name: Publish
       if: inputs.publish != ''
       shell: bash
@@ -85,8 +160,17 @@ runs:
       run: |
         "$RUNNER_TEMP/amberdex/bin/amberdex" publish "$DESTINATION" --index "$INDEX" --format json \
           >"$RUNNER_TEMP/amberdex-publish.json"
+    - name: Withdraw the draft of a build that failed the gate
+      if: always() && steps.gate.outcome == 'failure' && steps.publish-draft.outputs.previous != ''
+      shell: bash
+      env:
+        DESTINATION: ${{ inputs.publish }}
+        PREVIOUS: ${{ steps.publish-draft.outputs.previous }}
+      run: |
+        "$RUNNER_TEMP/amberdex/bin/amberdex" publish "$DESTINATION" --rollback --build "$PREVIOUS" --format json \
+          >"$RUNNER_TEMP/amberdex-withdraw.json"
     - name: Summarise
-      if: always()
+      if: always() && steps.install.outcome == 'success'
       shell: bash
       run: |
-        python3 "$GITHUB_ACTION_PATH/summary.py" "$RUNNER_TEMP" >>"$GITHUB_STEP_SUMMARY"
+        "$RUNNER_TEMP/amberdex/bin/python" "$GITHUB_ACTION_PATH/summary.py" "$RUNNER_TEMP" >>"$GITHUB_STEP_SUMMARY"

@@ -5,6 +5,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from amberdex._render.plain import one_line
+
 _METRICS = ("cases", "top1", "mrr", "ndcg@10", "noise", "quiet", "p50_ms")
 _LISTED = 30
 
@@ -18,7 +20,7 @@ def _report(step: str) -> Any:
 
 def _code(text: object) -> str:
     """File names and messages stay text."""
-    return "`" + " ".join(str(text).replace("`", "'").split()) + "`"
+    return "`" + one_line(str(text)).replace("`", "'") + "`"
 
 
 def _list(title: str, items: list[str]) -> None:
@@ -27,14 +29,30 @@ def _list(title: str, items: list[str]) -> None:
         print("\n".join(f"- {_code(item)}" for item in items[:_LISTED]))
 
 
+def _publishing() -> None:
+    draft, final, withdrawn = map(_report, ("publish-draft", "publish", "withdraw"))
+    if final:
+        print(f"\nPublished{' after a draft' if draft else ''}, with {final['uploaded']} new files.")
+    elif withdrawn:
+        print(f"\nThe draft was withdrawn, and build {_code(withdrawn['build_id'])} is served again.")
+    elif draft:
+        print(f"\nOnly the draft {_code(draft['build_id'])} was published, and it is still served.")
+    else:
+        print("\nNothing was published.")
+    # The draft is what replaced the earlier build, so only it can tell of dropped scopes.
+    _list("Warnings from publishing the draft", draft["warnings"] if draft else [])
+    _list("Warnings from publishing", final["warnings"] if final else [])
+
+
 def main() -> None:
-    build, evaluation, published = map(_report, ("build", "eval", "publish"))
+    build, evaluation = _report("build"), _report("eval")
     print("## amberdex\n")
     if build and build["build_id"]:
         counts = ", ".join(f"{build[name]:,} {name}" for name in ("documents", "chunks", "embedded", "reused"))
         print(f"Build {_code(build['build_id'])}: {counts}, {len(build['redactions'])} secrets redacted.")
     else:
         print("The build failed; its log says why.")
+        build = build or _report("draft")
     if build:
         _list("Skipped", [f"{entry['path']}: {entry['reason']}" for entry in build["skipped"]])
         _list("Warnings", build["warnings"])
@@ -45,7 +63,7 @@ def main() -> None:
             values = (results["groups"]["all"][name] for name in _METRICS)
             print(f"| {mode} | {' | '.join('-' if value is None else str(value) for value in values)} |")
         _list("Gate failures", evaluation["gate"]["failures"])
-    print(f"\nPublished, with {published['uploaded']} new files." if published else "\nNothing was published.")
+    _publishing()
 
 
 if __name__ == "__main__":

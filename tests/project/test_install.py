@@ -52,7 +52,8 @@ def test_installed_outside_the_checkout(tmp_path, form):
 
 @linux_only
 def test_the_action_installs_all_that_the_product_needs(tmp_path):
-    install = yaml.safe_load((ROOT / "ci/action/action.yml").read_text())["runs"]["steps"][0]["run"]
+    steps = yaml.safe_load((ROOT / "ci/action/action.yml").read_text())["runs"]["steps"]
+    install = next(step["run"] for step in steps if step["name"] == "Install")
     own = {"RUNNER_TEMP": str(tmp_path), "GITHUB_ACTION_PATH": str(ROOT / "ci/action"), "PIP_NO_COMPILE": "0"}
     run("bash", "-ec", install, env=os.environ | own | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"})
     builds_and_searches(tmp_path / "amberdex/bin")
