@@ -72,6 +72,7 @@ OPERATIONS: dict[str, dict[str, Parameter]] = {
         "end_line": Parameter(int, "The last line to return.", least=1, most=1 << 31),
         "around": Parameter(int, "For a message, how many to add before and after it.", 0, most=50),
         "max_chars": Parameter(int, "The most text to return.", 200_000, least=1, most=400_000),
+        "offset": Parameter(int, "Characters to skip, to read on where a text was cut.", 0, most=1 << 31),
     },
     "pack": {
         **{name: value for name, value in _SEARCH.items() if name not in ("offset", "explain")},

@@ -26,7 +26,7 @@ def get(context: Context) -> Document:
         start, end = request.start_line or target.line, request.end_line
     if start and end and start > end:
         raise InvalidRequest(f"end_line is {end}, which is before the place's line {start}. Give a higher one.")
-    document = _document(context, place, read(place, request.max_chars, start, end))
+    document = _document(context, place, read(place, request.max_chars, start, end, request.offset))
     if request.around:
         _add_neighbours(context, place, document)
     if any(part.truncated for part in (document, *document.before, *document.after)):
@@ -36,8 +36,8 @@ def get(context: Context) -> Document:
     return document
 
 
-def read(place: Place, max_chars: int, start: int | None = None, end: int | None = None) -> Excerpt:
-    """Lines are a file's own, or count from 1 in the text of a record."""
+def read(place: Place, max_chars: int, start: int | None = None, end: int | None = None, offset: int = 0) -> Excerpt:
+    """Lines are a file's own, or count from 1 in the text of a record. `offset` counts from the start of the lines."""
     row = place.row
     first = line = row.line if row.verbatim and row.line else 1
     if end is not None and end < first:
@@ -45,7 +45,7 @@ def read(place: Place, max_chars: int, start: int | None = None, end: int | None
     start, kept, size = max(start or first, first), [], 0
     chunk, stop = place.corpus.layout.first_chunk[place.document : place.document + 2].tolist()
     text = ""
-    while chunk < stop and size <= max_chars and (end is None or line <= end):
+    while chunk < stop and size <= offset + max_chars and (end is None or line <= end):
         batch = range(chunk, min(stop, chunk + _CHUNKS_AT_ONCE))
         chunk = batch.stop
         text = "".join(part.text for part in place.corpus.chunks(batch))
@@ -58,10 +58,13 @@ def read(place: Place, max_chars: int, start: int | None = None, end: int | None
     if chunk == stop and start > last:
         raise InvalidRequest(f"start_line is {start}, and the document ends at line {last}. Give a lower one.")
     whole = "".join(kept)
-    text = whole[:max_chars]
+    if offset and offset >= len(whole):
+        raise InvalidRequest(f"offset is {offset}, and the text has {len(whole)} characters. Give a lower one.")
+    text, truncated = whole[offset : offset + max_chars], len(whole) > offset + max_chars
     if not row.verbatim:
-        return Excerpt(text, row.line, row.line, len(whole) > max_chars)
-    return Excerpt(text, start, start + text.removesuffix("\n").count("\n"), len(whole) > max_chars)
+        return Excerpt(text, row.line, row.line, truncated)
+    start += whole.count("\n", 0, offset)
+    return Excerpt(text, start, start + text.removesuffix("\n").count("\n"), truncated)
 
 
 def _document(context: Context, place: Place, excerpt: Excerpt) -> Document:

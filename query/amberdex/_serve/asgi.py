@@ -12,10 +12,11 @@ from amberdex._store.origins import is_loopback
 
 Message = dict[str, Any]
 
-_PAGE = {
-    "/": ("index.html", "text/html"),
-    "/page.js": ("page.js", "text/javascript"),
-    "/page.css": ("page.css", "text/css"),
+_MEDIA_TYPES = {"js": "text/javascript", "css": "text/css"}
+_PAGE = {"/": ("index.html", "text/html")} | {
+    f"/{file.name}": (file.name, media_type)
+    for file in (resources.files("amberdex._serve") / "page").iterdir()
+    if (media_type := _MEDIA_TYPES.get(file.name.rpartition(".")[2]))
 }
 _POLICY = "default-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 

@@ -76,7 +76,10 @@ class Routes:
         if self._logs_queries:
             query = given.get("query")
             entry["query"] = echoed(query) if isinstance(query, str) else None
-        return json_response(result.to_dict())
+        response = json_response(result.to_dict())
+        if path == "/status" and self._access.keys:  # HTTP's way to say that a key may change the answer
+            response.headers["www-authenticate"] = "Bearer"
+        return response
 
 
 def _check(request: HttpRequest, path: str) -> None:

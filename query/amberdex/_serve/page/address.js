@@ -1,0 +1,47 @@
+// The page's state, which lives in the URL's fragment: it may be long, and no server or proxy logs it.
+export const FILTERS = ["scope", "kind", "tags", "since", "until", "path", "confidence", "mode", "archive"];
+export const LIST_FIELDS = ["view", "q", ...FILTERS];
+export const DOCUMENT_FIELDS = ["id", "in", "archived", "lines", "at", "mark", "build"];
+
+let onChange = () => {};
+
+export const blank = (names) => Object.fromEntries(names.map((name) => [name, ""]));
+
+/** Every field is a string, and empty where it has its default. */
+export function current() {
+  const given = new URLSearchParams(location.hash.slice(1));
+  return Object.fromEntries([...LIST_FIELDS, ...DOCUMENT_FIELDS].map((name) => [name, given.get(name) ?? ""]));
+}
+
+export const fragment = (state) => `#${new URLSearchParams(Object.entries(state).filter(([, value]) => value))}`;
+
+/** Kept with the history entry and not in the URL, so that a shared link quotes no passage. */
+export const quotedPassage = () => history.state?.passage ?? null;
+
+export function go(changes, { replace = false, passage = quotedPassage() } = {}) {
+  const target = fragment({ ...current(), ...changes });
+  const isSame = target === fragment(current());
+  history[replace || isSame ? "replaceState" : "pushState"]({ passage }, "", target);
+  onChange();
+}
+
+/** Corrects the URL to what is already shown. */
+export function amend(changes) {
+  history.replaceState(history.state, "", fragment({ ...current(), ...changes }));
+}
+
+export function follow(listener) {
+  onChange = listener;
+  addEventListener("popstate", listener);
+}
+
+/** A plain click changes the state in place; any other is left to the browser, as for a new tab. */
+export function leadTo(link, changes, passage) {
+  link.href = fragment(changes);
+  link.addEventListener("click", (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+    event.preventDefault();
+    go(changes, { passage });
+  });
+  return link;
+}

@@ -1,0 +1,44 @@
+// Calls to the server, with the key of this tab.
+const TIMEOUT_MS = 60_000;
+const KEY_ITEM = "amberdex-key";
+
+/** `status` is HTTP's, or 0 if no answer came. */
+export class Failure extends Error {
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export const storedKey = () => sessionStorage.getItem(KEY_ITEM) ?? "";
+export const storeKey = (key) => (key ? sessionStorage.setItem(KEY_ITEM, key) : sessionStorage.removeItem(KEY_ITEM));
+
+async function send(route, { body, signal, key = storedKey() }) {
+  const deadline = AbortSignal.timeout(TIMEOUT_MS);
+  let response, result;
+  try {
+    response = await fetch(route, {
+      method: body ? "POST" : "GET",
+      body: JSON.stringify(body),
+      headers: key ? { authorization: `Bearer ${key}` } : {},
+      signal: signal ? AbortSignal.any([signal, deadline]) : deadline,
+    });
+    result = await response.json();
+  } catch {
+    signal?.throwIfAborted();
+    if (deadline.aborted) throw new Failure(0, "It gave no answer for a minute.");
+    if (response) throw new Failure(0, `Its answer, with status ${response.status}, could not be read.`);
+    throw new Failure(0, "Check that amberdex serve is still running, and that you are connected.");
+  }
+  signal?.throwIfAborted();
+  if (!response.ok) throw new Failure(response.status, result.error?.message ?? `The status is ${response.status}.`);
+  return { result, headers: response.headers };
+}
+
+export const call = async (route, body, signal) => (await send(route, { body, signal })).result;
+
+/** The scopes that a key opens, and whether the server has keys at all. */
+export async function access(key) {
+  const { result, headers } = await send("status?all_scopes=true&include_global=true", { key });
+  return { scopes: result.available_scopes, hasKeys: headers.has("www-authenticate") };
+}

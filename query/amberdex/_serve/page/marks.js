@@ -1,0 +1,41 @@
+// Highlighting: a hit's own ranges in its snippet, and the same words in a whole text.
+import { element } from "./dom.js";
+
+const MOST_WORDS = 12;
+const LONGEST_WORD = 80;
+
+/** The server counts code points, and JavaScript counts UTF-16 units. */
+export function rangesOf(hit) {
+  const characters = [...hit.snippet];
+  return hit.highlights.map((range) => range.map((offset) => characters.slice(0, offset).join("").length));
+}
+
+export function wordsOf(hit) {
+  const words = rangesOf(hit).flatMap((range) => hit.snippet.slice(...range).toLowerCase().split(/\s+/));
+  return [...new Set(words)].filter(Boolean).slice(0, MOST_WORDS).map((word) => [...word].slice(0, LONGEST_WORD).join(""));
+}
+
+/** Gives a function that lists where the words start a word, or a part of a camelCase name, in a text. */
+export function finderOf(words) {
+  if (!words.length) return () => [];
+  const literals = words.toSorted((a, b) => b.length - a.length).map((word) => word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"));
+  const pattern = new RegExp(literals.join("|"), "giu");
+  const isWithinWord = (text, at) => at > 0 && /^[\p{Ll}\p{Lu}]\p{Ll}/u.test(text.slice(at - 1, at + 1));
+  return (text) => [...text.matchAll(pattern)]
+    .filter((match) => !isWithinWord(text, match.index))
+    .map((match) => [match.index, match.index + match[0].length]);
+}
+
+/** The text as nodes. If `spot` is an offset in it, the node there gets the class `spot`, to scroll to. */
+export function marked(text, ranges, spot = null) {
+  const isInRange = ([start, end]) => spot !== null && start <= spot && spot < end;
+  const all = spot === null || ranges.some(isInRange) ? ranges : [...ranges, [spot, spot]].sort((a, b) => a[0] - b[0]);
+  const nodes = [];
+  let position = 0;
+  for (const [start, end] of all) {
+    const node = start === end ? element("span", "spot") : element("mark", isInRange([start, end]) ? "spot" : "", text.slice(start, end));
+    nodes.push(text.slice(position, start), node);
+    position = end;
+  }
+  return [...nodes, text.slice(position)];
+}

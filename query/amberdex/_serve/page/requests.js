@@ -1,0 +1,40 @@
+// From the page's state to the parameters of the routes.
+const PAGE_SIZE = 20;
+
+const given = (parameters) => Object.fromEntries(Object.entries(parameters).filter(([, value]) => value));
+
+/** Commas and spaces both separate. A tag may hold a space, so each part also counts whole. */
+function tagsOf(text) {
+  const names = text.split(",").flatMap((part) => [part, ...part.split(/\s+/)]);
+  const tags = [...new Set(names.map((name) => name.trim()))].filter((name) => /[^#\s]/.test(name));
+  return tags.length ? tags : null;
+}
+
+export function sessionsRequest(state, offset) {
+  return given({
+    ...(state.scope ? { scopes: [state.scope] } : { all_scopes: true, include_global: true }),
+    include_archived: Boolean(state.archive),
+    since: state.since,
+    until: state.until,
+    limit: PAGE_SIZE,
+    offset,
+  });
+}
+
+export function searchRequest(state, offset) {
+  return given({
+    ...sessionsRequest(state, offset),
+    query: state.q,
+    kinds: state.kind,
+    tags: tagsOf(state.tags),
+    path: state.path.trim(),
+    min_confidence: state.confidence,
+    mode: state.mode,
+  });
+}
+
+/** What must be visible to read the open document. */
+export function documentVisibility(state) {
+  const scopes = state.in ? { scopes: [state.in] } : { all_scopes: true, include_global: true };
+  return { ...scopes, include_archived: Boolean(state.archived) };
+}
