@@ -87,3 +87,18 @@ def test_retrieved_text_cannot_leave_its_delimiters(pack, text, label):
     blocks = [token.type for token in tokens if token.nesting >= 0 and token.type != "inline"]
     assert blocks == ["paragraph_open", "heading_open", "paragraph_open", "fence"]
     assert {child.type for token in tokens for child in token.children or []} <= {"text", "code_inline", "softbreak"}
+
+
+@pytest.mark.parametrize("id", ["record", "note.md"])
+def test_offset_reads_on_where_a_text_was_cut(index_of, id):
+    text = "".join(f"Line {n} has a 🦊.\n" for n in range(9000)) + "One long line. " * 4000 + "End."
+    index = index_of({"note.md": text, "r.jsonl": [{"id": "record", "text": text}]})
+    offsets = range(0, len(text), 25_000)
+    pieces = [index.get(id, offset=offset, max_chars=25_000) for offset in offsets]
+    assert "".join(piece.text for piece in pieces) == text
+    assert [piece.truncated for piece in pieces] == [True] * (len(pieces) - 1) + [False]
+    if id == "note.md":
+        assert [piece.start_line for piece in pieces] == [1 + text.count("\n", 0, offset) for offset in offsets]
+    assert index.get(id, start_line=3, end_line=3, offset=5).text == "2 has a 🦊."
+    with pytest.raises(amberdex.InvalidRequest, match=f"the text has {len(text)} characters"):
+        index.get(id, offset=len(text))

@@ -19,9 +19,10 @@ export const fragment = (state) => `#${new URLSearchParams(Object.entries(state)
 export const quotedPassage = () => history.state?.passage ?? null;
 
 export function go(changes, { replace = false, passage = quotedPassage() } = {}) {
-  const target = fragment({ ...current(), ...changes });
-  const isSame = target === fragment(current());
-  history[replace || isSame ? "replaceState" : "pushState"]({ passage }, "", target);
+  const next = { ...current(), ...changes };
+  // `at` only sharpens the other fields, so opening the same hit again is no new step.
+  const isSame = fragment({ ...next, at: "" }) === fragment({ ...current(), at: "" });
+  if (!isSame) history[replace ? "replaceState" : "pushState"]({ passage }, "", fragment(next));
   onChange();
 }
 

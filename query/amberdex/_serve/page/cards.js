@@ -25,8 +25,8 @@ export function hitLink(hit, result, className, ...children) {
   return link(className, hit, fields, passageOf(hit), ...children);
 }
 
-/** A file that is only listed has no match, so it opens at its start. */
-export function startLink(item, id, className, ...children) {
+/** What is only listed has no match, so it opens at its start. */
+function startLink(item, id, className, ...children) {
   return link(className, item, { id }, null, ...children);
 }
 

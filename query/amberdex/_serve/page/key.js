@@ -52,8 +52,8 @@ export function watchKey(onChange) {
     location.reload();
   });
   addEventListener("locked-out", () => {
-    const wasOpen = find("#unlock").hidden || find("#key").hidden;
-    if (!wasOpen) return;
+    const isAsking = !find("#unlock").hidden && !find("#key").hidden;
+    if (isAsking) return;
     if (storedKey()) show("The server no longer takes your key.", { isWrong: true });
     else show("This server needs a key.");
     find("#key").focus();

@@ -5,6 +5,7 @@ import { marked } from "./marks.js";
 import { locate } from "./match.js";
 
 const LINES_AT_ONCE = 500;
+const MOST_HANG = 14;
 
 function offsetsOf(lines) {
   const offsets = [0];
@@ -12,10 +13,7 @@ function offsetsOf(lines) {
   return offsets;
 }
 
-function lineClass(found, text) {
-  if (found.kind === "code") return "";
-  return /^#{1,6} /.test(text) && found.kind !== "commit" ? "title" : "";
-}
+const isHeading = (found, text) => ["note", "memory"].includes(found.kind) && /^#{1,6} /.test(text);
 
 /** `wanted` has the hit's `lines`, `passage` and `findRanges`, the offset `at` of a link, and `isStale`. */
 export function linesView(found, wanted) {
@@ -33,8 +31,10 @@ export function linesView(found, wanted) {
   function row(index) {
     const text = lines[index].replace(/\r$/, "");
     const column = spot !== null && index === focus ? Math.min(spot - offsets[index], text.length) : null;
-    const made = element("div", "line", element("span", lineClass(found, text), marked(text, wanted.findRanges(text), column)));
+    const content = marked(text, wanted.findRanges(text), column);
+    const made = element("div", "line", element("span", isHeading(found, text) ? "title" : "", content));
     made.dataset.line = first + index;
+    made.style.setProperty("--hang", `${Math.min(/^ */.exec(text)[0].length + 2, MOST_HANG)}ch`);
     made.classList.toggle("found", hasBand && lines.length > 1 && from <= index && index <= to);
     return made;
   }

@@ -35,7 +35,7 @@ export function markOpenEntry() {
 function scopesInWords(scopes) {
   const rest = scopes.length - MOST_SCOPES_NAMED;
   const names = rest > 1 ? [...scopes.slice(0, MOST_SCOPES_NAMED), `${rest} more scopes`] : scopes;
-  return names.length ? new Intl.ListFormat("en").format(names) : "no scope, since none is open to you";
+  return names.length ? names.join(", ") : "no scope, since none is open to you";
 }
 
 function summaryOf(result) {
@@ -44,7 +44,7 @@ function summaryOf(result) {
   const amount = (noun) => `${result.next_offset === null ? "" : "The first "}${counted(count, noun)}`;
   if (!count) return `Looked in ${where}`;
   if (result.sessions) return `${amount("conversation")} in ${where}`;
-  return result.query.trim() ? `${amount("hit")} in ${where}, by ${MODES[result.mode]}` : `Newest first in ${where}`;
+  return result.query.trim() ? `${amount("hit")} in ${where} · by ${MODES[result.mode]}` : `Newest first in ${where}`;
 }
 
 function remarksOf(result) {
