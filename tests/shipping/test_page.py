@@ -5,7 +5,7 @@ import os
 import re
 import signal
 from typing import NamedTuple
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urljoin
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -93,35 +93,37 @@ def site(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def browser():
-    path = program("chromium", "google-chrome")
+def tab():
+    """One for all tests, since a new one starts a process. With it come the faults that it has seen."""
+    path, faults = program("chromium", "google-chrome"), []
     expect.set_options(timeout=20_000)
     with sync_playwright() as driver:
-        launched = driver.chromium.launch(executable_path=path, args=[*QUIET, LOOPBACK_ONLY])
-        yield launched
-        launched.close()
+        browser = driver.chromium.launch(executable_path=path, args=[*QUIET, LOOPBACK_ONLY])
+        page = browser.new_context(permissions=["clipboard-read", "clipboard-write"]).new_page()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
+        page.on("request", lambda sent: sent.url.startswith("http://127.0.0.1:") or faults.append(sent.url))
+        yield page, faults
+        browser.close()
 
 
 @pytest.fixture
-def visit(browser, site, request):
-    """Opens a tab. No script may fail, break the policy, or ask another host."""
-    context, faults = browser.new_context(viewport=DESKTOP), []
-    context.on("weberror", lambda error: faults.append(error.error))
-    context.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
-    context.on("request", lambda sent: sent.url.startswith("http://127.0.0.1:") or faults.append(sent.url))
+def visit(tab, site, request):
+    """Loads the page anew. No script may fail, break the policy, or ask another host."""
+    page, faults = tab
+    faults.clear()
 
-    def open_tab(url=site.url, key=TOKEN, size=DESKTOP, **state):
-        page = context.new_page()
+    def load(url=site.url, key=TOKEN, size=DESKTOP, **state):
         page.set_viewport_size(size)
-        if key:
-            page.add_init_script(f"sessionStorage.setItem('amberdex-key', '{key}')")
+        page.goto(urljoin(url, "/page.css"))
+        page.evaluate("key => sessionStorage.setItem('amberdex-key', key)", key)
         page.goto(f"{url}/#{urlencode(state)}" if state else url)
         return page
 
-    yield open_tab
+    yield load
     if folder := os.environ.get("AMBERDEX_TESTS_SCREENSHOTS"):
-        context.pages[-1].screenshot(path=f"{folder}/{request.node.name}.png")
-    context.close()
+        page.screenshot(path=f"{folder}/{request.node.name}.png")
+    page.context.set_offline(False)
     assert faults == []
 
 
@@ -135,20 +137,23 @@ def line_of_the_match(page):
 
 
 def test_the_state_survives_reload_sharing_and_back(visit):
+    def expect_the_note(page):
+        expect(page.locator(BOX)).to_have_value("roll back")
+        expect(page.locator("[name=scope]")).to_have_value("project:shop")
+        expect(page.locator(".entry[aria-current]")).to_contain_text("Rolling back")
+        expect(page.locator(".line.found").first).to_have_text("## Rolling back")
+
     page = visit()
     expect(page.locator("#summary")).to_contain_text("Newest first")
-    for part in ("roll", " back"):  # one step of the history
-        page.keyboard.type(part)
-        expect(page.locator("#summary")).to_contain_text("hit")
+    for typed, title in (("roll", "roll"), (" back", "roll back")):  # one step of the history
+        page.keyboard.type(typed)
+        expect(page).to_have_title(f"{title} · amberdex")
     page.select_option("[name=scope]", "project:shop")
     page.click(".entry:has-text('Rolling back')")
     expect(line_of_the_match(page)).to_be_in_viewport()
+    link = page.url
     page.reload()
-    for tab in (page, visit(page.url)):
-        expect(tab.locator(BOX)).to_have_value("roll back")
-        expect(tab.locator("[name=scope]")).to_have_value("project:shop")
-        expect(tab.locator(".entry[aria-current]")).to_contain_text("Rolling back")
-        expect(tab.locator(".line.found").first).to_have_text("## Rolling back")
+    expect_the_note(page)
     page.go_back()
     expect(page.locator("#reader")).to_be_hidden()
     page.go_back()
@@ -156,6 +161,7 @@ def test_the_state_survives_reload_sharing_and_back(visit):
     page.go_back()
     expect(page.locator(BOX)).to_have_value("")
     expect(page.locator("#summary")).to_contain_text("Newest first")
+    expect_the_note(visit(link))
 
 
 def test_it_looks_in_every_permitted_scope_and_says_so(visit):
@@ -177,7 +183,7 @@ def test_enter_opens_a_hit_of_the_query_in_the_box(visit):
 
 
 def test_a_key_opens_more_than_the_public_scope(visit):
-    page = visit(key=None)
+    page = visit(key="")
     expect(page.locator("#summary")).to_have_text("Newest first in project:blog")
     for wrong in ("wrong", "ключ"):
         page.fill("#key", wrong)
@@ -358,7 +364,6 @@ def test_spellings_and_warnings_are_shown(visit):
 
 def test_a_long_paste_is_answered_and_kept_and_a_longer_one_refused(visit):
     page, pasted = visit(), ("Orders live in PostgreSQL.\n" * 3000)[:65_536]
-    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     page.evaluate("text => navigator.clipboard.writeText(text)", pasted)
     page.press(BOX, "ControlOrMeta+V")
     page.press(BOX, "Enter")
@@ -376,16 +381,17 @@ def test_stored_text_and_the_url_stay_text(visit):
     expect(page.locator(".entry mark")).to_have_text("banner")
     expect(page.locator("#text .line")).to_have_text(HTML)
     expect(page.locator("#title")).to_have_text("<i>Banner</i>")
-    odd = visit(id="<b>gone</b>", scope="<i>x</i>", mark="( [", lines="x", at="-1")
-    expect(odd.locator("#text h3")).to_have_text("This is not in the index")
-    expect(odd.locator("#list-notice")).to_contain_text("<i>x</i>")
-    assert [tab.locator("img, b, i, u").count() for tab in (page, odd)] == [0, 0]
+    assert page.locator("img, b, i, u").count() == 0
+    visit(id="<b>gone</b>", scope="<i>x</i>", mark="( [", lines="x", at="-1")
+    expect(page.locator("#text h3")).to_have_text("This is not in the index")
+    expect(page.locator("#list-notice")).to_contain_text("<i>x</i>")
+    assert page.locator("img, b, i, u").count() == 0
     assert "default-src 'self';" in page.reload().headers["content-security-policy"]
 
 
 def test_a_server_without_keys_has_no_key_field(visit, example):
     with served(example) as (url, _):
-        page = visit(url, key=None, q="how do I roll back")
+        page = visit(url, key="", q="how do I roll back")
         expect(page.locator(".entry").first).to_contain_text("Rolling back")
         expect(page.locator("[name=scope] option")).to_have_count(4)
         expect(page.locator("#unlock")).to_be_hidden()

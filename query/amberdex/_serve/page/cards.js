@@ -37,7 +37,7 @@ export function hitCard(hit, result) {
       element("span", "name", titleOf(hit)),
       element("span", "kind", hit.kind),
       isRanked && element("span", `confidence ${hit.confidence}`, hit.confidence)),
-    element("span", `snippet ${hit.kind}`, marked(hit.snippet, rangesOf(hit))),
+    element("span", hit.kind === "code" ? "snippet code" : "snippet", marked(hit.snippet, rangesOf(hit))),
     element("span", "facts", factsOf(hit)),
     isRanked && element("span", "facts reason", hit.reason),
   ];

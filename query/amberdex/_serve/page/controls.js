@@ -12,6 +12,8 @@ let typingIn = null;
 export const filtersInUse = (state) => (state.view === "sessions" ? SESSION_FILTERS : FILTERS).filter((name) => state[name].trim());
 export const clearFilters = () => go(blank(FILTERS));
 
+const isTyped = (field) => !field.matches("select, [type=checkbox]");
+
 function choose(select, value) {
   if (![...select.options].some((option) => option.value === value)) select.add(new Option(value, value));
   select.value = value;
@@ -48,7 +50,7 @@ function apply(field) {
   const changes = Object.fromEntries(["q", ...FILTERS].map((name) => [name, values.get(name) ?? ""]));
   if (field.name === "q") changes.view = "";
   go(changes, { replace: typingIn === field });
-  typingIn = field.options || field.type === "checkbox" ? null : field;
+  typingIn = isTyped(field) ? field : null;
 }
 
 /** Applies what was typed without waiting for the pause. */
@@ -59,6 +61,7 @@ export function finishTyping() {
 
 export function watchControls() {
   form.addEventListener("input", ({ target }) => {
+    if (!isTyped(target)) return apply(target);
     clearTimeout(timer);
     timer = setTimeout(() => apply(target), PAUSE_MS);
   });

@@ -61,7 +61,7 @@ export async function conversationView(found, wanted, visibility, signal) {
     for (let index = start; index < end; index++) {
       const message = outline[index];
       const isFound = message.id === found.id;
-      if (index && message.path !== outline[index - 1].path) nodes.push(element("p", "divider", message.path));
+      if (index && message.path !== outline[index - 1].path) nodes.push(element("p", "divider", `From ${message.path ?? "another source"}`));
       const made = element("section", `message ${message.role ?? ""}`,
         element("p", "speaker", element("span", "name", SPEAKERS[message.role] ?? "Message"), moment(message.updated_at)),
         blocksOf(await textOf(message.id), wanted.findRanges, isFound ? spot : null));

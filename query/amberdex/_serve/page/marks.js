@@ -3,6 +3,7 @@ import { element } from "./dom.js";
 
 const MOST_WORDS = 12;
 const LONGEST_WORD = 80;
+const LONGEST_ENDING = 6;
 
 /** The server counts code points, and JavaScript counts UTF-16 units. */
 export function rangesOf(hit) {
@@ -15,15 +16,19 @@ export function wordsOf(hit) {
   return [...new Set(words)].filter(Boolean).slice(0, MOST_WORDS).map((word) => [...word].slice(0, LONGEST_WORD).join(""));
 }
 
+const isWithinWord = (text, at) => at > 0 && /^[\p{Ll}\p{Lu}]\p{Ll}/u.test(text.slice(at - 1, at + 1));
+/** As in a snippet, a short ending is marked with its word. */
+const endOfWord = (text, at) => at + /^[a-z]*/.exec(text.slice(at, at + LONGEST_ENDING))[0].length;
+
 /** Gives a function that lists where the words start a word, or a part of a camelCase name, in a text. */
 export function finderOf(words) {
   if (!words.length) return () => [];
   const literals = words.toSorted((a, b) => b.length - a.length).map((word) => word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"));
   const pattern = new RegExp(literals.join("|"), "giu");
-  const isWithinWord = (text, at) => at > 0 && /^[\p{Ll}\p{Lu}]\p{Ll}/u.test(text.slice(at - 1, at + 1));
   return (text) => [...text.matchAll(pattern)]
     .filter((match) => !isWithinWord(text, match.index))
-    .map((match) => [match.index, match.index + match[0].length]);
+    .map((match) => [match.index, endOfWord(text, match.index + match[0].length)])
+    .filter(([start], index, ranges) => index === 0 || start >= ranges[index - 1][1]);
 }
 
 /** The text as nodes. If `spot` is an offset in it, the node there gets the class `spot`, to scroll to. */
