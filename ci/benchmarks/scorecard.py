@@ -11,7 +11,7 @@ from unittest import mock
 
 from amberdex._search.weights import WEIGHTS
 from amberdex._text.encoder import CrossEncoder, Encoder
-from amberdex_models.cards import CARDS
+from amberdex_models.cards import CARDS, DEFAULT
 from amberdex_models.fetch import fetch
 from amberdex_pipeline.evaluate.cases import Case, load_cases
 from amberdex_pipeline.evaluate.known_items import known_item_cases
@@ -140,6 +140,7 @@ def parse_arguments(description):
     parser.add_argument("--code", type=Path, required=True, help="the source trees that DATA/code/labels refers to")
     parser.add_argument("--issues", type=Path, required=True, help="the source trees of DATA/issues/labels")
     parser.add_argument("--prompts", type=Path, required=True, help="a folder of real transcripts")
+    parser.add_argument("--model", default=DEFAULT.name, help="of the main tables; give each its own --work")
     parser.add_argument("--part", choices=PARTS, default=PARTS[0])
     parser.add_argument("--work", type=Path, default=ROOT / "artifacts/builds/scorecard")
     return parser.parse_args()
@@ -176,7 +177,10 @@ def main():
     table(["Measure", "Result"], rows)
     table(["no_match: index \\ queries", *SETS], silence(suites))
 
-    store, cases = indexed(suite_folder / "memories.jsonl", work / "memories"), load_cases(suite_folder / "cases.jsonl")
+    store, cases = (
+        indexed(suite_folder / "memories.jsonl", work / "memories", arguments.model),
+        load_cases(suite_folder / "cases.jsonl"),
+    )
     table(["Cases", "Setting", "Top-1", "MRR", "Noise", "Quiet"], memories(store, cases))
     table(["Model", "Against fp32"], conversions(data))
     suites["memories"] = [(store, [case for case in cases if case.group == "english"])]

@@ -5,10 +5,11 @@ A suite is a list of (index, cases). No conversation, repository or article has 
 
 import statistics
 from dataclasses import replace
+from functools import partial
 
+import corpus
 from amberdex_pipeline.evaluate.cases import load_cases
 from amberdex_pipeline.evaluate.metrics import outcome, summarize
-from corpus import indexed
 
 PARTS = ("scorecard", "tuning")
 CORPORA = ("scifact", "cosqa", "locomo", "xquad-en", "beam")
@@ -35,18 +36,19 @@ def half(units, part):
 
 def labelled_suites(given, *, draft=False):
     data, folder = given.data, given.work / "drafts" if draft else given.work
+    indexed = partial(corpus.indexed, model=given.model, draft=draft)
     suites = {}
     for name in CORPORA:
         rerank = name == "locomo" and not draft
-        index = indexed(data / name / "corpus.jsonl", folder / f"{name}-default", rerank=rerank, draft=draft)
+        index = indexed(data / name / "corpus.jsonl", folder / f"{name}-default", rerank=rerank)
         suites[name] = [(index, cases_of(data, name, given.part))]
     suites["code"] = [
-        (indexed(given.code / labels.stem, folder / f"code-{labels.stem}", draft=draft), load_cases(labels))
+        (indexed(given.code / labels.stem, folder / f"code-{labels.stem}"), load_cases(labels))
         for labels in half(sorted(data.glob("code/labels/*.jsonl")), given.part)
     ]
     # Django has two thirds of the reports, so it is the scorecard's part by itself.
     suites["reports"] = [
-        (indexed(given.issues / labels.stem, folder / f"issues-{labels.stem}", draft=draft), _reports(labels))
+        (indexed(given.issues / labels.stem, folder / f"issues-{labels.stem}"), _reports(labels))
         for labels in sorted(data.glob("issues/labels/*.jsonl"))
         if (labels.stem == "django") == (given.part == "scorecard")
     ]

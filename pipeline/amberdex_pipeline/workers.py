@@ -68,6 +68,8 @@ class Workers:
             for process in list(self._pool._processes.values()):
                 process.kill()
                 process.join()
+            # If one died in the middle of a result, the pool would wait for the rest for as long as this end is open.
+            self._pool._result_queue._writer.close()  # type: ignore[attr-defined]
             self._pool.shutdown(wait=False, cancel_futures=True)
             self._pool = None
 

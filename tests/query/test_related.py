@@ -125,6 +125,14 @@ def test_links_are_read_from_their_other_end(shop):
     assert files == {"retry": [PAY], "refund": [PAY], "look": []}
 
 
+def test_a_place_may_be_named_loosely_where_only_one_fits(shop):
+    assert related(shop, "refund_order") == related(shop, f"{PAY}:5")
+    assert related(shop, "cart.py:5") == related(shop, "src/cart.py:5")
+    assert related(shop, "refund")[0] == ("edited", PAY)
+    with pytest.raises(amberdex.InvalidRequest, match=r"one of: other/pay\.py, src/pay\.py"):
+        related(shop, "pay.py")
+
+
 def test_pack_follows_them_when_asked(shop):
     index, first, _, _ = shop
     asked = {"ids": [f"{PAY}:2"], "scopes": ["project:shop"]}

@@ -12,7 +12,7 @@ from amberdex._errors import AccessDenied, AmberdexError, InvalidRequest, NotFou
 from amberdex._index import Index, Result
 from amberdex._request import OPERATIONS, validate
 from amberdex._search.passage import WANTS_PASSAGES, HitInLines, Passage
-from amberdex._store.origins import _connection_pool, is_loopback
+from amberdex._store.connections import connection_pool, is_protected, what_happened
 
 # A function may have to start first.
 _TIMEOUT_SECONDS = 30
@@ -43,7 +43,7 @@ class Endpoint(Index):
         self._key = os.environ.get("AMBERDEX_KEY", "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise InvalidRequest("AMBERDEX_KEY has characters that no key has. Set it to the token of `amberdex key`.")
-        self._connections = _connection_pool(self._url)
+        self._connections = connection_pool(self._url, _TIMEOUT_SECONDS)
 
     def _call(self, operation: str, given: Mapping[str, object]) -> Result:
         validate(operation, given)
@@ -82,13 +82,12 @@ class Endpoint(Index):
                 f"{self._url}/{operation}",
                 headers={**self._connections.headers, **headers},
                 redirect=False,
-                timeout=_TIMEOUT_SECONDS,
                 preload_content=False,
                 **content,
             )
             return response.status, response.read(_MOST_BYTES)
         except (HTTPError, OSError) as error:
-            cause = type(getattr(error, "reason", None) or error).__name__
+            cause = what_happened(error)
             raise UnusableIndex(f"{self._url} does not answer ({cause}). Check the URL and the network.") from None
 
     def _error(self, status: int, message: str) -> AmberdexError:
@@ -101,9 +100,7 @@ class Endpoint(Index):
 def _checked(url: str) -> str:
     try:
         parts = urlsplit(url)
-        is_safe = (parts.scheme == "https" and parts.hostname) or (
-            parts.scheme == "http" and is_loopback(parts.hostname)
-        )
+        is_safe = is_protected(url)
         is_plain = not (parts.username or parts.query or parts.fragment) and parts.port != 0
     except ValueError:
         is_safe = is_plain = False

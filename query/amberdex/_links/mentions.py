@@ -38,7 +38,7 @@ def mentions(subject: Subject, analyzer: Analyzer) -> Iterator[Link]:
     corpus, text = subject.corpus, "\n".join(subject.lines)
     scope = subject.scope if subject.scope.startswith("project:") else None
     for mention in subject.row.mentions:
-        files = _files_called(corpus, mention, scope)
+        files = files_called(corpus, mention, scope)
         if len(files) == 1 and (not subject.span or mention in text):
             yield Link("mentions", files[0], f"is named as {mention}")
     for found in occurrences(_symbols_in(text), corpus, analyzer):
@@ -58,7 +58,7 @@ def _naming_the_file(subject: Subject) -> Iterator[Link]:
     corpus, parts = subject.corpus, (subject.location or "").split("/")
     for ending in filter(None, ("/".join(parts[start:]) for start in range(len(parts)))):
         found = corpus.lookup("mentions", [ending]).tolist()
-        if found and _files_called(corpus, ending, subject.scope) == [subject.document]:
+        if found and files_called(corpus, ending, subject.scope) == [subject.document]:
             for document in found[:_MOST_READ]:
                 if _may_speak_of(corpus, document, subject.scope):
                     yield Link(
@@ -77,7 +77,7 @@ def _chunk_with(corpus: Corpus, document: int, text: str) -> int | None:
     return next((n for n, row in zip(chunks, corpus.chunks(chunks), strict=True) if pattern.search(row.text)), None)
 
 
-def _files_called(corpus: Corpus, mention: str, scope: str | None) -> list[int]:
+def files_called(corpus: Corpus, mention: str, scope: str | None) -> list[int]:
     """A file whose whole path it is hides those that only end so."""
     named = _files_by_name(corpus).get(posixpath.basename(mention).lower(), [])
     named = [number for number in named if scope in (None, corpus.entry_of(number).scope)]

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from typing import NamedTuple
 
+from amberdex._format.chunks import ChunkRow
 from amberdex._format.documents import DocumentRow
 from amberdex._store.corpus import Corpus
 
@@ -65,7 +66,7 @@ def at_line(subject: Subject, line: int, end_line: int | None) -> Subject:
     chunks = every[first : last + 1][:_MOST_CHUNKS]
     rows = corpus.chunks(chunks)
     lines = "".join(row.text for row in rows).split("\n")
-    start = (rows[0].start_line or 1) - next((n for n, text in enumerate(lines) if text.strip()), 0)
+    start = _first_line(rows[0], lines)
     starts = _declarations(lines, [name for declared in corpus.declared(chunks) for name in declared])
     top = max((at for at, _ in starts if at <= line - start), default=0)
     bottom = min((at for at, _ in starts if at > (end_line or line) - start), default=len(lines))
@@ -73,6 +74,18 @@ def at_line(subject: Subject, line: int, end_line: int | None) -> Subject:
         bottom -= 1
     names = [name for at, name in starts if top <= at < bottom]
     return subject._replace(chunks=chunks, lines=lines[top:bottom], names=names, span=(start + top, start + bottom - 1))
+
+
+def line_declaring(corpus: Corpus, chunk: int, name: str) -> int | None:
+    row = corpus.chunks([chunk])[0]
+    lines = row.text.split("\n")
+    found = (at for at, declared in _declarations(lines, corpus.declared([chunk])[0]) if declared == name)
+    return _first_line(row, lines) + next(found, 0) if row.start_line else None
+
+
+def _first_line(row: ChunkRow, lines: list[str]) -> int:
+    """A chunk's `start_line` is its first line with text."""
+    return (row.start_line or 1) - next((n for n, text in enumerate(lines) if text.strip()), 0)
 
 
 def _declarations(lines: list[str], names: list[str]) -> list[tuple[int, str]]:

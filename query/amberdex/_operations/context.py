@@ -34,6 +34,8 @@ class Context:
             request.scopes = tuple(s for s in request.scopes if s in manifest.by_scope and self.grant.covers(s))
             if not request.scopes:
                 raise UnusableIndex(f"No index that can be read has the scopes asked for. {self.left_out()[0]}")
+        if self.snapshot.left_out and not any(map(self.grant.covers, manifest.by_scope)):
+            raise UnusableIndex(f"No index that can be read has a scope that you are granted. {self.left_out()[0]}")
         return choose(manifest, request, self.grant)
 
     def left_out(self) -> list[str]:

@@ -10,7 +10,8 @@ from amberdex._links import history, mentions, usage
 from amberdex._links.link import Link
 from amberdex._links.subject import Subject, at_line, chunks_of, whole
 from amberdex._operations.context import Context
-from amberdex._operations.places import Target, referenced, referencing, resolve
+from amberdex._operations.loose_places import resolve_loosely
+from amberdex._operations.places import Target, referenced, referencing
 from amberdex._results import Related, RelatedEntry
 from amberdex._search.conversations import add_titles
 from amberdex._search.show import hit_of
@@ -21,7 +22,7 @@ _WEAKER = ("similar", "read")
 
 def related(context: Context) -> Related:
     request, corpus = context.request, context.corpus()
-    target = resolve(corpus, request.id)
+    target = resolve_loosely(corpus, request.id, context.snapshot.analyzer)
     subject = subject_of(target)
     counts: Counter[str] = Counter()
     shown = []

@@ -13,6 +13,7 @@ from amberdex._store.cache import Cache
 from amberdex._store.corpus import Corpus
 
 TITLE_CHARS = 70
+_REQUESTS_TRIED = 3
 
 
 class Landmarks(NamedTuple):
@@ -76,6 +77,12 @@ def cut_at_a_word(text: str, most: int) -> str:
     return text[: space if space > 0 else most - 1] + "…"
 
 
+def title_among(requests: list[str]) -> str:
+    """A bare command, such as `/model`, says nothing of what the conversation is about."""
+    telling = (text for text in requests if " " in text or not text.startswith("/"))
+    return next(telling, requests[0] if requests else "")
+
+
 def own_title(item: DocumentRow | Hit) -> str | None:
     return None if item.title in (item.session, item.id) else item.title
 
@@ -89,10 +96,10 @@ def add_titles(hits: Sequence[Hit], corpus: Corpus, cache: Cache) -> None:
         is_user = with_role(corpus, "user", cache)
         found = corpus.each(lambda name: corpus.lookup("session", [name[1]], name[0]), missing)
         owns = (_own_in_order(corpus, messages) for messages in found)
-        requests = [own[is_user[own]][:1].tolist() for own in owns]
+        requests = [own[is_user[own]][:_REQUESTS_TRIED].tolist() for own in owns]
         texts = openings(corpus, (number for request in requests for number in request), TITLE_CHARS)
         for name, request in zip(missing, requests, strict=True):
-            title = titles[name] = texts[request[0]] if request else ""
+            title = titles[name] = title_among([texts[number] for number in request])
             cache.put((corpus.key, name), title, len(title))
     for hit in untitled:
         hit.title = titles[hit.scope, hit.session or ""] or None
