@@ -9,7 +9,15 @@ from amberdex._format.vocabulary import UNDATED, Trait, to_iso
 from amberdex._links.history import files_edited
 from amberdex._operations.context import Context
 from amberdex._results import Session, Sessions
-from amberdex._search.conversations import TITLE_CHARS, cut_at_a_word, landmarks, openings, own_title, session_messages
+from amberdex._search.conversations import (
+    TITLE_CHARS,
+    cut_at_a_word,
+    landmarks,
+    openings,
+    own_title,
+    session_messages,
+    title_among,
+)
 from amberdex._search.filters import in_sessions
 from amberdex._store.cache import Cache
 from amberdex._store.corpus import Corpus
@@ -67,18 +75,19 @@ def _described(page: list[_Conversation], corpus: Corpus, cache: Cache) -> list[
     marks = [landmarks(corpus, conversation.messages, cache) for conversation in page]
     ends = [number for mark in marks for number in (mark.first, mark.last)]
     rows = dict(zip(ends, corpus.documents(ends), strict=True))
-    requests = openings(corpus, (m.first_request for m in marks if m.first_request is not None), REQUEST_CHARS)
+    requests = openings(corpus, (number for mark in marks for number in mark.early_requests), REQUEST_CHARS)
     replies = openings(corpus, (m.last_reply for m in marks if m.last_reply is not None), REPLY_CHARS)
     editing, described = corpus.having("edits"), []
     for conversation, mark in zip(page, marks, strict=True):
         first, last, segment = rows[mark.first], rows[mark.last], corpus.entry_of(mark.first)
         request = None if mark.first_request is None else requests[mark.first_request]
+        opening = title_among([requests[number] for number in mark.early_requests])
         described.append(
             Session(
                 session=first.session or "",
                 scope=segment.scope,
                 archived=segment.archived,
-                title=own_title(last) or own_title(first) or cut_at_a_word(request or "", TITLE_CHARS) or None,
+                title=own_title(last) or own_title(first) or cut_at_a_word(opening, TITLE_CHARS) or None,
                 started_at=to_iso(conversation.started),
                 ended_at=to_iso(conversation.ended),
                 messages=len(conversation.messages),

@@ -23,6 +23,8 @@ class Landmarks(NamedTuple):
     last: int
     first_request: int | None
     last_reply: int | None
+    # Those that a title may come from.
+    early_requests: list[int]
 
 
 def with_role(corpus: Corpus, role: str, cache: Cache) -> Array:
@@ -49,7 +51,8 @@ def session_messages(corpus: Corpus, wanted: Array | None, cache: Cache) -> Arra
 def landmarks(corpus: Corpus, messages: Array, cache: Cache) -> Landmarks:
     own = _own_in_order(corpus, messages)
     requests, replies = (own[with_role(corpus, role, cache)[own]].tolist() for role in ("user", "assistant"))
-    return Landmarks(own.item(0), own.item(-1), requests[0] if requests else None, replies[-1] if replies else None)
+    first_request, last_reply = requests[0] if requests else None, replies[-1] if replies else None
+    return Landmarks(own.item(0), own.item(-1), first_request, last_reply, requests[:_REQUESTS_TRIED])
 
 
 def openings(corpus: Corpus, documents: Iterable[int], most: int) -> dict[int, str]:
