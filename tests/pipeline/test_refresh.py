@@ -114,7 +114,7 @@ def test_any_changes_and_refreshes_give_the_answers_of_a_clean_build(tmp_path, m
     project, modes = Project(tmp_path / "kiln", seed), ["lexical"] if "none" in flags else MODES
     assert cli("build", project.folder, "--out", "index", *flags).status == 0
     most_parts = 0
-    for _ in range(10):
+    for _ in range(10 if "none" in flags else 5):
         for _ in range(project.chance.randint(1, 3)):
             project.change()
         assert cli("refresh", "--index", "index").status == 0

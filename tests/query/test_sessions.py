@@ -85,6 +85,7 @@ def test_sessions_say_how_each_began_and_ended(index):
         "first_id": f"{KILN}:k1",
         "last_id": f"{KILN}:k4",
         "headless": False,
+        "files": [],
     }
     assert index.get(kiln.last_id, **HERE).text == "Thanks"
     assert (shelf.title, shelf.last_reply) == ("Stocktaking", None)
@@ -151,7 +152,7 @@ def test_only_the_rows_shown_are_read(folder, monkeypatch):
         Corpus, "_rows", lambda self, numbers, *rest: read.extend(numbers) or rows(self, numbers, *rest)
     )
     assert listed(amberdex.open(folder), limit=1, offset=1) == [KILN]
-    assert len(read) == 4
+    assert len(read) == 5
 
 
 def test_an_index_without_conversations_lists_none(index_of):

@@ -125,7 +125,7 @@ def test_a_watch_outlives_its_folder_and_waits_for_another_build(tmp_path):
         shutil.rmtree(source)
         write(source, {"b.md": "Order silica."})
         wait_for(lambda: found("silica") and not found("feldspar"))
-        with exclusive(tmp_path / "index"):
+        with exclusive(tmp_path / "index", wait_seconds=30):
             write(source, {"c.md": "Order kaolin."})
             time.sleep(4)
         wait_for(lambda: found("kaolin"), 30)

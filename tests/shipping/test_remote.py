@@ -83,8 +83,8 @@ def test_a_reader_of_parts_follows_a_rebuild_and_keeps_to_its_memory(site, large
     index = amberdex.open(site.url)
     for number in range(0, 6000, 500):
         assert index.get(str(number)).id == str(number)
-        assert sum(blob.held_bytes for blob in index._builds.store._partial_blobs) < 400_000
-    monkeypatch.setattr(index._builds.store, "_interval", 3600)
+        assert sum(blob.held_bytes for blob in index._builds._store._partial_blobs) < 400_000
+    monkeypatch.setattr(index._builds._store, "_interval", 3600)
     build({"r.jsonl": [{"id": "new", "text": "wheel"}]})
     assert ids(index.search("wheel", mode="lexical")) == ["new"]
 

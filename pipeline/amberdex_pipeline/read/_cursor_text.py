@@ -9,7 +9,7 @@ from amberdex_pipeline.read._values import Fields
 _SPEAKER = re.compile(r"^(user|assistant):[ \t]*$", re.MULTILINE)
 _BLOCK = re.compile(r"^\[(Thinking|Tool call|Tool result)\] ?", re.MULTILINE)
 _ARGUMENT = re.compile(r"^  (\w+): ", re.MULTILINE)
-_INDENTED = re.compile(r"(?:\n[ \t]+\S.*|\n(?=\n*[ \t]))++")
+_INDENTED = re.compile(r"(?:\n[ \t]++\S.*+|\n(?=\n*+[ \t]))+")
 # Thinking has no end mark. Its paragraphs have blank lines between them, and the reply follows without one.
 _REPLY = re.compile(r"(?<=[.!?。])[ \t]*\n(?![\s>|]|[-*] |\d+[.)] )")
 

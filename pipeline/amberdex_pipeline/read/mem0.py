@@ -20,7 +20,7 @@ _SAMPLED = 50
 _OWNERS = ("user", "agent", "app", "run")
 # OpenMemory shows a paused memory to no app, until it is resumed.
 _ARCHIVED_BY_STATE = {"active": False, "paused": True, "archived": True}
-_BLOCK = re.compile(r"^---[ \t]*+\n(id:.*+\n(?:\w++:.*+\n){1,30}+)---[ \t]*+(?:\n|\Z)", re.MULTILINE)
+_BLOCK = re.compile(r"^---[ \t]*+\n(id:.*+\n(?:\w++:.*+\n){1,30})---[ \t]*+(?:\n|\Z)", re.MULTILINE)
 _BLOCK_KEYS = frozenset({"created_at", "confidence", "branch", "files", "categories"})
 _BLOCK_START = re.compile(r"^---[ \t]*+\nid:", re.MULTILINE)
 
