@@ -104,6 +104,23 @@ def test_the_current_conversation_is_left_out(build):
     assert done.stdout == "" and "error" not in done.stderr
 
 
+def test_a_recalled_request_comes_with_the_reply_that_ended_its_turn(index_of):
+    said = [
+        ("user", "Should zstd decoding be mandatory?"),
+        ("assistant", "Let me look."),
+        ("assistant", "No, as it has no wheel for Alpine."),
+        ("user", "Rename the changelog file"),
+        ("user", "Sweep the floor"),
+        ("assistant", "Swept."),
+    ]
+    turns = [claude(f"m{n}", role, text, cwd="/gone/src") for n, (role, text) in enumerate(said)]
+    index = index_of({"a.jsonl": turns, "others.jsonl": OTHERS})
+    output = recall(index, "zstd decoding mandatory")
+    assert re.findall("id `(.*)`", output) == ["s:m0", "s:m2"] and "no wheel for Alpine" in output
+    assert recall(index, "zstd decoding mandatory", added=markers.keys_in(output)) == ""
+    assert re.findall("id `(.*)`", recall(index, "rename the changelog file")) == ["s:m3"]
+
+
 @pytest.mark.parametrize(
     ("stdin", "flags", "cause"),
     [

@@ -1,6 +1,8 @@
 """Chooses what to add to a prompt."""
 
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from itertools import takewhile
 from typing import cast
 
 from amberdex._cli.hook.markers import key_of
@@ -8,10 +10,13 @@ from amberdex._cli.hook.prompts import query_of
 from amberdex._cli.hook.text import MOST_CHARS, Recalled, recalled_text
 from amberdex._cli.search import worth_saying
 from amberdex._index import Index
-from amberdex._search.passage import WANTS_PASSAGES, HitInLines
+from amberdex._search.passage import WANTS_PASSAGES, HitInLines, Passage
 
 # Hits that were added before keep their places, or every prompt on one subject would bring three worse ones.
 MOST_HITS = 3
+_MOST_IN_A_TURN = 50
+# A longer reply shares the room with the other hits.
+_SHORT_REPLY_CHARS = 600
 
 
 def recall(
@@ -36,9 +41,9 @@ def recall(
     warn(worth_saying(response.warnings, response.requested_mode))
     new: dict[str, Recalled] = {}
     for hit in cast(list[HitInLines], response.hits):
-        recalled = _with_text(index, hit)
-        if recalled.key not in added:
-            new.setdefault(recalled.key, recalled)
+        for recalled in filter(None, (_with_text(index, hit), _reply_to(index, hit))):
+            if recalled.key not in added:
+                new.setdefault(recalled.key, recalled)
     return recalled_text(list(new.values()), names_scope=len(response.scopes) > 1)
 
 
@@ -55,3 +60,28 @@ def _with_text(index: Index, hit: HitInLines) -> Recalled:
     if not any(map(str.strip, passage.lines)):  # a record may have only properties
         passage = passage._replace(lines=[hit.snippet], row=0, column=0)
     return Recalled(hit, passage, is_whole, key_of("\n".join(passage.lines)))
+
+
+def _reply_to(index: Index, hit: HitInLines) -> Recalled | None:
+    """A prompt is most like an earlier request, which is of little use without the reply that ended its turn."""
+    if hit.role != "user" or hit.session is None:
+        return None
+    later = index.get(hit.id, scopes=[hit.scope], around=_MOST_IN_A_TURN).after
+    turn = takewhile(lambda message: message.role != "user", later)
+    replies = [message for message in turn if message.role == "assistant" and message.text.strip()]
+    if not replies:
+        return None
+    reply = replies[-1]
+    lines = [line.removesuffix("\r") for line in reply.text.strip().split("\n")]
+    as_hit = replace(
+        hit,
+        id=reply.id,
+        role=reply.role,
+        title=None,
+        path=reply.path,
+        start_line=reply.start_line,
+        updated_at=reply.updated_at,
+        stance=None,
+    )
+    is_short = not reply.truncated and len(reply.text) <= _SHORT_REPLY_CHARS
+    return Recalled(as_hit, Passage(lines, 1, 0, 0, False, None), is_short, key_of("\n".join(lines)))
