@@ -57,6 +57,9 @@ def test_every_hit_is_found_by_its_place(index):
         (".\\src\\a.py", "src/a.py", (1, 80)),
         ("src/a.py:41", "src/a.py:41", (3, 3)),
         ("./talk.jsonl:11-11", "s:u11", (11, 11)),
+        ("a.py:30-45", "src/a.py", (30, 45)),
+        ("/home/me/src/src/a.py:30", "src/a.py", (21, 39)),
+        ("C:\\me\\Src\\src\\a.py", "src/a.py", (1, 80)),
         ("page.md", "intro", (4, 7)),
         ("intro:2", "intro", (5, 7)),
         (unicodedata.normalize("NFD", "café.md:1"), "café.md", (1, 1)),
@@ -83,6 +86,10 @@ def test_a_place_goes_with_other_parameters(index):
     [
         ("talk.jsonl:13", amberdex.NotFound, "talk.jsonl:13"),
         ("old.jsonl:1", amberdex.NotFound, "No document"),
+        ("a.py", amberdex.NotFound, "Did you mean src/a.py"),
+        ("fire_1", amberdex.NotFound, "Did you mean src/a.py:21"),
+        ("/home/me/elsewhere/page.md", amberdex.NotFound, "No document"),
+        ("/home/me/src/a.py", amberdex.NotFound, "No document"),
         ("talk.jsonl", amberdex.InvalidRequest, "Give one line"),
         ("packed.json:1", amberdex.InvalidRequest, "'p1', 'p2'"),
         ("src/a.py:900", amberdex.InvalidRequest, "ends at line 80"),
@@ -97,6 +104,21 @@ def test_a_place_that_names_no_single_document(index, text, error, message):
 def test_the_terminal_and_an_agent_can_give_a_place(folder, index):
     assert cli("get", "talk.jsonl:7", "--index", folder).out == "kiln message 7\n"
     assert "kiln message 7" in answer(index._call, "get", {"id": "talk.jsonl:7"})
+
+
+def test_a_place_in_a_folder_of_claude_code_is_no_flag(build):
+    build({"-home-me-kiln/notes.md": "Fire slowly.\n"})
+    assert cli("get", "-home-me-kiln/notes.md:1", "--index", "index").out == "Fire slowly.\n"
+    related = cli("related", "--index", "index", "-home-me-kiln/notes.md", "--format", "json")
+    assert related.json["id"] == "-home-me-kiln/notes.md"
+
+
+def test_a_linked_worktree_reads_the_index_of_its_main_checkout(tmp_path, monkeypatch):
+    write(tmp_path, {"kiln/notes.md": "Fire slowly.\n", "fix/.git": f"gitdir: {tmp_path}/kiln/.git/worktrees/fix\n"})
+    monkeypatch.chdir(tmp_path / "fix")
+    assert "amberdex setup" in cli("get", "notes.md").err
+    build_at(tmp_path / "kiln", tmp_path / "kiln/.amberdex")
+    assert cli("get", "notes.md").out == "Fire slowly.\n"
 
 
 @given(st.lists(st.sampled_from([*FILES, "./", "../", ":", "-", "0", "3", "99999999999", "\\", "\n"]), min_size=1))

@@ -1,5 +1,6 @@
 """The commands as one typer application."""
 
+import re
 import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated
@@ -43,7 +44,14 @@ def dispatch(more_commands: Callable[[], "Commands"]) -> None:
     for name in known.keys() & sys.argv[1:2] or known:
         app.command(name)(known[name])
     # On Windows typer would turn `--scope "*"` into the names of files.
-    app(prog_name="amberdex", windows_expand_args=False)
+    app(_with_places_unlike_flags(sys.argv[1:]), prog_name="amberdex", windows_expand_args=False)
+
+
+def _with_places_unlike_flags(arguments: list[str]) -> list[str]:
+    """Claude Code's folders have names such as -home-me-shop, so a hit's place would be read as -h."""
+    if arguments[:1] not in (["get"], ["related"]):
+        return arguments
+    return [f"./{argument}" if re.match(r"-\w[^/]*/", argument) else argument for argument in arguments]
 
 
 def _show_version(wanted: bool) -> None:

@@ -6,8 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from amberdex._checkouts import checkout_at
-from amberdex._errors import InvalidRequest
+from amberdex._errors import InvalidRequest, UnusableIndex
 from amberdex._format.local import read_local_state
+from amberdex._format.manifest import DEFAULT_FOLDER
 from amberdex._index import Index
 from amberdex._store.locations import default_locations
 from amberdex._visibility import EVERYTHING
@@ -29,7 +30,13 @@ def endpoint_meant(locations: Sequence[str] | None, endpoint: str | None) -> str
 
 
 def locations_meant(locations: Sequence[str] | None) -> list[str]:
-    return list(filter(None, locations or ())) or default_locations()
+    try:
+        return list(filter(None, locations or ())) or default_locations()
+    except UnusableIndex:
+        checkout = checkout_at(Path.cwd())  # setup gives a linked worktree the index of its main checkout
+        if checkout and (shared := checkout.main / DEFAULT_FOLDER).is_dir():
+            return [str(shared)]
+        raise
 
 
 def open_here(locations: Sequence[str] | None) -> Index:

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from amberdex._errors import InvalidRequest
 from amberdex._operations.context import Context
-from amberdex._operations.places import Place, lines_of, resolve
+from amberdex._operations.loose_places import resolve_file_loosely
+from amberdex._operations.places import Place, lines_of
 from amberdex._results import Document
 from amberdex._search.show import describe
 
@@ -20,7 +21,7 @@ class Excerpt(NamedTuple):
 
 def get(context: Context) -> Document:
     request = context.request
-    target = resolve(context.corpus(), request.id)
+    target = resolve_file_loosely(context.corpus(), request.id, context.snapshot.analyzer)
     place, (start, end) = target.place, lines_of(target)
     if request.start_line or request.end_line:
         start, end = request.start_line or target.line, request.end_line

@@ -45,11 +45,9 @@ def resolve(corpus: Corpus, text: str) -> Target:
     """The one document that an id, a path, or either with `:LINE` or `:FIRST-LAST` names. A whole id always wins."""
     places = _named(corpus, text) or list(islice(_in_file(corpus, text), _MOST_NAMED + 1)) or _commits(corpus, text)
     targets = [Target(place) for place in places]
-    if not targets and (parts := _LINES.fullmatch(text)):
-        line, end_line = int(parts[2]), int(parts[3]) if parts[3] else None
-        if end_line and end_line < line:
-            raise InvalidRequest(f"The lines of {quoted(text)} end before they start. Swap them.")
-        targets = _at_line(corpus, parts[1], line, end_line)
+    if not targets:
+        name, line, end_line = name_and_lines(text)
+        targets = _at_line(corpus, name, line, end_line) if line else []
     if not targets:
         where = choices(dict.fromkeys(segment.entry.scope for segment in corpus.segments)) or "the scopes asked for"
         raise NotFound(f"No document has the id or place {quoted(text)} in {where}. Search to find its id.")
@@ -59,6 +57,15 @@ def resolve(corpus: Corpus, text: str) -> Target:
         ids = ", ".join(quoted(target.place.row.id) for target in targets[:_MOST_NAMED])
         raise InvalidRequest(f"{quoted(text)} holds several documents. Give one line, or an id such as: {ids}.")
     return targets[0]
+
+
+def name_and_lines(text: str) -> tuple[str, int | None, int | None]:
+    if not (parts := _LINES.fullmatch(text)):
+        return text, None, None
+    line, end_line = int(parts[2]), int(parts[3]) if parts[3] else None
+    if end_line and end_line < line:
+        raise InvalidRequest(f"The lines of {quoted(text)} end before they start. Swap them.")
+    return parts[1], line, end_line
 
 
 def find_by_id(corpus: Corpus, id: str, scope: str | None = None) -> list[Place]:

@@ -17,8 +17,8 @@ def default_locations() -> list[str]:
         if (folder / DEFAULT_FOLDER).is_dir():
             return [str(folder / DEFAULT_FOLDER)]
     raise UnusableIndex(
-        f"There is no {DEFAULT_FOLDER}/ here or in a folder above. Run `amberdex build PATH`, "
-        "pass --index, or set AMBERDEX_INDEX."
+        f"There is no {DEFAULT_FOLDER}/ here or in a folder above. Run `amberdex setup` in a project or "
+        "`amberdex build PATH`, pass --index, or set AMBERDEX_INDEX."
     )
 
 
