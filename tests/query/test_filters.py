@@ -52,6 +52,11 @@ def test_a_filter_holds_in_every_mode_and_in_a_listing(index, filters, expected)
     assert ["".join(sorted(ids(response))) for response in responses] == [expected] * 4
 
 
+def test_a_language_that_no_file_has_is_pointed_out(index):
+    assert index.search("deploy", language="golang").warnings == ["No file has the language 'golang'. There are: go."]
+    assert index.search("deploy", language="GO").warnings == []
+
+
 @pytest.mark.parametrize("crowd", [500, 2 * EXACT_UP_TO + 100])
 def test_a_crowd_cannot_push_out_the_one_allowed_note(index_of, crowd):
     weaker = {"text": "long ago someone said that we might deploy the garden shed", "tags": ["rare", "half"]}

@@ -14,7 +14,7 @@ from transcripts import claude
 
 NOW = 1_780_000_000_000
 EXPLICIT = """Where did we leave off?|where'd we leave things off|what were we working on|What was I doing?
-where were we|fill me in
+where were we|fill me in|what changed on Tuesday|what did we change yesterday
 what did we do yesterday|What did we do last week?|catch me up|Hi, please catch me up on yesterday.
 recap the last session
 let's pick up where we left off|continue where you left off|bring me up to speed|what did we talk about last time
@@ -27,7 +27,7 @@ resume upload|session timeout|session|sessions|what is a session|how do sessions
 yesterday|2026-03-01|last week|last_session|session.last|`last session`|"left off"|catch up|speed up
 what did you do|what did I just do|what happened|summarize|summarize this conversation|why did we do that|did it work
 what should we do today|what do we do today|what did we decide yesterday|where did we leave the keys
-where|what|fill in|can you speed things up
+what changed|what did I change|what do we change today|where|what|fill in|can you speed things up
 where did we leave off with the migration|can you fill in|list sessions|what time was it|end the last session
 where do I pick up|show me|can you catch up|stop the previous session"""
 

@@ -54,6 +54,11 @@ def test_a_reason_does_not_repeat_a_query_that_is_one_word(piped):
     assert (result.status, "refund_order_" in result.out, len(result.out) < 2000) == (0, True, True)
 
 
+def test_colours_in_piped_output_are_no_words(piped):
+    coloured = b"\x1b[1m\x1b[31mKeyError\x1b[0m: refund\x1b[K\n"
+    assert piped(coloured, "search", "-", "--format", "json").json["query"] == "KeyError: refund"
+
+
 def test_stdin_is_counted_in_characters(piped):
     assert piped(f"\ufeff{WIDEST}\r\n".encode(), "search", "-", "--format", "json").json["query"] == WIDEST
     assert WANTED in piped(b"refund \xff", "search", "-").out

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from amberdex._errors import InvalidRequest
+from amberdex._errors import InvalidRequest, choices, quoted
 from amberdex._operations.context import Context
 from amberdex._operations.named_sessions import named_sessions_first
 from amberdex._operations.recap import recap
@@ -44,6 +44,9 @@ def search(context: Context) -> Response:
         response.hits, has_more = listed or named_sessions_first(context, corpus, lambda c: _match(c, corpus, response))
         response.status = "ok" if response.hits else "no_match"
         response.next_offset = request.offset + request.limit if has_more else None
+        if request.language and not len(corpus.lookup("language", [request.language.lower()])):
+            languages = choices(corpus.values_starting("language", "")) or "none"
+            response.warnings.append(f"No file has the language {quoted(request.language)}. There are: {languages}.")
     return response
 
 

@@ -78,7 +78,7 @@ class Terminal:
             pieces += [text[position:start], self._paint("match", text[start:end])]
             position = end
         body = [_INDENT + line for line in dedent("".join(pieces) + text[position:]).split("\n") if line.strip()]
-        details = [hit.reason, *facts(hit), *([] if hit.id == hit.path else [f"id {hit.id}"])]
+        details = [hit.reason, *facts(hit), *([] if hit.id in (hit.path, place(hit)) else [f"id {hit.id}"])]
         notes = [" · ".join(details)]
         if hit.explain:
             notes.append(" ".join(f"{name}={value:.4g}" for name, value in {"score": hit.score, **hit.explain}.items()))

@@ -20,6 +20,7 @@ _ACTIVITY = _words(
     "accomplish accomplished progress activity stop stopped finish finished end ended"
 )
 _MEETINGS = _words("session sessions conversation conversations chat chats")
+_CHANGE = _words("change changed")
 _NOUNS = _MEETINGS | _words("work activity progress")
 _EARLIER = _words("last past previous prior latest recent recently lately earlier")
 # Each has a person in it: a replica catches up too, and a form is filled in.
@@ -52,6 +53,8 @@ def recap_question(text: str, now_ms: int, newest_ms: int) -> RecapQuestion | No
     spaced = re.sub(r"[.,;:!?]+(?= |$)|(?<=\w)['\u2019](?=\w)", " ", period.rest if period else text)
     spaced = " ".join(spaced.lower().split())
     words = _words(spaced)
+    if period and "what" in words and words & _CHANGE:  # with no time, it asks for the working tree's diff
+        words = (words - _CHANGE) | _words("happened" if "changed" in words else "do")
     if not words <= _VOCABULARY:
         return None
     is_earlier = period is not None or bool(words & _EARLIER)
