@@ -1,4 +1,4 @@
-"""The scope and archive rules. Nothing opens a segment that `choose` did not return."""
+"""The scope and archive rules. No request opens a segment that `choose` did not return."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

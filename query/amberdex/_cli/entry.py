@@ -1,4 +1,4 @@
-"""The command line's frame: one place where errors become messages and exit statuses."""
+"""The command line's frame: where errors become messages and exit statuses, for all but the hook."""
 
 import gc
 import io

@@ -1,1 +1,1 @@
-"""What a caller can ask of an index. Each operation runs on one snapshot, and sees only what is visible."""
+"""What a caller can ask of an index. Each runs on one snapshot, and all but `verify` see only what is visible."""

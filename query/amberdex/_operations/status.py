@@ -1,4 +1,4 @@
-"""Counts for the scopes asked for, from the manifest alone."""
+"""`status`: counts for the scopes asked for. They come from the manifest, unless several indexes share a scope."""
 
 from amberdex._operations.context import Context
 from amberdex._results import ScopeCounts, Status

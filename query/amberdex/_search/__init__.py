@@ -1,1 +1,1 @@
-"""From a query to ranked hits: parse, retrieve, signals, score, policy, show. `rank.py` runs them in that order."""
+"""From a query to ranked hits: parse, retrieve, signals, score, policy, show. `rank.py` runs the middle four."""

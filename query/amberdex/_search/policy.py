@@ -1,4 +1,4 @@
-"""Ranking's third step: the rules that hold whatever the scores say. No later step changes a score's order."""
+"""Ranking's third step: the rules that hold whatever the scores say. `rerank` may still reorder the best hits."""
 
 from dataclasses import dataclass
 from itertools import repeat

@@ -1,4 +1,4 @@
-"""The best chunks of both arms, each with the evidence of both."""
+"""The best chunks of both arms and those that a later step favours, each with the evidence of both arms."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""Ranked chunks as hits, each with its snippet and the reason why it is there."""
+"""Ranked or listed chunks as hits, each with its snippet, the reason why it is there and, if wanted, its lines."""
 
 from dataclasses import fields
 from typing import Any

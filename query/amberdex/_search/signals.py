@@ -1,4 +1,4 @@
-"""Ranking's first step: what speaks for each candidate, taken alone. Nothing here knows of a score."""
+"""Ranking's first step: what speaks for each candidate. Nothing here knows of a score."""
 
 import math
 import re

@@ -1,4 +1,7 @@
-"""The tuned numbers of ranking and confidence. `docs/ranking.md` shows what the signals earn."""
+"""The weights and bars of ranking and confidence. `docs/ranking.md` shows what most of the signals earn.
+
+What counts as a long query or as a doubtful spelling is set in `parts.py` and `spelling.py`.
+"""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""The bounded memory cache that holds what cannot be read in place: path filters, and the pieces of format 1."""
+"""The bounded memory cache for what is worked out or loaded: filters, terms' scores, titles and format 1's pieces."""
 
 import os
 import threading

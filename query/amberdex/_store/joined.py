@@ -1,4 +1,4 @@
-"""The builds of several indexes as one snapshot. Above it, nothing can tell that there are several."""
+"""The builds of several indexes as one snapshot. Ranking cannot tell that there are several."""
 
 import hashlib
 from collections.abc import Callable, Sequence

@@ -1,4 +1,4 @@
-"""Which indexes are meant when a caller names none."""
+"""Which indexes are meant when a caller names none, and how a list of them is written."""
 
 import os
 import re
