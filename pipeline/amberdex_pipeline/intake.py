@@ -1,4 +1,4 @@
-"""From sources to settled documents: discover, read, clean."""
+"""From a survey to settled documents: read the files and commits, then clean across them."""
 
 import os
 from collections.abc import Iterator
