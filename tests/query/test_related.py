@@ -133,6 +133,13 @@ def test_a_place_may_be_named_loosely_where_only_one_fits(shop):
         related(shop, "pay.py")
 
 
+def test_where_nothing_is_visible_no_place_is_found(index_of):
+    index = index_of([{"id": "old", "text": "charge_card", "archived": True}])
+    for id in ("pay.py:5", "charge_card", "0123abcd"):
+        with pytest.raises(amberdex.NotFound):
+            index.related(id)
+
+
 def test_pack_follows_them_when_asked(shop):
     index, first, _, _ = shop
     asked = {"ids": [f"{PAY}:2"], "scopes": ["project:shop"]}

@@ -55,6 +55,11 @@ def test_a_rare_word_as_typed_comes_first(index_of):
     assert index.search("receive").spellings == {}
 
 
+def test_the_more_common_completion_comes_first(index_of):
+    files = {"a.py": "class DigestAuthChallenge:\n    pass\n", "b.py": "class DigestAuth:\n    kind = 'DigestAuth'\n"}
+    assert ids(index_of(files | {"c.py": "auth = DigestAuth()\n"}).search("DigestA"))[0] == "b.py"
+
+
 def test_only_visible_words_are_offered(index_of):
     index = index_of(
         [

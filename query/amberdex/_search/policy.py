@@ -103,6 +103,7 @@ def confident_in_order(wordings: list[Judged], request: Request) -> list[tuple[f
             score = score * (WEIGHTS.variant if position else 1) * sureness
         if judged.wording.replaced and len(score):
             score = score * (WEIGHTS.lone_guess if len(judged.wording.query.words) == 1 else WEIGHTS.guess)
+            score *= WEIGHTS.guess ** sum(bool(likelier.wording.replaced) for likelier in wordings[:position])
             score *= min(1, WEIGHTS.guess * least_exact / (score.max() or 1))
         elif len(wordings) > 1:
             as_typed = judged.found.marks[[concept.whole for concept in judged.wording.query.concepts]].all(axis=0)

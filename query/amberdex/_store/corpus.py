@@ -66,6 +66,8 @@ class Corpus:
 
     def postings(self, terms: Sequence[str]) -> list[Postings]:
         found = self.each(lambda segment: segment.postings(terms), self.searchable)
+        if not found:
+            return [NO_POSTINGS] * len(terms)
         return found[0] if len(found) == 1 else [self._joined(parts) for parts in zip(*found, strict=True)]
 
     def words_starting(self, prefix: str) -> list[str]:
