@@ -21,7 +21,7 @@ class Excerpt(NamedTuple):
 
 def get(context: Context) -> Document:
     request = context.request
-    target = resolve_file_loosely(context.corpus(), request.id, context.snapshot.analyzer)
+    target = resolve_file_loosely(context.corpus(), request.id, context.snapshot)
     place, (start, end) = target.place, lines_of(target)
     if request.start_line or request.end_line:
         start, end = request.start_line or target.line, request.end_line

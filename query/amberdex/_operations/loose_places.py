@@ -10,23 +10,23 @@ from amberdex._links.subject import line_declaring
 from amberdex._operations.places import Place, Target, name_and_lines, resolve
 from amberdex._search.session_ids import at_most_one_session
 from amberdex._store.corpus import Corpus
-from amberdex._text.analyzer import Analyzer
+from amberdex._store.snapshot import Snapshot
 
 _MOST_NAMED = 5
 _MOST_FOLDERS = 64
 
 
-def resolve_loosely(corpus: Corpus, text: str, analyzer: Analyzer) -> Target:
+def resolve_loosely(corpus: Corpus, text: str, snapshot: Snapshot) -> Target:
     try:
         return resolve(corpus, text)
     except NotFound:
-        targets = _files(corpus, text) or _definitions(corpus, text, analyzer) or _sessions(corpus, text)
+        targets = _files(corpus, text) or _definitions(corpus, text, snapshot) or _sessions(corpus, text)
         if not targets:
             raise
     return _the_only(targets, text)
 
 
-def resolve_file_loosely(corpus: Corpus, text: str, analyzer: Analyzer) -> Target:
+def resolve_file_loosely(corpus: Corpus, text: str, snapshot: Snapshot) -> Target:
     """A bare name may be the id of a document that is gone, so what it fits is only suggested."""
     try:
         return resolve(corpus, text)
@@ -34,7 +34,7 @@ def resolve_file_loosely(corpus: Corpus, text: str, analyzer: Analyzer) -> Targe
         files = _files(corpus, text)
         if files and (files[0].line or _is_absolute(text)):
             return _the_only(files, text)
-        if similar := files or _definitions(corpus, text, analyzer):
+        if similar := files or _definitions(corpus, text, snapshot):
             raise NotFound(f"{error} Did you mean {_listed(similar)}?") from None
         raise
 
@@ -75,10 +75,10 @@ def _at_absolute_path(corpus: Corpus, path: str) -> list[int]:
     return []
 
 
-def _definitions(corpus: Corpus, text: str, analyzer: Analyzer) -> list[Target]:
+def _definitions(corpus: Corpus, text: str, snapshot: Snapshot) -> list[Target]:
     return [
         Target(Place(corpus, document), line_declaring(corpus, chunk, text))
-        for found in occurrences([text], corpus, analyzer)
+        for found in occurrences([text], corpus, snapshot.analyzer)
         for document, chunk in (declarations(found, corpus, None) or {}).items()
     ]
 

@@ -22,7 +22,7 @@ _WEAKER = ("similar", "read")
 
 def related(context: Context) -> Related:
     request, corpus = context.request, context.corpus()
-    target = resolve_loosely(corpus, request.id, context.snapshot.analyzer)
+    target = resolve_loosely(corpus, request.id, context.snapshot)
     subject = subject_of(target)
     counts: Counter[str] = Counter()
     shown = []
