@@ -132,3 +132,14 @@ def test_a_comma_of_a_folder_or_a_signature_separates_nothing(tmp_path):
     (tmp_path / "a,b").mkdir()
     assert locations_in("a,b") == ["a,b"] and locations_in("new,folder") == ["new,folder"]
     assert locations_in("https://h/i?s=1,2, s3://b/p\na,b\n") == ["https://h/i?s=1,2", "s3://b/p", "a,b"]
+
+
+def test_a_memory_that_names_a_session_is_no_copy_of_the_conversation(tmp_path):
+    talk = [{"id": f"m{n}", "text": "keys", "session": "s1", "kind": "message", "role": "user"} for n in range(3)]
+    memory, twice = {"id": "memory", "text": "keys", "session": "s1"}, {"id": "twice", "text": "first"}
+    mine = built(tmp_path / "mine", [*talk, twice])
+    team = built(tmp_path / "team", [talk[0], memory, twice | {"text": "second", "session": "s9"}])
+    index = amberdex.open([mine, team])
+    assert sorted(ids(index.search(""))) == ["m0", "m1", "m2", "memory", "twice"]
+    assert index.get("twice").text == "first"
+    assert len(index.search("", group="session").hits) == 2
