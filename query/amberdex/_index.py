@@ -137,11 +137,16 @@ class Index:
 
 def _run_on_one(operation: str, failed: Context, member: Snapshot) -> Result:
     """On the part of one index that the request may see."""
+    from amberdex._store.shared_scope import members_of
+
     visible = {(entry.scope, entry.archived) for entry in failed.visible.segments}
     context = Context(member, failed.request, failed.grant, can_embed=False, can_rerank=False)
     context.visible = failed.visible._replace(
         segments=[entry for entry in member.manifest.segments if (entry.scope, entry.archived) in visible]
     )
+    # Joining a scope reads more than some requests do alone.
+    for segment in context.corpus().segments:
+        members_of(segment)
     return _run(operation, context)
 
 

@@ -143,3 +143,10 @@ def test_a_memory_that_names_a_session_is_no_copy_of_the_conversation(tmp_path):
     assert sorted(ids(index.search(""))) == ["m0", "m1", "m2", "memory", "twice"]
     assert index.get("twice").text == "first"
     assert len(index.search("", group="session").hits) == 2
+
+
+def test_a_file_that_only_joining_reads_costs_a_warning_too(tmp_path):
+    locations = [built(tmp_path / name, notes(**{name: "keys"})) for name in "ab"]
+    (locations[1] / manifest(locations[1])["segments"][0]["files"]["lookups"]["path"]).unlink()
+    status = amberdex.open(locations).status()
+    assert status.documents == 1 and "Index 2 is left out" in status.warnings[0]
