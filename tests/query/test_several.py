@@ -150,3 +150,11 @@ def test_a_file_that_only_joining_reads_costs_a_warning_too(tmp_path):
     (locations[1] / manifest(locations[1])["segments"][0]["files"]["lookups"]["path"]).unlink()
     status = amberdex.open(locations).status()
     assert status.documents == 1 and "Index 2 is left out" in status.warnings[0]
+
+
+def test_a_key_is_not_told_where_another_index_was(tmp_path):
+    index = amberdex.open([built(tmp_path / name, in_scope(name, x="keys")) for name in ("a", "secret")])
+    (tmp_path / "secret/index/manifest.json").unlink()
+    assert "secret" in index.status(scopes=["project:a"]).warnings[0]
+    keyed = index._restricted(Grant(frozenset({"project:a"})))
+    assert keyed.status().warnings == ["Index 2: No newer build can be read."]

@@ -38,11 +38,14 @@ class Context:
             raise UnusableIndex(f"No index that can be read has a scope that you are granted. {self.left_out()[0]}")
         return choose(manifest, request, self.grant)
 
+    @property
+    def may_read_all(self) -> bool:
+        return self.grant.scopes >= EVERYTHING.scopes and self.grant.archived
+
     def left_out(self) -> list[str]:
         """The cause names a place, and so perhaps a project, which only a caller who may read all gets to see."""
-        may_read_all = self.grant.scopes >= EVERYTHING.scopes and self.grant.archived
         return [
-            f"Index {position + 1} is left out, as it cannot be read." + f" {cause}" * may_read_all
+            f"Index {position + 1} is left out, as it cannot be read." + f" {cause}" * self.may_read_all
             for position, cause in sorted(self.snapshot.left_out.items())
         ]
 

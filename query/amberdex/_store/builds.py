@@ -24,8 +24,8 @@ class Builds:
                 self._snapshot = Snapshot(manifest, self._store, self._cache, self._snapshot)
             return self._snapshot
 
-    @property
-    def warnings(self) -> list[str]:
+    def warnings(self, with_causes: bool = True) -> list[str]:
+        """One index's place is no secret from those who read it."""
         return [self._store.warning] if self._store.warning else []
 
     def without_the_failing(self, snapshot: Snapshot, attempt: Callable[[Snapshot], object]) -> Snapshot | None:

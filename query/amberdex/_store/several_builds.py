@@ -41,10 +41,12 @@ class SeveralBuilds:
                 self._snapshot = JoinedSnapshot(members, dict(self._left_out), self._cache, self._snapshot)
             return self._snapshot
 
-    @property
-    def warnings(self) -> list[str]:
-        opened = sorted(self._opened.items())
-        return [f"Index {position + 1}: {warning}" for position, builds in opened for warning in builds.warnings]
+    def warnings(self, with_causes: bool) -> list[str]:
+        return [
+            f"Index {position + 1}: {warning if with_causes else 'No newer build can be read.'}"
+            for position, builds in sorted(self._opened.items())
+            for warning in builds.warnings()
+        ]
 
     def without_the_failing(self, snapshot: Snapshot, attempt: Callable[[Snapshot], object]) -> Snapshot | None:
         """An error does not say whose file it was, so each index is asked alone. None if that leaves all or none."""
