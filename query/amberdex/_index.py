@@ -7,7 +7,16 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, cast
 
-from amberdex._errors import AmberdexError, InvalidRequest, NoReranker, NoSemantics, UnusableIndex, damaged, quoted
+from amberdex._errors import (
+    AmberdexError,
+    InvalidRequest,
+    NoReranker,
+    NoSemantics,
+    NotFound,
+    UnusableIndex,
+    damaged,
+    quoted,
+)
 from amberdex._operations.context import Context
 from amberdex._request import validate
 from amberdex._results import Document, Pack, Related, Response, Sessions, Status, Verification
@@ -105,6 +114,10 @@ class Index:
         for _ in range(_MAX_ATTEMPTS):
             try:
                 result = _run(operation, context)
+            except NotFound as error:
+                if not context.snapshot.left_out:
+                    raise
+                raise NotFound(f"{error} {context.left_out()[0]}") from None
             except UnusableIndex as error:
                 context = self._recover(operation, context, error)
             else:

@@ -158,3 +158,9 @@ def test_a_key_is_not_told_where_another_index_was(tmp_path):
     assert "secret" in index.status(scopes=["project:a"]).warnings[0]
     keyed = index._restricted(Grant(frozenset({"project:a"})))
     assert keyed.status().warnings == ["Index 2: No newer build can be read."]
+
+
+def test_an_id_that_is_not_found_says_that_an_index_is_left_out(tmp_path):
+    index = amberdex.open([built(tmp_path / "a", notes(x="keys")), tmp_path / "gone"])
+    with pytest.raises(amberdex.NotFound, match="Index 2 is left out"):
+        index.get("y")
