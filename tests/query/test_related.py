@@ -194,3 +194,11 @@ def test_what_a_request_may_not_see_changes_no_answer(tmp_path_factory, linked):
     expected = answers(visible, grant=False)
     assert ("relation" in expected) == bool(visible)
     assert answers(list(enumerate(linked)), grant=False) == answers(list(enumerate(linked)), grant=True) == expected
+
+
+def test_a_blank_line_at_the_end_is_a_line_of_the_file(index_of):
+    index = index_of({"pay.py": f"{CHARGE}\n\n"})
+    assert index.related("pay.py:4").symbol == "charge_card"
+    assert index.pack(ids=["pay.py:4"], related=True).entries[0].id == "pay.py"
+    with pytest.raises(amberdex.InvalidRequest, match="ends at line 4"):
+        index.related("pay.py:5")

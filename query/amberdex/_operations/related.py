@@ -52,7 +52,9 @@ def subject_of(target: Target) -> Subject:
     subject = whole(corpus, document)
     if target.line is None or not subject.row.verbatim:
         return subject
-    last = corpus.chunks(chunks_of(corpus, document)[-1:])[0].end_line or 0
+    final = corpus.chunks(chunks_of(corpus, document)[-1:])[0]
+    # A chunk's `end_line` is its last line with text, and `get` also takes the blank ones after it.
+    last = (final.end_line or 0) + final.text[len(final.text.rstrip()) :].removesuffix("\n").count("\n")
     if target.line > last:
         raise InvalidRequest(f"{quoted(subject.row.id)} ends at line {last}. Give a line up to that.")
     return at_line(subject, target.line, target.end_line)
