@@ -124,7 +124,9 @@ class Index:
                 if not context.on_earlier_build and not context.is_narrowed:
                     builds.last_good = context.snapshot
                 result.warnings += (*context.fallbacks, *context.left_out())
-                result.warnings += filter(None, [context.snapshot.analyzer_fault, *builds.warnings(context.may_read_all)])
+                result.warnings += filter(
+                    None, [context.snapshot.analyzer_fault, *builds.warnings(context.may_read_all)]
+                )
                 return result
         raise UnusableIndex("The index is being replaced faster than it can be read. Try again.")
 
