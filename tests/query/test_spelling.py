@@ -2,8 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import amberdex
 from amberdex._search.spelling import _near
-from support import cli, ids, notes
+from stores import refreshed
+from support import cli, ids, manifest, notes, write
 
 HASH = "9fceb02d0ae598e95dc970b74767f19372d61af8"
 FILES = {
@@ -85,3 +87,14 @@ def test_one_slip_is_undone(word, data):
     head, letter, tail = word[:at], word[at], word[at + 1 :]
     for slip in (head + tail, head + "q" + tail, head + "q" + letter + tail, head + tail[0] + letter + tail[1:]):
         assert word in _near(slip)
+
+
+def test_a_word_that_a_refresh_archived_is_not_offered(tmp_path):
+    filler = {f"{n}.md": f"filler number {n}" for n in range(60)}
+    source = write(tmp_path / "src", filler | {"plan.md": "acquiring a kiln", "live.md": "acquired a wheel"})
+    refreshed(source)
+    refreshed(write(source, {"plan.md": "---\narchived: true\n---\nacquiring a kiln"}))
+    assert any(segment.get("parts") for segment in manifest(tmp_path / "index")["segments"])
+    index = amberdex.open(tmp_path / "index")
+    assert index.search("acquiri", min_confidence="weak").spellings == {}
+    assert index.search("acqu", min_confidence="weak").spellings == {"acqu": ["acquired"]}

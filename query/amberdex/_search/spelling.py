@@ -6,6 +6,7 @@ from itertools import islice
 from string import ascii_lowercase
 from typing import NamedTuple
 
+from amberdex._format.array import Array
 from amberdex._search.parse import Query
 from amberdex._store.corpus import Corpus
 from amberdex._text.analyzer import WORD, Analyzer
@@ -18,6 +19,7 @@ _FEW_WORDS = 3
 _MOST_GUESSES = 4
 _MOST_WORDS_GUESSED = 4
 _MOST_COMPLETIONS = 64
+_MOST_CHUNKS_CHECKED = 32
 _LEAST_CHARS = 4
 _LEAST_CHARS_IN_A_SENTENCE = 5
 _MOST_CHARS_EDITED = 48
@@ -113,12 +115,24 @@ def _by_frequency(words: list[str], corpus: Corpus, analyzer: Analyzer, least: i
     for start in range(0, len(words), _MOST_COMPLETIONS):
         batch = words[start : start + _MOST_COMPLETIONS]
         terms = [analyzer.word(word).whole or word for word in batch]
+        doubtful = {term for segment in corpus.segments for term in segment.among_the_removed(terms)}
         for word, term, postings in zip(batch, terms, corpus.postings(terms), strict=True):
-            if len(postings.chunks) >= least and len(found) < _MOST_COMPLETIONS:
-                found.setdefault(term, (len(postings.chunks), word, postings.chunks.item(0)))
+            is_wanted = term not in found and len(postings.chunks) >= least and len(found) < _MOST_COMPLETIONS
+            if is_wanted and (term not in doubtful or _is_still_written(word, postings.chunks, corpus, analyzer)):
+                found[term] = (len(postings.chunks), word, postings.chunks.item(0))
         if len(found) == _MOST_COMPLETIONS:
             break
     return {term: found[term][1:] for term in sorted(found, key=lambda term: -found[term][0])}
+
+
+def _is_still_written(word: str, chunks: Array, corpus: Corpus, analyzer: Analyzer) -> bool:
+    """A word of a document since removed or archived may share its stem with a visible one."""
+    for number in chunks[:_MOST_CHUNKS_CHECKED].tolist():
+        [row], [chunk] = corpus.both([corpus.layout.chunk_document.item(number)], [number])
+        text = " ".join(filter(None, (chunk.text, chunk.heading, row.title, row.path, row.id, *row.tags)))
+        if any(word in analyzer.word(raw).spellings for raw in WORD.findall(text)):
+            return True
+    return False
 
 
 def _as_written(word: str, chunk: int, corpus: Corpus, analyzer: Analyzer) -> str:

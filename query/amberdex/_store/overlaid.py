@@ -74,6 +74,15 @@ class OverlaidSegment(Segment):
     def words_among(self, wanted: Collection[str]) -> list[str]:
         return sorted({word for part in self._parts for word in part.words_among(wanted)})
 
+    def among_the_removed(self, terms: Sequence[str]) -> set[str]:
+        found = set()
+        for part, remaining in zip(self._parts, self._remaining_chunks, strict=True):
+            found |= part.among_the_removed(terms)
+            if remaining is not None:
+                postings = zip(terms, part.postings(terms), strict=True)
+                found |= {term for term, own in postings if not remaining.take(own.chunks).all()}
+        return found
+
     def documents(self, numbers: Sequence[int]) -> list[DocumentRow]:
         return self._rows(self._whole.documents, numbers, lambda part, own: part.documents(own))
 

@@ -49,6 +49,10 @@ class Segment:
     def words_among(self, wanted: Collection[str]) -> list[str]:
         return self._terms.words_among(wanted)
 
+    def among_the_removed(self, terms: Sequence[str]) -> set[str]:
+        """The terms that a document had whose words the dictionary still lists."""
+        return set()
+
     def documents(self, numbers: Sequence[int]) -> list[DocumentRow]:
         return self.document_table.read(numbers)
 
