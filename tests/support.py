@@ -57,6 +57,19 @@ def write(folder, files):
     return folder
 
 
+def scratch_home(tmp_path, monkeypatch):
+    """An empty home folder, with none of the agents' variables, and no program but git."""
+    for name in list(os.environ):
+        if name.startswith(AGENTS_VARIABLES):
+            monkeypatch.delenv(name)
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/git").symlink_to(program("git"))
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "me"))
+    return write(tmp_path / "me", {})
+
+
 def git(folder, *arguments):
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
     command = [program("git"), "-C", folder, *identity, *arguments]

@@ -52,7 +52,7 @@ def thaw(frozen: bytes, decision: Decision) -> ReadFile:
 
 
 def _frozen_conversation(talk: Conversation) -> dict[str, Any]:
-    return vars(talk) | {"workplace": vars(talk.workplace), "touches": list(map(tuple, talk.touches))}
+    return vars(talk) | {"workplace": vars(talk.workplace)}
 
 
 def _thawed_conversation(values: dict[str, Any]) -> Conversation:

@@ -1,6 +1,6 @@
 """What the operations return. `to_dict()` gives the JSON that every front end sends."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any, ClassVar
 
 
@@ -193,3 +193,18 @@ class Related(_Result):
     warnings: list[str]
     more: dict[str, int]
     entries: list[RelatedEntry]
+
+
+RESULTS: dict[str, type] = {
+    "search": Response,
+    "get": Document,
+    "pack": Pack,
+    "status": Status,
+    "sessions": Sessions,
+    "related": Related,
+}
+
+
+def fields_of(hit: Hit) -> dict[str, Any]:
+    """For making a hit of a subclass."""
+    return {each.name: getattr(hit, each.name) for each in fields(hit)}

@@ -1,7 +1,6 @@
 """`amberdex setup`, always with a scratch home."""
 
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -15,7 +14,16 @@ from hypothesis import strategies as st
 import amberdex
 from amberdex_models.fetch import cache_folder
 from amberdex_pipeline.live.agents import jsonc, toml
-from support import AGENTS_VARIABLES, cli, contents, everything, git, program, repository, stored_text, write
+from support import (
+    cli,
+    contents,
+    everything,
+    git,
+    repository,
+    scratch_home,
+    stored_text,
+    write,
+)
 from transcripts import claude, codex, item, pi
 
 LEXICAL = {"amberdex.toml": 'model = "none"\n'}
@@ -27,15 +35,7 @@ GEMINI = '{\n\t// Mine.\n\t"theme": "a // b",\n\t"mcpServers": {\n\t\t"docs": {"
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("AMBERDEX_MODELS", str(cache_folder()))
-    for name in list(os.environ):
-        if name.startswith(AGENTS_VARIABLES):
-            monkeypatch.delenv(name)
-    (tmp_path / "bin").mkdir()
-    (tmp_path / "bin/git").symlink_to(program("git"))
-    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
-    for name in ("HOME", "USERPROFILE"):
-        monkeypatch.setenv(name, str(tmp_path / "me"))
-    return write(tmp_path / "me", {})
+    return scratch_home(tmp_path, monkeypatch)
 
 
 @pytest.fixture

@@ -24,7 +24,17 @@ from more_transcripts import (
     qwen_call,
 )
 from stores import LOGIN, database
-from support import AGENTS_VARIABLES, cli, everything, git, linux_only, placed, program, repository, stored_text, write
+from support import (
+    cli,
+    everything,
+    git,
+    linux_only,
+    placed,
+    repository,
+    scratch_home,
+    stored_text,
+    write,
+)
 from transcripts import claude, codex, item, pi
 
 BESIDE_TRANSCRIPTS = (
@@ -39,15 +49,7 @@ LINE = "temperature = measure(kiln, 1200)"
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
-    for name in list(os.environ):
-        if name.startswith(AGENTS_VARIABLES):
-            monkeypatch.delenv(name)
-    (tmp_path / "bin").mkdir()
-    (tmp_path / "bin/git").symlink_to(program("git"))
-    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
-    for name in ("HOME", "USERPROFILE"):
-        monkeypatch.setenv(name, str(tmp_path / "me"))
-    return write(tmp_path / "me", {})
+    return scratch_home(tmp_path, monkeypatch)
 
 
 @pytest.fixture

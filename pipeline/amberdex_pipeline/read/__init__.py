@@ -65,9 +65,7 @@ def format_of(file: SourceFile) -> str | None:
     """None if the file cannot be read, which is then reported."""
     with _failure_reported(file):
         # No format lifts a restriction, or revives what a store has deleted.
-        if reason := memorysmith.why_left_out(file) or nuzo.why_left_out(file):
-            raise Unreadable(reason, fault=False)
-        if reason := beads.why_left_out(file):
+        if reason := memorysmith.why_left_out(file) or nuzo.why_left_out(file) or beads.why_left_out(file):
             raise Unreadable(reason, fault=False)
         if file.source.format != "auto" and (beads.detects(file) or mem0.is_openmemory(file)):
             return "beads" if beads.detects(file) else "mem0"

@@ -18,14 +18,6 @@ from amberdex._store.connections import connection_pool, is_protected, what_happ
 _TIMEOUT_SECONDS = 30
 _MOST_BYTES = 8 << 20
 _MESSAGE_CHARS = 2000
-_RESULTS: dict[str, type] = {
-    "search": results.Response,
-    "get": results.Document,
-    "pack": results.Pack,
-    "status": results.Status,
-    "sessions": results.Sessions,
-    "related": results.Related,
-}
 _LISTS: dict[type, dict[str, type]] = {
     results.Response: {"hits": results.Hit},
     results.Document: {"before": results.Document, "after": results.Document},
@@ -55,7 +47,7 @@ class Endpoint(Index):
             content = json.loads(body)
             if status != 200:
                 raise self._error(status, str(content["error"]["message"])[:_MESSAGE_CHARS])
-            result: Result = _rebuilt(_RESULTS[operation], content)
+            result: Result = _rebuilt(results.RESULTS[operation], content)
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             raise UnusableIndex(
                 f"{self._url} gave HTTP {status}, and no answer of amberdex. "
@@ -125,6 +117,6 @@ def _rebuilt(kind: Any, content: dict[str, Any]) -> Any:
 
 
 def _with_its_snippet_as_passage(hit: results.Hit) -> results.Hit:
-    whole = HitInLines(**{field.name: getattr(hit, field.name) for field in fields(hit)})
+    whole = HitInLines(**results.fields_of(hit))
     whole.passage = Passage(hit.snippet.split("\n"), 1, 0, 0, False, None)
     return whole

@@ -1,7 +1,6 @@
 """Between files and the requests and commits that touched them."""
 
 from collections.abc import Iterator
-from itertools import islice
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from amberdex._format.array import Array
 from amberdex._format.documents import DocumentRow
 from amberdex._format.line_marks import marks_of, unpacked
 from amberdex._links.link import Link
-from amberdex._links.subject import Subject, chunks_of, whole_word
+from amberdex._links.subject import Subject, whole_word
 from amberdex._render.plain import counted
 from amberdex._search.parse import CODE_SHAPED
 from amberdex._store.corpus import Corpus
@@ -89,7 +88,7 @@ def _touching(subject: Subject, field: str, path: str) -> list[tuple[int, Docume
 
 def _definition_named(subject: Subject, document: int) -> str | None:
     names = [name for name in subject.names if CODE_SHAPED.search(name)] if subject.span else []
-    text = subject.corpus.chunks(chunks_of(subject.corpus, document)[:1])[0].text if names else ""
+    text = subject.corpus.chunks(subject.corpus.chunks_of(document)[:1])[0].text if names else ""
     return next((name for name in names if whole_word(name).search(text)), None)
 
 
@@ -98,9 +97,11 @@ def _files(subject: Subject, relation: str, edits: dict[str, set[str]], reason: 
     corpus = subject.corpus
     for path in sorted(edits, key=lambda path: -len(edits[path]))[:_MOST_FILES]:
         found = [*corpus.lookup("location", [path], subject.scope), *corpus.lookup("path", [path], subject.scope)]
-        rows = ((int(number), corpus.documents([int(number)])[0]) for number in found[:2])
-        for number, _ in islice(((n, row) for n, row in rows if (row.location or row.path) == path), 1):
-            chunks = chunks_of(corpus, number)[: _MOST_CHUNKS_COMPARED if edits[path] else 1]
+        numbers = list(map(int, found[:2]))
+        rows = zip(numbers, corpus.documents(numbers), strict=True)
+        number = next((number for number, row in rows if (row.location or row.path) == path), None)
+        if number is not None:
+            chunks = corpus.chunks_of(number)[: _MOST_CHUNKS_COMPARED if edits[path] else 1]
             shared = [len(edits[path].intersection(marks_of(row.text.split("\n")))) for row in corpus.chunks(chunks)]
             yield Link(relation, number, reason, chunks[shared.index(max(shared))])
 

@@ -4,7 +4,6 @@ import posixpath
 import re
 
 from amberdex._format.documents import DocumentRow
-from amberdex._links.subject import chunks_of
 from amberdex._store.corpus import Corpus
 
 OPENING_CHUNKS = 3
@@ -18,7 +17,7 @@ IMPORT = re.compile(
 
 
 def imported_words(corpus: Corpus, document: int) -> set[str]:
-    opening = "".join(row.text for row in corpus.chunks(chunks_of(corpus, document)[:OPENING_CHUNKS]))
+    opening = "".join(row.text for row in corpus.chunks(corpus.chunks_of(document)[:OPENING_CHUNKS]))
     lines = filter(IMPORT.search, opening.splitlines())
     return {word for line in lines for pattern in (r"\w+", r"[\w-]+") for word in re.findall(pattern, line)}
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from amberdex._format.vocabulary import KINDS
 from amberdex._links.link import Link
 from amberdex._links.names import declarations, is_distinctive, occurrences
-from amberdex._links.subject import Subject, chunks_of, whole_word
+from amberdex._links.subject import Subject, whole_word
 from amberdex._store.corpus import Corpus
 from amberdex._text.analyzer import Analyzer
 
@@ -24,7 +24,7 @@ def mentioned_by(subject: Subject, analyzer: Analyzer) -> Iterator[Link]:
     by_symbol = []
     for found in occurrences(subject.names, corpus, analyzer):
         chunks = found.others[layout.kind[layout.chunk_document[found.others]] <= _PROSE][:_MOST_READ].tolist()
-        if chunks and (declarations(found, corpus, subject.scope) or {}).keys() == {subject.document}:
+        if chunks and declarations(found, corpus, subject.scope).keys() == {subject.document}:
             for chunk, row in zip(chunks, corpus.chunks(chunks), strict=True):
                 document = layout.chunk_document.item(chunk)
                 if found.name in _symbols_in(row.text) and _may_speak_of(corpus, document, subject.scope):
@@ -42,7 +42,7 @@ def mentions(subject: Subject, analyzer: Analyzer) -> Iterator[Link]:
         if len(files) == 1 and (not subject.span or mention in text):
             yield Link("mentions", files[0], f"is named as {mention}")
     for found in occurrences(_symbols_in(text), corpus, analyzer):
-        if len(declared := declarations(found, corpus, scope) or {}) == 1:
+        if len(declared := declarations(found, corpus, scope)) == 1:
             [(document, chunk)] = declared.items()
             yield Link("mentions", document, f"declares {found.name}", chunk, [found.name], is_certain=False)
 
@@ -73,7 +73,7 @@ def _may_speak_of(corpus: Corpus, document: int, scope: str) -> bool:
 
 
 def _chunk_with(corpus: Corpus, document: int, text: str) -> int | None:
-    chunks, pattern = chunks_of(corpus, document)[:_MOST_CHUNKS_READ], whole_word(text)
+    chunks, pattern = corpus.chunks_of(document)[:_MOST_CHUNKS_READ], whole_word(text)
     return next((n for n, row in zip(chunks, corpus.chunks(chunks), strict=True) if pattern.search(row.text)), None)
 
 

@@ -37,11 +37,11 @@ def occurrences(names: list[str], corpus: Corpus, analyzer: Analyzer) -> list[Oc
     return found
 
 
-def declarations(found: Occurrences, corpus: Corpus, scope: str | None) -> dict[int, int] | None:
-    """Each file that declares the very name, with the chunk. None if so many do that the name says nothing."""
+def declarations(found: Occurrences, corpus: Corpus, scope: str | None) -> dict[int, int]:
+    """Each file that declares the very name, with the chunk. Empty if so many do that the name says nothing."""
     chunks = found.declaring if scope is None else found.declaring[in_scope(found.declaring, corpus, scope)]
     if len(chunks) > _MOST_DECLARATIONS:
-        return None
+        return {}
     exact = [
         chunk for chunk, names in zip(chunks, corpus.declared(chunks.tolist()), strict=True) if found.name in names
     ]

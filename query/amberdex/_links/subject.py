@@ -1,7 +1,6 @@
 """What is asked about: a document, or with a line the definition there."""
 
 import re
-from bisect import bisect_right
 from typing import NamedTuple
 
 from amberdex._format.chunks import ChunkRow
@@ -18,7 +17,7 @@ class Subject(NamedTuple):
     document: int
     row: DocumentRow
     scope: str
-    chunks: list[int]
+    chunks: range
     lines: list[str]
     # The names that those lines declare.
     names: list[str]
@@ -37,33 +36,26 @@ class Subject(NamedTuple):
 
 
 def whole(corpus: Corpus, document: int) -> Subject:
-    chunks = chunks_of(corpus, document)[:_MOST_CHUNKS]
+    chunks = corpus.chunks_of(document)[:_MOST_CHUNKS]
     text = "".join(row.text for row in corpus.chunks(chunks))
     names = list(dict.fromkeys(name for declared in corpus.declared(chunks) for name in declared))
     row, scope = corpus.documents([document])[0], corpus.entry_of(document).scope
     return Subject(corpus, document, row, scope, chunks, text.split("\n"), names)
 
 
-def chunks_of(corpus: Corpus, document: int) -> list[int]:
-    return list(range(*corpus.layout.first_chunk[document : document + 2].tolist()))
-
-
 def at_line(subject: Subject, line: int, end_line: int | None) -> Subject:
     """A long definition has several chunks under one heading, and a chunk may have several short ones."""
-    corpus, every = subject.corpus, chunks_of(subject.corpus, subject.document)
+    corpus, every = subject.corpus, subject.corpus.chunks_of(subject.document)
 
-    def position_of(line: int) -> int:
-        return max(bisect_right(every, line, key=lambda number: corpus.chunks([number])[0].start_line or 0) - 1, 0)
+    def heading(chunk: int) -> str | None:
+        return corpus.chunks([chunk])[0].heading
 
-    def heading(position: int) -> str | None:
-        return corpus.chunks([every[position]])[0].heading
-
-    first, last = position_of(line), position_of(end_line or line)
-    while first and heading(first) and heading(first - 1) == heading(first):
+    first, last = (corpus.chunk_at(subject.document, each) for each in (line, end_line or line))
+    while first - 1 in every and heading(first) and heading(first - 1) == heading(first):
         first -= 1
-    while last + 1 < len(every) and heading(last) and heading(last + 1) == heading(last):
+    while last + 1 in every and heading(last) and heading(last + 1) == heading(last):
         last += 1
-    chunks = every[first : last + 1][:_MOST_CHUNKS]
+    chunks = range(first, last + 1)[:_MOST_CHUNKS]
     rows = corpus.chunks(chunks)
     lines = "".join(row.text for row in rows).split("\n")
     start = _first_line(rows[0], lines)

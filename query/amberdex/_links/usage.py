@@ -41,7 +41,7 @@ class _Users:
         for found in occurrences(subject.names, self._corpus, analyzer):
             chunks = in_source_files(found.others, self._corpus, subject.scope)
             self._weights[found.name] = (1 + is_distinctive(found.name)) / math.log(len(chunks) + 2)
-            if (declarations(found, self._corpus, subject.scope) or {}).keys() == {subject.document}:
+            if declarations(found, self._corpus, subject.scope).keys() == {subject.document}:
                 self._only_here.add(found.name)
             for chunk, document in zip(chunks.tolist(), owners[chunks].tolist(), strict=True):
                 if document != subject.document or (subject.span and chunk not in subject.chunks):
@@ -101,7 +101,7 @@ def uses(subject: Subject, analyzer: Analyzer) -> Iterator[Link]:
     names = [name for name in _CALLED_OR_CAPITAL.findall("\n".join(subject.lines)) if name not in subject.names]
     # Its functions say more of what it does than its types.
     for found in sorted(occurrences(names, corpus, analyzer), key=lambda found: found.name[0].isupper()):
-        declared = declarations(found, corpus, subject.scope) or {}
+        declared = declarations(found, corpus, subject.scope)
         rows = zip(declared, corpus.documents(list(declared)), strict=True)
         seen = [document for document, row in rows if sees(subject.row, imported, row)]
         if not seen and (is_distinctive(found.name) or found.name in imported):

@@ -79,7 +79,7 @@ def _definitions(corpus: Corpus, text: str, snapshot: Snapshot) -> list[Target]:
     return [
         Target(Place(corpus, document), line_declaring(corpus, chunk, text))
         for found in occurrences([text], corpus, snapshot.analyzer)
-        for document, chunk in (declarations(found, corpus, None) or {}).items()
+        for document, chunk in declarations(found, corpus, None).items()
     ]
 
 

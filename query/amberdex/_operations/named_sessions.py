@@ -59,7 +59,7 @@ def _named(context: Context, corpus: Corpus) -> list[Hit]:
     wanted[numbers] = True
     if (allowed := allowed_documents(corpus, request, cache)) is not None:
         wanted &= allowed
-    page, count = endings(corpus, session_messages(corpus, wanted, cache), cache, 0, _MOST_SESSIONS)
+    page, count = endings(corpus, session_messages(corpus, wanted), 0, _MOST_SESSIONS)
     if count > _MOST_SESSIONS:
         return []
     hits = listed_hits([ending.document for ending in page], corpus)

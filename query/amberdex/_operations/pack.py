@@ -1,6 +1,5 @@
 """`pack`: hits or given documents, and what they link to, within a budget of characters."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -9,7 +8,7 @@ from amberdex._operations.budget import Candidate, spend
 from amberdex._operations.context import Context
 from amberdex._operations.get import Excerpt, read
 from amberdex._operations.places import Place, Target, find_by_id, lines_of, referenced, referencing, resolve
-from amberdex._operations.related import links_of, subject_of
+from amberdex._operations.related import first_of_each, links_of, subject_of
 from amberdex._operations.search import search
 from amberdex._results import Hit, Pack, PackEntry
 from amberdex._search.conversations import cut_at_a_word
@@ -107,14 +106,12 @@ def _links(context: Context, item: _Item) -> Iterator[_Item | None]:
 
 def _related(context: Context, item: _Item) -> Iterator[_Item]:
     line, end_line = (item.hit.start_line, item.hit.end_line) if item.hit else item.lines
-    target, counts = Target(item.place, line, end_line), Counter[str]()
-    for link in links_of(context, subject_of(target), target, _FOLLOWED):
-        counts[link.relation] += 1
-        if counts[link.relation] <= _MOST_OF_A_RELATION:
-            place = Place(item.place.corpus, link.document)
-            chunk = place.corpus.chunks([link.chunk])[0] if link.chunk is not None and place.row.verbatim else None
-            lines = (chunk.start_line, chunk.end_line) if chunk else (None, None)
-            yield _Item(place, f"{item.place.row.id} {link.relation}: {link.reason}", item.depth + 1, lines=lines)
+    links = links_of(context, subject_of(Target(item.place, line, end_line)), _FOLLOWED)
+    for link in first_of_each(links, _MOST_OF_A_RELATION)[0]:
+        place = Place(item.place.corpus, link.document)
+        chunk = place.corpus.chunks([link.chunk])[0] if link.chunk is not None and place.row.verbatim else None
+        lines = (chunk.start_line, chunk.end_line) if chunk else (None, None)
+        yield _Item(place, f"{item.place.row.id} {link.relation}: {link.reason}", item.depth + 1, lines=lines)
 
 
 def _candidate(number: int, item: _Item, budget: int) -> Candidate:

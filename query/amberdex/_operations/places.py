@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -98,9 +97,7 @@ def lines_of(target: Target) -> tuple[int | None, int | None]:
     (corpus, document), line, end_line = target
     if line is None or end_line or not target.place.row.verbatim:
         return line, end_line
-    chunks = range(*corpus.layout.first_chunk[document : document + 2].tolist())
-    started = bisect_right(chunks, line, key=lambda number: corpus.chunks([number])[0].start_line or 0)
-    chunk = corpus.chunks([chunks[max(started - 1, 0)]])[0]
+    chunk = corpus.chunks([corpus.chunk_at(document, line)])[0]
     return (chunk.start_line, chunk.end_line) if line <= (chunk.end_line or 0) else (line, line)
 
 

@@ -20,7 +20,7 @@ from amberdex._times import Period
 def recap(context: Context, corpus: Corpus) -> tuple[list[Hit], bool] | None:
     """The hits and whether there are more, or None if the query is for ordinary ranking."""
     request, cache, times = context.request, context.snapshot.cache, corpus.layout.updated_at
-    question = recap_question(request.query, time.time_ns() // 1_000_000, int(times.max(initial=UNDATED)))
+    question = recap_question(request.query, time.time_ns() // 1_000_000, corpus.layout.newest)
     if question is None or request.stance == "excludes":
         return None
     allowed = allowed_documents(corpus, request, cache)
@@ -28,7 +28,7 @@ def recap(context: Context, corpus: Corpus) -> tuple[list[Hit], bool] | None:
         allowed = np.ones(corpus.document_count, np.bool_)
     if period := question.period:
         allowed = allowed & (times != UNDATED) & (times >= period.start) & (times <= period.end)
-    messages = session_messages(corpus, allowed, cache)
+    messages = session_messages(corpus, allowed)
     if len(messages):
         hits, has_more = _conversations(context, corpus, messages, question)
     elif period:
@@ -44,7 +44,7 @@ def _conversations(
     context: Context, corpus: Corpus, messages: Array, question: RecapQuestion
 ) -> tuple[list[Hit], bool]:
     start, stop = context.request.offset, context.request.offset + context.request.limit
-    page, count = endings(corpus, messages, context.snapshot.cache, start, stop)
+    page, count = endings(corpus, messages, start, stop)
     hits = listed_hits([ending.document for ending in page], corpus)
     during = f" {_days(question.period)}" if question.period else ""
     for position, (hit, ending) in enumerate(zip(hits, page, strict=True), start):

@@ -2,17 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import fields
 
 from amberdex._errors import InvalidRequest, quoted
 from amberdex._format.vocabulary import RELATIONS, Trait
 from amberdex._links import history, mentions, usage
 from amberdex._links.link import Link
-from amberdex._links.subject import Subject, at_line, chunks_of, whole
+from amberdex._links.subject import Subject, at_line, whole
 from amberdex._operations.context import Context
 from amberdex._operations.loose_places import resolve_loosely
-from amberdex._operations.places import Target, referenced, referencing
-from amberdex._results import Related, RelatedEntry
+from amberdex._operations.places import Place, Target, referenced, referencing
+from amberdex._results import Related, RelatedEntry, fields_of
 from amberdex._search.conversations import add_titles
 from amberdex._search.show import hit_of
 from amberdex._text.analyzer import fold
@@ -22,14 +21,8 @@ _WEAKER = ("similar", "read")
 
 def related(context: Context) -> Related:
     request, corpus = context.request, context.corpus()
-    target = resolve_loosely(corpus, request.id, context.snapshot)
-    subject = subject_of(target)
-    counts: Counter[str] = Counter()
-    shown = []
-    for link in links_of(context, subject, target, request.relations or RELATIONS):
-        counts[link.relation] += 1
-        if counts[link.relation] <= request.limit:
-            shown.append(link)
+    subject = subject_of(resolve_loosely(corpus, request.id, context.snapshot))
+    shown, more = first_of_each(links_of(context, subject, request.relations or RELATIONS), request.limit)
     entries = _entries(shown, subject)
     add_titles(entries, corpus, context.snapshot.cache)
     return Related(
@@ -42,7 +35,7 @@ def related(context: Context) -> Related:
         scopes=context.visible.scopes,
         build_id=context.snapshot.manifest.build_id,
         warnings=[],
-        more={relation: count - request.limit for relation, count in counts.items() if count > request.limit},
+        more=more,
         entries=entries,
     )
 
@@ -52,7 +45,7 @@ def subject_of(target: Target) -> Subject:
     subject = whole(corpus, document)
     if target.line is None or not subject.row.verbatim:
         return subject
-    final = corpus.chunks(chunks_of(corpus, document)[-1:])[0]
+    final = corpus.chunks(corpus.chunks_of(document)[-1:])[0]
     # A chunk's `end_line` is its last line with text, and `get` also takes the blank ones after it.
     last = (final.end_line or 0) + final.text[len(final.text.rstrip()) :].removesuffix("\n").count("\n")
     if target.line > last:
@@ -60,11 +53,22 @@ def subject_of(target: Target) -> Subject:
     return at_line(subject, target.line, target.end_line)
 
 
-def links_of(context: Context, subject: Subject, target: Target, relations: tuple[str, ...]) -> list[Link]:
+def first_of_each(links: list[Link], limit: int) -> tuple[list[Link], dict[str, int]]:
+    """The first of each relation, and how many of each are left out."""
+    counts: Counter[str] = Counter()
+    kept = []
+    for link in links:
+        counts[link.relation] += 1
+        if counts[link.relation] <= limit:
+            kept.append(link)
+    return kept, {relation: count - limit for relation, count in counts.items() if count > limit}
+
+
+def links_of(context: Context, subject: Subject, relations: tuple[str, ...]) -> list[Link]:
     """The close ones first, then by relation. A document is there once in a relation, and not in one that says less."""
     links: dict[tuple[str, int], Link] = {}
     linked = set()
-    for link in _every_link(context, subject, target, relations):
+    for link in _every_link(context, subject, relations):
         is_itself = link.document == subject.document and link.relation != "used_by"
         if link.relation in relations and not is_itself and not (link.relation in _WEAKER and link.document in linked):
             links.setdefault((link.relation, link.document), link)
@@ -74,7 +78,7 @@ def links_of(context: Context, subject: Subject, target: Target, relations: tupl
     return sorted(links.values(), key=lambda link: (not link.is_close, RELATIONS.index(link.relation)))
 
 
-def _every_link(context: Context, subject: Subject, target: Target, relations: tuple[str, ...]) -> Iterator[Link]:
+def _every_link(context: Context, subject: Subject, relations: tuple[str, ...]) -> Iterator[Link]:
     analyzer, model, row = context.snapshot.analyzer, context.snapshot.manifest.model, subject.row
     if row.kind == "commit":
         yield from history.of_a_commit(subject)
@@ -88,10 +92,11 @@ def _every_link(context: Context, subject: Subject, target: Target, relations: t
     if subject.corpus.layout.traits[subject.document] & Trait.SOURCE_FILE:
         yield from usage.used_by(subject, analyzer)
         yield from usage.uses(subject, analyzer)
+    own = Place(subject.corpus, subject.document)
     for field, verb in (("references", "references"), ("conflicts", "conflicts with")):
-        for place in filter(None, referenced(target.place, field)):
+        for place in filter(None, referenced(own, field)):
             yield Link("references", place.document, f"{row.id} {verb} it")
-        for place in referencing(target.place, field):
+        for place in referencing(own, field):
             yield Link("referenced_by", place.document, f"{verb} {row.id}")
     if model and context.can_embed and "similar" in relations:
         from amberdex._links.similar import similar  # the other links do without FAISS
@@ -106,5 +111,5 @@ def _entries(links: list[Link], subject: Subject) -> list[RelatedEntry]:
     for link, row, chunk in zip(links, *corpus.both([link.document for link in links], chunks), strict=True):
         confidence = "strong" if link.is_certain else "moderate"
         hit = hit_of(corpus.entry_of(link.document), row, chunk, list(map(fold, link.names)), confidence, link.reason)
-        entries.append(RelatedEntry(**{f.name: getattr(hit, f.name) for f in fields(hit)}, relation=link.relation))
+        entries.append(RelatedEntry(**fields_of(hit), relation=link.relation))
     return entries

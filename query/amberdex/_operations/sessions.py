@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from amberdex._format.array import Array
-from amberdex._format.vocabulary import UNDATED, Trait, to_iso
+from amberdex._format.vocabulary import UNDATED, to_iso
 from amberdex._links.history import files_edited
 from amberdex._operations.context import Context
 from amberdex._results import Session, Sessions
 from amberdex._search.conversations import (
     TITLE_CHARS,
+    conversations_of,
     cut_at_a_word,
     landmarks,
     openings,
@@ -19,7 +20,6 @@ from amberdex._search.conversations import (
     title_among,
 )
 from amberdex._search.filters import in_sessions
-from amberdex._store.cache import Cache
 from amberdex._store.corpus import Corpus
 
 REQUEST_CHARS = 300
@@ -39,26 +39,21 @@ def sessions(context: Context) -> Sessions:
     result = Sessions(scopes=context.visible.scopes, build_id=build_id, warnings=[], next_offset=None, sessions=[])
     if corpus.segments:
         page, has_more = _page(context, corpus)
-        result.sessions = _described(page, corpus, context.snapshot.cache)
+        result.sessions = _described(page, corpus)
         result.next_offset = request.offset + request.limit if has_more else None
     return result
 
 
 def _page(context: Context, corpus: Corpus) -> tuple[list[_Conversation], bool]:
     request = context.request
-    messages = session_messages(corpus, in_sessions(corpus, request), context.snapshot.cache)
+    messages = session_messages(corpus, in_sessions(corpus, request))
     if not len(messages):
         return [], False
-    # A session's messages are adjacent, so each conversation is one slice of them.
-    firsts = np.diff(corpus.layout.conversation[messages], prepend=-1).nonzero()[0]
-    stops = np.append(firsts[1:], len(messages))
+    firsts, stops, ended, is_headless = found = conversations_of(corpus, messages)
     times = corpus.layout.updated_at[messages]
-    ended = np.maximum.reduceat(times, firsts)
     # An undated conversation starts after every time and ends before it, so it is in no range.
     started = np.minimum.reduceat(np.where(times == UNDATED, -UNDATED, times), firsts)
-    is_headless = np.logical_and.reduceat(corpus.layout.traits[messages] & Trait.SUBAGENT != 0, firsts)
-    # A night of scripted runs must not bury where a person left off.
-    order = np.lexsort((-ended, is_headless))
+    order = found.newest_first()
     if request.since is not None:
         order = order[ended[order] >= request.since]
     if request.until is not None:
@@ -71,8 +66,8 @@ def _page(context: Context, corpus: Corpus) -> tuple[list[_Conversation], bool]:
     return page, len(order) > end
 
 
-def _described(page: list[_Conversation], corpus: Corpus, cache: Cache) -> list[Session]:
-    marks = [landmarks(corpus, conversation.messages, cache) for conversation in page]
+def _described(page: list[_Conversation], corpus: Corpus) -> list[Session]:
+    marks = [landmarks(corpus, conversation.messages) for conversation in page]
     ends = [number for mark in marks for number in (mark.first, mark.last)]
     rows = dict(zip(ends, corpus.documents(ends), strict=True))
     requests = openings(corpus, (number for mark in marks for number in mark.early_requests), REQUEST_CHARS)
@@ -80,18 +75,17 @@ def _described(page: list[_Conversation], corpus: Corpus, cache: Cache) -> list[
     editing, described = corpus.having("edits"), []
     for conversation, mark in zip(page, marks, strict=True):
         first, last, segment = rows[mark.first], rows[mark.last], corpus.entry_of(mark.first)
-        request = None if mark.first_request is None else requests[mark.first_request]
-        opening = title_among([requests[number] for number in mark.early_requests])
+        early = [requests[number] for number in mark.early_requests]
         described.append(
             Session(
                 session=first.session or "",
                 scope=segment.scope,
                 archived=segment.archived,
-                title=own_title(last) or own_title(first) or cut_at_a_word(opening, TITLE_CHARS) or None,
+                title=own_title(last) or own_title(first) or cut_at_a_word(title_among(early), TITLE_CHARS) or None,
                 started_at=to_iso(conversation.started),
                 ended_at=to_iso(conversation.ended),
                 messages=len(conversation.messages),
-                first_request=request,
+                first_request=early[0] if early else None,
                 last_reply=None if mark.last_reply is None else replies[mark.last_reply],
                 first_id=first.id,
                 last_id=last.id,

@@ -33,7 +33,7 @@ def judge(score: Array, signals: Signals, found: Candidates, corpus: Corpus, wor
         calibration = meaning.calibration
         closeness = (found.cosine - calibration.unrelated) / (calibration.related - calibration.unrelated)
         support = _support_with_meaning(coverage, closeness, found, corpus)
-        may_be_strong |= (support > 0) & _is_about_the_same(closeness, signals, found, corpus)
+        may_be_strong |= (support > 0) & _is_about_the_same(closeness, signals, corpus)
         slack = min(WEIGHTS.follower_slack, WEIGHTS.bar_by_size * (_chance(corpus.chunk_count) - _chance(0)))
     margin = _margin(score, found)
     # Once something fits, the query belongs to this index, and its other hits need less; in a tiny index, no less.
@@ -54,15 +54,13 @@ def _has_the_very_words(signals: Signals, query: Query) -> Array:
     return is_complete & (signals.symbol > 0 if is_name and signals.symbol is not None else False)
 
 
-def _is_about_the_same(closeness: Array, signals: Signals, found: Candidates, corpus: Corpus) -> Array:
+def _is_about_the_same(closeness: Array, signals: Signals, corpus: Corpus) -> Array:
     """A prompt of many words, like a large index, comes close to something by chance."""
     telling = min(signals.rare_words / WEIGHTS.most_rare_words, 1) ** 2
     wordiness = min(max(signals.rare_words / WEIGHTS.wordy[0], 1), WEIGHTS.wordy[1] / WEIGHTS.wordy[0])
     bar = WEIGHTS.same + WEIGHTS.same_by_words * math.log(wordiness)
     bar += WEIGHTS.same_by_size * (_chance(corpus.chunk_count) - _chance(0))
     evidence = closeness + WEIGHTS.same_coverage * telling * signals.coverage
-    if corpus.drafts:
-        evidence = evidence - WEIGHTS.draft_same * corpus.is_draft.take(found.chunk)
     is_same: Array = evidence >= bar
     return is_same
 

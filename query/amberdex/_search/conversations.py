@@ -21,26 +21,38 @@ class Landmarks(NamedTuple):
 
     first: int
     last: int
-    first_request: int | None
     last_reply: int | None
-    # Those that a title may come from.
+    # The first, and the next few that a title may come from.
     early_requests: list[int]
 
 
-def with_role(corpus: Corpus, role: str, cache: Cache) -> Array:
-    """A mask over the documents."""
-    mask: Array | None = cache.get((corpus.key, role))
-    if mask is None:
-        mask = np.zeros(corpus.document_count, np.bool_)
-        mask[corpus.lookup("role", [role])] = True
-        cache.put((corpus.key, role), mask, mask.nbytes)
-    return mask
+class Conversations(NamedTuple):
+    """Parallel arrays. A session's messages are adjacent, so each conversation is one slice of them."""
+
+    firsts: Array
+    stops: Array
+    ended: Array
+    # No person took part.
+    is_delegated: Array
+
+    def newest_first(self) -> Array:
+        """A night of scripted runs must not bury where a person left off, so those come last."""
+        return np.lexsort((-self.ended, self.is_delegated))
 
 
-def session_messages(corpus: Corpus, wanted: Array | None, cache: Cache) -> Array:
+def conversations_of(corpus: Corpus, messages: Array) -> Conversations:
+    """Of one or more rising messages."""
+    layout = corpus.layout
+    firsts = np.diff(layout.conversation[messages], prepend=-1).nonzero()[0]
+    ended = np.maximum.reduceat(layout.updated_at[messages], firsts)
+    is_delegated = np.logical_and.reduceat((layout.traits[messages] & Trait.SUBAGENT) != 0, firsts)
+    return Conversations(firsts, np.append(firsts[1:], len(messages)), ended, is_delegated)
+
+
+def session_messages(corpus: Corpus, wanted: Array | None) -> Array:
     """Those within a mask, rising. A memory that only names the session that it came from is no part of it."""
     is_message = corpus.layout.kind == KINDS.index("message")
-    is_message |= with_role(corpus, "user", cache) | with_role(corpus, "assistant", cache)
+    is_message |= corpus.with_role("user") | corpus.with_role("assistant")
     if wanted is not None:
         is_message &= wanted
     in_a_session = corpus.having("session")
@@ -48,11 +60,10 @@ def session_messages(corpus: Corpus, wanted: Array | None, cache: Cache) -> Arra
     return messages
 
 
-def landmarks(corpus: Corpus, messages: Array, cache: Cache) -> Landmarks:
+def landmarks(corpus: Corpus, messages: Array) -> Landmarks:
     own = _own_in_order(corpus, messages)
-    requests, replies = (own[with_role(corpus, role, cache)[own]].tolist() for role in ("user", "assistant"))
-    first_request, last_reply = requests[0] if requests else None, replies[-1] if replies else None
-    return Landmarks(own.item(0), own.item(-1), first_request, last_reply, requests[:_REQUESTS_TRIED])
+    requests, replies = (own[corpus.with_role(role)[own]].tolist() for role in ("user", "assistant"))
+    return Landmarks(own.item(0), own.item(-1), replies[-1] if replies else None, requests[:_REQUESTS_TRIED])
 
 
 def openings(corpus: Corpus, documents: Iterable[int], most: int) -> dict[int, str]:
@@ -96,7 +107,7 @@ def add_titles(hits: Sequence[Hit], corpus: Corpus, cache: Cache) -> None:
     names = {(hit.scope, hit.session or "") for hit in untitled}
     titles: dict[tuple[str, str], str | None] = {name: cache.get((corpus.key, name)) for name in names}
     if missing := [name for name, title in titles.items() if title is None]:
-        is_user = with_role(corpus, "user", cache)
+        is_user = corpus.with_role("user")
         found = corpus.each(lambda name: corpus.lookup("session", [name[1]], name[0]), missing)
         owns = (_own_in_order(corpus, messages) for messages in found)
         requests = [own[is_user[own]][:_REQUESTS_TRIED].tolist() for own in owns]

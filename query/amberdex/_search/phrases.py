@@ -14,7 +14,7 @@ _NOTHING = np.empty(0, dtype=np.intp)
 
 
 def with_phrase(query: Query, matches: Matches, corpus: Corpus) -> Array:
-    chunks = _likely(query, matches) if len(query.words) > 1 and query.follows and not query.is_long else _NOTHING
+    chunks = _likely(query, matches) if len(query.words) > 1 and query.follows else _NOTHING
     if not len(chunks):
         return _NOTHING
     chunks = best_of(chunks, matches.bm25, WEIGHTS.phrase_checks)

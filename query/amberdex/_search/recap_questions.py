@@ -35,6 +35,8 @@ _FILLERS = _words(
     "the things time to together up with would"
 )
 _VOCABULARY = _ASKING | _PEOPLE | _PAST | _ACTIVITY | _MEETINGS | _EARLIER | _FILLERS
+# Every rule below needs one of these, so most queries are spared the search for a time.
+_NEEDED = _ASKING | _PEOPLE | _NOUNS | _words("off")
 
 
 class RecapQuestion(NamedTuple):
@@ -45,7 +47,7 @@ class RecapQuestion(NamedTuple):
 
 def recap_question(text: str, now_ms: int, newest_ms: int) -> RecapQuestion | None:
     """Without its time, it has only words for asking about past work, and they look back."""
-    if len(text) > _MOST_CHARS:
+    if len(text) > _MOST_CHARS or _NEEDED.isdisjoint(re.findall("[a-z]+", text.lower())):
         return None
     # In a question with a subject, `the last 3 days` is more often an amount than a time.
     text = re.sub(r"(?i)\bthe last\b", "the past", " ".join(text.split()))

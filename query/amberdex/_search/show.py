@@ -1,6 +1,5 @@
 """Ranked or listed chunks as hits, each with its snippet, the reason why it is there and, if wanted, its lines."""
 
-from dataclasses import fields
 from typing import Any
 
 from amberdex._format.chunks import ChunkRow
@@ -10,7 +9,7 @@ from amberdex._format.postings import Mark
 from amberdex._format.vocabulary import Trait, to_iso
 from amberdex._render.plain import with_long_words_cut
 from amberdex._request import CONFIDENCES
-from amberdex._results import Hit
+from amberdex._results import Hit, fields_of
 from amberdex._search.passage import MOST_CHARS, WANTS_PASSAGES, HitInLines, Passage
 from amberdex._search.policy import Ranked
 from amberdex._store.corpus import Corpus
@@ -132,7 +131,7 @@ def _in_lines(hit: Hit, corpus: Corpus, document: int, chunk: int, needles: list
     while len(lines) > len(above) and not lines[-1].strip():
         lines.pop()
     is_in_properties = hit.highlights and not snippet(own.text, needles)[1]
-    whole = HitInLines(**{field.name: getattr(hit, field.name) for field in fields(hit)})
+    whole = HitInLines(**fields_of(hit))
     whole.passage = Passage(
         lines, line, len(above) - 1, len(above[-1]), is_in_file, hit.snippet if is_in_properties else None
     )

@@ -9,6 +9,7 @@ from amberdex._format.array import Array
 from amberdex._search.parse import Query
 from amberdex._search.weights import WEIGHTS
 from amberdex._store.corpus import Corpus
+from amberdex._times import period_named
 
 _DAY_MS = 86_400_000
 
@@ -23,10 +24,8 @@ def time_hint(query: Query, corpus: Corpus) -> TimeHint | None:
     """None unless some document is of that time. The dates in a pasted log are not what is asked about."""
     if query.is_long or not corpus.layout.has_dates:
         return None
-    from amberdex._times import period_named
-
     times = corpus.layout.updated_at
-    period = period_named(query.text, int(time.time() * 1000), int(times.max()))
+    period = period_named(query.text, int(time.time() * 1000), corpus.layout.newest)
     if period is None:
         return None
     # People tell of a thing for some days after it happened.

@@ -146,7 +146,6 @@ class Weights:
     same_by_size: float = 0.22
     same_by_words: float = 0.4
     wordy: tuple[float, float] = (4.0, 12.0)
-    draft_same: float = 0.0
 
     # Draft vectors say less. Their part of the share that meaning would have
     draft_meaning: float = 0.5

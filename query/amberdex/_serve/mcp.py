@@ -19,10 +19,11 @@ from amberdex._render.plain import echoed
 from amberdex._render.related import related_markdown
 from amberdex._render.sessions import sessions_markdown
 from amberdex._request import json_schema
+from amberdex._results import RESULTS
 from amberdex._serve import compact as compact_mode
 from amberdex._serve.log import UNAVAILABLE, log
 from amberdex._serve.messages import HttpRequest, HttpResponse
-from amberdex._serve.openapi import RESULTS, result_schema
+from amberdex._serve.openapi import result_schema
 
 # Runs the operation of that name, within what the caller may read.
 Operate = Callable[[str, dict[str, Any]], Any]

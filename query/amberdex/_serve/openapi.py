@@ -7,17 +7,9 @@ from typing import Any, get_args, get_origin, get_type_hints
 
 import amberdex
 from amberdex._request import json_schema
-from amberdex._results import Document, Pack, Related, Response, Sessions, Status
+from amberdex._results import RESULTS
 from amberdex._serve.messages import ROUTES
 
-RESULTS: dict[str, type] = {
-    "search": Response,
-    "get": Document,
-    "pack": Pack,
-    "status": Status,
-    "sessions": Sessions,
-    "related": Related,
-}
 _ABOUT_MCP = "MCP is at POST /mcp. With ?compact=true it answers in short text alone."
 _SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
 _ERROR_STATUSES = {

@@ -37,6 +37,7 @@ class Corpus:
         self.length = sum(segment.entry.length for segment in segments)
         self.drafts = sum(segment.entry.drafts for segment in segments)
         self._has_open_vectors = False
+        self._roles: dict[str, Array] = {}
         self._recent_documents: dict[int, DocumentRow] = {}
 
     @lazy
@@ -55,9 +56,16 @@ class Corpus:
     @lazy
     def is_reply(self) -> Array:
         """For each document, whether an assistant or a tool said it."""
-        mask = np.zeros(self.document_count, np.bool_)
-        mask[self.lookup("role", ("assistant", "tool"))] = True
+        mask: Array = self.with_role("assistant") | self.with_role("tool")
         return mask
+
+    def with_role(self, role: str) -> Array:
+        """A mask over the documents."""
+        if role not in self._roles:
+            mask = np.zeros(self.document_count, np.bool_)
+            mask[self.lookup("role", [role])] = True
+            self._roles[role] = mask
+        return self._roles[role]
 
     @lazy
     def searchable(self) -> list[Segment]:
@@ -90,6 +98,15 @@ class Corpus:
 
     def chunks(self, numbers: Sequence[int]) -> list[ChunkRow]:
         return self._rows(numbers, self.chunk_starts, lambda segment, own: segment.chunks(own))
+
+    def chunks_of(self, document: int) -> range:
+        return range(*self.layout.first_chunk[document : document + 2].tolist())
+
+    def chunk_at(self, document: int, line: int) -> int:
+        """Of a file's chunks, the last that starts at or before the line, or else the first."""
+        own = self.chunks_of(document)
+        started = bisect_right(own, line, key=lambda number: self.chunks([number])[0].start_line or 0)
+        return own[max(started - 1, 0)]
 
     def declared(self, chunks: Sequence[int]) -> list[list[str]]:
         """The names that each declares, as written and in order."""

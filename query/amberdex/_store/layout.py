@@ -25,6 +25,10 @@ class Layout:
         self.has_subagents = bool((self.traits & Trait.SUBAGENT).any())
 
     @lazy
+    def newest(self) -> int:
+        return int(self.updated_at.max(initial=UNDATED))
+
+    @lazy
     def conversation(self) -> Array:
         """For each document, the number of the first of its session."""
         return self._last_with(Trait.OPENS_CONVERSATION)
