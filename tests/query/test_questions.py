@@ -52,6 +52,14 @@ def test_a_long_query_is_a_bounded_amount_of_work(piece, spread):
     assert sum(len(text) for text, _ in query.passages) <= 4_000
 
 
+def test_a_short_query_that_overflows_the_model_says_so(index_of):
+    index, dense = index_of(CODE, "default"), "信用卡被拒绝了" * 50
+    assert index.search(dense).warnings == ["Only the query's first 256 tokens count for its meaning."]
+    assert index.search(dense[:100]).warnings == []
+    assert index.search(dense, mode="lexical").warnings == []
+    assert index.search(dense * 10).warnings == []  # a long query is read in passages
+
+
 @BOTH
 def test_a_time_in_the_question_favours_that_time_and_hides_nothing(index_of, model, mode):
     def said(id, days, text):

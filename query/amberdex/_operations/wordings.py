@@ -21,12 +21,16 @@ from amberdex._text.drafts import draft_of_query, unit_sum
 
 
 def wordings_of(context: Context, corpus: Corpus, allowed: Array | None, response: Response) -> list[Wording]:
-    """Notes in the response which synonyms apply."""
+    """Notes in the response which synonyms apply, and whether the model read only the start of a query."""
     request = context.request
     texts = list(dict.fromkeys((request.query, *request.variants)))
     wordings = _prepared(texts, context, corpus, allowed, response.mode)
     for wording in wordings:
         response.synonyms |= wording.query.synonyms
+    # Of a long query, the model is only ever meant to read samples.
+    if any(wording.meaning and wording.meaning.was_cut and not wording.query.is_long for wording in wordings):
+        window = context.snapshot.encoder.settings.window
+        response.warnings.append(f"Only the query's first {window} tokens count for its meaning.")
     if not wordings or response.mode == "semantic":
         return wordings
 
@@ -72,14 +76,16 @@ def _embed(context: Context, corpus: Corpus, query: Query) -> Meaning:
     if snapshot.manifest.model:
         corpus.open_vectors()
     encoder, whitening = snapshot.encoder, snapshot.whitening if corpus.drafts else None
-    final, draft = None, None
+    final, draft, was_cut = None, None, False
     try:
         if corpus.drafts < corpus.chunk_count:
-            final = unit_sum(np.array([weight * encoder.embed_query(text)[0] for text, weight in query.passages]))
+            embedded = [(weight, *encoder.embed_query(text)) for text, weight in query.passages]
+            final = unit_sum(np.array([weight * vector for weight, vector, _ in embedded]))
+            was_cut = any(cut for _, _, cut in embedded)
         if whitening is not None:
             draft = unit_sum(np.array([w * draft_of_query(encoder, whitening, text) for text, w in query.passages]))
     except Exception as error:  # onnxruntime raises bare Exception subclasses
         raise NoSemantics(f"The model failed ({type(error).__name__}). Run `amberdex verify`.") from error
     if final is not None and len(final) != encoder.settings.dimension:
         raise NoSemantics("The vectors do not fit the model. Run `amberdex verify`.")
-    return Meaning(final, draft, encoder.settings.calibration)
+    return Meaning(final, draft, encoder.settings.calibration, was_cut)

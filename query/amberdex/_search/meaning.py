@@ -18,6 +18,8 @@ class Meaning(NamedTuple):
     final: Array | None
     draft: Array | None
     calibration: Calibration
+    # Whether the query ran past the model's window
+    was_cut: bool = False
 
     def nearest(self, corpus: Corpus, count: int, allowed: Array | None) -> Array:
         """Cosines of two spaces do not compare, so each space proposes its own."""
