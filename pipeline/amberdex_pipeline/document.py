@@ -85,6 +85,8 @@ class Document:
     kind: str
     scope: str | None = None
     archived: bool = False
+    # Whether it is the user's own and no part of the project's files, so that `publish` and `bundle` leave it out.
+    private: bool = False
     id_ignores_case: bool = False
     title: str | None = None
     path: str | None = None

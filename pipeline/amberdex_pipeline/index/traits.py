@@ -16,7 +16,7 @@ _BY_PATH = {
 
 
 def traits_of(document: Document) -> int:
-    traits = Trait.SUBAGENT * document.subagent
+    traits = Trait.SUBAGENT * document.subagent | Trait.PRIVATE * document.private
     traits |= Trait.OPENS_CONVERSATION * document.opens_conversation | Trait.OPENS_THREAD * document.opens_thread
     if document.superseded or document.status == "Deprecated":
         traits |= Trait.SUPERSEDED

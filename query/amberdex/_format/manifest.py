@@ -128,6 +128,8 @@ class Manifest:
     drafting: Drafting | None
     segments: list[SegmentEntry]
     raw: bytes = field(repr=False)
+    # Whether its private documents have `Trait.PRIVATE`. Earlier releases marked none.
+    marks_private: bool = False
 
     def files(self) -> Iterator[File]:
         for owner in (self.model, self.reranker, *self.stored):
@@ -165,6 +167,7 @@ def compose_manifest(
     content: dict[str, Any] = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
+        "marks_private": True,
         "analyzer": {"stemmer": stemmer, "synonyms": synonyms, "fingerprint": fingerprint},
         "model": model and _model_to_json(model),
         "reranker": reranker and _model_to_json(reranker),
@@ -203,6 +206,7 @@ def parse_manifest(raw: bytes, where: str) -> Manifest:
             drafting=_drafting_from_json(content["drafting"]) if "drafting" in content else None,
             segments=[_segment_from_json(segment, version) for segment in content["segments"]],
             raw=raw,
+            marks_private=content.get("marks_private") is True,
         )
         if _build_id(content) != manifest.build_id:
             raise ValueError("its content does not match its build id")

@@ -45,6 +45,8 @@ class Trait:
     # Set on the first document of a session and of a thread, and on every document that is in none.
     OPENS_CONVERSATION = 64
     OPENS_THREAD = 128
+    # Not sent by `publish` and `bundle`. Ranking does not see it, as it keeps only the low byte.
+    PRIVATE = 256
 
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
