@@ -105,6 +105,8 @@ class Document:
     conflicts: list[str] = field(default_factory=list)
     supersedes: list[str] = field(default_factory=list)
     superseded: bool = False
+    # Whether it would not be superseded without the private documents.
+    superseded_privately: bool = False
     excludes: list[str] = field(default_factory=list)
     source_links: list[str] = field(default_factory=list)
     # See `DocumentRow`.

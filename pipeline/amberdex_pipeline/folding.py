@@ -1,42 +1,148 @@
-"""An index without overlays, for sending elsewhere: the base of an overlaid segment still holds deleted text."""
+"""Segments written again from their own tables and vectors, in one part and with only some of their documents.
 
+It needs neither the sources nor the model.
+"""
+
+import hashlib
+from collections.abc import Iterator
 from contextlib import closing
-from pathlib import Path
+from typing import NamedTuple
 
-from amberdex._errors import damaged
-from amberdex._format.manifest import Manifest, compose_manifest
-from amberdex._store.local import read_manifest
-from amberdex_pipeline.build import write_errors
-from amberdex_pipeline.commit import memory
-from amberdex_pipeline.commit.folder import IndexFolder, open_for_writing
-from amberdex_pipeline.embed.embedder import retire_unused
-from amberdex_pipeline.index.plan import SMALL_CHUNKS, plan_folding, plan_unchanged
+import numpy as np
+
+from amberdex._format import drafts
+from amberdex._format.array import Array
+from amberdex._format.chunks import NewChunk
+from amberdex._format.documents import NewDocument
+from amberdex._format.manifest import Manifest, SegmentEntry, compose_manifest, input_hash
+from amberdex._format.parquet import TableWriter
+from amberdex._format.vocabulary import DIGEST_BYTES, Trait
+from amberdex._store.local import FolderFiles
+from amberdex._store.segment import Segment
+from amberdex._text.drift import fingerprint
+from amberdex_pipeline.clean.settle import SegmentKey
+from amberdex_pipeline.commit.folder import IndexFolder
+from amberdex_pipeline.index.plan import SMALL_CHUNKS, Earlier, Plan, Stored, runs_of
 from amberdex_pipeline.options import Options
-from amberdex_pipeline.recipe import model_in_index
 from amberdex_pipeline.report import Report
 from amberdex_pipeline.workers import Workers, cores
-from amberdex_pipeline.writing import Model, Writing
+from amberdex_pipeline.writing import Writing
+
+_OPENINGS = Trait.OPENS_CONVERSATION | Trait.OPENS_THREAD
+_VECTORS_AT_ONCE = 8192
 
 
-def fold(index: Path, wait_seconds: float) -> None:
-    """From the index's own tables, so the sources need not be there."""
-    with write_errors(index), open_for_writing(index, wait_seconds) as folder:
-        _fold(read_manifest(index), folder)
+class Selection(NamedTuple):
+    segment: SegmentEntry
+    # In the segment's order.
+    staying: list[Stored]
+    # Those of the staying documents that are to get the mark of a private one.
+    to_mark: set[Stored]
+
+    @property
+    def changes_documents(self) -> bool:
+        return len(self.staying) < self.segment.documents or bool(self.to_mark)
+
+    @property
+    def changes_files(self) -> bool:
+        return self.changes_documents or bool(self.segment.parts)
 
 
-def _fold(manifest: Manifest, folder: IndexFolder) -> None:
-    for file in manifest.files():
-        if not folder.has_intact(file):
-            raise damaged(file.fault(folder.path / file.path, thorough=True) or file.path)
-    plans = [plan_folding(s, folder) if s.parts else plan_unchanged(s) for s in manifest.segments]
-    model = manifest.model and Model(model_in_index(manifest.model, folder.path), manifest.model)
-    writing = Writing(folder, manifest.stemmer, model, Options(draft=True, finishes=False), Report())
+def places_of(segment: SegmentEntry) -> list[Stored]:
+    order = segment.order or ((0, 0, segment.documents),)
+    return [Stored(part, number) for part, first, count in order for number in range(first, first + count)]
+
+
+def fold(manifest: Manifest, selections: list[Selection], folder: IndexFolder) -> Manifest:
+    """Adds files to the folder, and returns their manifest. A segment of which nothing stays is gone."""
+    analyzer = fingerprint(manifest.stemmer)
+    selections = [selection for selection in selections if selection.staying]
+    # Words are counted again, and one index cannot hold the terms of two stemmers.
+    is_due = [selection.changes_files or analyzer != manifest.fingerprint for selection in selections]
+    due = [_Remaining(selection, folder) for selection, wanted in zip(selections, is_due, strict=True) if wanted]
+    folder.scratch.mkdir(parents=True, exist_ok=True)
     with closing(Workers(cores())) as workers:
-        if sum(segment.chunks for segment in manifest.segments if segment.parts) > 10 * SMALL_CHUNKS:
+        if sum(each.selection.segment.chunks for each in due) > 10 * SMALL_CHUNKS:
             workers.start()
-        segments, drafting = writing.segments(plans, workers)
-    retire_unused(folder, segments)
-    analysis = (manifest.stemmer, manifest.fingerprint or "", manifest.synonyms)
-    result = compose_manifest(*analysis, manifest.model, manifest.reranker, drafting, segments)
-    folder.commit(result)
-    memory.rename_build(folder.path, manifest.build_id, result.build_id)
+        writing = Writing(folder, manifest.stemmer, None, Options(), Report())
+        written, _ = writing.segments([each.plan() for each in due], workers)
+    if manifest.model:
+        dimension = manifest.model.settings.dimension
+        written = [each.with_vectors(tables, dimension) for each, tables in zip(due, written, strict=True)]
+    rewritten = iter(written)
+    segments = [next(rewritten) if wanted else own.segment for own, wanted in zip(selections, is_due, strict=True)]
+    drafting = manifest.drafting if any(segment.drafts for segment in segments) else None
+    return compose_manifest(
+        manifest.stemmer, analyzer, manifest.synonyms, manifest.model, manifest.reranker, drafting, segments
+    )
+
+
+class _Remaining(Earlier):
+    """The documents that stay, as they would be had the others never been there."""
+
+    def __init__(self, selection: Selection, folder: IndexFolder) -> None:
+        super().__init__(selection.segment, folder)
+        self.selection = selection
+        self._folder = folder
+        self._amended = self._amend()
+
+    def plan(self) -> Plan:
+        segment, staying = self.selection.segment, self.selection.staying
+        digests = (digest for _, digest in self._amended.values())
+        input = input_hash(digests) if self.selection.changes_documents else segment.input
+        return Plan(SegmentKey(segment.scope, segment.archived), input, self, (), [*staying], ((0, 0, len(staying)),))
+
+    def read(self, places: list[Stored]) -> Iterator[tuple[NewDocument, list[NewChunk]]]:
+        for place, (document, chunks) in zip(places, super().read(places), strict=True):
+            traits, digest = self._amended[place]
+            yield document._replace(traits=traits, digest=digest), chunks
+
+    def with_vectors(self, tables: SegmentEntry, dimension: int) -> SegmentEntry:
+        from amberdex._format.vectors import write_vectors  # an index without a model does without FAISS
+
+        parts = [Segment(part, FolderFiles(self._folder.path), dimension) for part in self.parts]
+        starts = [np.concatenate([[0], part.document_table.facts().chunks.cumsum()]) for part in parts]
+        runs = [
+            (part, np.arange(starts[part][first], starts[part][first + count]))
+            for part, first, count in runs_of(self.selection.staying)
+        ]
+        batches = (
+            parts[part].vector_codes(chunks[at : at + _VECTORS_AT_ONCE])
+            for part, chunks in runs
+            for at in range(0, len(chunks), _VECTORS_AT_ONCE)
+        )
+        written = write_vectors(batches, tables.chunks, dimension, self._folder.scratch)
+        is_draft = list(map(_is_draft, parts))
+        draft_chunks = np.concatenate([is_draft[part][chunks] for part, chunks in runs]).nonzero()[0]
+        if len(draft_chunks):
+            table = TableWriter(drafts.SCHEMA, self._folder.scratch / "drafts.parquet")
+            drafts.write_drafts(table, draft_chunks)
+            written["drafts"] = (table.path, table.finish())
+        files = tables.files | {role: self._folder.adopt(*file) for role, file in written.items()}
+        return tables._replace(files=files, drafts=len(draft_chunks))
+
+    def _amend(self) -> dict[Stored, tuple[int, bytes]]:
+        """The traits and the digest of each staying document, in order."""
+        tables = [self._folder.open(part).document_table for part in self.parts]
+        all_traits = [table.facts().traits.tolist() for table in tables]
+        digests = [table.digests().view(f"V{DIGEST_BYTES}").tolist() for table in tables]
+        staying, amended, openings = set(self.selection.staying), {}, 0
+        loses_some = len(staying) < self.selection.segment.documents
+        for place in places_of(self.selection.segment):
+            stored, digest = all_traits[place.part][place.number], digests[place.part][place.number]
+            if place not in staying:
+                openings |= stored & _OPENINGS  # they pass to the next that stays
+                continue
+            traits = stored | openings | Trait.PRIVATE * (place in self.selection.to_mark)
+            if loses_some and traits & Trait.SUPERSEDED_PRIVATELY:
+                traits &= ~(Trait.SUPERSEDED | Trait.SUPERSEDED_PRIVATELY)
+            # A build that starts from this index must not take the amended document for the stored one.
+            amended[place] = traits, digest if traits == stored else hashlib.sha256(digest).digest()[:DIGEST_BYTES]
+            openings = 0
+        return amended
+
+
+def _is_draft(part: Segment) -> Array:
+    is_draft = np.zeros(part.entry.chunks, np.bool_)
+    is_draft[part.drafts()] = True
+    return is_draft

@@ -132,16 +132,13 @@ def test_a_refresh_with_drafts_that_is_cut_off_while_it_replaces_an_overlay(tmp_
 
 
 @linux_only
-@pytest.mark.parametrize("how", ["kill", "fill"])
-def test_folding_that_is_cut_off(tmp_path, how):
+def test_folding_that_runs_out_of_room(tmp_path):
     source = write(tmp_path / "src", {"r.jsonl": notes(old="kiln old"), "stays.md": "glaze"})
     cli("build", source, "--out", "before", "--model", "none")
     write(source, {"r.jsonl": notes(new="kiln new")})
     cli("refresh", "--index", "before")
     cli("build", source, "--out", "clean", "--model", "none")
-    for index in every_outcome(
-        tmp_path, how, "manifest|data/.*chunks|state.json", ["publish", "sent", "--index", "target"]
-    ):
+    for index in every_outcome(tmp_path, "fill", "", ["publish", "sent", "--index", "target"]):
         assert ids(index.search("kiln")) == ["new"]
         assert cli("refresh", "--index", "target").status == cli("publish", "sent", "--index", "target").status == 0
         assert manifest(tmp_path / "sent") == manifest(tmp_path / "clean")

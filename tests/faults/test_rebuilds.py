@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import amberdex
-from amberdex_pipeline.folding import fold
 from support import cli, fetch, ids, linux_only, served, write
 
 ROUNDS = 20
@@ -71,7 +70,7 @@ def test_every_answer_during_refreshes_and_folding_is_of_one_edition_and_none_go
             latest[0] = number
             assert b'"parts"' in Path("index/manifest.json").read_bytes()
             if number % 2 == 0:
-                fold(tmp_path / "index", 0)
+                assert cli("build", "src", "--out", "index", "--model", "none").status == 0
 
     seen = set()
     for at_least, answers in under_load(ask, refresh_and_fold, clients=2):

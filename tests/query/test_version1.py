@@ -67,7 +67,7 @@ def test_a_rebuild_upgrades_and_embeds_nothing(old_example, example, tmp_path):
 
 
 def test_it_can_be_published_and_read_from_a_bucket(old_example, bucket):
-    cli("publish", bucket, "--index", old_example)
+    cli("publish", bucket, "--index", old_example, "--include-private")
     assert amberdex.open(bucket).search("port", **SHOP) == amberdex.open(old_example).search("port", **SHOP)
 
 

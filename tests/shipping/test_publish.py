@@ -11,6 +11,7 @@ import pytest
 import amberdex
 from amberdex._visibility import Grant
 from amberdex_pipeline.ship import publish as publishing
+from amberdex_pipeline.ship.outgoing import ready_to_send
 from amberdex_pipeline.ship.targets import Conflict, S3Target, open_target
 from support import build_at, cli, git, notes, repository, write
 
@@ -29,6 +30,11 @@ def version(word):
 
 def publish(word, destination, *flags):
     return cli("publish", destination, "--index", version(word), "--format", "json", *flags).json
+
+
+def send(index, target, keep):
+    with ready_to_send(index, include_private=False) as outgoing:
+        return publishing.publish(outgoing, target, keep)
 
 
 def says(destination):
@@ -75,7 +81,7 @@ def test_the_list_shows_times_commits_and_scopes():
     assert (kept["build_id"], kept["commits"], kept["scopes"]) == (build_id, [commit], ["shop"])
     assert re.fullmatch(r"20\d\d-\d\d-\d\dT\d\d:\d\d:\d\dZ", kept["published_at"])
     assert cli("publish", destination, "--list").out.split() == [build_id, kept["published_at"], commit[:12], "shop"]
-    publish("two", destination)
+    publish("two", destination, "--replace")
     cli("publish", destination, "--rollback")
     assert cli("publish", destination, "--list", "--format", "json").json["details"] == [kept]
     with open_target(destination) as target:
@@ -91,18 +97,81 @@ def test_what_the_first_release_published_lists_and_rolls_back(first_release):
     assert (cli("publish", "site", "--rollback").status, says("site")) == (0, "old")
 
 
-@pytest.mark.parametrize(("files", "is_empty"), [({"r.jsonl": [{"id": "c", "text": "x", "scope": "B"}]}, 0), ({}, 1)])
-def test_dropped_scopes_and_an_empty_index_are_warned_of(files, is_empty):
-    first = publish("one", "site")
-    assert first["warnings"] == publish("two", "site")["warnings"] == []
+def held(destination):
+    with open_target(destination) as target:
+        return {name: target.read(name) for name in ["manifest.json", *target.list("data"), *target.list("builds")]}
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"), [({"r.jsonl": [{"id": "c", "text": "x", "scope": "B"}]}, "has: A."), ({}, "no documents")]
+)
+def test_dropping_scopes_or_sending_an_empty_index_needs_replace(destination, files, cause):
+    assert publish("one", destination)["warnings"] == publish("two", destination)["warnings"] == []
+    before = held(destination)
     build_at(write(Path("other"), files), Path("other-index"))
-    result = cli("publish", "site", "--index", "other-index", "--format", "json")
-    warnings = result.json["warnings"]
-    assert result.err == "".join(f"warning: {warning}\n" for warning in warnings)
-    assert ("had: A, B." if is_empty else "had: A.") in warnings[-1]
-    assert result.err.count("no documents") == is_empty
-    undone = cli("publish", "site", *re.search(r"--rollback --build \w+", warnings[-1])[0].split())
-    assert (undone.err, says("site")) == ("", "two")
+    refused = cli("publish", destination, "--index", "other-index")
+    assert (refused.status, cause in refused.err, "--replace" in refused.err) == (2, True, True)
+    assert held(destination) == before
+    result = cli("publish", destination, "--index", "other-index", "--replace", "--format", "json")
+    assert result.err == f"warning: {result.json['warnings'][0]}\n"
+    assert "drops scopes that the destination had: A" in result.err
+    assert (cli("publish", destination, "--rollback").err, says(destination)) == ("", "two")
+
+
+def test_an_empty_index_does_not_even_make_the_folder():
+    build_at(write(Path("src"), {}), Path("index"))
+    assert (cli("publish", "new/site", "--index", "index").status, Path("new").exists()) == (2, False)
+
+
+def test_a_damaged_manifest_is_mended_but_its_scopes_are_not_dropped():
+    publish("one", "site")
+    Path("site/manifest.json").write_text("{")
+    build_at(write(Path("other"), {"r.jsonl": notes(c="x")}), Path("other-index"))
+    assert "has: A, B." in cli("publish", "site", "--index", "other-index").err
+    publish("two", "site")
+    assert says("site") == "two"
+
+
+def test_withdrawing_goes_back_as_far_as_to_nothing(destination):
+    first, second = (publish(word, destination)["build_id"] for word in ("one", "two"))
+    assert ("not served" in cli("publish", destination, "--withdraw", first).err, says(destination)) == (True, "two")
+    assert (cli("publish", destination, "--withdraw", second).status, says(destination)) == (0, "one")
+    assert "serves nothing" in cli("publish", destination, "--withdraw", first).out
+    assert held(destination) == {"manifest.json": None}
+    assert (publish("three", destination)["previous"], says(destination)) == (None, "three")
+
+
+def test_a_withdrawal_spares_a_build_that_has_just_replaced_it(bucket):
+    class Overtaken(S3Target):
+        def delete_manifest(self, version):
+            publish("fast", bucket)
+            super().delete_manifest(version)
+
+    first = publish("one", bucket)["build_id"]
+    with pytest.raises(Conflict):
+        publishing.withdraw(Overtaken(bucket), first)
+    assert says(bucket) == "fast"
+
+
+@pytest.mark.parametrize(("name", "times"), [("manifest.json", 2), (".parquet", 2), ("manifest.json", 99)])
+def test_a_request_that_meets_another_is_sent_again(bucket, monkeypatch, name, times):
+    from botocore.awsrequest import AWSResponse
+    from botocore.httpsession import URLLib3Session
+
+    real, refused = URLLib3Session.send, []
+
+    def answer(session, request):
+        if request.method == "PUT" and request.url.endswith(name) and len(refused) < times:
+            refused.append(request.url)
+            body = b"<Error><Code>ConditionalRequestConflict</Code><Message>Busy</Message></Error>"
+            return AWSResponse(request.url, 409, {}, SimpleNamespace(stream=lambda: [body]))
+        return real(session, request)
+
+    publish("one", bucket)
+    monkeypatch.setattr(URLLib3Session, "send", answer)
+    result = cli("publish", bucket, "--index", version("two"))
+    assert (result.status, len(refused), says(bucket)) == ((0, 2, "two") if times == 2 else (3, 6, "one"))
+    assert "Another publisher" not in result.err
 
 
 def test_a_key_whose_scopes_are_gone_is_told_so_and_no_more():
@@ -126,7 +195,7 @@ def test_keeping_one_build_purges_all_others(past, monkeypatch):
     if past == "cut off":
         with open_target(destination) as target, pytest.raises(ZeroDivisionError):
             monkeypatch.setattr(target, "swap_manifest", lambda *_: 1 / 0)
-            publishing.publish(version("private"), target, 3)
+            send(version("private"), target, 3)
     else:
         publish("private", destination)
     for _ in range({"rolled back": 1, "rolled back twice": 2}.get(past, 0)):
@@ -145,7 +214,7 @@ def test_only_a_purge_of_the_current_build_stops_a_publisher_in_flight(bucket, k
 
     publish("one", bucket)
     with pytest.raises(Conflict) if keep == 1 else nullcontext():
-        publishing.publish(version("slow"), Overtaken(bucket), 1)
+        send(version("slow"), Overtaken(bucket), 1)
     assert says(bucket) == ("one" if keep == 1 else "slow")
 
 
@@ -155,7 +224,7 @@ def test_another_store_gets_checksums_only_if_they_are_asked_for(bucket, monkeyp
         monkeypatch.setenv("AWS_REQUEST_CHECKSUM_CALCULATION", setting)
     target, headers = S3Target(bucket), set()
     target._client.meta.events.register("before-send.s3", lambda request, **_: headers.update(request.headers))
-    publishing.publish(version("one"), target, 1)
+    send(version("one"), target, 1)
     assert any("checksum" in name.lower() for name in headers) == bool(setting)
 
 
@@ -175,7 +244,7 @@ def test_the_manifest_goes_last_and_with_a_condition(bucket):
     target, puts = S3Target(bucket), []
     target._client.meta.events.register("provide-client-params.s3.PutObject", lambda params, **_: puts.append(params))
     for word, condition in (("one", "IfNoneMatch"), ("two", "IfMatch")):
-        publishing.publish(version(word), target, 3)
+        send(version(word), target, 3)
         assert (puts[-1]["Key"], condition in puts[-1]) == ("team/index/manifest.json", True)
 
 
@@ -189,7 +258,7 @@ def test_of_two_racing_publishers_one_loses_and_harms_nothing(bucket, earlier):
     for word in earlier:
         publish(word, bucket)
     with pytest.raises(Conflict):
-        publishing.publish(version("slow"), Overtaken(bucket), 1)
+        send(version("slow"), Overtaken(bucket), 1)
     assert says(bucket) == "fast"
 
 
@@ -206,12 +275,12 @@ def test_a_publisher_waits_for_a_pruner_that_is_deleting_its_files(bucket):
     class Pruning(S3Target):
         def delete(self, name):
             if name.startswith("data/") and not returning:
-                returning.append(pool.submit(publishing.publish, Path("one"), Returning(bucket), 1))
+                returning.append(pool.submit(send, Path("one"), Returning(bucket), 1))
                 assert waiting.wait(30)
             super().delete(name)
 
     with ThreadPoolExecutor(1) as pool:
-        publishing.publish(version("two"), Pruning(bucket), 1)
+        send(version("two"), Pruning(bucket), 1)
         assert returning[0].result().uploaded == 3
     assert says(bucket) == "one"
 
@@ -231,7 +300,7 @@ def test_a_publish_cut_off_at_any_request_leaves_a_whole_build(bucket, monkeypat
         for operation in ("PutObject", "DeleteObject"):
             target._client.meta.events.register(f"before-call.s3.{operation}", cut_off)
         try:
-            publishing.publish(Path("two"), target, 1)
+            send(Path("two"), target, 1)
             break
         except ConnectionAbortedError:
             assert says(bucket) in ("one", "two")

@@ -20,6 +20,8 @@ def traits_of(document: Document) -> int:
     traits |= Trait.OPENS_CONVERSATION * document.opens_conversation | Trait.OPENS_THREAD * document.opens_thread
     if document.superseded or document.status == "Deprecated":
         traits |= Trait.SUPERSEDED
+    if document.superseded_privately and document.status != "Deprecated":
+        traits |= Trait.SUPERSEDED_PRIVATELY
     if document.kind == "code" and document.path and document.named_by_path:
         traits |= sum(trait for trait, pattern in _BY_PATH.items() if pattern.search(document.path))
         traits |= Trait.SOURCE_FILE

@@ -1,44 +1,136 @@
-"""An index on its way to other machines."""
+"""The copy of an index that goes to other machines: without deleted text, and without what is private."""
 
+import os
+import shutil
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
-from amberdex._cli.output import warn
-from amberdex._errors import choices
+from amberdex._errors import REBUILD, InvalidRequest, UnusableIndex
 from amberdex._format.local import read_local_state
-from amberdex._format.manifest import Manifest
+from amberdex._format.manifest import DATA_FOLDER, FORMAT_VERSION, MANIFEST, Manifest, SegmentEntry
 from amberdex._store.local import read_manifest
-from amberdex_pipeline.commit.lock import exclusive
+from amberdex_pipeline.commit.folder import IndexFolder
+from amberdex_pipeline.commit.lock import Busy, exclusive
+from amberdex_pipeline.folding import Selection, fold, places_of
+from amberdex_pipeline.index.plan import Stored
+from amberdex_pipeline.ship.private import PrivateDocuments, find_private
 
-_WAIT_SECONDS = 120
+_PREFIX = "amberdex-outgoing-"
+
+
+@dataclass(frozen=True)
+class Outgoing:
+    folder: Path
+    manifest: Manifest
+    # Those of the sources, if this machine built the index.
+    commits: tuple[str, ...]
+    private_left_out: int
+    private_included: int
+    warnings: list[str]
 
 
 @contextmanager
-def ready_to_send(index: Path) -> Iterator[list[str]]:
-    """It has no overlays, under which deleted text lies, and no builder changes it until the caller is done.
+def ready_to_send(index: Path, *, include_private: bool) -> Iterator[Outgoing]:
+    """In a temporary folder that only this user can read. The index itself is only read, and no builder waits."""
+    _delete_abandoned_copies()
+    with tempfile.TemporaryDirectory(prefix=_PREFIX, ignore_cleanup_errors=True) as scratch, exclusive(Path(scratch)):
+        try:
+            outgoing = _prepare(index, Path(scratch), include_private=include_private)
+        except OSError as error:
+            raise InvalidRequest(
+                f"Cannot copy {index} to {Path(scratch).parent} ({error.strerror or error}). Check the free space "
+                "and the permissions, or set TMPDIR to another folder."
+            ) from None
+        yield outgoing
 
-    Yields the warnings about its contents, which are printed first, while there is time to stop.
-    """
-    warnings = list(_warnings_of_contents(index, read_manifest(index)))
-    warn(warnings)
+
+def _delete_abandoned_copies() -> None:
+    """Those of killed publishers. A living one locks its folder before it puts anything there."""
+    with suppress(OSError):
+        for data in list(Path(tempfile.gettempdir()).glob(f"{_PREFIX}*/{DATA_FOLDER}")):
+            with suppress(Busy, OSError), exclusive(data.parent):
+                shutil.rmtree(data.parent)
+
+
+def _prepare(index: Path, copy: Path, *, include_private: bool) -> Outgoing:
+    local = manifest = _snapshot(index, copy)
+    folder = IndexFolder(copy)
+    numbers = find_private(local, folder)
+    private = [_private_places(segment, numbers) for segment in local.segments]
+    count = sum(map(len, private))
+    if (count and not include_private) or any(segment.parts for segment in local.segments):
+        if local.version < FORMAT_VERSION:
+            raise InvalidRequest(
+                f"{index} has {count:,} documents of conversations or agents' memories, which count as private and "
+                f"cannot be taken out of format {local.version}. Run `amberdex build` first, or pass --include-private."
+            )
+        selections = [
+            Selection(segment, places_of(segment), set() if local.marks_private else own)
+            if include_private
+            else Selection(segment, [place for place in places_of(segment) if place not in own], set())
+            for segment, own in zip(local.segments, private, strict=True)
+        ]
+        manifest = fold(local, selections, folder)
+    needed = {copy / file.path for file in manifest.files()}
+    for path in set((copy / DATA_FOLDER).iterdir()) - needed:
+        with suppress(PermissionError):  # Windows keeps a file that is still mapped
+            path.unlink()
+    (copy / MANIFEST).write_bytes(manifest.raw)
+    left_out, included = (0, count) if include_private else (count, 0)
+    warnings = list(_warnings(local, manifest, left_out, included))
+    return Outgoing(copy, manifest, _commits(index, local), left_out, included, warnings)
+
+
+def _snapshot(index: Path, copy: Path) -> Manifest:
+    """Files never change, so as for any reader it is enough to start again if a builder has pruned one."""
+    (copy / DATA_FOLDER).mkdir()
+    manifest = read_manifest(index)
     while True:
-        with exclusive(index, _WAIT_SECONDS):
-            if not any(segment.parts for segment in read_manifest(index).segments):
-                yield warnings
-                return
-        from amberdex_pipeline.folding import fold
+        for file in manifest.files():
+            with suppress(FileNotFoundError):
+                _link_or_copy(index / file.path, copy / file.path)
+        faults = (file.fault(copy / file.path, thorough=True) for file in manifest.files())
+        if not (fault := next(filter(None, faults), None)):
+            return manifest
+        if (newer := read_manifest(index)).build_id == manifest.build_id:
+            raise UnusableIndex(f"{index} is not sent, as it is damaged: {fault}. {REBUILD}")
+        manifest = newer
 
-        fold(index, _WAIT_SECONDS)
+
+def _link_or_copy(source: Path, target: Path) -> None:
+    try:
+        os.link(source.resolve(), target)
+    except FileExistsError:
+        pass
+    except OSError:
+        shutil.copyfile(source, target)
 
 
-def _warnings_of_contents(index: Path, manifest: Manifest) -> Iterator[str]:
+def _private_places(segment: SegmentEntry, private: PrivateDocuments) -> set[Stored]:
+    numbers = [private.get(part.files["documents"].path, set()) for part in segment.stored]
+    return {place for place in places_of(segment) if place.number in numbers[place.part]}
+
+
+def _commits(index: Path, manifest: Manifest) -> tuple[str, ...]:
     state = read_local_state(index)
-    sources = state.sources if state else []
-    if private := [str(source.path) for source in sources if source.private and source.documents]:
+    sources = state.sources if state and state.build_id == manifest.build_id else []
+    return tuple(dict.fromkeys(source.commit for source in sources if source.commit))
+
+
+def _warnings(local: Manifest, sent: Manifest, left_out: int, included: int) -> Iterator[str]:
+    if left_out and not local.marks_private:
         yield (
-            f"This index holds private conversations or memories, from {choices(private, 5)}. Whoever can read the "
-            "destination can read them. To leave them out, send an index from `amberdex build PATH... --out DIR`."
+            "An earlier release built this index and marked nothing as private, so all its conversations and "
+            "agents' memories count as private. `amberdex build` marks only those that are."
         )
-    if drafts := sum(segment.drafts for segment in manifest.segments):
+    if included:
+        yield f"{private_documents(included)} included. Whoever can read what is sent can read them."
+    if drafts := sum(segment.drafts for segment in sent.segments):
         yield f"{drafts:,} of this index's vectors are drafts. `amberdex build` finishes them."
+
+
+def private_documents(count: int) -> str:
+    return "1 private document is" if count == 1 else f"{count:,} private documents are"

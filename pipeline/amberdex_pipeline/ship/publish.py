@@ -11,10 +11,10 @@ import os
 import re
 import time
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 
-from amberdex._errors import REBUILD, InvalidRequest, UnusableIndex, choices, quoted
+from amberdex._errors import InvalidRequest, UnusableIndex, choices, quoted
 from amberdex._format.manifest import (
     DATA_FOLDER,
     DATA_PATH,
@@ -24,7 +24,8 @@ from amberdex._format.manifest import (
     Manifest,
     parse_manifest,
 )
-from amberdex._store.local import read_manifest
+from amberdex_pipeline.ship.outgoing import Outgoing, private_documents
+from amberdex_pipeline.ship.private import exposes_private
 from amberdex_pipeline.ship.records import NO_BUILD, Publication, Record, chain, list_records, read_record
 from amberdex_pipeline.ship.targets import Conflict, Target
 
@@ -35,12 +36,16 @@ NOTICE_SECONDS = 30
 
 @dataclass
 class Published:
-    build_id: str
+    # None once the only build is withdrawn.
+    build_id: str | None
     previous: str | None
     uploaded: int = 0
     uploaded_bytes: int = 0
     unchanged: int = 0
     pruned: int = 0
+    private_left_out: int = 0
+    # Earlier builds that were deleted because they held private documents.
+    purged: list[str] = field(default_factory=list)
     builds: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -54,42 +59,58 @@ class KeptBuild:
     draft_vectors: int
 
 
-def publish(index: Path, target: Target, keep: int) -> Published:
-    manifest = read_manifest(index)
+def refuse_if_empty(outgoing: Outgoing) -> None:
+    if not any(segment.documents for segment in outgoing.manifest.segments):
+        remedy = "Check its sources"
+        if outgoing.private_left_out:
+            remedy = f"{private_documents(outgoing.private_left_out)} left out. Pass --include-private to send them"
+        raise InvalidRequest(
+            f"Nothing is published, as the index has no documents to send. {remedy}, or pass --replace to publish an "
+            "empty index."
+        )
+
+
+def publish(
+    outgoing: Outgoing, target: Target, keep: int, *, replace: bool = False, include_private: bool = False
+) -> Published:
+    manifest = outgoing.manifest
     files = sorted(set(manifest.files()), key=lambda file: file.path)
-    if fault := next(filter(None, (file.fault(index / file.path, thorough=True) for file in files)), None):
-        raise UnusableIndex(f"{index} is not published, as it is damaged: {fault}. {REBUILD}")
     # Builds that once followed this one, or tried to, look as if they were in flight. After a swap none can be.
     settled = [record for record in list_records(target) if record.replaces == manifest.build_id]
     current, version = _current(target)
     result = Published(manifest.build_id, current.build_id if current else None)
+    result.private_left_out = outgoing.private_left_out
     is_new = result.previous != manifest.build_id
-    result.warnings = _losses(current, manifest, is_kept=keep > 1)
-    _leave_records(target, current, Publication.starting_now(index, manifest) if is_new else None)
+    served = _last_recorded(target) if version and not current else current
+    if dropped := _dropped_scopes(served, manifest):
+        if not replace:
+            raise _would_drop(dropped, outgoing)
+        result.warnings.append(f"This build drops scopes that the destination had: {dropped}.")
+    publication = Publication.starting_now(manifest, outgoing.commits, has_private=outgoing.private_included > 0)
+    _leave_records(target, current, publication if is_new else None)
     _await_pruners(target, {file.path for file in files})
     listed = target.list(DATA_FOLDER)
     for file in files:
         if target.holds(file, listed):
             result.unchanged += 1
         else:
-            target.write(file.path, index / file.path)
+            target.write(file.path, outgoing.folder / file.path)
             result.uploaded += 1
             result.uploaded_bytes += file.size
+    private = [] if include_private else _with_private(target, manifest)
     if is_new:
         if not {file.path for file in files} <= target.list(DATA_FOLDER).keys():
             raise Conflict
         target.swap_manifest(manifest.raw, version)
-    elif current and settled and keep == 1:
+    elif current and settled and (keep == 1 or not set(private).isdisjoint(settled)):
         # A purge. Other bytes give the same build a new version, so a publisher that is in flight after all loses.
         target.swap_manifest(current.raw + b"\n", version)
     else:
         settled = []
-    result.pruned = _prune(target, keep, settled)
-    result.builds = history(target)
-    return result
+    return _finish(result, target, keep, settled, private)
 
 
-def roll_back(target: Target, build_id: str | None) -> Published:
+def roll_back(target: Target, build_id: str | None, *, include_private: bool = False) -> Published:
     """To the given kept build, or to the one before the current."""
     current, version = _current(target)
     records = list_records(target)
@@ -102,6 +123,12 @@ def roll_back(target: Target, build_id: str | None) -> Published:
             f"There is no {wanted} to roll back to. The earlier builds are: {choices(earlier) or 'none'}."
         )
     manifest = publication.manifest
+    if not include_private and _is_private(target, publication, current):
+        raise InvalidRequest(
+            f"Build {manifest.build_id} has private documents, so it is not served again. Pass --include-private to "
+            "serve it, or publish its index again without them."
+        )
+    private = [] if include_private else _with_private(target, manifest)
     # For the time of the rollback only, or the history would lead forward again.
     in_flight = Record(records[0].number + 1, current.build_id, manifest.build_id).name
     target.write(in_flight, publication.to_bytes())
@@ -109,8 +136,52 @@ def roll_back(target: Target, build_id: str | None) -> Published:
         _restore(target, manifest, version)
     finally:
         target.delete(in_flight)
-    warnings = _losses(current, manifest, is_kept=True)
-    return Published(manifest.build_id, current.build_id, builds=history(target), warnings=warnings)
+    result = Published(manifest.build_id, current.build_id, builds=history(target))
+    if dropped := _dropped_scopes(current, manifest):
+        result.warnings.append(f"Build {manifest.build_id} lacks scopes that {current.build_id} had: {dropped}.")
+    settled = [record for record in records if record.replaces == manifest.build_id]
+    return _finish(result, target, len(records), settled, private) if private else result
+
+
+def withdraw(target: Target, build_id: str, *, include_private: bool = False) -> Published:
+    """If this build is served, go back to what was there before it, which may be nothing."""
+    records, (current, version) = list_records(target), _current(target)
+    if not current or not version or current.build_id != build_id:
+        served = current.build_id if current else None
+        return Published(served, served, builds=history(target), warnings=[f"Build {quoted(build_id)} was not served."])
+    if len(chain(records, current)) > 1:
+        return roll_back(target, None, include_private=include_private)
+    _leave_records(target, current, None)
+    records = list_records(target)
+    target.delete_manifest(version)
+    return Published(None, build_id, pruned=_prune(target, 0, records))
+
+
+def _finish(result: Published, target: Target, keep: int, settled: list[Record], private: list[Record]) -> Published:
+    """Prunes. The history ends before its newest private build, since it is a chain."""
+    kept = chain(list_records(target), _current(target)[0])
+    keep = min([keep, *(age for age, record in enumerate(kept) if age and record in private)])
+    result.pruned = _prune(target, keep, settled)
+    result.purged = sorted({record.build_id for record in set(private).difference(list_records(target))})
+    result.builds = history(target)
+    return result
+
+
+def _with_private(target: Target, served: Manifest) -> list[Record]:
+    """The records of the other builds that hold private documents."""
+    found = []
+    for record in list_records(target):
+        try:
+            kept = record.build_id != served.build_id and read_record(target, record)
+            if kept and _is_private(target, kept, served):
+                found.append(record)
+        except UnusableIndex:
+            found.append(record)  # nothing shows that it has none
+    return found
+
+
+def _is_private(target: Target, kept: Publication, served: Manifest) -> bool:
+    return exposes_private(target, kept.manifest, served) if kept.has_private is None else kept.has_private
 
 
 def _restore(target: Target, manifest: Manifest, version: str | None) -> None:
@@ -154,18 +225,25 @@ def _current(target: Target) -> tuple[Manifest | None, str | None]:
         raise InvalidRequest(f"The destination has a {MANIFEST} that amberdex did not write. Choose another.") from None
 
 
-def _losses(current: Manifest | None, new: Manifest, *, is_kept: bool) -> list[str]:
-    """Warnings of what readers lose when the new build replaces the current one."""
-    warnings = []
-    if not any(segment.documents for segment in new.segments):
-        warnings.append("This build has no documents, so every search finds nothing. Check its sources.")
-    if current and (dropped := sorted(current.by_scope.keys() - new.by_scope.keys())):
-        undo = f" To undo this, run `amberdex publish` with --rollback --build {current.build_id}." if is_kept else ""
-        warnings.append(
-            f"This build drops scopes that the destination had: {choices(dropped)}. "
-            f"A build replaces the whole index, so give each repository a destination of its own.{undo}"
-        )
-    return warnings
+def _last_recorded(target: Target) -> Manifest | None:
+    """What stands in for a damaged manifest."""
+    for record in list_records(target):
+        with suppress(UnusableIndex):
+            if kept := read_record(target, record):
+                return kept.manifest
+    return None
+
+
+def _dropped_scopes(served: Manifest | None, new: Manifest) -> str:
+    return choices(sorted(served.by_scope.keys() - new.by_scope.keys())) if served else ""
+
+
+def _would_drop(scopes: str, outgoing: Outgoing) -> InvalidRequest:
+    left_out = f" ({private_documents(outgoing.private_left_out)} left out)" if outgoing.private_left_out else ""
+    return InvalidRequest(
+        f"Nothing is published, as this index{left_out} lacks scopes that the destination has: {scopes}. A build "
+        "replaces the whole index, so give each repository a destination of its own, or pass --replace to drop them."
+    )
 
 
 def _leave_records(target: Target, current: Manifest | None, new: Publication | None) -> None:
@@ -190,12 +268,15 @@ def _await_pruners(target: Target, needed: set[str]) -> None:
 def _live_records(target: Target, keep: int, settled: Collection[Record] = ()) -> tuple[set[str], list[Record]]:
     """The files that kept and in-flight builds need, and the records that are neither."""
     # Records before the manifest: one that was in flight has by then become current, or has lost.
-    records, (current, _) = list_records(target), _current(target)
-    if not current:
+    records, (current, version) = list_records(target), _current(target)
+    if not current and (keep or version):
         raise Conflict
-    in_flight = [record for record in records if record.replaces == current.build_id and record not in settled]
-    live = chain(records, current)[:keep] + in_flight
-    manifests = [current, *(kept.manifest for record in live if (kept := read_record(target, record)))]
+    served = current.build_id if current else NO_BUILD
+    in_flight = [record for record in records if record.replaces == served and record not in settled]
+    # After a withdrawal none is kept, unless another publisher has come meanwhile.
+    live = chain(records, current)[: keep or None] + in_flight
+    manifests = [kept.manifest for record in live if (kept := read_record(target, record))]
+    manifests += [current] if current else []
     return {file.path for manifest in manifests for file in manifest.files()}, [r for r in records if r not in live]
 
 

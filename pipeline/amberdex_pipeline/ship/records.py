@@ -4,10 +4,8 @@ import json
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import NamedTuple, Self
 
-from amberdex._format.local import read_local_state
 from amberdex._format.manifest import RECORDS_FOLDER, Manifest, parse_manifest
 from amberdex_pipeline.ship.targets import Target
 
@@ -32,13 +30,12 @@ class Publication:
     manifest: Manifest
     published_at: str | None = None
     commits: tuple[str, ...] = ()
+    # None if an earlier release left the record.
+    has_private: bool | None = None
 
     @classmethod
-    def starting_now(cls, index: Path, manifest: Manifest) -> Self:
-        state = read_local_state(index)
-        sources = state.sources if state and state.build_id == manifest.build_id else []
-        commits = dict.fromkeys(source.commit for source in sources if source.commit)
-        return cls(manifest, f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}", tuple(commits))
+    def starting_now(cls, manifest: Manifest, commits: tuple[str, ...], *, has_private: bool) -> Self:
+        return cls(manifest, f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}", commits, has_private)
 
     @classmethod
     def from_bytes(cls, content: bytes, where: str) -> Self:
@@ -47,12 +44,11 @@ class Publication:
             raw, published_at, commits = fields["manifest"].encode(), fields["published_at"], tuple(fields["commits"])
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             return cls(parse_manifest(content, where))  # a bare manifest, as the first release wrote them
-        return cls(parse_manifest(raw, where), published_at, commits)
+        return cls(parse_manifest(raw, where), published_at, commits, fields.get("has_private"))
 
     def to_bytes(self) -> bytes:
         # The manifest is held as text, so that a rollback restores its very bytes.
-        fields = {"published_at": self.published_at, "commits": self.commits, "manifest": self.manifest.raw.decode()}
-        return json.dumps(fields).encode()
+        return json.dumps(vars(self) | {"manifest": self.manifest.raw.decode()}).encode()
 
 
 def list_records(target: Target) -> list[Record]:

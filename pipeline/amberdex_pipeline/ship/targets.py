@@ -1,11 +1,13 @@
 """Where an index is published: a folder or an S3 prefix, behind one interface."""
 
+import hashlib
 import os
+import random
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from amberdex._errors import InvalidRequest, UnusableIndex
 from amberdex._format.manifest import MANIFEST, File
@@ -14,6 +16,7 @@ from amberdex_pipeline.commit.folder import replace_durably, sync_folder
 from amberdex_pipeline.commit.lock import exclusive
 
 _PARTIAL = ".amberdex-partial"
+_ATTEMPTS_ON_CONFLICT = 6
 
 
 class Conflict(InvalidRequest):
@@ -38,6 +41,9 @@ class Target(Protocol):
 
     def swap_manifest(self, content: bytes, version: str | None) -> None:
         """Raises Conflict unless the manifest is still at `version`, or still absent."""
+
+    def delete_manifest(self, version: str) -> None:
+        """Raises Conflict if the manifest is at another version."""
 
 
 @contextmanager
@@ -73,7 +79,7 @@ class FolderTarget:
 
     def read(self, name: str) -> tuple[bytes, str] | None:
         path = self._folder / name
-        return (content := path.read_bytes(), content.hex()) if path.exists() else None
+        return (content := path.read_bytes(), hashlib.sha256(content).hexdigest()) if path.exists() else None
 
     def list(self, folder: str) -> dict[str, int]:
         return {f"{folder}/{path.name}": path.stat().st_size for path in (self._folder / folder).glob("*")}
@@ -106,11 +112,18 @@ class FolderTarget:
             raise Conflict
         self.write(MANIFEST, content)
 
+    def delete_manifest(self, version: str) -> None:
+        if (self.read(MANIFEST) or (b"", None))[1] != version:
+            raise Conflict
+        self.delete(MANIFEST)
+        sync_folder(self._folder)
+
 
 class S3Target:
     def __init__(self, location: str) -> None:
         origin = S3Origin(location, timeout=30, attempts=3)
         self._client, self._bucket, self._prefix = origin.client, origin.bucket, origin.prefix
+        self._client.meta.events.register("needs-retry.s3", _wait_after_conflict)
 
     def read(self, name: str) -> tuple[bytes, str] | None:
         try:
@@ -147,8 +160,31 @@ class S3Target:
                 Bucket=self._bucket, Key=self._prefix + MANIFEST, Body=content, **headers, **condition
             )
         except self._client.exceptions.ClientError as error:
-            if error.response["ResponseMetadata"]["HTTPStatusCode"] not in (409, 412):
+            if not _failed_its_condition(error):
                 raise
             # A retry of our own successful write fails its condition too.
             if (self.read(MANIFEST) or (b"",))[0] != content:
                 raise Conflict from None
+
+    def delete_manifest(self, version: str) -> None:
+        try:
+            self._client.delete_object(Bucket=self._bucket, Key=self._prefix + MANIFEST, IfMatch=version)
+        except self._client.exceptions.ClientError as error:
+            if not _failed_its_condition(error):
+                raise
+            if self.read(MANIFEST):
+                raise Conflict from None
+
+
+def _failed_its_condition(error: Any) -> bool:
+    """If-Match on an object that is gone gives 404."""
+    return bool(
+        error.response["ResponseMetadata"]["HTTPStatusCode"] == 412 or error.response["Error"]["Code"] == "NoSuchKey"
+    )
+
+
+def _wait_after_conflict(response: Any, attempts: int, **_: object) -> float | None:
+    """S3 answers 409 while another request for the key is under way, whoever then wins. boto3 does not retry it."""
+    if response and response[0].status_code == 409 and attempts < _ATTEMPTS_ON_CONFLICT:
+        return random.uniform(0.05, 0.1) * 2.0**attempts
+    return None

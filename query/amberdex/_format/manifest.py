@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -153,6 +153,11 @@ class Manifest:
 def sha256_of(path: Path) -> str:
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def input_hash(digests: Iterable[bytes]) -> str:
+    """A segment's `input`, from the digests of its documents in order."""
+    return hashlib.sha256(b"".join(digests)).hexdigest()[:32]
 
 
 def compose_manifest(

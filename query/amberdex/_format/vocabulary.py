@@ -47,6 +47,8 @@ class Trait:
     OPENS_THREAD = 128
     # Not sent by `publish` and `bundle`. Ranking does not see it, as it keeps only the low byte.
     PRIVATE = 256
+    # Beside SUPERSEDED, if that is owed to private documents alone and so goes when they do.
+    SUPERSEDED_PRIVATELY = 512
 
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
