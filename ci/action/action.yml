@@ -22,6 +22,12 @@ inputs:
   publish:
     description: A folder or s3://BUCKET/PREFIX. By default nothing is published.
     default: ""
+  include-private:
+    description: Whether to publish private conversations and memories too (true or false).
+    default: "false"
+  replace:
+    description: Whether to publish an index that is empty, or lacks scopes of the destination (true or false).
+    default: "false"
   draft:
     description: Whether to publish a draft first, which can be searched while the final build runs (true or false).
     default: "false"
@@ -99,13 +105,18 @@ runs:
       env:
         INDEX: ${{ inputs.index }}
         DESTINATION: ${{ inputs.publish }}
+        INCLUDE_PRIVATE: ${{ inputs.include-private }}
+        REPLACE: ${{ inputs.replace }}
       run: |
-        bin="$RUNNER_TEMP/amberdex/bin" report="$RUNNER_TEMP/amberdex-publish-draft.json"
+        bin="$RUNNER_TEMP/amberdex/bin"
         # The safety rules alone, since thresholds are set for final vectors.
         "$bin/amberdex" eval --index "$INDEX" --known-items 0
-        "$bin/amberdex" publish "$DESTINATION" --index "$INDEX" --format json >"$report"
-        "$bin/python" -c 'import json, sys; print("previous=" + (json.load(sys.stdin)["previous"] or ""))' \
-          <"$report" >>"$GITHUB_OUTPUT"
+        bash "$GITHUB_ACTION_PATH/publish.sh" publish-draft --index "$INDEX"
+        "$bin/python" -c '
+        import json, sys
+        report = json.load(sys.stdin)
+        print("new-build=" + ("" if report["build_id"] == report["previous"] else report["build_id"]))
+        ' <"$RUNNER_TEMP/amberdex-publish-draft.json" >>"$GITHUB_OUTPUT"
 
     - name: Build and verify
       id: build
@@ -116,9 +127,17 @@ runs:
         STRICT: ${{ inputs.strict }}
       run: |
         bash "$GITHUB_ACTION_PATH/build.sh" build
+    - name: Look for private documents
+      id: private
+      if: always() && steps.restore.outcome == 'success'
+      shell: bash
+      env:
+        INDEX: ${{ inputs.index }}
+      run: |
+        "$RUNNER_TEMP/amberdex/bin/python" "$GITHUB_ACTION_PATH/cacheable.py" "$INDEX" >>"$GITHUB_OUTPUT"
     - name: Save the embeddings and the models
       # Also after a failed or cancelled build, so that the next one goes on from where it stopped.
-      if: always() && steps.restore.outcome == 'success'
+      if: always() && steps.private.outputs.cacheable == 'true'
       uses: actions/cache/save@v5
       with:
         path: |
@@ -146,7 +165,7 @@ runs:
       # Only now, since they last an hour and a first build may take longer.
       if: >-
         always() && inputs.role-to-assume != '' && inputs.publish != ''
-        && (steps.gate.outcome == 'success' || steps.gate.outcome == 'failure' && steps.publish-draft.outputs.previous != '')
+        && (steps.gate.outcome == 'success' || steps.publish-draft.outputs.new-build != '')
       uses: aws-actions/configure-aws-credentials@v6
       with:
         role-to-assume: ${{ inputs.role-to-assume }}
@@ -157,18 +176,20 @@ runs:
       env:
         INDEX: ${{ inputs.index }}
         DESTINATION: ${{ inputs.publish }}
+        INCLUDE_PRIVATE: ${{ inputs.include-private }}
+        REPLACE: ${{ inputs.replace }}
       run: |
-        "$RUNNER_TEMP/amberdex/bin/amberdex" publish "$DESTINATION" --index "$INDEX" --format json \
-          >"$RUNNER_TEMP/amberdex-publish.json"
-    - name: Withdraw the draft of a build that failed the gate
-      if: always() && steps.gate.outcome == 'failure' && steps.publish-draft.outputs.previous != ''
+        bash "$GITHUB_ACTION_PATH/publish.sh" publish --index "$INDEX"
+    - name: Withdraw the draft of a build that did not pass the gate
+      if: always() && steps.gate.outcome != 'success' && steps.publish-draft.outputs.new-build != ''
       shell: bash
       env:
         DESTINATION: ${{ inputs.publish }}
-        PREVIOUS: ${{ steps.publish-draft.outputs.previous }}
+        INCLUDE_PRIVATE: ${{ inputs.include-private }}
+        REPLACE: ${{ inputs.replace }}
+        DRAFT: ${{ steps.publish-draft.outputs.new-build }}
       run: |
-        "$RUNNER_TEMP/amberdex/bin/amberdex" publish "$DESTINATION" --rollback --build "$PREVIOUS" --format json \
-          >"$RUNNER_TEMP/amberdex-withdraw.json"
+        bash "$GITHUB_ACTION_PATH/publish.sh" withdraw --withdraw "$DRAFT"
     - name: Summarise
       if: always() && steps.install.outcome == 'success'
       shell: bash

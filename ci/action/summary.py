@@ -33,12 +33,17 @@ def _publishing() -> None:
     draft, final, withdrawn = map(_report, ("publish-draft", "publish", "withdraw"))
     if final:
         print(f"\nPublished{' after a draft' if draft else ''}, with {final['uploaded']} new files.")
+        if final["private_left_out"]:
+            print(f"\nPrivate documents left out: {final['private_left_out']:,}.")
     elif withdrawn:
-        print(f"\nThe draft was withdrawn, and build {_code(withdrawn['build_id'])} is served again.")
+        served = f"build {_code(withdrawn['build_id'])}" if withdrawn["build_id"] else "nothing"
+        print(f"\nThe draft was withdrawn, and {served} is served.")
     elif draft:
         print(f"\nOnly the draft {_code(draft['build_id'])} was published, and it is still served.")
     else:
         print("\nNothing was published.")
+    purged = [build for report in (draft, final) if report for build in report["purged"]]
+    _list("Earlier builds that were deleted for their private documents", purged)
     # The draft is what replaced the earlier build, so only it can tell of dropped scopes.
     _list("Warnings from publishing the draft", draft["warnings"] if draft else [])
     _list("Warnings from publishing", final["warnings"] if final else [])

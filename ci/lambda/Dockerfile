@@ -1,5 +1,6 @@
 # The function as a container image, for an index or a model too large for the zip.
-# From the repository's root: docker build --platform linux/amd64 -f ci/lambda/Dockerfile .
+# Lambda takes a single image, and refuses the list of images that attestations make. From the repository's root:
+#   docker buildx build --platform linux/amd64 --provenance=false --sbom=false --load -t amberdex -f ci/lambda/Dockerfile .
 FROM public.ecr.aws/lambda/python:3.13 AS build
 COPY pyproject.toml README.md LICENSE ci/constraints.txt /source/
 COPY query /source/query

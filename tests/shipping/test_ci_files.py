@@ -10,10 +10,12 @@ import pytest
 import yaml
 
 import amberdex
-from support import ROOT, cli, linux_only, program, write
+from privacy import mark_private
+from support import ROOT, build_at, cli, contents, linux_only, program, stored_text, write
 
 ACTION = yaml.safe_load((ROOT / "ci/action/action.yml").read_text())
 TEMPLATE = ROOT / "ci/lambda/template.yaml"
+CACHING = ["Look for private documents", "Save the embeddings and the models"]
 ROLE = {"role-to-assume": "publisher", "aws-region": "eu-west-1"}
 
 
@@ -35,7 +37,7 @@ def test_workflows_pass_actionlint(tmp_path):
     for path in (ROOT / "ci/example-workflow.yml", ROOT / ".github/workflows/test.yml"):
         shutil.copy(path, workflows)
     passes(program("actionlint"), "-shellcheck", program("shellcheck"))
-    passes(program("shellcheck"), ROOT / "ci/action/build.sh")
+    passes(program("shellcheck"), *(ROOT / "ci/action").glob("*.sh"))
 
 
 def test_the_template_passes_cfn_lint():
@@ -95,7 +97,7 @@ def test_the_template_refuses_mangled_parameters(template):
     assert allowed("OtherIndexes", "s3://a/*", "s3://a/b/", "s3://a/b,", "s3://a/b, s3://a/c", "a/b", "s3://") == []
 
 
-def run_action(**given):
+def run_action(failing=None, skipping=(), **given):
     """Runs the shell steps as a runner would, and returns the names of all steps that ran, and the job's context.
 
     Steps that use another action do nothing, and nor does Install, which test_install.py runs.
@@ -116,8 +118,8 @@ def run_action(**given):
             continue
         ran.append(step["name"])
         (runner / "outputs").write_text("")
-        status = 0
-        if "run" in step and step["name"] != "Install":
+        status = int(step["name"] == failing)
+        if "run" in step and step["name"] not in ("Install", failing, *skipping):
             own = {name: context[value.strip("${} ")] for name, value in step.get("env", {}).items()}
             status = subprocess.run(["bash", "-eo", "pipefail", "-c", step["run"]], env=environment | own).returncode
         failed |= bool(status)
@@ -150,14 +152,14 @@ def test_the_action_publishes_only_what_passes_the_gate(checkout, threshold):
     assert "`'<b>\ufffd[2J.png: binary`" in job["summary"]
     assert job["steps.build.outputs.build-id"] == amberdex.open(".amberdex").build_id
     publishing = [] if should_fail else ["Take credentials", "Publish"]
-    assert ran[3:-1] == ["Build and verify", "Save the embeddings and the models", "Gate", *publishing]
+    assert ran[3:-1] == ["Build and verify", *CACHING, "Gate", *publishing]
 
 
 @linux_only
 @pytest.mark.parametrize("threshold", ["top1=1", "p50_ms=0"])
 def test_a_draft_is_replaced_or_withdrawn(checkout, threshold):
     earlier = publish_another_repository()
-    ran, job = run_action(**checkout, **ROLE, thresholds=threshold, draft="true")
+    ran, job = run_action(**checkout, **ROLE, thresholds=threshold, draft="true", replace="true")
     draft, final = job["steps.draft.outputs.build-id"], job["steps.build.outputs.build-id"]
     kept = cli("publish", "the site", "--list").out.splitlines()
     assert "drops scopes that the destination had: project:other." in job["summary"]
@@ -169,8 +171,40 @@ def test_a_draft_is_replaced_or_withdrawn(checkout, threshold):
 
 
 @linux_only
+@pytest.mark.parametrize("failing", ["Gate", "Build and verify"])
+def test_a_first_draft_is_withdrawn_unless_the_gate_is_passed(checkout, failing):
+    ran, job = run_action(**checkout, **ROLE, draft="true", failing=failing)
+    assert (job["failed"], "withdrawn, and nothing is served" in job["summary"]) == (True, True)
+    assert (ran[-3], contents(Path("the site"))) == ("Take credentials", {})
+
+
+@linux_only
+def test_the_action_does_not_replace_another_repository(checkout):
+    publish_another_repository()
+    before = contents(Path("the site"))
+    _, job = run_action(**checkout, draft="true")
+    assert (job["failed"], contents(Path("the site"))) == (True, before)
+
+
+@linux_only
+@pytest.mark.parametrize("included", ["false", "true"])
+def test_private_documents_reach_neither_the_cache_nor_by_default_the_site(included, monkeypatch):
+    mark_private(monkeypatch)
+    build_at(write(Path("src"), {"a.md": "Kilns cool slowly.", "private/b.md": "Payroll is due."}), Path(".amberdex"))
+    ran, job = run_action(publish="site", skipping=("Build and verify", "Gate"), **{"include-private": included})
+    assert (job["failed"], [step for step in ran if step in CACHING]) == (False, CACHING[:1])
+    assert ("Payroll" in stored_text(Path("site"))) == (included == "true")
+    assert ("Private documents left out: 1." in job["summary"]) == (included == "false")
+
+
+def test_the_image_is_built_as_lambda_takes_it():
+    command = re.search(r"docker .*", (ROOT / "ci/lambda/Dockerfile").read_text())[0]
+    assert "--platform linux/amd64 --provenance=false" in command
+
+
+@linux_only
 def test_a_failed_build_still_saves_the_cache(checkout):
     write(Path(), {"shop/broken.jsonl": '{"id": "a", "text": "x"}\n{"id'})
     ran, job = run_action(**checkout, **ROLE, draft="true")
-    assert ran[3:] == ["Build a draft", "Save the embeddings and the models", "Summarise"]
+    assert ran[3:] == ["Build a draft", *CACHING, "Summarise"]
     assert (job["failed"], "broken.jsonl" in job["summary"]) == (True, True)
