@@ -79,3 +79,13 @@ def test_a_repeated_flag_is_a_doubt_unless_it_agrees(flags, key):
 def test_a_status_line_below_the_title_archives_a_note(index_of):
     files = {"a.md": "# Kiln\n\nStatus: archived\n\nkiln", "b.md": "# Kiln\n\nA kiln.\n\nStatus: archived"}
     assert [hit.id for hit in index_of(files).search("kiln").hits] == ["b.md"]
+
+
+@pytest.mark.parametrize("delimiter", ",;\t|")
+@pytest.mark.parametrize(
+    "above", ["", "sep=,\n", "Memories; all, of them\n\n", "# exported\n,,\n", "Notes,\nText,by me\n", "a,b\n1,2\n\n"]
+)
+def test_a_table_s_header_may_stand_below_other_rows(build, above, delimiter):
+    table = (above + 'id, Text,"Archived"\n1,"a\nb",no\n2,c,{}\n').replace(",", delimiter)
+    report = build({"old.csv": table.format("yes"), "live.csv": table.format("no")})
+    assert [(skip["path"], "archived rows" in skip["reason"]) for skip in report.skipped] == [("old.csv", True)]

@@ -7,6 +7,7 @@ from amberdex_pipeline.read._values import Doubtful, Fields, is_true, normal_key
 _FLAGS = ("archived", "isarchived")
 _DATES = ("archivedat", "archivedon", "archiveddate", "datearchived")
 _STATES = ("status", "state")
+ARCHIVING_KEYS = frozenset({*_FLAGS, *_DATES, *_STATES, "archive"})
 # Claude Code, Hugo and Zola keep a note's own keys in a table.
 _TABLES = ("metadata", "meta", "params", "extra")
 _NOT_LETTERS = re.compile("[^a-z]+")

@@ -5,7 +5,13 @@ import io
 import re
 
 from amberdex._format.vocabulary import KINDS
-from amberdex_pipeline.read._archived import has_archiving_line, is_archived, is_plainly_archived, says_archived
+from amberdex_pipeline.read._archived import (
+    ARCHIVING_KEYS,
+    has_archiving_line,
+    is_archived,
+    is_plainly_archived,
+    says_archived,
+)
 from amberdex_pipeline.read._file import SourceFile, Unreadable
 from amberdex_pipeline.read._metadata import NATIVE_KEYS
 from amberdex_pipeline.read._prose import is_conversation, is_prose, is_written_down
@@ -25,6 +31,9 @@ _USER_PERMISSION = re.compile(r"user:(?:email|follow)(?:[ ,]|$)")
 # An OAuth response and a web app's manifest have a `scope` of their own.
 _FOREIGN_SCOPE_KEYS = ("token_type", "access_token", "start_url")
 _API_DESCRIPTION = re.compile(r"""^(?:openapi|swagger): *["']?\d""", re.MULTILINE)
+_DELIMITERS = ",;\t|"
+# Excel's first line.
+_NAMED_DELIMITER = re.compile(r'\s*+"?sep=([^\w"\n])', re.IGNORECASE)
 _REMEDY = "write the records as a JSON array or as JSON Lines"
 _ARCHIVED_RECORDS = f"it has archived records in an unknown layout; {_REMEDY}"
 
@@ -104,17 +113,26 @@ def check_table(text: str) -> None:
     """The same for CSV."""
     if "archive" not in text.lower():
         return
-    delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
-    rows = csv.reader(io.StringIO(text.lstrip()), delimiter=delimiter)
-    try:
-        keys = [normal_key(key) for key in next(rows)]
-        is_archive = not set(keys).isdisjoint(_TEXT_KEYS) and any(
-            says_archived(key, value) for row in rows for key, value in zip(keys, row, strict=False)
-        )
-    except csv.Error as error:
-        raise Unreadable(f"it may have archived rows, and is not valid CSV ({error})", rows.line_num) from None
-    if is_archive:
+    named = _NAMED_DELIMITER.match(text)
+    if any(_has_archived_row(text, delimiter) for delimiter in _DELIMITERS + (named[1] if named else "")):
         raise Unreadable(f"it has archived rows; {_REMEDY}", fault=False)
+
+
+def _has_archived_row(text: str, delimiter: str) -> bool:
+    """A header may stand anywhere: under a title or a comment, or above a second table."""
+    rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=delimiter != " ")
+    keys: list[str] = []
+    try:
+        for row in rows:
+            if any(says_archived(key, value) for key, value in zip(keys, row, strict=False)):
+                return True
+            cells = [normal_key(cell.lstrip("#")) for cell in row]
+            if not set(cells).isdisjoint(_TEXT_KEYS) and not ARCHIVING_KEYS.isdisjoint(cells):
+                keys = cells
+    except csv.Error as error:
+        if keys:
+            raise Unreadable(f"it may have archived rows, and is not valid CSV ({error})", rows.line_num) from None
+    return False
 
 
 def _has_a_record_s_keys(fields: Fields) -> bool:
