@@ -3,6 +3,7 @@
 import re
 
 from amberdex_pipeline import limits
+from amberdex_pipeline.redaction.private_text import without_private
 from amberdex_pipeline.report import without_secrets
 
 _EXAMINED_CHARS = 32_000
@@ -29,15 +30,15 @@ _VARYING = re.compile(r"0x[0-9a-f]+|(?<![\d.])\d{1,9}(?:\.\d{1,9})? ?m?s\b|(?<=[
 
 
 def short_command(command: str) -> str:
-    """Secrets go first, since part of one may not be recognised."""
-    first, _, rest = _CHANGE_OF_FOLDER.sub("", without_secrets(command[:4000]).strip()).partition("\n")
+    first, _, rest = _CHANGE_OF_FOLDER.sub("", _safe_to_cut(command).strip()).partition("\n")
     return _cut(first, _COMMAND_CHARS) + " …" * bool(rest)
 
 
 def error_lines(output: str) -> str:
+    output = _safe_to_cut(_TERMINAL_CODES.sub("", output))
     if len(output) > 2 * _EXAMINED_CHARS:
         output = output[:_EXAMINED_CHARS] + "\n" + output[-_EXAMINED_CHARS:].partition("\n")[2]
-    every_line = without_secrets(_TERMINAL_CODES.sub("", output)).splitlines()
+    every_line = output.splitlines()
     lines = [line[: 2 * _LINE_CHARS].rstrip() for line in every_line if line.strip() and not _FRAME.match(line)]
     stated = _end_of_traceback(lines) or list(filter(_STATES_AN_ERROR.search, lines))
     chosen = stated or list(filter(_HINTS_AT_ONE.search, lines)) or lines
@@ -48,6 +49,11 @@ def error_lines(output: str) -> str:
 def likeness(error: str) -> str:
     """Equal for an error that comes again at another line, address or speed."""
     return _VARYING.sub("0", error)
+
+
+def _safe_to_cut(text: str) -> str:
+    """A part of a secret or of a private passage may not be recognised, so they go while the text is whole."""
+    return without_secrets(without_private(text))
 
 
 def _end_of_traceback(lines: list[str]) -> list[str]:

@@ -1,9 +1,9 @@
 """Secrets out of text, before anything is stored. Every pattern runs in linear time and keeps line numbers."""
 
-from amberdex_pipeline.redaction import assignments, headers, private_keys, tokens, urls
+from amberdex_pipeline.redaction import assignments, commands, cookies, headers, private_keys, tokens, urls
 from amberdex_pipeline.redaction.finding import Finding
 
-_SHORTEST_WITH_A_SECRET = 10
+_SHORTEST_WITH_A_SECRET = 7
 
 
 def labelled(key: str, value: object) -> str:
@@ -24,6 +24,9 @@ def redact(text: str, *, is_program: bool = False) -> tuple[str, list[tuple[int,
         *urls.find(text),
         *headers.find(text, lower),
         *assignments.find(text, lower, is_program),
+        *assignments.find_translated(text, is_program),
+        *cookies.find(text, lower),
+        *commands.find(text, lower),
     ]
     return _replaced(text, findings) if findings else (text, [])
 

@@ -7,6 +7,7 @@ from amberdex_pipeline.redaction.finding import Finding
 from amberdex_pipeline.redaction.messages import is_message
 from amberdex_pipeline.redaction.names import ENDINGS, Name, Sense, name_at
 from amberdex_pipeline.redaction.syntax import Value, Written, values_of
+from amberdex_pipeline.redaction.translations import translated_names, with_plain_punctuation
 from amberdex_pipeline.redaction.values import is_address, is_placeholder, is_quantity, looks_random
 
 _LONG_VALUE_CHARS = 128
@@ -18,6 +19,7 @@ _TYPE_OR_KEYWORD = re.compile(
     r"&?(?:(?:[A-Z][a-z]++){0,4}(?:Str|String|Bytes|Text|Field|Input|Type)|str|string|bytes|text|bool|boolean|number"
     r"|unknown|await|new|lambda|function|async|self|this)[?!]?|![A-Za-z]++"
 )
+_LETTER_BESIDE_DIGIT = re.compile(r"[A-Za-z]\d|\d[A-Za-z]|[^\W\d]\d{3}")
 _SEPARATORS = re.compile(r"[\s_./-]")
 
 
@@ -36,6 +38,24 @@ def find(text: str, lower: bytes, is_program: bool) -> Iterator[Finding]:
                 is_long_run = value.written is not Written.AS_LITERAL and value.end - value.start > _LONG_VALUE_CHARS
                 if is_secret or is_long_run:
                     position = max(position, value.end)
+
+
+def find_translated(text: str, is_program: bool) -> Iterator[Finding]:
+    text = with_plain_punctuation(text)
+    position = 0
+    for name in sorted(translated_names(text), key=lambda name: name.end):
+        for value in values_of(name, text) if name.end >= position else ():
+            start, end = _trimmed(text, value)
+            if _is_no_phrase(text[start:end]) and _is_secret(name, text[start:end], value.written, is_program):
+                yield Finding(start, end, name.kind)
+            if value.written is not Written.AS_LITERAL and value.end - value.start > _LONG_VALUE_CHARS:
+                position = value.end
+
+
+def _is_no_phrase(value: str) -> bool:
+    """The words that give a label or a message away are known only in English."""
+    is_one_word = value.isascii() and " " not in value
+    return is_one_word or bool(_LETTER_BESIDE_DIGIT.search(value))
 
 
 def _trimmed(text: str, value: Value) -> tuple[int, int]:

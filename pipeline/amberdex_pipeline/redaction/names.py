@@ -14,6 +14,7 @@ ENDINGS = [
         ("password", rb"pass(?:word|wd|phrase)?"),
         ("password", rb"pwd"),
         ("secret", rb"secret(?:[_-]?(?:access[_-]?)?key(?:_base)?)?"),
+        ("password", rb"rediscli_auth"),
         ("token", rb"token"),
         (
             "api-key",
