@@ -1,4 +1,4 @@
-"""A document made fit to store: valid Unicode, no secrets, no blobs, and fields of bounded size."""
+"""A document made fit to store: valid Unicode, no secrets, nothing private, no blobs, and fields of bounded size."""
 
 import re
 from functools import lru_cache
@@ -6,6 +6,7 @@ from functools import lru_cache
 from amberdex._text.analyzer import without_surrogates
 from amberdex_pipeline import limits
 from amberdex_pipeline.clean.mentions import mentions_in
+from amberdex_pipeline.clean.private import leave_out_private, public_title
 from amberdex_pipeline.document import Conversation, Document
 from amberdex_pipeline.languages import WITH_BARE_VALUES
 from amberdex_pipeline.read._file import SourceFile
@@ -34,13 +35,15 @@ _redact_recurring = lru_cache(maxsize=16)(redact)
 
 
 def clean(document: Document, file: SourceFile, *, redacting: bool) -> bool:
-    """False if the document cannot be indexed, which is then reported."""
+    """False if the document is all private, or cannot be indexed, which is then reported."""
     line = document.line
     if len(document.id) > limits.ID_CHARS:
         file.reject(f"the id is over the limit of {limits.ID_CHARS} characters", line)
         return False
     if len(document.text) > limits.DOCUMENT_CHARS:
         file.reject(f"the text is over the limit of {limits.DOCUMENT_CHARS // limits.MIB} MiB", line)
+        return False
+    if not leave_out_private(document, file):
         return False
 
     def safe(name: str, text: str, most: int) -> str:
@@ -93,6 +96,8 @@ def clean_scope(scope: str, *, redacting: bool) -> str:
 def clean_title(conversation: Conversation, file: SourceFile, *, redacting: bool) -> None:
     """A conversation's title and ids are known only once its file is read."""
     titles = file.bookmark.titles
+    titles |= {kind: public_title(title, conversation, file) for kind, title in titles.items() if title}
+    conversation.title = conversation.title and public_title(conversation.title, conversation, file)
     if redacting:
         titles |= {kind: redact(without_surrogates(title))[0] for kind, title in titles.items() if title}
     for name in ("title", "session", "parent"):

@@ -74,6 +74,8 @@ class SourceFile:
     is_store: bool = False
     # Whether the source takes what was said in this place.
     wants: Callable[[Workplace], bool] = field(default=lambda _: True)
+    # The words that each conversation's messages had only in private. They are never stored.
+    private_words: dict[Conversation, set[str]] = field(default_factory=dict, init=False)
     _warned: set[str] = field(default_factory=set, init=False)
 
     def __post_init__(self) -> None:

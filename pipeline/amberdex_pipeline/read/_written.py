@@ -4,8 +4,9 @@ from amberdex._format.line_marks import marks_of
 from amberdex._text.analyzer import without_surrogates
 from amberdex_pipeline import limits
 from amberdex_pipeline.discover.exclusions import why_not_this_file
-from amberdex_pipeline.languages import WITH_BARE_VALUES, language_of
+from amberdex_pipeline.languages import MARKDOWN, WITH_BARE_VALUES, language_of
 from amberdex_pipeline.redaction import redact
+from amberdex_pipeline.redaction.private_text import without_private
 
 _MOST_CHARS = 200_000
 
@@ -15,6 +16,9 @@ def written_marks(path: str, text: object) -> set[str]:
     name = path.replace("\\", "/").rpartition("/")[2]
     if not isinstance(text, str) or why_not_this_file(name, is_regular=True):
         return set()
-    is_program = language_of(name) not in WITH_BARE_VALUES
+    language = language_of(name)
+    if language in (None, MARKDOWN):
+        text = without_private(text, keeping_lines=True)
+    is_program = language not in WITH_BARE_VALUES
     redacted, _ = redact(without_surrogates(text[:_MOST_CHARS]), is_program=is_program)
     return set(marks_of(redacted.split("\n")[: limits.MARKED_LINES_A_FILE]))

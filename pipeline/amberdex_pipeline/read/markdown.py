@@ -15,6 +15,7 @@ from amberdex_pipeline.read._outline import SEARCHED_CHARS, Outline, outline_of
 from amberdex_pipeline.read._values import Fields, normal_key
 from amberdex_pipeline.read.claude_code import locate_memory
 from amberdex_pipeline.read.code import check_not_encoded
+from amberdex_pipeline.redaction.private_text import without_private
 
 _NATIVE = frozenset(map(normal_key, (*NATIVE_KEYS, "permalink")))
 # Front matter is free-form: `status: draft` is a property like any other.
@@ -27,11 +28,15 @@ def detects(file: SourceFile) -> bool:
 
 
 def read(file: SourceFile) -> Iterator[Document]:
-    text = file.text(limits.NOTE_BYTES)
-    if not text.strip():
+    whole = file.text(limits.NOTE_BYTES)
+    if not whole.strip():
         raise Unreadable("empty", fault=False)
+    # First of all, so that no title, tag, link or date is taken from it.
+    text = without_private(whole, keeping_lines=True)
     check_not_encoded(text)
     matter = _front_matter.split(text, file)
+    if text != whole and not matter.body.strip():
+        raise Unreadable("empty but for private text", fault=False)
     native = {key: value for key, value in matter.values.items() if _is_native(key, value)}
     others = Fields({key: value for key, value in matter.values.items() if key not in native})
     properties = to_properties(others.raw)
