@@ -125,7 +125,9 @@ def test_later_sessions_come_with_a_refresh_also_inside_a_repository_of_dotfiles
 def test_configs_keep_all_else_and_removal_restores_them(home, shop):
     write(home, {"dotfiles/claude.json": {"z": "é", "projects": {"/a": {}}}, ".cursor/a": "", ".gemini/a": ""})
     write(home, {".codex/a": ""})
-    write(shop, {".codex/config.toml": CODEX, ".gemini/settings.json": GEMINI})
+    write(
+        shop, {".codex/config.toml": CODEX, ".gemini/settings.json": GEMINI, ".git/info/exclude": ".codex\n.gemini\n"}
+    )
     (home / ".claude.json").symlink_to("dotfiles/claude.json")
     (home / ".claude.json").chmod(0o640)
     talk(shop, "a private remark")
@@ -291,7 +293,7 @@ def prompt_hooks(project):
     ],
 )
 def test_the_hook_is_added_once_and_removed_without_a_trace(home, shop, settings):
-    write(shop, {SETTINGS: settings} if settings else {})
+    write(shop, {SETTINGS: settings, ".git/info/exclude": SETTINGS} if settings else {})
     before = outside_the_index(home)
     assert "Add the hook to" in setup("--agent", "claude-code", "--dry-run").out
     assert outside_the_index(home) == before

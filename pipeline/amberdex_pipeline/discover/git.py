@@ -47,6 +47,26 @@ def ignore_rule(path: Path) -> str | None:
     return f"{file}:{line}: {pattern}"
 
 
+def is_unignored(checkout: Path, name: str) -> bool:
+    """Whether a `!` rule of a .gitignore has the path, which no rule of the clone's own can outrank."""
+    fields = output(checkout, "check-ignore", "--no-index", "-z", "-v", "--stdin", given=f"./{name}\0").split("\0")
+    if len(fields) < 4 or not fields[2].startswith("!"):
+        return False
+    # The user's global file may have that name too, and is given by its whole path.
+    return Path(fields[0]).name == ".gitignore" and not Path(fields[0]).is_absolute()
+
+
+def is_ignored_by(checkout: Path, name: str, own_rules: str) -> bool:
+    """Whether git would ignore an untracked file that exists, if these were the clone's own rules."""
+    default = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git/ignore")
+    setting = output(checkout, "config", "--path", "--default", str(default), "core.excludesFile")
+    with tempfile.TemporaryDirectory() as folder:
+        (own := Path(folder, "exclude")).write_bytes(os.fsencode(own_rules))
+        rule_files = filter(os.path.isfile, (checkout / setting.removesuffix("\n"), own))
+        flags = ["--exclude-per-directory=.gitignore", *(f"--exclude-from={file}" for file in rule_files)]
+        return not output(checkout, "--literal-pathspecs", "ls-files", "--others", *flags, "--", name)
+
+
 def tracked(checkout: Path, names: list[str]) -> set[str]:
     """The tracked files at or below these paths."""
     return set(output(checkout, "--literal-pathspecs", "ls-files", "-z", "--cached", "--", *names).split("\0")) - {""}

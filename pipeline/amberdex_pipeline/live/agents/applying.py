@@ -18,10 +18,23 @@ from amberdex_pipeline.report import Report
 
 def set_up(plan: Plan, project: Project, options: Options) -> Report:
     """The index comes before the servers, so that a failed build leaves no agent with a server that has nothing."""
+    for local, file in plan.withdrawn:
+        local.withdraw(file)
+    for local in plan.left:
+        local.release()
+    written = [local for _, local in (*plan.lists, *plan.hooked.items()) if local]
+    for local in written:
+        local.hide()  # before the build, which would index the file
+    try:
+        return _build_and_register(plan, project, options)
+    finally:
+        # A rule without an entry would hide a file that the user writes later.
+        for local in (*written, *plan.unhooked.values()):
+            local.release()
+
+
+def _build_and_register(plan: Plan, project: Project, options: Options) -> Report:
     assert plan.command
-    for _, local in (*plan.lists, *plan.hooked.items()):
-        if local:
-            local.hide()  # before the build, which would index the file
     report = refresh(configure(plan.command), project.index, replace(options, draft=True, finishes=False))
     # Left to itself, the server would choose among several scopes by its working directory.
     scopes = own_scopes(project, report) if len(report.scopes) > 1 else []
@@ -34,14 +47,13 @@ def set_up(plan: Plan, project: Project, options: Options) -> Report:
 
 
 def undo(plan: Plan, project: Project, options: Options) -> Report | None:
-    for servers, local in plan.lists:
+    for servers, _ in plan.lists:
         if (registration := Registration(servers, project.index)).is_ours:
             registration.remove()
-        if local:
-            local.reveal()
     _unhook(plan, project)
-    for local in plan.unhooked.values():
-        local.reveal()
+    for _, local in (*plan.lists, *plan.unhooked.items()):
+        if local:
+            local.release()
     if not plan.command:
         return None
     options = replace(options, draft=True)

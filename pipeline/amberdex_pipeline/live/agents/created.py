@@ -23,6 +23,11 @@ class Created:
     def depth_before(self, default: int) -> int:
         return int(self._record().get(str(self._file), {}).get("depth", default))
 
+    def was_made(self) -> bool | None:
+        """Whether setup created the file. None if there is no record of it."""
+        noted = self._record().get(str(self._file))
+        return str(self._file.resolve()) in noted["paths"] if noted else None
+
     def write_or_delete(self, text: str) -> None:
         """The text is the file's without our entry."""
         record = self._record()

@@ -32,7 +32,7 @@ class HookRegistration:
     """Of the file as it is now. A running agent rewrites its file, so make a new one just before writing."""
 
     def __init__(self, file: Path, index: Path) -> None:
-        self._file, self._created = file, Created(file, index)
+        self._file, self.created = file, Created(file, index)
         self._text = files.read_text(file)
         try:
             self._content = jsonc.parse(self._text)
@@ -62,7 +62,7 @@ class HookRegistration:
             group = keys[:-2]
             is_alone = len(_at(jsonc.parse(text), group)["hooks"]) == 1
             text = jsonc.without(text, group if is_alone else keys)
-        for depth in range(len(_GROUPS), self._created.depth_before(len(_GROUPS)), -1):
+        for depth in range(len(_GROUPS), self.created.depth_before(len(_GROUPS)), -1):
             if not _at(jsonc.parse(text), _GROUPS[:depth]):
                 text = jsonc.without(text, _GROUPS[:depth])
         return self._checked(text, set())
@@ -71,11 +71,11 @@ class HookRegistration:
         if (text := self.text_with(command)) is None:
             return
         if not self.is_ours:
-            self._created.note(self._depth)
+            self.created.note(self._depth)
         files.write_text(self._file, text)
 
     def remove(self) -> None:
-        self._created.write_or_delete(self.text_without())
+        self.created.write_or_delete(self.text_without())
 
     def _look_up(self) -> tuple[int, list[Any]]:
         """How many of the keys the file has, and the event's groups of hooks."""

@@ -14,13 +14,14 @@ from amberdex_pipeline.discover.logs import head_log
 from amberdex_pipeline.discover.repositories import is_of_project
 from amberdex_pipeline.discover.sources import history_folder
 from amberdex_pipeline.document import Workplace
+from amberdex_pipeline.live.agents import files
 from amberdex_pipeline.live.agents.hook import HookRegistration, hook_command, mentions_the_hook
 from amberdex_pipeline.live.agents.known import Agent, HookSettings, ServerList, known_agents
 from amberdex_pipeline.live.agents.private_sources import with_agents, without_agents
 from amberdex_pipeline.live.agents.project import Project
 from amberdex_pipeline.live.agents.registration import Registration
 from amberdex_pipeline.live.agents.server import server_entry
-from amberdex_pipeline.live.agents.uncommitted import LocalFile
+from amberdex_pipeline.live.agents.uncommitted import LocalFile, Obstacle
 
 
 @dataclass
@@ -32,6 +33,9 @@ class Plan:
     # The settings files that get the hook, and those that lose it.
     hooked: dict[Path, LocalFile] = field(default_factory=dict)
     unhooked: dict[Path, LocalFile] = field(default_factory=dict)
+    # The files that get no entry, and those among them or their namesakes that lose the one of an earlier setup.
+    left: list[LocalFile] = field(default_factory=list)
+    withdrawn: list[tuple[LocalFile, Path]] = field(default_factory=list)
     lines: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -83,18 +87,19 @@ def _plan_registration(plan: Plan, agent: Agent, project: Project) -> None:
         plan.lines.append("  Setup gives it no server. It can run `amberdex search`.")
         return
     entry, file = server_entry(project.index, []), _short(servers.file)
-    local = LocalFile(servers.file, project.checkout) if servers.is_in_project else None
+    local = _local_list(servers, project.checkout, project)
     registration = Registration(servers, project.index)
     if registration.is_foreign:
         plan.lines.append(f"  Leave {file} as it is.")
         plan.warnings.append(
             f"{file} has an amberdex server that setup did not write. To replace it, delete it and run setup again."
         )
-    elif local and local.is_tracked:
-        plan.lines.append(f"  Leave {file} as it is.")
+        if local:
+            _plan_withdrawal(plan, local, project)
+    elif local and local.obstacle:
         plan.warnings.append(
-            f"{agent.title} gets no server: {file} is committed, so this machine's paths must stay out of it. "
-            "Add `amberdex mcp --live --compact` to it for the team, or this to your own settings, where every "
+            f"{agent.title} gets no server: {_plan_leaving(plan, local, file, project)} "
+            "`amberdex mcp --live --compact` to it for the team, or this to your own settings, where every "
             f"project sees it: {shlex.join([entry['command'], *entry['args']])}"
         )
     else:
@@ -102,37 +107,36 @@ def _plan_registration(plan: Plan, agent: Agent, project: Project) -> None:
         plan.lists.append((servers, local))
         verb = "Keep the server current in" if registration.is_ours else "Add the server to"
         plan.lines.append(f"  {verb} {file} ({agent.title} {servers.remark})")
-        if local and local.rules:
-            plan.lines.append(f"  Keep that file out of commits with {_short(local.rules)}")
+        if local:
+            _plan_hiding(plan, local, project)
 
 
 def _plan_hook(plan: Plan, settings: HookSettings, project: Project) -> None:
-    file, local = _short(settings.file), LocalFile(settings.file, project.checkout)
+    file, local = _short(settings.file), _local_settings(settings.file, project.checkout, project)
     registration = HookRegistration(settings.file, project.index)
     own = [settings.file] if registration.is_foreign else list(filter(mentions_the_hook, settings.others))
     if own:
         plan.lines.append(f"  Add no hook, since {_short(own[0])} runs `amberdex hook` already.")
         _plan_unhooking(plan, settings.file, project.checkout, project, indent="  ")
-    elif local.is_tracked:
-        plan.lines.append(f"  Leave {file} as it is.")
+    elif local.obstacle:
         plan.warnings.append(
-            f"No hook is registered: {file} is committed, so this machine's paths must stay out of it. "
-            "Add `amberdex hook` to its UserPromptSubmit hooks for the team, or pass --no-hook."
+            f"No hook is registered: {_plan_leaving(plan, local, file, project)} "
+            "`amberdex hook` to its UserPromptSubmit hooks for the team, or pass --no-hook."
         )
     else:
         registration.text_with(hook_command(project.index, []))
         plan.hooked[settings.file] = local
         verb = "Keep the hook current in" if registration.is_ours else "Add the hook to"
         plan.lines.append(f"  {verb} {file} (it adds strong hits to your prompts; --no-hook leaves it out)")
-        if local.rules:
-            plan.lines.append(f"  Keep that file out of commits with {_short(local.rules)}")
+        _plan_hiding(plan, local, project)
 
 
 def _plan_unhooking(plan: Plan, file: Path, checkout: Path, project: Project, indent: str = "") -> None:
+    plan.unhooked[file] = local = _local_settings(file, checkout, project)
     if mentions_the_hook(file) and (registration := HookRegistration(file, project.index)).is_ours:
         registration.text_without()
         plan.lines.append(f"{indent}Take the hook out of {_short(file)}")
-    plan.unhooked[file] = LocalFile(file, checkout)
+        _say_if_rule_stays(plan, local, indent)
 
 
 def plan_removal(project: Project, names: list[str]) -> Plan:
@@ -165,7 +169,75 @@ def _plan_unregistering(plan: Plan, servers: ServerList, checkout: Path, project
         plan.lines.append(f"Take the server out of {_short(servers.file)}")
     elif registration.is_foreign:
         plan.warnings.append(f"{_short(servers.file)} has an amberdex server that setup did not write. It stays.")
-    plan.lists.append((servers, LocalFile(servers.file, checkout) if servers.is_in_project else None))
+    if (local := _local_list(servers, checkout, project)) and registration.is_ours:
+        _say_if_rule_stays(plan, local)
+    plan.lists.append((servers, local))
+
+
+def _local_list(servers: ServerList, checkout: Path, project: Project) -> LocalFile | None:
+    def entry_in(file: Path) -> Registration:
+        return Registration(replace(servers, file=_as_named(file, servers.file)), project.index)
+
+    return LocalFile(servers.file, checkout, entry_in) if servers.is_in_project else None
+
+
+def _local_settings(settings: Path, checkout: Path, project: Project) -> LocalFile:
+    def entry_in(file: Path) -> HookRegistration:
+        return HookRegistration(_as_named(file, settings), project.index)
+
+    return LocalFile(settings, checkout, entry_in, is_personal=True)
+
+
+def _as_named(file: Path, named: Path) -> Path:
+    """What setup created is noted under the name that the agent uses, which may be a link."""
+    return named if file == named.resolve() else file
+
+
+def _plan_withdrawal(plan: Plan, local: LocalFile, project: Project) -> bool:
+    """Whether the file itself loses an entry."""
+    exposed = local.exposed_entries()
+    if local.obstacle is Obstacle.TRACKED and project.index.as_posix() not in files.read_text(local.target):
+        exposed = [file for file in exposed if file != local.target]  # a teammate's entry
+    plan.left.append(local)
+    plan.withdrawn += [(local, file) for file in exposed]
+    plan.lines += [f"  Take this machine's paths out of {_short(file)}" for file in exposed]
+    if local.rule and local.rule.exists():
+        plan.lines += [f"  Stop ignoring {_short(file)}, which has your own settings" for file in local.endangered]
+    return local.target in exposed
+
+
+def _plan_leaving(plan: Plan, local: LocalFile, file: str, project: Project) -> str:
+    """Returns the reason, and the start of the remedy, up to what may be added to the file."""
+    if not _plan_withdrawal(plan, local, project):
+        plan.lines.append(f"  Leave {file} as it is.")
+    if local.obstacle is Obstacle.TRACKED:
+        return f"{file} is committed, so this machine's paths must stay out of it. Add"
+    if local.obstacle is Obstacle.UNIGNORED:
+        return (
+            f"a `!` rule in a .gitignore lets {file} be committed, so this machine's paths must stay out of it. "
+            "Delete that rule and run setup again. Or add"
+        )
+    assert local.rule
+    return (
+        f"{_short(local.endangered[0])} has your own settings and can be committed. Setup does not have git ignore "
+        "it, since a pull or `git clean -X` may then destroy it. If you accept that, add "
+        f"`{local.rule.pattern}` to {_short(local.rule.file)} and run setup again. Or add"
+    )
+
+
+def _plan_hiding(plan: Plan, local: LocalFile, project: Project) -> None:
+    if local.endangered:
+        _plan_withdrawal(plan, local, project)
+    if local.rule and local.needs_rule:
+        plan.lines.append(f"  Keep that file out of commits with {_short(local.rule.file)}")
+
+
+def _say_if_rule_stays(plan: Plan, local: LocalFile, indent: str = "") -> None:
+    if local.rule and local.target in local.grown and not local.endangered:
+        plan.lines.append(
+            f"{indent}Keep ignoring {_short(local.target)}, which has other settings by now. "
+            f"To commit it, delete its line in {_short(local.rule.file)}"
+        )
 
 
 def _short(path: Path) -> str:

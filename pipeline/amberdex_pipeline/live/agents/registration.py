@@ -18,7 +18,7 @@ class Registration:
     """Of the file as it is now. A running agent rewrites its file, so make a new one just before writing."""
 
     def __init__(self, servers: ServerList, index: Path) -> None:
-        self._file, self._settings, self._created = servers.file, servers.settings, Created(servers.file, index)
+        self._file, self._settings, self.created = servers.file, servers.settings, Created(servers.file, index)
         self._keys = (*servers.keys, NAME)
         self._is_toml = self._file.suffix == ".toml"
         self._parse: Callable[[str], Any] = toml.parse if self._is_toml else jsonc.parse
@@ -48,7 +48,7 @@ class Registration:
 
     def text_without(self) -> str:
         text = self._checked(lambda: self._without(self._text, self._keys), None)
-        depth_before = self._created.depth_before(len(self._keys))
+        depth_before = self.created.depth_before(len(self._keys))
         for depth in range(len(self._keys) - 1, depth_before, -1):
             if _at(self._parse(text), self._keys[:depth]) == {}:
                 text = self._without(text, self._keys[:depth])
@@ -58,11 +58,11 @@ class Registration:
         if (text := self.text_with(entry)) is None:
             return
         if self._entry is None:
-            self._created.note(self._depth)
+            self.created.note(self._depth)
         files.write_text(self._file, text)
 
     def remove(self) -> None:
-        self._created.write_or_delete(self.text_without())
+        self.created.write_or_delete(self.text_without())
 
     def _look_up(self) -> tuple[int, Any]:
         """How many of the keys the file has, and the entry."""

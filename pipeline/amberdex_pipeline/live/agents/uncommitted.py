@@ -1,41 +1,172 @@
-"""Keeps a project's config file, which has this machine's paths, out of the team's commits."""
+"""Keeps this machine's paths out of the team's commits, and the user's own files out of git's ignore rules.
+
+git overwrites an ignored file on pull or checkout without a word, and `git clean -X` deletes it.
+"""
 
 import re
+from collections.abc import Callable
+from enum import Enum, auto
 from pathlib import Path
 
-from amberdex._checkouts import checkout_at
+from amberdex._checkouts import checkout_at, worktrees_of
 from amberdex._errors import InvalidRequest
 from amberdex_pipeline.discover import git
 from amberdex_pipeline.live.agents import files
+from amberdex_pipeline.live.agents.hook import HookRegistration
+from amberdex_pipeline.live.agents.registration import Registration
 
-_COMMENT = "# amberdex setup: this file has paths of this machine"
+_IN_USE = "# amberdex setup: this file has paths of this machine"
+# A rule with this comment is the user's from then on.
+_HANDED_OVER = "# Left by amberdex setup: this file got other settings while git ignored it"
+# All that is left of a file that held only our entry.
+_SCAFFOLD = re.compile(r'(?:[\s{}\[\]:,]|"(?:mcpServers|hooks|UserPromptSubmit)"|mcp_servers)*')
+
+
+class Obstacle(Enum):
+    """Why a file cannot have this machine's paths."""
+
+    TRACKED = auto()
+    UNIGNORED = auto()
+    USERS_OWN = auto()
 
 
 class LocalFile:
-    def __init__(self, file: Path, checkout: Path) -> None:
-        """Outside git there is nothing to do."""
-        self._checkout = checkout
-        # A link is committed as a link, so its target counts too.
-        paths = dict.fromkeys(path for path in (file, file.resolve()) if path.is_relative_to(checkout))
-        self._names = [path.relative_to(checkout).as_posix() for path in paths]
-        self.rules: Path | None = None
-        self.is_tracked = False
-        if (found := checkout_at(checkout)) and found.root == checkout:
-            folder = file.parent.relative_to(checkout).as_posix()
-            try:
-                self.rules = git.exclude_file(checkout)
-                self.is_tracked = bool(git.tracked(checkout, [folder, *self._names]) & {folder, *self._names})
-            except git.GitFailure as failure:
-                raise InvalidRequest(f"git cannot say whether {file} is committed ({failure}). Mend that.") from None
+    """A config file of the project. A clone's ignore rule also applies to its namesake in every worktree."""
+
+    def __init__(
+        self,
+        file: Path,
+        checkout: Path,
+        entry_in: Callable[[Path], Registration | HookRegistration],
+        *,
+        is_personal: bool = False,
+    ) -> None:
+        """`is_personal` says that the agent means the file for one user, so that it stays ignored in case of doubt."""
+        self._entry_in, self._is_personal = entry_in, is_personal
+        # The text is where the links lead, which may be another repository, or none.
+        self.target = file.resolve()
+        self.rule: _Rule | None = None
+        self.obstacle: Obstacle | None = None
+        # The user's own files that our rule would have git ignore, or does.
+        self.endangered: list[Path] = []
+        # Files that got other settings after setup had made and hidden them.
+        self.grown: list[Path] = []
+        self.needs_rule = False
+        self._link_rule: _Rule | None = None
+        self._copies: list[Path] = []
+        try:
+            self._ask_about_text()
+            if self.target != file:
+                self._ask_about_link(file, checkout)
+        except git.GitFailure as failure:
+            raise InvalidRequest(f"git cannot say whether {file} is committed ({failure}). Mend that.") from None
+
+    def exposed_entries(self) -> list[Path]:
+        """The files whose entry must go, since no rule can or may hide it."""
+        here = [self.target] if self.obstacle else []
+        loses_rule = self.rule and self.rule.exists() and self.endangered
+        others = [copy for copy in self._copies if loses_rule and copy != self.target]
+        return list(filter(self._has_entry, here + others))
+
+    def withdraw(self, file: Path) -> None:
+        if self._has_entry(file):
+            self._entry_in(file).remove()
 
     def hide(self) -> None:
-        if self.rules and self._lines() not in (text := files.read_text(self.rules)):
-            files.write_text(self.rules, text + ("\n" if text and not text.endswith("\n") else "") + self._lines())
+        if self.rule and self.needs_rule:
+            self.rule.add()
 
-    def reveal(self) -> None:
-        if self.rules and self._lines() in (text := files.read_text(self.rules)):
-            files.write_text(self.rules, text.replace(self._lines(), ""))
+    def release(self) -> None:
+        """Gives up the rule, unless an entry still needs it."""
+        if self._link_rule:
+            self._link_rule.drop()
+        if self.rule and not any(map(self._has_entry, self._copies)):
+            if self.grown and not self.endangered:
+                self.rule.hand_over()
+            else:
+                self.rule.drop()
 
-    def _lines(self) -> str:
-        patterns = (re.sub(r"[\\*?\[ ]", r"\\\g<0>", name) for name in self._names)
-        return "".join(f"{_COMMENT}\n/{pattern}\n" for pattern in patterns)
+    def _ask_about_text(self) -> None:
+        if not (owner := checkout_at(next(folder for folder in self.target.parents if folder.is_dir()))):
+            return
+        name = self.target.relative_to(owner.root).as_posix()
+        self.rule = rule = _Rule(owner.root, name)
+        trees = dict.fromkeys((owner.root, owner.main, *worktrees_of(owner.main)))
+        untracked = [tree for tree in trees if (tree / ".git").exists() and not git.tracked(tree, [name])]
+        is_ignored = False
+        for tree in untracked:
+            copy = tree / name
+            if copy.exists() and git.is_ignored_by(tree, name, rule.others()):
+                is_ignored |= tree == owner.root
+                continue
+            self._copies.append(copy)
+            if self._has_other_content(copy):
+                (self.grown if rule.exists() and self._began_hidden(copy) else self.endangered).append(copy)
+        if owner.root not in untracked:
+            self.obstacle = Obstacle.TRACKED
+        elif git.is_unignored(owner.root, name):
+            self.obstacle = Obstacle.UNIGNORED
+            self.grown = [copy for copy in self.grown if copy != self.target]
+        elif self.endangered and not is_ignored:
+            self.obstacle = Obstacle.USERS_OWN
+        else:
+            self.needs_rule = not is_ignored
+
+    def _ask_about_link(self, file: Path, checkout: Path) -> None:
+        """A link is the user's, and has none of our text. A committed one leads where the team chose."""
+        if (found := checkout_at(checkout)) and found.root == checkout:
+            name = file.relative_to(checkout)
+            self._link_rule = _Rule(checkout, name.as_posix())
+            names = [name.as_posix(), name.parent.as_posix()]
+            if git.tracked(checkout, names).intersection(names):
+                self.obstacle, self.needs_rule = Obstacle.TRACKED, False
+
+    def _has_entry(self, file: Path) -> bool:
+        try:
+            return self._entry_in(file).is_ours
+        except InvalidRequest:  # malformed
+            return "--index" in files.read_text(file)
+
+    def _has_other_content(self, file: Path) -> bool:
+        try:
+            entry = self._entry_in(file)
+            return not _SCAFFOLD.fullmatch(entry.text_without() if entry.is_ours else files.read_text(file))
+        except InvalidRequest:
+            return True
+
+    def _began_hidden(self, file: Path) -> bool:
+        try:
+            was_made = self._entry_in(file).created.was_made()
+        except InvalidRequest:
+            was_made = None
+        return self._is_personal if was_made is None else was_made
+
+
+class _Rule:
+    """Our two lines among a clone's own ignore rules."""
+
+    def __init__(self, checkout: Path, name: str) -> None:
+        self.file = git.exclude_file(checkout)
+        self.pattern = "/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", name)
+        self._lines = f"{_IN_USE}\n{self.pattern}\n"
+
+    def exists(self) -> bool:
+        return self._lines in files.read_text(self.file)
+
+    def others(self) -> str:
+        return files.read_text(self.file).replace(self._lines, "")
+
+    def add(self) -> None:
+        """The last rule that matches decides, so ours goes below any `!` rule."""
+        if not self.exists() or "\n!" in "\n" + files.read_text(self.file).partition(self._lines)[2]:
+            text = self.others()
+            files.write_text(self.file, text + ("\n" if text and not text.endswith("\n") else "") + self._lines)
+
+    def drop(self) -> None:
+        if self.exists():
+            files.write_text(self.file, self.others())
+
+    def hand_over(self) -> None:
+        if self.exists():
+            lines = f"{_HANDED_OVER}\n{self.pattern}\n"
+            files.write_text(self.file, files.read_text(self.file).replace(self._lines, lines))
