@@ -182,7 +182,7 @@ def _run(operation: str, context: Context) -> Result:
     except AmberdexError:
         raise
     except Exception as error:
-        # A large file is not hashed before it is read, so its damage can show as any error at all.
+        # A mapped file can be damaged after it was checked, which shows as any error at all.
         for file in (
             file for entry in context.visible.segments for part in entry.stored for file in part.files.values()
         ):

@@ -6,7 +6,11 @@ import shutil
 import pytest
 
 import amberdex
+from amberdex._format.guide import BLOCK_BYTES, checksum
+from amberdex._store import checked
 from amberdex._store.local import read_manifest
+from amberdex._visibility import Grant
+from origin import https_origin
 from support import build_at, cli, ids, manifest, notes, python, write
 
 HARM = {
@@ -14,15 +18,15 @@ HARM = {
     "flip": lambda path, data: path.write_bytes(data[:999] + bytes(byte ^ 16 for byte in data[999:1000]) + data[1000:]),
     "delete": lambda path, data: path.unlink(),
 }
-# With the hash at first use switched off, as it is for large files.
+# With every file checked block by block, as large ones are.
 FLIP_AND_READ = """
 import random, sys, amberdex
 from pathlib import Path
-from amberdex._store import local
-local.HASHED_AT_FIRST_USE = 0
+from amberdex._store import checked
+checked._HASHED_WHOLE_UP_TO = 0
 chance, outcomes = random.Random(0), set()
 first = amberdex.open("index")
-first.search("kiln")
+right, by_words = first.search("kiln 7", explain=True), first.search("kiln 7", explain=True, mode="lexical")
 for path in sorted(Path("index/data").glob("*.[fp]*")):
     good = path.read_bytes()
     places = range(0, 96, 3) if path.suffix == ".faiss" else [-n for n in chance.sample(range(1, 600), 2)]
@@ -36,8 +40,10 @@ for path in sorted(Path("index/data").glob("*.[fp]*")):
         index = amberdex.open("index")
         index._builds.current()._encoder = first._builds.current()._encoder
         try:
-            outcomes.add(index.search("kiln 7").mode)
-            index.get("wanted")
+            found = index.search("kiln 7", explain=True)
+            assert found == right or (found.hits == by_words.hits and path.name in found.warnings[0]), (path, place)
+            outcomes.add(found.mode)
+            assert index.get("wanted") == first.get("wanted")
         except amberdex.AmberdexError as error:
             outcomes.add(error.code)
     path.unlink()
@@ -73,14 +79,48 @@ def test_verify_names_the_file_and_a_query_is_right_or_says_so(index, harm):
         result = cli("search", "kiln", "--rerank", "--path", "*", "--limit", 1, "--index", index, "--format", "json")
         if result.status == 0:
             assert result.json["hits"][0]["id"] == "wanted"
-            assert harm == "flip" or file.path in result.json["warnings"][0]
+            assert file.path in result.json["warnings"][0]
         else:
             assert (result.status, file.path in result.err) == (3, True)
         path.write_bytes(good)
 
 
-def test_a_flipped_byte_that_no_hash_catches_crashes_no_reader(index):
+def test_a_flipped_bit_in_a_large_file_changes_no_answer_silently(index):
     assert set(python(FLIP_AND_READ).split()) >= {"hybrid", "lexical", "unusable_index"}
+
+
+def flip_a_weight(path):
+    data = bytearray(path.read_bytes())
+    data[len(data) // 2] ^= 1
+    path.write_bytes(data)
+
+
+def test_a_model_that_loads_with_a_wrong_weight_is_not_used(index):
+    file = read_manifest(index).model.files["onnx"]
+    flip_a_weight(index / file.path)
+    response = amberdex.open(index).search("kiln")
+    assert (response.mode, f"{file.path} does not match" in response.warnings[0]) == ("lexical", True)
+
+
+def test_a_cached_model_with_a_wrong_weight_is_fetched_again(index, tmp_path, monkeypatch):
+    file = read_manifest(index).model.files["onnx"]
+    with https_origin(index, monkeypatch) as site:
+        right = amberdex.open(site.url).search("kiln")
+        flip_a_weight(tmp_path / "downloads" / file.path)
+        assert amberdex.open(site.url).search("kiln") == right
+    assert file.fault(tmp_path / "downloads" / file.path, thorough=True) is None
+
+
+def test_only_the_blocks_that_are_read_are_hashed_and_only_once(index, monkeypatch):
+    hashed = []
+    monkeypatch.setattr(checked, "_HASHED_WHOLE_UP_TO", 0)
+    monkeypatch.setattr(checked, "checksum", lambda block: hashed.append(len(block)) or checksum(block))
+    reader = amberdex.open(index)
+    reader.search("kiln", mode="lexical")
+    assert 0 < sum(hashed) <= 8 * BLOCK_BYTES
+    reader.search("kiln")
+    hashed.clear()
+    assert (ids(reader.search("kiln"))[0], hashed) == ("wanted", [])
 
 
 @pytest.mark.parametrize(
@@ -108,3 +148,10 @@ def test_an_open_reader_outlives_a_broken_manifest_and_a_build_mends_it(index_of
     assert (ids(response), "manifest is unusable" in response.warnings[0]) == (["a"], True)
     build({})
     assert reader.search("kiln", mode="lexical").warnings == []
+
+
+def test_a_key_is_not_told_where_the_index_was(index_of, tmp_path):
+    reader = index_of([{"text": "kiln", "scope": "project:a"}])
+    (tmp_path / "index/manifest.json").unlink()
+    assert str(tmp_path) in reader.status().warnings[0]
+    assert reader._restricted(Grant(frozenset({"project:a"}))).status().warnings == ["No newer build can be read."]

@@ -13,7 +13,7 @@ import amberdex
 from amberdex._format import line_marks
 from amberdex._format.guide import block_count
 from amberdex._format.manifest import _build_id, parse_manifest
-from amberdex._store import local
+from amberdex._store import checked, local
 from mutations import EFFORT, SEED, changed_bytes, changed_value, dumps
 from support import cli, manifest, repository, write
 from transcripts import claude
@@ -64,7 +64,7 @@ def outcomes(folder, first):
 
 
 def test_a_changed_table_gives_an_answer_or_a_clear_error(folder, monkeypatch):
-    monkeypatch.setattr(local, "HASHED_AT_FIRST_USE", 0)  # as for a large file
+    monkeypatch.setattr(checked, "_HASHED_WHOLE_UP_TO", 0)  # as for a large file
     first, chance, seen = amberdex.open(folder), random.Random(SEED), set()
     assert all(operation(first) for operation in OPERATIONS)
     files = [file for part in local.read_manifest(folder).stored for file in part.files.values()]

@@ -7,8 +7,9 @@ import shutil
 import pytest
 
 import amberdex
-from amberdex._store import remote
+from amberdex._store import checked, remote
 from amberdex._store.connections import connection_pool
+from amberdex._store.local import read_manifest
 from origin import https_origin
 from support import build_at, write
 
@@ -160,13 +161,28 @@ def test_a_damaged_download_cache_is_filled_again(site, pristine, tmp_path, harm
 
 
 def test_verify_discards_a_large_cached_file_that_is_damaged(site, pristine, tmp_path, monkeypatch):
-    monkeypatch.setattr(remote, "HASHED_AT_FIRST_USE", 0)
+    monkeypatch.setattr(checked, "_HASHED_WHOLE_UP_TO", 0)
     site.has_ranges = False
     answer(site.url)
     (path,) = tmp_path.glob("downloads/data/*.chunks.parquet")
     path.write_bytes(path.read_bytes()[::-1])
     (fault,) = amberdex.open(site.url).verify().faults
     assert (f"cached copy of data/{path.name}" in fault, answer(site.url)) == (True, answer(pristine))
+
+
+@pytest.mark.parametrize("part", ["body", "guide"])
+def test_a_large_cached_file_that_is_damaged_is_fetched_again(site, pristine, tmp_path, monkeypatch, part):
+    monkeypatch.setattr(checked, "_HASHED_WHOLE_UP_TO", 0)
+    site.has_ranges = False
+    answer(site.url)
+    (path,) = tmp_path.glob("downloads/data/*.chunks.parquet")
+    (file,) = (file for file in read_manifest(pristine).files() if file.path.endswith(path.name))
+    bad = bytearray(path.read_bytes())
+    for place in range(0, file.guide.offset, 4096) if part == "body" else [file.guide.offset]:
+        bad[place] ^= 1
+    path.write_bytes(bad)
+    assert answer(site.url) == answer(pristine)
+    assert not path.exists() or not file.fault(path, thorough=True)
 
 
 def test_parts_of_another_build_are_never_taken_for_this_one_s(site, tmp_path):

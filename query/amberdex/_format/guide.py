@@ -5,9 +5,12 @@ The manifest has the guide's own hash, so any block can be fetched and checked a
 
 import hashlib
 from collections.abc import Iterable
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from amberdex._format.manifest import File, Guide
+
+if TYPE_CHECKING:
+    from amberdex._format.array import Array
 
 BLOCK_BYTES = 16 << 10
 CHECKSUM_BYTES = 8
@@ -36,7 +39,7 @@ def block_count(guide: Guide) -> int:
 
 
 class Blob:
-    """A file's bytes, where they lie. The guide's are always there; others only after `need`, if it `is_partial`."""
+    """A file's bytes, where they lie. If it `is_partial`, all but the guide's may be read only after `need`."""
 
     is_partial = False
 
@@ -46,6 +49,9 @@ class Blob:
 
     def need(self, ranges: Iterable[tuple[int, int]]) -> None:
         """Make these [start, stop) ranges readable, all in one round."""
+
+    def need_rows(self, starts: "Array", size: int) -> None:
+        self.need((start, start + size) for start in starts.tolist())
 
     @property
     def body_size(self) -> int:

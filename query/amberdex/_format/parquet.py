@@ -241,7 +241,7 @@ class Table:
         self.rows = self._sorted.rows
 
     def need(self, columns: Iterable[Pages], spans: Iterable[tuple[int, int]]) -> None:
-        """Fetch these rows of these columns in one round, if the file is remote."""
+        """Check these rows of these columns, and from a remote file fetch them in one round."""
         if self.blob.is_partial:
             spans = list(spans)
             self.blob.need(found for column in columns for span in spans for found in column.ranges(*span))

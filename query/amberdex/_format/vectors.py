@@ -87,8 +87,7 @@ class ExactVectors:
 
     def codes(self, chunks: Array) -> Array:
         if self._blob.is_partial:
-            starts = (self._start + self._size * chunk for chunk in chunks.tolist())
-            self._blob.need((start, start + self._size) for start in starts)
+            self._blob.need_rows(self._start + self._size * chunks.astype(np.int64), self._size)
         return self._codes.take(chunks, axis=0)
 
 

@@ -20,13 +20,16 @@ class Builds:
     def current(self, *, fresh: bool = False) -> Snapshot:
         manifest = self._store.manifest(fresh=fresh)
         with self._swapping:
-            if manifest.build_id != self._snapshot.manifest.build_id or (not fresh and self._store.let_go_if_full()):
+            is_outdated = self._store.has_discarded() or manifest.build_id != self._snapshot.manifest.build_id
+            if is_outdated or (not fresh and self._store.let_go_if_full()):
                 self._snapshot = Snapshot(manifest, self._store, self._cache, self._snapshot)
             return self._snapshot
 
-    def warnings(self, with_causes: bool = True) -> list[str]:
-        """One index's place is no secret from those who read it."""
-        return [self._store.warning] if self._store.warning else []
+    def warnings(self, with_causes: bool) -> list[str]:
+        """A cause may name the index's folder or host."""
+        if not (warning := self._store.warning):
+            return []
+        return [warning if with_causes else "No newer build can be read."]
 
     def without_the_failing(self, snapshot: Snapshot, attempt: Callable[[Snapshot], object]) -> Snapshot | None:
         """One index has no part to do without."""

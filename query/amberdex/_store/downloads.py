@@ -54,7 +54,6 @@ class Downloads:
                 raise UnusableIndex(f"The download is damaged: {fault}. Publish the index again.")
 
     def discard_if_damaged(self, file: File) -> bool:
-        """A large file is hashed as it arrives, and not again before each use."""
         path = self.folder / file.path
         if not file.fault(path, thorough=True):
             return False

@@ -69,6 +69,9 @@ class _JoinedFiles:
     def path(self, file: File) -> Path:
         return self._stores[file.path].path(file)
 
+    def load(self, file: File, load: Callable[[Path], Result]) -> Result:
+        return self._stores[file.path].load(file, load)
+
     def fault(self, file: File, *, thorough: bool) -> str | None:
         return self._stores[file.path].fault(file, thorough=thorough)
 

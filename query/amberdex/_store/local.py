@@ -1,6 +1,5 @@
 """An index in a folder, and the interface that a remote one shares."""
 
-import hashlib
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -16,12 +15,7 @@ from amberdex._format.manifest import (
     Manifest,
     parse_manifest,
 )
-from amberdex._store.mapping import mapped
-
-# Hashing more than this at first use would show in the cold start. `verify` hashes everything.
-HASHED_AT_FIRST_USE = 2 << 20
-# A smaller file is quicker to read than to map.
-_MAPPED_FROM = 64 << 10
+from amberdex._store.checked import CheckedBlob, bytes_of, has_its_hash, is_checked_by_block, load_while_hashing
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -37,6 +31,9 @@ class Files(Protocol):
     def path(self, file: File) -> Path:
         """A checked local copy of the whole file, for a library that needs a path."""
 
+    def load(self, file: File, load: Callable[[Path], Result]) -> Result:
+        """As `load(path(file))`, but the file is hashed meanwhile."""
+
     def fault(self, file: File, *, thorough: bool) -> str | None:
         """What is wrong with the file at its origin: after reading every byte, or without reading any."""
 
@@ -49,6 +46,9 @@ class Store(Files, Protocol):
 
     def let_go_if_full(self) -> bool:
         """If its blobs hold more memory than they should, forget them. Then the caller must forget them too."""
+
+    def has_discarded(self) -> bool:
+        """Whether a damaged copy was thrown away since the last call. Then the caller must forget its blobs."""
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -64,13 +64,6 @@ def read_manifest(folder: Path) -> Manifest:
         raise UnusableIndex(f"{path} cannot be read ({error.strerror}). Check its permissions.") from None
 
 
-def read_in_place(file: File, path: str | Path) -> Blob:
-    with open(path, "rb", buffering=0) as stream:
-        if (size := os.fstat(stream.fileno()).st_size) != file.size:
-            raise damaged(f"{file.path} has {size} bytes, not {file.size}")
-        return Blob(file, memoryview(stream.read()) if size < _MAPPED_FROM else mapped(stream.fileno(), size))
-
-
 class FolderFiles:
     def __init__(self, folder: Path) -> None:
         self._folder = folder.absolute()
@@ -78,25 +71,33 @@ class FolderFiles:
 
     def open(self, file: File) -> Blob:
         try:
-            blob = read_in_place(file, f"{self._folder}/{file.path}")
+            data = bytes_of(file, f"{self._folder}/{file.path}")
         except OSError as error:
             raise damaged(
                 self.fault(file, thorough=False) or f"{file.path} cannot be read ({error.strerror})"
             ) from None
-        if file.size <= HASHED_AT_FIRST_USE and hashlib.sha256(blob.data).hexdigest() != file.sha256:
+        if is_checked_by_block(file):
+            return CheckedBlob(file, data, on_damage=lambda: None)
+        if not has_its_hash(file, data):
             raise damaged(f"{file.path} does not match its SHA-256")
-        return blob
+        return Blob(file, data)
 
     def each(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         return [function(item) for item in items]
 
     def path(self, file: File) -> Path:
         path = self._folder / file.path
-        thorough = file.size <= HASHED_AT_FIRST_USE and file.path not in self._hashed
-        if fault := file.fault(path, thorough=thorough):
+        if fault := file.fault(path, thorough=file.path not in self._hashed):
             raise damaged(fault)
         self._hashed.add(file.path)
         return path
+
+    def load(self, file: File, load: Callable[[Path], Result]) -> Result:
+        if fault := self.fault(file, thorough=False):
+            raise damaged(fault)
+        if (loaded := load_while_hashing(file, self._folder / file.path, load)) is None:
+            raise damaged(f"{file.path} does not match its SHA-256")
+        return loaded
 
     def fault(self, file: File, *, thorough: bool) -> str | None:
         return file.fault(self._folder / file.path, thorough=thorough)
@@ -127,6 +128,9 @@ class LocalStore(FolderFiles):
         return known
 
     def let_go_if_full(self) -> bool:
+        return False
+
+    def has_discarded(self) -> bool:
         return False
 
     def _stamp(self) -> tuple[int, ...] | None:

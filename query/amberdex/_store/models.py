@@ -25,9 +25,9 @@ class LazyModel(Generic[Model]):
     def start(self) -> list[Task[Any]]:
         with self._lock:
             if not self._tasks:
-                files, path = self.entry.files, self._store.path
-                tokenizer = Task(lambda: load_tokenizer(path(files["tokenizer"])))
-                self._tasks = [Task(lambda: load_session(path(files["onnx"]))), tokenizer]
+                files, load = self.entry.files, self._store.load
+                tokenizer = Task(lambda: load(files["tokenizer"], load_tokenizer))
+                self._tasks = [Task(lambda: load(files["onnx"], load_session)), tokenizer]
             return self._tasks
 
     def get(self, make: Callable[[ModelSettings, Any, Any], Model]) -> Model:

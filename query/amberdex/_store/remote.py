@@ -13,8 +13,9 @@ from amberdex._errors import UnusableIndex
 from amberdex._format.guide import Blob
 from amberdex._format.manifest import MANIFEST, MAX_MANIFEST_BYTES, File, Manifest, parse_manifest
 from amberdex._store.cache import memory_budget, refresh_seconds
+from amberdex._store.checked import CheckedBlob, bytes_of, is_checked_by_block, load_while_hashing
 from amberdex._store.downloads import Downloads, download_fault
-from amberdex._store.local import HASHED_AT_FIRST_USE, Item, Result, read_in_place
+from amberdex._store.local import Item, Result
 from amberdex._store.origins import RETRIES, NoRanges, Unavailable, origin_at
 from amberdex._store.partial import PartialBlob
 from amberdex._store.task import MOST_THREADS, side_by_side
@@ -41,6 +42,7 @@ class RemoteStore:
         self._partial_blobs: WeakSet[PartialBlob] = WeakSet()
         self._counting, self._memory_budget = threading.Lock(), memory_budget()
         self._hashed: set[str] = set()
+        self._has_discarded = False
         self._checked_at, self._down_until, self._outage = time.monotonic(), 0.0, ""
         try:
             self._manifest = self._read_manifest(None)
@@ -73,6 +75,11 @@ class RemoteStore:
                 self._partial_blobs.clear()
         return is_full
 
+    def has_discarded(self) -> bool:
+        with self._counting:
+            has_discarded, self._has_discarded = self._has_discarded, False
+        return has_discarded
+
     def open(self, file: File) -> Blob:
         is_cached_whole = not file.fault(self._downloads.folder / file.path, thorough=False)
         if file.guide and file.size > WHOLE_UP_TO and self._has_ranges and not is_cached_whole:
@@ -82,23 +89,24 @@ class RemoteStore:
             return blob
         for _ in range(3):
             with suppress(FileNotFoundError):  # another download may push it out of the cache at any moment
-                return read_in_place(file, self.path(file))
+                if is_checked_by_block(file):
+                    data = bytes_of(file, self._copy(file, thorough=False))
+                    return CheckedBlob(file, data, on_damage=partial(self._discard, file))
+                return Blob(file, bytes_of(file, self.path(file)))
         raise UnusableIndex(f"{file.path} does not stay in the download cache. Raise AMBERDEX_CACHE_MB.")
 
     def each(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         return side_by_side(function, items)
 
     def path(self, file: File) -> Path:
-        path = self._downloads.folder / file.path
-        thorough = file.size <= HASHED_AT_FIRST_USE and file.path not in self._hashed
-        with self._fetching.setdefault(file.path, threading.Lock()):
-            if file.fault(path, thorough=thorough):
-                try:
-                    self._download(file)
-                except Unavailable as error:
-                    raise _unfetched(file, error) from None
-        self._hashed.add(file.path)
-        return self._downloads.used(path)
+        return self._copy(file, thorough=file.path not in self._hashed)
+
+    def load(self, file: File, load: Callable[[Path], Result]) -> Result:
+        path = self._copy(file, thorough=False)
+        if file.path in self._hashed:
+            return load(path)
+        loaded = load_while_hashing(file, path, load)
+        return load(self._copy(file, thorough=True)) if loaded is None else loaded
 
     def fault(self, file: File, *, thorough: bool) -> str | None:
         if not thorough:
@@ -109,6 +117,25 @@ class RemoteStore:
             return _retried(lambda: download_fault(file, self._origin.read(file.path)))
         except Unavailable as error:
             return f"{file.path} cannot be fetched ({error})"
+
+    def _copy(self, file: File, *, thorough: bool) -> Path:
+        """The whole file in the cache, fetched if it is missing or is found to be damaged."""
+        path = self._downloads.folder / file.path
+        with self._fetching.setdefault(file.path, threading.Lock()):
+            if fault := file.fault(path, thorough=thorough):
+                try:
+                    self._download(file)
+                except Unavailable as error:
+                    raise _unfetched(file, error) from None
+            if fault or thorough:
+                self._hashed.add(file.path)
+        return self._downloads.used(path)
+
+    def _discard(self, file: File) -> None:
+        """Another process may have replaced the copy already, and then it is only this one's view that must go."""
+        self._downloads.discard_if_damaged(file)
+        with self._counting:
+            self._has_discarded = True
 
     def _download(self, file: File) -> None:
         if file.size > _PART_BYTES and self._has_ranges:

@@ -94,7 +94,11 @@ class Segment:
         _ = self.vectors
 
     def vector_codes(self, chunks: Array) -> Array:
-        return self.vectors[0].codes(chunks)
+        exact = self.vectors[0]
+        try:
+            return exact.codes(chunks)
+        except UnusableIndex as error:
+            raise NoSemantics(str(error)) from error
 
     def near(self, vector: Array, count: int, allowed: Array | None) -> Array:
         """Allowed chunks in rising order: the sketch's `count` nearest, or all where there are few."""

@@ -43,9 +43,9 @@ class SeveralBuilds:
 
     def warnings(self, with_causes: bool) -> list[str]:
         return [
-            f"Index {position + 1}: {warning if with_causes else 'No newer build can be read.'}"
+            f"Index {position + 1}: {warning}"
             for position, builds in sorted(self._opened.items())
-            for warning in builds.warnings()
+            for warning in builds.warnings(with_causes)
         ]
 
     def without_the_failing(self, snapshot: Snapshot, attempt: Callable[[Snapshot], object]) -> Snapshot | None:
