@@ -17,7 +17,9 @@ from amberdex._errors import (
     damaged,
     quoted,
 )
+from amberdex._format.zones import MACHINE_ZONE, Zone
 from amberdex._operations.context import Context
+from amberdex._operations.local_times import add_local_times
 from amberdex._request import validate
 from amberdex._results import Document, Pack, Related, Response, Sessions, Status, Verification
 from amberdex._store.builds import Builds
@@ -58,6 +60,7 @@ class Index:
         else:
             self._builds = Builds(first)
         self._grant = EVERYTHING
+        self._zone = MACHINE_ZONE
 
     @property
     def build_id(self) -> str:
@@ -101,14 +104,14 @@ class Index:
         for segment in sorted(live, key=lambda segment: -segment.chunks)[:_SCOPES_WARMED]:
             self.search("warm up", scopes=[segment.scope], limit=1)
 
-    def _restricted(self, grant: Grant) -> "Index":
+    def _restricted(self, grant: Grant, zone: Zone = MACHINE_ZONE) -> "Index":
         view = copy.copy(self)
-        view._grant = grant
+        view._grant, view._zone = grant, zone
         return view
 
     def _call(self, operation: str, given: Mapping[str, object]) -> Result:
         """Front ends come here directly, since their parameter names are data and may not even be identifiers."""
-        request = validate(operation, given)
+        request = validate(operation, given, self._zone)
         builds = self._builds
         context: Context = Context(builds.current(), request, self._grant)
         for _ in range(_MAX_ATTEMPTS):
@@ -178,6 +181,7 @@ def _run(operation: str, context: Context) -> Result:
             from amberdex._search.conversations import add_titles
 
             add_titles(result.hits, context.corpus(), snapshot.cache)
+        add_local_times(result, request.zone)
         return result
     except AmberdexError:
         raise

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from amberdex._errors import InvalidRequest, choices, quoted
 from amberdex._format.vocabulary import KINDS, RELATIONS, ROLES, STATUSES, to_milliseconds
+from amberdex._format.zones import DAY, MACHINE_ZONE, Zone, zone_named
 from amberdex._text.analyzer import without_surrogates
 from amberdex._times import span_named
 
@@ -15,7 +16,6 @@ MODES = ("hybrid", "lexical", "semantic")
 CONFIDENCES = ("weak", "moderate", "strong")
 MAX_QUERY_CHARS = 64 << 10
 MAX_RANKED_OFFSET = 10_000
-_DAY = 86_400_000
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
 
@@ -37,6 +37,7 @@ _VISIBILITY = {
     "include_global": Parameter(bool, "Also read the global scope, user:default.", False),
     "include_archived": Parameter(bool, "Also read archived documents.", False),
 }
+_TIMEZONE = Parameter(str, "The zone of days and times, such as Pacific/Auckland or +13:00.", least=1, most=64)
 _SEARCH = {
     "query": Parameter(str, "Plain text, no operators. Empty lists the newest first.", "", most=MAX_QUERY_CHARS),
     **_VISIBILITY,
@@ -44,7 +45,7 @@ _SEARCH = {
     "kinds": Parameter(str, "Only these kinds of document.", (), KINDS, items=16),
     "tags": Parameter(str, "Only documents with any of these tags.", (), least=1, items=64),
     "status": Parameter(str, "Only memories with this status.", None, STATUSES),
-    "since": Parameter(datetime, "Only from this time on: 2026-03-01, 7d, yesterday, last week. UTC.", most=64),
+    "since": Parameter(datetime, "Only from this time on: 2026-03-01, 7d, yesterday, last week.", most=64),
     "until": Parameter(datetime, "Only up to the end of this time, written like since.", most=64),
     "role": Parameter(str, "Only messages of this role.", None, ROLES),
     "session": Parameter(str, "Only this session: its id, or the first 6 or more characters."),
@@ -62,6 +63,7 @@ _SEARCH = {
     "fusion": Parameter(str, "How hybrid mode joins its two rankings.", "blend", ("blend", "rrf")),
     "rerank": Parameter(bool, "Reorder the best hits with the index's cross-encoder.", False),
     "explain": Parameter(bool, "Add every ranking signal to each hit.", False),
+    "timezone": _TIMEZONE,
 }
 OPERATIONS: dict[str, dict[str, Parameter]] = {
     "search": _SEARCH,
@@ -73,6 +75,7 @@ OPERATIONS: dict[str, dict[str, Parameter]] = {
         "around": Parameter(int, "For a message, how many to add before and after it.", 0, most=50),
         "max_chars": Parameter(int, "The most text to return.", 200_000, least=1, most=400_000),
         "offset": Parameter(int, "Characters to skip, to read on where a text was cut.", 0, most=1 << 31),
+        "timezone": _TIMEZONE,
     },
     "pack": {
         **{name: value for name, value in _SEARCH.items() if name not in ("offset", "explain")},
@@ -89,12 +92,14 @@ OPERATIONS: dict[str, dict[str, Parameter]] = {
         **{name: _SEARCH[name] for name in ("since", "until", "session", "exclude_session")},
         "limit": Parameter(int, "The most sessions to return.", 10, least=1, most=100),
         "offset": Parameter(int, "Sessions to skip, for paging.", 0, most=1_000_000),
+        "timezone": _TIMEZONE,
     },
     "related": {
         "id": Parameter(str, "A file, message, commit or memory; src/a.py:30 for one definition.", least=1, most=4096),
         **_VISIBILITY,
         "relations": Parameter(str, "Only these relations.", (), RELATIONS, items=16),
         "limit": Parameter(int, "The most entries of each relation.", 5, least=1, most=100),
+        "timezone": _TIMEZONE,
     },
 }
 _DEFAULTS = {
@@ -142,9 +147,11 @@ class Request:
     budget: int
     related: bool
     relations: tuple[str, ...]
+    zone: Zone
 
 
-def validate(operation: str, given: Mapping[str, object]) -> Request:
+def validate(operation: str, given: Mapping[str, object], zone: Zone = MACHINE_ZONE) -> Request:
+    """`zone` holds unless the request names its own."""
     parameters = OPERATIONS[operation]
     values = _DEFAULTS[operation].copy()
     for name, value in given.items():
@@ -153,10 +160,11 @@ def validate(operation: str, given: Mapping[str, object]) -> Request:
             raise InvalidRequest(f"Unknown parameter {quoted(name)}. {operation} takes: {', '.join(parameters)}.")
         if value is not None:
             values[name] = _list(name, parameter, value) if parameter.items else _single(name, parameter, value)
+    values["zone"] = zone_named(values["timezone"]) if values.get("timezone") else zone
     now = time.time_ns() // 1_000_000
     for name in ("since", "until"):
         if values.get(name) is not None:
-            values[name] = _time(name, values[name].strip(), now)
+            values[name] = _time(name, values[name].strip(), now, values["zone"])
     _check_together(operation, values)
     request = Request()
     request.__dict__ = values
@@ -255,15 +263,18 @@ def _single(name: str, parameter: Parameter, value: object) -> Any:
     return without_surrogates(value)
 
 
-def _time(name: str, text: str, now: int) -> int:
+def _time(name: str, text: str, now: int, zone: Zone) -> int:
     try:
-        moment = to_milliseconds(datetime.fromisoformat(text))
+        written = datetime.fromisoformat(text)
     except (ValueError, OverflowError):
-        if span := span_named(text, now):
+        if span := span_named(text, now, zone):
             return span.end if name == "until" else span.start
         raise InvalidRequest(
             f"{name} is {quoted(text)}. Give an ISO date or time (2026-03, 2026-03-01, 2026-03-01T09:00:00Z), "
             "an age (90m, 12h, 7d, 2w, 3mo, 1y), or words such as yesterday, monday or last week."
         ) from None
-    whole_day = len(text) <= len("2026-03-01")
-    return moment + _DAY - 1 if name == "until" and whole_day else moment
+    milliseconds = to_milliseconds(written)
+    if written.tzinfo:
+        return milliseconds
+    is_whole_day = len(text) <= len("2026-03-01")
+    return zone.moment(milliseconds + DAY) - 1 if name == "until" and is_whole_day else zone.moment(milliseconds)

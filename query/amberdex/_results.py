@@ -28,6 +28,7 @@ class _Described(_Result):
     session: str | None
     role: str | None
     language: str | None
+    updated_local: str | None = None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -160,6 +161,8 @@ class Session(_Result):
     last_id: str
     headless: bool = False
     files: list[str] = field(default_factory=list)
+    started_local: str | None = None
+    ended_local: str | None = None
 
 
 @dataclass(slots=True, kw_only=True)

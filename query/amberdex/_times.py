@@ -1,4 +1,4 @@
-"""Times in English: a filter's `7d` or `last week`, and the time that a question names. Days are UTC."""
+"""Times in English: a filter's `7d` or `last week`, and the time that a question names. Days are the caller's."""
 
 import re
 from collections.abc import Iterable
@@ -8,6 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from amberdex._format.vocabulary import to_milliseconds
+from amberdex._format.zones import Zone
 
 
 class Span(NamedTuple):
@@ -28,6 +29,7 @@ class Period(NamedTuple):
 
 _DAY = 86_400_000
 _LENGTHS = {"minute": 60_000, "hour": 3_600_000, "day": _DAY, "week": 7 * _DAY, "month": 30 * _DAY, "year": 365 * _DAY}
+_MONTHS_IN = {"month": 1, "year": 12}
 _SHORT_UNITS = {"m": "minute", "min": "minute", "h": "hour", "d": "day", "w": "week", "mo": "month", "y": "year"}
 _NUMBERS = "one two three four five six seven eight nine ten eleven twelve".split()
 _COUNTS = {word: n for n, word in enumerate(_NUMBERS, 1)} | {"a": 1, "an": 1, "a couple of": 2, "couple of": 2}
@@ -75,7 +77,7 @@ _NOT_A_VERB_AFTER = (
 )
 
 
-def span_named(text: str, now_ms: int) -> Span | None:
+def span_named(text: str, now_ms: int, zone: Zone) -> Span | None:
     """What a filter's whole value means. An age such as `7d` is a moment, and `yesterday` a whole day."""
     text = " ".join(text.split())
     with suppress(ValueError, OverflowError):  # 31 April, or a time before the year 1
@@ -83,14 +85,14 @@ def span_named(text: str, now_ms: int) -> Span | None:
         if short := re.fullmatch(r"([0-9]{1,6}) ?([a-z]+)(?: ago)?", text):
             unit = _SHORT_UNITS.get(short[2], short[2].removesuffix("s"))
             if unit in _LENGTHS:
-                moment = _earlier(now_ms, int(short[1]), unit)
+                moment = _ago(now_ms, int(short[1]), unit, zone)
                 return Span(moment, moment)
         if found := _compiled(_TIME).fullmatch(text):
-            return _span(found, now_ms, now_ms)
+            return _span(found, now_ms, now_ms, zone)
     return None
 
 
-def period_named(question: str, now_ms: int, newest_ms: int) -> Period | None:
+def period_named(question: str, now_ms: int, newest_ms: int, zone: Zone) -> Period | None:
     """The first past time that an English question names. It ends no later than now.
 
     A date without a year is the latest that starts no later than now and than `newest_ms`, the newest document's time.
@@ -101,8 +103,8 @@ def period_named(question: str, now_ms: int, newest_ms: int) -> Period | None:
         if not _is_about_time(found):
             continue
         try:
-            span = _span(found, now_ms, latest)
-            span = span and _as_asked(span, found, now_ms)
+            span = _span(found, now_ms, latest, zone)
+            span = span and _as_asked(span, found, now_ms, zone)
         except (ValueError, OverflowError):
             continue
         if span and span.start <= min(span.end, now_ms):
@@ -122,15 +124,26 @@ def _parts(found: re.Match[str]) -> dict[str, str]:
     return {name: text.lower() for name, text in found.groupdict("").items()}
 
 
-def _span(found: re.Match[str], now: int, latest: int) -> Span | None:
-    part, today = _parts(found), now // _DAY
-    is_last = part["which"] == "last"
+def _span(found: re.Match[str], now: int, latest: int, zone: Zone) -> Span | None:
+    part = _parts(found)
     if part["unit"]:
         if not (part["rolling"] or part["count"]):
             return None
         count = int(part["count"]) if part["count"].isdigit() else _COUNTS.get(part["count"], 1)
-        moment = _earlier(now, count, part["unit"])
+        moment = _ago(now, count, part["unit"], zone)
         return Span(moment, now if part["rolling"] else moment)
+    days = _days_named(part, zone.wall(now), zone.wall(latest))
+    return days and _in_zone(days, zone)
+
+
+def _in_zone(days: Span, zone: Zone) -> Span:
+    """From wall times to moments. A day ends where the next starts, however long the clocks made it."""
+    return Span(zone.moment(days.start), zone.moment(days.end + 1) - 1)
+
+
+def _days_named(part: dict[str, str], now: int, latest: int) -> Span | None:
+    """All in wall time, in which every day has 24 hours."""
+    today, is_last = now // _DAY, part["which"] == "last"
     if part["day_words"]:
         first, last = _DAYS_BACK[part["day_words"]]
         return _days(today - first, today - last)
@@ -156,8 +169,8 @@ def _span(found: re.Match[str], now: int, latest: int) -> Span | None:
 
 def _calendar(unit: str, now: int, *, is_last: bool) -> Span:
     """Weeks start on Monday."""
-    if unit in ("month", "year"):
-        moment = _moment(_earlier(now, int(is_last), unit))
+    if unit in _MONTHS_IN:
+        moment = _moment(_months_earlier(now, is_last * _MONTHS_IN[unit]))
         return _dated(moment.year, moment.month) if unit == "month" else _dated(moment.year)
     weekday = _moment(now).weekday()
     monday = now // _DAY - weekday
@@ -168,14 +181,15 @@ def _calendar(unit: str, now: int, *, is_last: bool) -> Span:
     return _days(saturday, saturday + 1)
 
 
-def _as_asked(span: Span, found: re.Match[str], now: int) -> Span:
+def _as_asked(span: Span, found: re.Match[str], now: int, zone: Zone) -> Span:
     """People remember times loosely, so a question's span is wider than a filter's."""
     part = _parts(found)
     if part["unit"] and not part["rolling"]:
         is_vague = part["count"] in ("a few", "few", "several")
         slack = _LENGTHS[part["unit"]] * (3 if is_vague else 1)
         if part["unit"] == "day" and not is_vague:
-            span = _days(span.start // _DAY, span.start // _DAY)
+            day = (zone.wall(now) - (now - span.start)) // _DAY
+            span = _in_zone(_days(day, day), zone)
         else:
             span = Span(span.start - slack, span.end + slack)
     if part["lead"] == "before":
@@ -248,11 +262,15 @@ def _dated(year: int, month: int | None = None, day: int | None = None) -> Span:
     return Span(start, to_milliseconds(following) - 1)
 
 
-def _earlier(now: int, count: int, unit: str) -> int:
-    """Months and years are the calendar's: a month before 31 March is the last day of February."""
-    if unit not in ("month", "year"):
-        return now - count * _LENGTHS[unit]
+def _ago(now: int, count: int, unit: str, zone: Zone) -> int:
+    if unit in _MONTHS_IN:
+        return zone.moment(_months_earlier(zone.wall(now), count * _MONTHS_IN[unit]))
+    return now - count * _LENGTHS[unit]
+
+
+def _months_earlier(now: int, count: int) -> int:
+    """Months are the calendar's: a month before 31 March is the last day of February."""
     moment = _moment(now)
-    year, month = divmod(moment.year * 12 + moment.month - 1 - count * (12 if unit == "year" else 1), 12)
+    year, month = divmod(moment.year * 12 + moment.month - 1 - count, 12)
     whole = _dated(year, month + 1)
     return min(whole.start + (moment.day - 1) * _DAY, whole.end + 1 - _DAY) + now % _DAY

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import amberdex
 from amberdex._cli.hook.recall import recall
+from amberdex._format.zones import UTC_ZONE
 from amberdex._search.recap_questions import recap_question
 from amberdex._serve.compact import answer
 from support import build_at, ids, write
@@ -40,7 +41,7 @@ def each(questions):
     ("questions", "is_explicit"), [(EXPLICIT, True), (IMPLICIT, False), (ORDINARY, None)], ids=range(3)
 )
 def test_which_questions_ask_for_a_recap(questions, is_explicit):
-    found = {text: recap_question(text, NOW, NOW) for text in each(questions)}
+    found = {text: recap_question(text, NOW, NOW, UTC_ZONE) for text in each(questions)}
     assert [text for text, question in found.items() if (question and question.is_explicit) != is_explicit] == []
 
 
@@ -48,7 +49,7 @@ def test_which_questions_ask_for_a_recap(questions, is_explicit):
 def test_any_subject_makes_it_an_ordinary_question(question, position, subject):
     words = question.split()
     words.insert(position, subject)
-    assert recap_question(" ".join(words), NOW, NOW) is None
+    assert recap_question(" ".join(words), NOW, NOW, UTC_ZONE) is None
 
 
 NEWEST, OLDER, TWIN, HELPER = "7f3a9c21-0001", "0b1d2e3f-0002", "0b1d2e3f-0003", "5e5e5e5e-0004"

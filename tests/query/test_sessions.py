@@ -73,6 +73,8 @@ def listed(index, **parameters):
 def test_sessions_say_how_each_began_and_ended(index):
     shelf, kiln, glaze, undated = index.sessions(**HERE).sessions
     assert kiln.to_dict() == {
+        "started_local": "2026-03-01T09:00:00Z",
+        "ended_local": "2026-03-09T09:00:00Z",
         "session": KILN,
         "scope": "project:kiln",
         "archived": False,

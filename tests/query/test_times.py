@@ -1,14 +1,17 @@
 import time
 from datetime import datetime
+from functools import partial
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from amberdex import InvalidRequest
+from amberdex import InvalidRequest, _times
 from amberdex._format.vocabulary import UNDATED, to_iso, to_milliseconds
+from amberdex._format.zones import UTC_ZONE
 from amberdex._request import validate
-from amberdex._times import period_named, span_named
+
+span_named, period_named = (partial(each, zone=UTC_ZONE) for each in (_times.span_named, _times.period_named))
 
 
 def ms(text):
@@ -61,7 +64,7 @@ def test_a_filter_s_time(text, expected, monkeypatch):
     assert shown(span_named(text, NOW)) == expected
     monkeypatch.setattr(time, "time_ns", lambda: NOW * 1_000_000)
     for operation in ("search", "sessions"):
-        request = validate(operation, {"since": text, "until": text})
+        request = validate(operation, {"since": text, "until": text}, UTC_ZONE)
         assert (request.since, request.until) == span_named(text, NOW)
 
 
@@ -74,7 +77,7 @@ def test_a_month_before_a_long_one_s_end_is_a_short_one_s_end():
 )
 def test_what_is_no_time_is_refused_with_examples(text):
     with pytest.raises(InvalidRequest, match=r"until is .*ISO.*7d"):
-        validate("search", {"until": text})
+        validate("search", {"until": text}, UTC_ZONE)
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
@@ -9,6 +10,7 @@ from urllib.parse import urlsplit
 
 from amberdex import _results as results
 from amberdex._errors import AccessDenied, AmberdexError, InvalidRequest, NotFound, UnusableIndex, quoted
+from amberdex._format.zones import machine_offset, machine_zone_name
 from amberdex._index import Index, Result
 from amberdex._request import OPERATIONS, validate
 from amberdex._search.passage import WANTS_PASSAGES, HitInLines, Passage
@@ -18,6 +20,7 @@ from amberdex._store.connections import connection_pool, is_protected, what_happ
 _TIMEOUT_SECONDS = 30
 _MOST_BYTES = 8 << 20
 _MESSAGE_CHARS = 2000
+_ZONE_REFUSED = re.compile(rb"Unknown (?:parameter ')?timezone")
 _LISTS: dict[type, dict[str, type]] = {
     results.Response: {"hits": results.Hit},
     results.Document: {"before": results.Document, "after": results.Document},
@@ -42,7 +45,8 @@ class Endpoint(Index):
         # Defaults are left out, since an earlier release's server would refuse a parameter that it does not know.
         known = OPERATIONS[operation]
         sent = {name: value for name, value in given.items() if value not in (None, [], known[name].default)}
-        status, body = self._exchange(operation, sent)
+        exchange = self._exchange_with_zone if "timezone" in known and "timezone" not in sent else self._exchange
+        status, body = exchange(operation, sent)
         try:
             content = json.loads(body)
             if status != 200:
@@ -56,6 +60,14 @@ class Endpoint(Index):
         if isinstance(result, results.Response) and WANTS_PASSAGES.get():
             result.hits = list(map(_with_its_snippet_as_passage, result.hits))
         return result
+
+    def _exchange_with_zone(self, operation: str, sent: dict[str, object]) -> tuple[int, bytes]:
+        """A server may not know this machine's zone by its name, or know no zones at all."""
+        for zone in dict.fromkeys((machine_zone_name(), machine_offset())):
+            status, body = self._exchange(operation, sent | {"timezone": zone})
+            if status != 400 or not _ZONE_REFUSED.search(body):
+                return status, body
+        return self._exchange(operation, sent)
 
     def _exchange(self, operation: str, sent: dict[str, object]) -> tuple[int, bytes]:
         from urllib3.exceptions import HTTPError

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from amberdex._errors import InvalidRequest, NotFound
+from amberdex._format.vocabulary import to_iso
+from amberdex._format.zones import Zone
 from amberdex._operations.budget import Candidate, spend
 from amberdex._operations.context import Context
 from amberdex._operations.get import Excerpt, read
@@ -44,7 +46,7 @@ def pack(context: Context) -> Pack:
     result = Pack(status="no_match", query=query, scopes=scopes, build_id=build_id, warnings=[], entries=[])
     items = _roots(context, corpus, result.warnings)
     _follow_links(context, items, result.warnings)
-    candidates = [_candidate(number, item, request.budget) for number, item in enumerate(items, 1)]
+    candidates = [_candidate(number, item, request.budget, request.zone) for number, item in enumerate(items, 1)]
     result.entries = spend(candidates, request.budget)
     if left_out := len(items) - len(result.entries):
         result.warnings.append(f"{left_out} entries did not fit in the budget of {request.budget} characters.")
@@ -114,7 +116,7 @@ def _related(context: Context, item: _Item) -> Iterator[_Item]:
         yield _Item(place, f"{item.place.row.id} {link.relation}: {link.reason}", item.depth + 1, lines=lines)
 
 
-def _candidate(number: int, item: _Item, budget: int) -> Candidate:
+def _candidate(number: int, item: _Item, budget: int, zone: Zone) -> Candidate:
     """A hit in a source file is its own lines. Any other is its document, or if need be that from where it matched."""
     place, row, hit = item.place, item.place.row, item.hit
     if hit and row.verbatim and row.kind == "code":
@@ -122,7 +124,7 @@ def _candidate(number: int, item: _Item, budget: int) -> Candidate:
     else:
         whole = read(place, budget, *item.lines)
         excerpt = _from_the_match(place, hit, budget) if hit else whole
-    return Candidate(number, _entry(item, whole), _entry(item, excerpt), row.verbatim)
+    return Candidate(number, _entry(item, whole, zone), _entry(item, excerpt, zone), row.verbatim)
 
 
 def _from_the_match(place: Place, hit: Hit, budget: int) -> Excerpt:
@@ -140,7 +142,7 @@ def _from_the_match(place: Place, hit: Hit, budget: int) -> Excerpt:
     return excerpt._replace(text=text[start : start + budget], start_line=line)
 
 
-def _entry(item: _Item, excerpt: Excerpt) -> PackEntry:
+def _entry(item: _Item, excerpt: Excerpt, zone: Zone) -> PackEntry:
     row, hit = item.place.row, item.hit
     text = excerpt.text.lstrip("\n")
     if row.verbatim and excerpt.start_line and text:
@@ -148,6 +150,7 @@ def _entry(item: _Item, excerpt: Excerpt) -> PackEntry:
     return PackEntry(
         **describe(item.place.segment, row),
         **excerpt._replace(text=text.rstrip("\n") or row.properties or "")._asdict(),
+        updated_local=zone.shown(to_iso(row.updated_at)),
         reason=item.reason,
         depth=item.depth,
         confidence=hit.confidence if hit else None,

@@ -5,7 +5,7 @@ import time
 import numpy as np
 
 from amberdex._format.array import Array
-from amberdex._format.vocabulary import UNDATED, to_iso
+from amberdex._format.zones import Zone
 from amberdex._operations.context import Context
 from amberdex._results import Hit
 from amberdex._search.conversations import session_messages
@@ -20,14 +20,15 @@ from amberdex._times import Period
 def recap(context: Context, corpus: Corpus) -> tuple[list[Hit], bool] | None:
     """The hits and whether there are more, or None if the query is for ordinary ranking."""
     request, cache, times = context.request, context.snapshot.cache, corpus.layout.updated_at
-    question = recap_question(request.query, time.time_ns() // 1_000_000, corpus.layout.newest)
+    zone = request.zone
+    question = recap_question(request.query, time.time_ns() // 1_000_000, corpus.layout.newest(zone), zone)
     if question is None or request.stance == "excludes":
         return None
     allowed = allowed_documents(corpus, request, cache)
     if allowed is None:
         allowed = np.ones(corpus.document_count, np.bool_)
     if period := question.period:
-        allowed = allowed & (times != UNDATED) & (times >= period.start) & (times <= period.end)
+        allowed = allowed & zone.is_since(times, period.start) & zone.is_until(times, period.end)
     messages = session_messages(corpus, allowed)
     if len(messages):
         hits, has_more = _conversations(context, corpus, messages, question)
@@ -46,7 +47,7 @@ def _conversations(
     start, stop = context.request.offset, context.request.offset + context.request.limit
     page, count = endings(corpus, messages, start, stop)
     hits = listed_hits([ending.document for ending in page], corpus)
-    during = f" {_days(question.period)}" if question.period else ""
+    during = f" {_days(question.period, context.request.zone)}" if question.period else ""
     for position, (hit, ending) in enumerate(zip(hits, page, strict=True), start):
         if ending.is_delegated:
             which = "a sub-agent's or a headless run"
@@ -66,12 +67,12 @@ def _dated_documents(context: Context, corpus: Corpus, documents: Array, period:
     newest_first = documents[(-corpus.layout.updated_at[documents]).argsort(kind="stable")]
     hits = listed_hits(newest_first[start:stop].tolist(), corpus)
     for hit in hits:
-        hit.reason = f"recap: dated {_days(period)}; no conversation of that time fits"
+        hit.reason = f"recap: dated {_days(period, context.request.zone)}; no conversation of that time fits"
     return hits, len(documents) > stop
 
 
-def _days(period: Period) -> str:
-    first, last = ((to_iso(moment) or "")[:10] for moment in (period.start, period.end))
+def _days(period: Period, zone: Zone) -> str:
+    first, last = zone.day(period.start), zone.day(period.end)
     if period.start <= 0:
         return f"up to {last}"
     return f"on {first}" if first == last else f"from {first} to {last}"

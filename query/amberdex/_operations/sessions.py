@@ -55,9 +55,9 @@ def _page(context: Context, corpus: Corpus) -> tuple[list[_Conversation], bool]:
     started = np.minimum.reduceat(np.where(times == UNDATED, -UNDATED, times), firsts)
     order = found.newest_first()
     if request.since is not None:
-        order = order[ended[order] >= request.since]
+        order = order[request.zone.is_since(ended[order], request.since)]
     if request.until is not None:
-        order = order[started[order] <= request.until]
+        order = order[request.zone.is_until(started[order], request.until)]
     end = request.offset + request.limit
     page = []
     for n in order[request.offset : end].tolist():

@@ -51,7 +51,7 @@ def _prepared(texts: list[str], context: Context, corpus: Corpus, allowed: Array
     queries = [query for query in queries if query.terms]
 
     def by_words(query: Query) -> Wording:
-        if hint := time_hint(query, corpus):
+        if hint := time_hint(query, corpus, context.request.zone):
             query.discount(hint.words, WEIGHTS.time_words)
         return Wording(
             query,

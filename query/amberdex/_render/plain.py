@@ -40,12 +40,16 @@ def place(item: Hit | Document | PackEntry) -> str:
     return f"{item.path}:{item.start_line}" if item.path and item.start_line else item.path or item.id
 
 
+def local_time(item: Hit | Document | PackEntry) -> str | None:
+    return item.updated_local or item.updated_at
+
+
 def facts(item: Hit | Document | PackEntry) -> list[str]:
     found = (
         item.scope,
         item.role or item.kind,
         item.status,
-        item.updated_at,
+        local_time(item),
         "archived" if item.archived else None,
     )
     return [fact for fact in found if fact]

@@ -37,7 +37,8 @@ def session_block(session: Session, name: Callable[[str], str] = span) -> str:
 
 
 def session_facts(session: Session) -> list[str]:
-    times = " to ".join(dict.fromkeys(filter(None, (session.started_at, session.ended_at))))
+    ends = (session.started_local or session.started_at, session.ended_local or session.ended_at)
+    times = " to ".join(dict.fromkeys(filter(None, ends)))
     marks = (session.headless and "headless", session.archived and "archived")
     return [fact for fact in (times, counted(session.messages, "message"), *marks) if fact]
 

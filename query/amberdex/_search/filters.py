@@ -3,7 +3,7 @@
 import numpy as np
 
 from amberdex._format.array import Array
-from amberdex._format.vocabulary import KINDS, UNDATED
+from amberdex._format.vocabulary import KINDS
 from amberdex._request import Request
 from amberdex._search.globs import compile_glob
 from amberdex._search.session_ids import at_most_one_session, sessions_named
@@ -19,9 +19,9 @@ def allowed_documents(corpus: Corpus, request: Request, cache: Cache) -> Array |
     if request.kinds:
         masks.append(np.array([kind in request.kinds for kind in KINDS])[corpus.layout.kind])
     if request.since is not None:
-        masks.append(corpus.layout.updated_at >= request.since)
+        masks.append(request.zone.is_since(corpus.layout.updated_at, request.since))
     if request.until is not None:
-        masks.append((corpus.layout.updated_at <= request.until) & (corpus.layout.updated_at != UNDATED))
+        masks.append(request.zone.is_until(corpus.layout.updated_at, request.until))
     if request.tags:
         masks.append(_mask(tagged(corpus, request.tags), corpus.document_count))
     language = request.language and request.language.lower()

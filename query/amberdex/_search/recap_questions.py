@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from amberdex._format.zones import Zone
 from amberdex._times import Period, period_named
 
 _MOST_CHARS = 160
@@ -45,13 +46,13 @@ class RecapQuestion(NamedTuple):
     is_explicit: bool
 
 
-def recap_question(text: str, now_ms: int, newest_ms: int) -> RecapQuestion | None:
+def recap_question(text: str, now_ms: int, newest_ms: int, zone: Zone) -> RecapQuestion | None:
     """Without its time, it has only words for asking about past work, and they look back."""
     if len(text) > _MOST_CHARS or _NEEDED.isdisjoint(re.findall("[a-z]+", text.lower())):
         return None
     # In a question with a subject, `the last 3 days` is more often an amount than a time.
     text = re.sub(r"(?i)\bthe last\b", "the past", " ".join(text.split()))
-    period = period_named(text, now_ms, newest_ms)
+    period = period_named(text, now_ms, newest_ms, zone)
     spaced = re.sub(r"[.,;:!?]+(?= |$)|(?<=\w)['\u2019](?=\w)", " ", period.rest if period else text)
     spaced = " ".join(spaced.lower().split())
     words = _words(spaced)

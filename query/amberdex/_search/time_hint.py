@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from amberdex._format.array import Array
+from amberdex._format.zones import DAY, Zone
 from amberdex._search.parse import Query
 from amberdex._search.weights import WEIGHTS
 from amberdex._store.corpus import Corpus
 from amberdex._times import period_named
-
-_DAY_MS = 86_400_000
 
 
 class TimeHint(NamedTuple):
@@ -20,15 +19,15 @@ class TimeHint(NamedTuple):
     fit: Array
 
 
-def time_hint(query: Query, corpus: Corpus) -> TimeHint | None:
+def time_hint(query: Query, corpus: Corpus, zone: Zone) -> TimeHint | None:
     """None unless some document is of that time. The dates in a pasted log are not what is asked about."""
     if query.is_long or not corpus.layout.has_dates:
         return None
     times = corpus.layout.updated_at
-    period = period_named(query.text, int(time.time() * 1000), corpus.layout.newest)
+    period = period_named(query.text, int(time.time() * 1000), corpus.layout.newest(zone), zone)
     if period is None:
         return None
     # People tell of a thing for some days after it happened.
-    days_after = (np.maximum(times, period.end) - period.end) / _DAY_MS
-    fit = (times >= period.start) * np.maximum(1 - days_after / WEIGHTS.days_told, 0)
+    days_after = (np.maximum(zone.aligned(times, period.end), period.end) - period.end) / DAY
+    fit = zone.is_since(times, period.start) * np.maximum(1 - days_after / WEIGHTS.days_told, 0)
     return TimeHint(period.words, fit.astype(np.float32)) if fit.any() else None

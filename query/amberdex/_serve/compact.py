@@ -56,7 +56,7 @@ def answer(operate: Callable[[str, dict[str, Any]], Any], name: str, given: dict
         return status_text(operate(name, given))
     if name == "related":
         return related_text(operate(name, given))
-    request = validate(name, given)
+    request = validate(name, {key: given[key] for key in ("limit", "offset") if key in given})
     if name == "sessions":
         return sessions_text(operate(name, given), limit=request.limit, offset=request.offset)
     before = WANTS_PASSAGES.set(True)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import cast
 
 from amberdex._render.markdown import NOTICE, fence, span, status_markdown, with_warnings
-from amberdex._render.plain import counted, inert, one_line
+from amberdex._render.plain import counted, inert, local_time, one_line
 from amberdex._render.related import NOTHING_RELATED, left_out, subject_name
 from amberdex._render.sessions import NO_SESSIONS, session_block
 from amberdex._results import Document, Hit, Related, Response, Sessions, Status
@@ -166,7 +166,7 @@ def _hit_text(hit: HitInLines, text_room: int, room: int, *, names_scope: bool) 
 def _labels(item: Hit | Document) -> list[str]:
     is_worth_naming = item.title and item.title not in (item.id, item.path)
     labels = [_clipped(item.title or "", _LABEL_CHARS)] if is_worth_naming else []
-    day = item.updated_at and item.updated_at[:10]
+    day = (local_time(item) or "")[:10]
     facts = [] if item.kind == "code" and not item.session else [item.role or item.kind, item.status, day]
     return [*labels, *filter(None, facts), *(["archived"] if item.archived else [])]
 

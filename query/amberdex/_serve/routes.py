@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from amberdex._errors import AmberdexError, InvalidRequest, UnusableIndex, quoted
+from amberdex._format.zones import UTC_ZONE, zone_named
 from amberdex._index import Index
 from amberdex._render.plain import echoed
 from amberdex._request import from_query_string
@@ -65,11 +66,12 @@ class Routes:
             self.open_index()
             return json_response({"status": "ok"})
         grant, entry["key"] = self._access.authorize(request.headers.get("authorization"))
-        index = self.open_index()._restricted(grant)
         if path == "/mcp":
             from amberdex._serve.mcp import answer_http
 
+            index = self.open_index()._restricted(grant, zone_named(_mcp_setting(request, "timezone", "UTC")))
             return answer_http(index, request, compact=_wants_compact(request))
+        index = self.open_index()._restricted(grant, UTC_ZONE)  # the server's own zone is nobody's
         given = _parameters(request, path[1:])
         result = index._call(path[1:], given)
         entry |= {"build_id": result.build_id, "warnings": len(result.warnings)}
@@ -104,14 +106,19 @@ def _pairs(request: HttpRequest) -> list[tuple[str, str]]:
         raise InvalidRequest(f"The URL has over {_MAX_FIELDS} parameters. Give fewer.") from None
 
 
-def _wants_compact(request: HttpRequest) -> bool:
+def _mcp_setting(request: HttpRequest, name: str, default: str) -> str:
     """Other parameters are let through, since clients and gateways add their own to an MCP server's URL."""
-    values = [value for name, value in _pairs(request) if name == "compact"] or ["false"]
+    values = [value for given, value in _pairs(request) if given == name] or [default]
     if len(values) > 1:
-        raise InvalidRequest("compact is given twice. Give it once.")
-    if values[0].lower() not in ("true", "1", "false", "0"):
-        raise InvalidRequest(f"compact must be true or false, not {quoted(values[0])}. Use /mcp?compact=true.")
-    return values[0].lower() in ("true", "1")
+        raise InvalidRequest(f"{name} is given twice. Give it once.")
+    return values[0]
+
+
+def _wants_compact(request: HttpRequest) -> bool:
+    value = _mcp_setting(request, "compact", "false")
+    if value.lower() not in ("true", "1", "false", "0"):
+        raise InvalidRequest(f"compact must be true or false, not {quoted(value)}. Use /mcp?compact=true.")
+    return value.lower() in ("true", "1")
 
 
 def _parameters(request: HttpRequest, operation: str) -> dict[str, object]:

@@ -5,6 +5,7 @@ import numpy as np
 from amberdex._format.array import Array
 from amberdex._format.documents import DocumentFacts
 from amberdex._format.vocabulary import KINDS, UNDATED, Trait
+from amberdex._format.zones import DAY, Zone
 from amberdex._store.lazy import lazy
 
 
@@ -24,9 +25,15 @@ class Layout:
         self.has_dates = bool((self.updated_at != UNDATED).any())
         self.has_subagents = bool((self.traits & Trait.SUBAGENT).any())
 
+    def newest(self, zone: Zone) -> int:
+        moment, day = self._newest_moment_and_day
+        return moment if day == UNDATED else max(moment, zone.moment(day))
+
     @lazy
-    def newest(self) -> int:
-        return int(self.updated_at.max(initial=UNDATED))
+    def _newest_moment_and_day(self) -> tuple[int, int]:
+        times = self.updated_at
+        is_day = times % DAY == 0
+        return int(times[~is_day].max(initial=UNDATED)), int(times[is_day].max(initial=UNDATED))
 
     @lazy
     def conversation(self) -> Array:

@@ -81,6 +81,7 @@ def _reply_to(index: Index, hit: HitInLines) -> Recalled | None:
         path=reply.path,
         start_line=reply.start_line,
         updated_at=reply.updated_at,
+        updated_local=reply.updated_local,
         stance=None,
     )
     is_short = not reply.truncated and len(reply.text) <= _SHORT_REPLY_CHARS

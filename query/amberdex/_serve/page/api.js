@@ -35,7 +35,17 @@ async function send(route, { body, signal, key = storedKey() }) {
   return { result, headers: response.headers };
 }
 
-export const call = async (route, body, signal) => (await send(route, { body, signal })).result;
+/** A server may not know the browser's zone by its name, and is then given the present offset. */
+export async function call(route, body, signal) {
+  const inZone = async (timezone) => (await send(route, { body: { ...body, timezone }, signal })).result;
+  try {
+    return await inZone(Intl.DateTimeFormat().resolvedOptions().timeZone);
+  } catch (failure) {
+    if (!failure.message.startsWith("Unknown timezone")) throw failure;
+    const minutes = -new Date().getTimezoneOffset();
+    return inZone((minutes < 0 ? "-" : "+") + new Date(Math.abs(minutes) * 60_000).toISOString().slice(11, 16));
+  }
+}
 
 /** The scopes that a key opens, and whether the server has keys at all. */
 export async function access(key) {

@@ -4,9 +4,12 @@ const SHORT_HASH = 7;
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 export const joined = (...parts) => parts.flat().filter(Boolean).join(" · ");
 
-/** In UTC, as the date filters are. */
-export const day = (time) => time && new Date(time).toLocaleDateString(undefined, { dateStyle: "medium", timeZone: "UTC" });
-export const moment = (time) => time && new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+/** Midnight in UTC stands for a date without a time, which is that day in every zone. */
+const isBareDay = (time) => time.endsWith("T00:00:00Z");
+export const day = (time) =>
+  time && new Date(time).toLocaleDateString(undefined, { dateStyle: "medium", timeZone: isBareDay(time) ? "UTC" : undefined });
+export const moment = (time) =>
+  time && (isBareDay(time) ? day(time) : new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }));
 
 export const isMessage = (item) => Boolean(item.session) && (item.kind === "message" || ["user", "assistant"].includes(item.role));
 
