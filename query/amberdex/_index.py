@@ -155,16 +155,18 @@ class Index:
 
 def _run_on_one(operation: str, failed: Context, member: Snapshot) -> Result:
     """On the part of one index that the request may see."""
-    from amberdex._store.shared_scope import members_of
+    from amberdex._store.copies import copies_in
 
     visible = {(entry.scope, entry.archived) for entry in failed.visible.segments}
     context = Context(member, failed.request, failed.grant, can_embed=False, can_rerank=False)
     context.visible = failed.visible._replace(
         segments=[entry for entry in member.manifest.segments if (entry.scope, entry.archived) in visible]
     )
-    # Joining a scope reads more than some requests do alone.
-    for segment in context.corpus().segments:
-        members_of(segment)
+    # Joining a scope reads more than some requests do alone, and also its archive.
+    for entry in member.manifest.segments:
+        if entry.scope in failed.visible.scopes:
+            copies_in(member.segment(entry))
+            member.segment(entry).every("supersedes")
     return _run(operation, context)
 
 
@@ -172,7 +174,7 @@ def _run(operation: str, context: Context) -> Result:
     request, snapshot = context.request, context.snapshot
     needs_model = operation in ("search", "pack") and request.mode != "lexical" and request.query.strip()
     if needs_model and context.can_embed and context.visible.segments:
-        snapshot.start_loading_the_encoder()
+        context.models.start_loading_the_encoder()
     # Imported only now, so that numpy and the model load side by side.
     module = import_module(f"amberdex._operations.{operation}")
     try:

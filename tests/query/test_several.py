@@ -164,3 +164,81 @@ def test_an_id_that_is_not_found_says_that_an_index_is_left_out(tmp_path):
     index = amberdex.open([built(tmp_path / "a", notes(x="keys")), tmp_path / "gone"])
     with pytest.raises(amberdex.NotFound, match="Index 2 is left out"):
         index.get("y")
+
+
+HOLDERS = st.sampled_from(["first", "second", "both"])
+STATE = st.tuples(st.booleans(), st.sampled_from([None, None, "r0", "title 1", "R2"]))
+
+
+@settings(derandomize=True, max_examples=15, deadline=None)
+@given(st.lists(st.tuples(STATE, HOLDERS, st.integers(1, 3)), min_size=3, max_size=5))
+def test_archiving_and_superseding_reach_across_indexes(tmp_path_factory, drawn):
+    """Where both have a record, one of the copies is archived, and is older, newer or as old."""
+    root, first, second = tmp_path_factory.mktemp("retired"), notes(a="keys"), notes(b="keys")
+    for number, ((archived, target), where, day) in enumerate(drawn):
+        record = {"id": f"r{number}", "title": f"Title {number}", "text": "keys", "updated_at": "2026-01-02"}
+        record |= {"archived": archived, "supersedes": [target] if target else []}
+        (second if where == "second" else first).append(record)
+        if where == "both":
+            second.append(record | {"archived": not archived, "text": "keys too", "updated_at": f"2026-01-0{day}"})
+    several = amberdex.open([built(root / "first", first), built(root / "second", second)])
+    one = amberdex.open(built(root / "all", first + second))
+    for archive in (False, True):
+        asked = {"include_archived": archive, "explain": True, "min_confidence": "weak"}
+        assert answer(several.search("keys", **asked)) == answer(one.search("keys", **asked))
+        assert answer(several.status(include_archived=archive)) == answer(one.status(include_archived=archive))
+
+
+def test_a_key_without_the_archive_sees_nothing_of_either_copy(tmp_path):
+    live = {"id": "port", "text": "zeppelin", "updated_at": "2026-01-01", "scope": "project:a"}
+    gone = live | {"text": "dirigible", "updated_at": "2026-02-01", "archived": True}
+    index = amberdex.open([built(tmp_path / "a", [live], "default"), built(tmp_path / "b", [gone], "default")])
+    keyed = index._restricted(Grant(frozenset({"project:a"})))
+    for query in ("", "zeppelin", "dirigible", "dirigibl"):
+        response = keyed.search(query, min_confidence="weak")
+        assert (response.hits, response.spellings, response.warnings) == ([], {}, [])
+    assert (keyed.status().documents, keyed.sessions().sessions, keyed.pack(ids=["port"]).entries) == (0, [], [])
+    with pytest.raises(amberdex.NotFound):
+        keyed.get("port")
+    assert index.get("port", include_archived=True).text == "dirigible"
+
+
+def test_a_copy_in_another_file_s_archive_or_another_scope_changes_nothing(tmp_path):
+    write(tmp_path / "b/src", {"old.jsonl": [in_scope("a", x="keys")[0] | {"archived": True}]})
+    elsewhere = [in_scope("b", y="keys")[0] | {"supersedes": ["x"]}]
+    index = amberdex.open([built(tmp_path / "b", elsewhere), built(tmp_path / "a", in_scope("a", x="keys"))])
+    (hit,) = index.search("keys", scopes=["project:a"]).hits
+    assert "superseded" not in hit.reason
+
+
+@pytest.mark.parametrize(("date", "is_lower"), [("2026-01-01", False), ("2026-01-02", True), ("2026-01-03", True)])
+def test_a_deprecated_copy_counts_unless_it_is_older(tmp_path, date, is_lower):
+    live = {"id": "x", "text": "keys", "updated_at": "2026-01-02"}
+    retired = live | {"status": "Deprecated", "updated_at": date}
+    locations = [built(tmp_path / "a", [live]), built(tmp_path / "b", [retired])]
+    for order in (locations, locations[::-1]):
+        assert ("superseded" in amberdex.open(order).search("keys").hits[0].reason) == is_lower
+
+
+def test_a_conversation_that_one_has_archived_stays_archived(tmp_path):
+    talk = [{"id": f"m{n}", "text": "keys", "session": "s1", "kind": "message", "role": "user"} for n in range(2)]
+    archived = [message | {"archived": True} for message in talk]
+    index = amberdex.open([built(tmp_path / "a", talk + notes(x="keys")), built(tmp_path / "b", archived)])
+    assert ids(index.search("keys")) == ["x"]
+    assert [each.archived for each in index.sessions(include_archived=True).sessions] == [True]
+
+
+def test_a_scope_keeps_its_model_beside_an_index_without_one(tmp_path):
+    model = built(tmp_path / "model", in_scope("b", dog="The dog is called Biscuit."), "default")
+    several, alone = amberdex.open([built(tmp_path / "plain", in_scope("a", x="keys")), model]), amberdex.open(model)
+    asked = {"scopes": ["project:b"]}
+    assert answer(several.search("pet's name", **asked)) == answer(alone.search("pet's name", **asked))
+    assert answer(several.status(**asked)) == answer(alone.status(**asked))
+    assert "MiniLM" not in str(several._restricted(Grant(frozenset({"project:a"}))).search("keys"))
+
+
+def test_what_a_memory_supersedes_outlasts_a_rebuild_that_keeps_it(tmp_path):
+    new = {"id": "new", "text": "keys", "supersedes": ["old"]}
+    built(tmp_path / "a", [new])
+    index = amberdex.open([built(tmp_path / "a", [new, *notes(z="lunch")]), built(tmp_path / "b", notes(old="keys"))])
+    assert ["superseded" in hit.reason for hit in index.search("keys").hits] == [False, True]

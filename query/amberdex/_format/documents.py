@@ -57,6 +57,8 @@ class DocumentRow(NamedTuple):
     reads: Sequence[str] = ()
     # The paths and file names in the text of a memory or a note, as written.
     mentions: Sequence[str] = ()
+    # Stored with the labels, as a deployed reader refuses a record with a field that it does not know.
+    supersedes: Sequence[str] = ()
 
 
 class DocumentFacts(NamedTuple):
@@ -95,14 +97,15 @@ def write_documents(writer: TableWriter, documents: Sequence[NewDocument]) -> No
         [KINDS.index(row.kind) for row in rows],
         [document.traits for document in documents],
         [UNDATED if row.updated_at is None else row.updated_at for row in rows],
-        [_ENCODE(document.labels) for document in documents],
+        [_ENCODE([*document.labels, *document.row.supersedes]) for document in documents],
         [document.digest for document in documents],
     )
 
 
 def _record(row: DocumentRow) -> str:
     """One JSON object, so that a hit costs one page and not one for each field. Empty fields are left out."""
-    return _ENCODE({name: value for name, value in zip(row._fields, row, strict=True) if value or type(value) is int})
+    fields = zip(row._fields, row._replace(supersedes=()), strict=True)
+    return _ENCODE({name: value for name, value in fields if value or type(value) is int})
 
 
 class Documents(Table):
@@ -115,10 +118,13 @@ class Documents(Table):
         return [DocumentRow(**_DECODE(record.decode())[0]) for record in records.texts(numbers)]
 
     def read_whole(self, start: int, stop: int) -> list[NewDocument]:
-        labels = (Labels(*json.loads(text)) for text in self.columns["labels"].texts(range(start, stop)))
+        notes = [json.loads(text) for text in self.columns["labels"].texts(range(start, stop))]
+        count, records = len(Labels._fields), self.read(range(start, stop))
+        labels = (Labels(*own[:count]) for own in notes)
+        rows = (row._replace(supersedes=own[count:]) for row, own in zip(records, notes, strict=True))
         chunks, traits = (self.columns[name].numbers(start, stop).tolist() for name in ("chunks", "traits"))
         digests = self.columns["digest"].numbers(start, stop).view(f"V{DIGEST_BYTES}").tolist()
-        return list(map(NewDocument, self.read(range(start, stop)), labels, chunks, traits, digests))
+        return list(map(NewDocument, rows, labels, chunks, traits, digests))
 
     def facts(self) -> DocumentFacts:
         return DocumentFacts(*self.whole(*DocumentFacts._fields))

@@ -21,7 +21,7 @@ EXACT_FIELDS = ("path", "location", "session", "status", "role", "language")
 # A link is read forwards from the record, and backwards from here.
 LINK_FIELDS = ("references", "conflicts")
 FILE_FIELDS = ("edits", "reads", "mentions")
-LIST_FIELDS = ("names", "tags", *LINK_FIELDS, *FILE_FIELDS)
+LIST_FIELDS = ("names", "tags", "supersedes", *LINK_FIELDS, *FILE_FIELDS)
 
 
 class LookupsWriter:

@@ -38,6 +38,10 @@ class Context:
             raise UnusableIndex(f"No index that can be read has a scope that you are granted. {self.left_out()[0]}")
         return choose(manifest, request, self.grant)
 
+    @lazy
+    def models(self) -> Snapshot:
+        return self.snapshot.with_model_for(self.visible.segments)
+
     @property
     def may_read_all(self) -> bool:
         return self.grant.scopes >= EVERYTHING.scopes and self.grant.archived

@@ -79,7 +79,7 @@ def links_of(context: Context, subject: Subject, relations: tuple[str, ...]) -> 
 
 
 def _every_link(context: Context, subject: Subject, relations: tuple[str, ...]) -> Iterator[Link]:
-    analyzer, model, row = context.snapshot.analyzer, context.snapshot.manifest.model, subject.row
+    analyzer, model, row = context.snapshot.analyzer, context.models.manifest.model, subject.row
     if row.kind == "commit":
         yield from history.of_a_commit(subject)
     elif row.kind == "message":

@@ -25,6 +25,7 @@ _DRAFTS = "{:,} of {:,} vectors are still drafts, which rank less well. `amberde
 
 def search(context: Context) -> Response:
     request, manifest, corpus = context.request, context.snapshot.manifest, context.corpus()
+    model = context.models.manifest.model
     response = Response(
         status="no_match",
         query=request.query,
@@ -32,7 +33,7 @@ def search(context: Context) -> Response:
         requested_mode=request.mode,
         scopes=context.visible.scopes,
         build_id=manifest.build_id,
-        model=manifest.model.settings.name if manifest.model else None,
+        model=model.settings.name if model else None,
         warnings=[],
         synonyms={},
         next_offset=None,

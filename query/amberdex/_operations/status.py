@@ -14,11 +14,12 @@ def status(context: Context) -> Status:
         scopes, segments = [], []
         warnings.append(f"Nothing is counted. {error}")
     counts = {scope: ScopeCounts(scope, 0, 0, 0) for scope in scopes}
-    segments = list(map(context.snapshot.as_served, segments))
+    model = context.snapshot.with_model_for(segments).manifest.model
+    segments = [entry for entry in map(context.snapshot.as_served, segments) if entry.documents]
     for entry in segments:
         counts[entry.scope].documents += entry.documents
         counts[entry.scope].chunks += entry.chunks
-        if manifest.model:
+        if model:
             faults = (context.snapshot.store.fault(part.files["vectors"], thorough=False) for part in entry.stored)
             if fault := next(filter(None, faults), None):
                 warnings.append(f"Vectors of {entry.scope} are not counted: {fault}. Build the index again.")
@@ -27,7 +28,7 @@ def status(context: Context) -> Status:
     return Status(
         build_id=manifest.build_id,
         format_version=manifest.version,
-        model=manifest.model.settings.name if manifest.model else None,
+        model=model.settings.name if model else None,
         reranker=manifest.reranker.settings.name if manifest.reranker else None,
         scopes=scopes,
         documents=sum(count.documents for count in counts.values()),

@@ -29,14 +29,14 @@ def wordings_of(context: Context, corpus: Corpus, allowed: Array | None, respons
         response.synonyms |= wording.query.synonyms
     # Of a long query, the model is only ever meant to read samples.
     if any(wording.meaning and wording.meaning.was_cut and not wording.query.is_long for wording in wordings):
-        window = context.snapshot.encoder.settings.window
+        window = context.models.encoder.settings.window
         response.warnings.append(f"Only the query's first {window} tokens count for its meaning.")
     if not wordings or response.mode == "semantic":
         return wordings
 
     def is_common_word(word: str) -> bool:
         """The model's vocabulary serves as the language's dictionary."""
-        return response.mode != "lexical" and len(context.snapshot.encoder.tokens(word)) == 1
+        return response.mode != "lexical" and len(context.models.encoder.tokens(word)) == 1
 
     first = wordings[0]
     for guess in guesses(first.query, first.matches.frequencies, corpus, context.snapshot.analyzer, is_common_word):
@@ -72,7 +72,7 @@ def _prepared(texts: list[str], context: Context, corpus: Corpus, allowed: Array
 
 
 def _embed(context: Context, corpus: Corpus, query: Query) -> Meaning:
-    snapshot = context.snapshot
+    snapshot = context.models
     if snapshot.manifest.model:
         corpus.open_vectors()
     encoder, whitening = snapshot.encoder, snapshot.whitening if corpus.drafts else None

@@ -25,31 +25,67 @@ class JoinedSnapshot(Snapshot):
     ) -> None:
         """Both are keyed by an index's position in the caller's list. `left_out` says why."""
         self.members = members
-        self._owners: dict[tuple[str, bool], list[tuple[Snapshot, SegmentEntry]]] = {}
-        for member in members.values():
+        self._owners: dict[str, list[tuple[int, SegmentEntry]]] = {}
+        alike: dict[tuple[str, bool], list[SegmentEntry]] = {}
+        for position, member in members.items():
             for entry in member.manifest.segments:
-                self._owners.setdefault((entry.scope, entry.archived), []).append((member, entry))
+                self._owners.setdefault(entry.scope, []).append((position, entry))
+                alike.setdefault((entry.scope, entry.archived), []).append(entry)
         manifests = {position + 1: member.manifest for position, member in members.items()}
         _check_analyzers(manifests)
         no_model = _why_no_model(manifests)
-        segments = [_added_up([entry for _, entry in owners]) for _, owners in sorted(self._owners.items())]
+        segments = [_added_up(entries) for _, entries in sorted(alike.items())]
         manifest = _joined(list(manifests.values()), segments, has_model=not no_model)
         super().__init__(manifest, _JoinedFiles(list(members.values())), cache, previous)
         self.left_out = left_out
         self._why_no_model = no_model or NO_MODEL
+        self._by_model: dict[tuple[int, ...], Snapshot] = {}
+        self._earlier_by_model = previous._by_model if isinstance(previous, JoinedSnapshot) else {}
         self.analyzer_fault = next(filter(None, (member.analyzer_fault for member in members.values())), None)
 
     def builds(self) -> list[Snapshot]:
         return list(self.members.values())
 
     def as_served(self, entry: SegmentEntry) -> SegmentEntry:
-        return self.segment(entry).entry if len(self._owners[entry.scope, entry.archived]) > 1 else entry
+        return self.segment(entry).entry if self._is_shared(entry.scope) else entry
+
+    def with_model_for(self, entries: list[SegmentEntry]) -> Snapshot:
+        """Where the indexes' models differ, only those that have the segments need agree."""
+        if self.manifest.model:
+            return self
+        manifests = {
+            position + 1: self.members[position].manifest
+            for entry in entries
+            for position, own in self._owners[entry.scope]
+            if own.archived == entry.archived
+        }
+        if not manifests:
+            return self
+        manifests = dict(sorted(manifests.items()))
+        no_model = _why_no_model(manifests)
+        manifest = _joined(list(manifests.values()), [], has_model=not no_model)
+        key = tuple(manifests)
+        if key not in self._by_model:
+            view = Snapshot(manifest, self.store, Cache(0), self._with_the_model(manifest.model))
+            view._why_no_model = no_model or NO_MODEL
+            self._by_model.setdefault(key, view)
+        return self._by_model[key]
 
     def open_segment(self, entry: SegmentEntry) -> "Segment":
         from amberdex._store.shared_scope import as_one_segment
 
-        segments = [member.segment(own) for member, own in self._owners[entry.scope, entry.archived]]
-        return segments[0] if len(segments) == 1 else as_one_segment(entry, self.store, segments)
+        owners = self._owners[entry.scope]
+        if not self._is_shared(entry.scope):
+            return self.members[owners[0][0]].segment(entry)
+        return as_one_segment(entry, self.store, [(n, self.members[n].segment(own)) for n, own in owners])
+
+    def _is_shared(self, scope: str) -> bool:
+        return len({position for position, _ in self._owners[scope]}) > 1
+
+    def _with_the_model(self, model: ModelEntry | None) -> Snapshot | None:
+        """One that has it already, so that it is not loaded twice."""
+        known = (*self._by_model.values(), *self._earlier_by_model.values())
+        return next((view for view in known if view.manifest.model == model), None)
 
 
 class _JoinedFiles:

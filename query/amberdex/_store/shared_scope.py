@@ -1,39 +1,35 @@
-"""A scope that several indexes have, as the one segment that a single build of them all would make."""
+"""A scope that several indexes have, as the segments that a single build of them all would make."""
 
-from collections import Counter
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
 from amberdex._format.array import Array
 from amberdex._format.manifest import SegmentEntry
-from amberdex._format.vocabulary import KINDS, Trait
+from amberdex._format.vocabulary import Trait
+from amberdex._store.copies import Copy, copies_in, those_that_count
 from amberdex._store.local import Files
 from amberdex._store.overlaid import OverlaidSegment
 from amberdex._store.segment import Segment
 
 
-class Member(NamedTuple):
-    """A document of one of the indexes."""
+def as_one_segment(entry: SegmentEntry, store: Files, owned: list[tuple[int, Segment]]) -> Segment:
+    """`owned` has each index's position with its segments of the scope, both live and archived.
 
-    id: str
-    session: str
-    is_message: bool
-
-
-def as_one_segment(entry: SegmentEntry, store: Files, segments: list[Segment]) -> Segment:
-    """Of a document in several, the first index's copy counts; of a conversation, the longest."""
-    chosen = _chosen(store.each(members_of, segments))
-    runs: list[tuple[int, int, int]] = []
-    for _, part, number in chosen:
-        if runs and runs[-1][0] == part and sum(runs[-1][1:]) == number:
-            runs[-1] = (part, runs[-1][1], runs[-1][2] + 1)
-        else:
-            runs.append((part, number, 1))
-    whole = OverlaidSegment(entry._replace(order=tuple(runs)), store, segments)
+    The other side decides only which copies count. Nothing else of it is in the result.
+    """
+    segments = [segment for _, segment in owned]
+    copies = store.each(lambda part: copies_in(segments[part], owned[part][0], part), range(len(owned)))
+    counting = those_that_count([copy for own in copies for copy in own], segments)
+    chosen = [copy for copy in counting if copy.is_archived == entry.archived]
+    if not chosen:
+        return Segment(entry._replace(documents=0, chunks=0, length=0, drafts=0, files={}, parts=()), store, 0)
+    parts = [part for part, segment in enumerate(segments) if segment.entry.archived == entry.archived]
+    whole = OverlaidSegment(entry._replace(order=_runs(chosen, parts)), store, [segments[part] for part in parts])
     facts, lengths = whole.facts()
-    _mark_openings(facts.traits, [session for session, _, _ in chosen])
+    _mark_openings(facts.traits, [copy.session for copy in chosen])
+    facts.traits[np.array([copy.is_superseded for copy in chosen])] |= Trait.SUPERSEDED
+    facts.traits[_named_as_superseded(whole)] |= Trait.SUPERSEDED
     whole.entry = whole.entry._replace(
         documents=len(facts.chunks),
         chunks=len(lengths),
@@ -43,27 +39,21 @@ def as_one_segment(entry: SegmentEntry, store: Files, segments: list[Segment]) -
     return whole
 
 
-def members_of(segment: Segment) -> list[Member]:
-    sessions, numbers = segment.every("session")
-    session_of = dict(zip(numbers.tolist(), sessions, strict=True))
-    is_message = (segment.facts()[0].kind == KINDS.index("message")).tolist()
-    return [Member(id, session_of.get(number, ""), is_message[number]) for number, id in enumerate(segment.ids())]
+def _runs(chosen: list[Copy], parts: list[int]) -> tuple[tuple[int, int, int], ...]:
+    positions = {part: position for position, part in enumerate(parts)}
+    runs: list[tuple[int, int, int]] = []
+    for copy in chosen:
+        part = positions[copy.part]
+        if runs and runs[-1][0] == part and sum(runs[-1][1:]) == copy.number:
+            runs[-1] = (part, runs[-1][1], runs[-1][2] + 1)
+        else:
+            runs.append((part, copy.number, 1))
+    return tuple(runs)
 
 
-def _chosen(parts: list[list[Member]]) -> list[tuple[str, int, int]]:
-    """The session, part and number of each document that counts, in a build's order: by session, or else by id."""
-    lengths = Counter((each.session, part) for part, own in enumerate(parts) for each in own if each.is_message)
-    longest: dict[str, int] = {}
-    for (session, part), _ in lengths.most_common():
-        longest.setdefault(session, part)
-    places: dict[str, tuple[str, str, bool, int, int]] = {}
-    for part, own in enumerate(parts):
-        for number, (id, session, is_message) in enumerate(own):
-            # A memory that only names its session is no copy of the conversation, and follows it.
-            is_outside = bool(session) and longest.get(session) != part
-            if not (is_message and is_outside):
-                places.setdefault(id, (session, "" if session else id, is_outside, part, number))
-    return [(session, part, number) for session, _, _, part, number in sorted(places.values())]
+def _named_as_superseded(segment: Segment) -> list[int]:
+    targets = set(segment.every("supersedes")[0])
+    return [n for target in targets for field in ("id", "names") for n in segment.lookup(field, target).tolist()]
 
 
 def _mark_openings(traits: Array, sessions: list[str]) -> None:

@@ -58,12 +58,18 @@ class Snapshot:
     def as_served(self, entry: SegmentEntry) -> SegmentEntry:
         return entry
 
+    def with_model_for(self, entries: list[SegmentEntry]) -> "Snapshot":
+        """The snapshot whose `manifest.model`, `encoder` and `whitening` fit these segments' vectors."""
+        return self
+
     def corpus(self, entries: list[SegmentEntry]) -> "Corpus":
         key = tuple((entry.scope, entry.archived) for entry in entries)
         if not (corpus := self._corpora.pop(key, None)):
             from amberdex._store.corpus import Corpus
 
-            corpus = Corpus([self.segment(entry) for entry in entries], self.store, self.term_cache)
+            # Of several indexes, one may have archived all that another has live.
+            segments = [segment for segment in map(self.segment, entries) if segment.entry.documents]
+            corpus = Corpus(segments, self.store, self.term_cache)
             for oldest in list(self._corpora)[:-_CORPORA_KEPT]:
                 self._corpora.pop(oldest, None)
         self._corpora[key] = corpus

@@ -89,6 +89,8 @@ class Version1Segment(Segment):
         return numbers
 
     def every(self, field: str, start: str = "") -> tuple[list[str], Array]:
+        if field == "supersedes":
+            return [], NO_POSTINGS.chunks
         sql = f"SELECT {field} AS value, document FROM {{table}} WHERE starts_with({field}, ?)"
         if field in LIST_FIELDS:
             items = f'SELECT lower(unnest("{field}")) AS value, document FROM {{table}}'
