@@ -49,7 +49,7 @@ def test_all_of_the_first_release_s_interface_is_still_there(first_release_files
     assert names(first) < names(json.loads(pinned.read_text()))
 
 
-@pytest.mark.parametrize("version", sorted(int(path.name) for path in (ROOT / "artifacts/frozen").iterdir()))
+@pytest.mark.parametrize("version", sorted(int(path.parent.name) for path in ROOT.glob("artifacts/frozen/*/index")))
 def test_a_frozen_index_opens_whole(version, tmp_path):
     frozen, model = ROOT / f"artifacts/frozen/{version}", fetch(DEFAULT)
     folder = shutil.copytree(frozen / "index", tmp_path / "index")
