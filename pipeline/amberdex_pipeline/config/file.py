@@ -26,6 +26,7 @@ TEMPLATE = """\
 [[sources]]
 path = "."
 # scope = "project:shop"       # default: project:<folder name>
+# allow_scopes = ["user:*"]    # other scopes that its documents may name; "*" is any
 # kind = "note"                # memory, note, code or message; default: by format
 # include = ["docs/", "*.py"]  # patterns as in .gitignore
 # exclude = ["build/"]

@@ -45,6 +45,7 @@ _Scope = Annotated[Any, AfterValidator(_check_scope)]
 class _Source(BaseModel, extra="forbid", strict=True):
     path: str = Field(pattern="^[^\x00]*$")
     scope: _Scope = None
+    allow_scopes: list[str] | None = None
     kind: Annotated[str, _one_of(KINDS)] | None = None
     format: Annotated[str, _one_of(FORMATS)] | None = None
     include: list[str] | None = None

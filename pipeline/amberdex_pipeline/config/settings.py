@@ -40,6 +40,8 @@ MAX_SCOPE_CHARS = 256
 class Source:
     path: Path
     scope: str | None = None
+    # Patterns of the other scopes that its documents may name. None leaves it to `Sources.may_name`.
+    allow_scopes: tuple[str, ...] | None = None
     kind: str | None = None
     format: str = "auto"
     include: tuple[str, ...] = ()

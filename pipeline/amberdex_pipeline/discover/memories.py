@@ -7,6 +7,7 @@ from pathlib import Path
 
 from amberdex._checkouts import worktrees_of
 from amberdex_pipeline.discover.directories import encoded, every_decoding, normal
+from amberdex_pipeline.discover.namesakes import named_in, remains_of_others
 from amberdex_pipeline.discover.repositories import is_of_project
 from amberdex_pipeline.document import Workplace
 
@@ -17,16 +18,29 @@ def why_memory_is_in_doubt(folder: Path, project: Path) -> str | None:
     """For a memory folder whose name fits both this project and another."""
     if folder.name != "memory":
         return None
-    name = folder.parent.name
     trees = (encoded(normal(tree)) for tree in (project, *worktrees_of(project)))
-    if not name.lower().startswith(tuple(trees)):
+    if not folder.parent.name.lower().startswith(tuple(trees)):
         return None
-    started_in = filter(None, map(_first_directory, folder.parent.glob("*.jsonl")))
-    users = {*every_decoding(name), *(each for each in started_in if encoded(normal(each)) == name.lower())}
+    users = possible_directories(folder)
     others = sorted(user for user in users if not is_of_project(Workplace(user), project, {}))
     if others and len(others) < len(users):
-        return f"Claude Code keeps the memories of {others[0]} in this folder too"
+        return f"Claude Code may keep the memories of {others[0]} in this folder too"
     return None
+
+
+def possible_directories(memory: Path) -> set[str]:
+    """Those that exist, and those that left a trace: Claude Code's lists outlast the transcripts that it deletes."""
+    folder, name = memory.parent, memory.parent.name
+    claude = folder.parent.parent
+
+    def fitting(directories: set[str]) -> set[str]:
+        return {each for each in directories if encoded(normal(each)) == name.lower()}
+
+    existing = every_decoding(name)
+    started_in = set(filter(None, map(_first_directory, folder.glob("*.jsonl"))))
+    traces = (claude / "history.jsonl", folder / "sessions-index.json", *memory.glob("*.md"))
+    named = fitting(started_in | named_in(traces, name))
+    return {*existing, *(named or fitting(remains_of_others(name, existing)))}
 
 
 def _first_directory(transcript: Path) -> str | None:

@@ -20,6 +20,7 @@ class Projects:
     def __init__(
         self, sources: Sources, workplaces: list[Workplace], remembered: dict[str, Location], report: Report
     ) -> None:
+        self.sources = sources
         self._mapping = sources.scope_mapping
         self._mapped_folders = sorted(((normal(key), scope) for key, scope in self._mapping.items()), reverse=True)
         firsts = {path: group[0] for path, group in sources.at.items() if path.is_dir()}
@@ -43,6 +44,8 @@ class Projects:
     def of_source(self, source: Source) -> str:
         if source.scope:
             return source.scope
+        if source.outer and self.sources.is_fixed(source.outer):
+            return self.of_source(source.outer)
         if source.project:
             return self._of_directory(normal(source.project), Workplace(str(source.project)))
         folder = (source.path if source.path.is_dir() else source.path.parent).resolve()

@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from amberdex._errors import InvalidRequest
@@ -64,6 +65,21 @@ class Sources:
         for other in config.other_configs:
             self._take_settings(other)
 
+    def is_fixed(self, source: Source) -> bool:
+        """Whether the user has said whose the source is: by a scope, or by setting up the project that holds it."""
+        if source.scope or source.project or (source.outer and self.is_fixed(source.outer)):
+            return True
+        projects = {other.project for other in self._config.sources if other.project}
+        return any(map(source.path.resolve().is_relative_to, projects))
+
+    def may_name(self, source: Source, scope: str) -> bool:
+        """Whether a document or a config in the source may choose this scope."""
+        if source.outer and not self.may_name(source.outer, scope):
+            return False
+        if source.allow_scopes is None:
+            return not self.is_fixed(source)
+        return any(fnmatchcase(scope, pattern) for pattern in source.allow_scopes)
+
     def outermost_around(self, path: Path) -> Path:
         """The path of the outermost source that holds this one, which may be the same."""
         return next(folder for folder in (*reversed(path.parents), path) if folder in self._named)
@@ -73,7 +89,7 @@ class Sources:
         if folder in self._config_folders:
             return False
         nested = load(folder / CONFIG_FILE)
-        self._take_settings(nested)
+        self._take_settings(replace(nested, scopes=self._allowed_mapping(nested, outer)))
         inside = [source for source in nested.sources if self._lies_inside(source, folder)]
         # With no source of its own in the folder, the config only adds its precautions.
         sources = inside or [replace(outer, path=folder, include=(), exclude=(), archive=())]
@@ -89,8 +105,29 @@ class Sources:
                 continue
             if path not in self.at:
                 self.pending.append(path)
+            if source.scope and source.scope != outer.scope and not self.may_name(outer, source.scope):
+                self._warn_of_unfollowed(folder / CONFIG_FILE, source.scope, outer)
+                source = replace(source, scope=None)
             self.at.setdefault(path, []).append(nested.guarding(_found_in(outer, source)))
         return True
+
+    def _allowed_mapping(self, nested: Config, outer: Source) -> dict[str, str]:
+        """[scopes] holds for the whole build, so it could move the documents of any source."""
+        assert nested.file
+        allowed = {}
+        for key, scope in nested.scopes.items():
+            moved = (outer, *(source for source in self._config.sources if source.scope == key))
+            if refusing := next((source for source in moved if not self.may_name(source, scope)), None):
+                self._warn_of_unfollowed(nested.file, scope, refusing)
+            else:
+                allowed[key] = scope
+        return allowed
+
+    def _warn_of_unfollowed(self, config: Path, scope: str, source: Source) -> None:
+        self._report.warn(
+            f"{config} names the scope {scope}, which is not followed. "
+            f"To follow it, list it in allow_scopes on the source {source.path}."
+        )
 
     def _lies_inside(self, source: Source, folder: Path) -> bool:
         """A config that merely lies in a source, perhaps a stranger's, must not pull in files from elsewhere."""
@@ -127,6 +164,8 @@ class Sources:
 def _found_in(outer: Source, source: Source) -> Source:
     """The source under the outer one's patterns and precautions, and in its scope unless it has its own."""
     scope = source.scope or outer.scope
+    if source.allow_scopes is None:
+        source = replace(source, allow_scopes=outer.allow_scopes)
     if source.commits is None or outer.commits is False:
         source = replace(source, commits=outer.commits)
     return replace(source, scope=scope, outer=outer, drops_archived=outer.drops_archived, redacts=outer.redacts)

@@ -1,11 +1,12 @@
 """The native keys, which records, front matter and the memory formats share."""
 
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from amberdex._errors import quoted
 from amberdex._format.vocabulary import KINDS, ROLES, STATUSES
-from amberdex_pipeline.config import scope_fault
+from amberdex_pipeline.config import Source, scope_fault
 from amberdex_pipeline.document import Document
 from amberdex_pipeline.read._archived import is_archived, says_archived
 from amberdex_pipeline.read._file import SourceFile
@@ -40,6 +41,15 @@ NATIVE_KEYS = (
     ),
     *("aliases", "alias", "superseded_by", "is_archived", "archived_at", *DATE_KEYS, *LIST_KEYS),
 )
+# A document's `scope` starts with this if only its owner is known. No real scope can, since it is not printable.
+OWNED_BY = "\towner:"
+_OWNER_KEYS = ("user_id", "owner_id")
+# A kind and a name, or a word that asks to be kept apart. An OAuth permission, a URL and a C++ name only look so.
+_SCOPE = re.compile(
+    r"\s*+(?:(?:private|personal)\s*+$|(?:user|project|team|agent)\s*+:"
+    r"|(?!(?:read|write|admin):)\w[\w.-]++:(?!(?:read|write)\b)[^\s/:])",
+    re.IGNORECASE,
+)
 
 
 def apply(
@@ -53,15 +63,18 @@ def apply(
 
     Of the `others`, only those that archive the document count.
     """
-    key = "archived"
+    key, every_field = "archived", Fields(fields.raw | (others or {}))
     try:
-        document.archived = is_archived(Fields(fields.raw | (others or {})))
+        document.archived = is_archived(every_field)
         key = "scope"
-        document.scope = _scope(fields) or document.scope
+        scope = _scope(fields, file.source)
     except Doubtful as doubt:
         file.reject(f"{key}: {doubt}. The document is left out until that is corrected", line_of(key))
         return False
 
+    document.scope = scope or document.scope or _owner(every_field, file)
+    if not scope and (subject := to_properties({"scope": fields.get("scope")})):
+        document.properties = "\n".join(dict.fromkeys([*(document.properties or "").splitlines(), subject]))
     document.id = fields.string("id") or document.id
     document.title = fields.string("title") or document.title
     document.session = fields.string("session")
@@ -116,8 +129,32 @@ def _flatten(value: object) -> str:
     return value if isinstance(value, str) else ""
 
 
-def _scope(fields: Fields) -> str | None:
+def owned_by(name: str | None) -> str | None:
+    return name and OWNED_BY + "".join(character if character.isprintable() else "_" for character in name)
+
+
+def _owner(fields: Fields, file: SourceFile) -> str | None:
+    """Only a memory has one. The `user_id` of an order or a comment is data like any other."""
+    if "memory" not in fields and "observations" not in fields and "memor" not in file.relative.lower():
+        return None
+    return owned_by(fields.string(*_OWNER_KEYS) or fields.child("metadata").string(*_OWNER_KEYS))
+
+
+def _may_be_scope(value: object, source: Source) -> bool:
+    """`scope: backend` says what a decision is about, unless the source's config says otherwise."""
+    if source.is_history or dict(source.fields).get("scope"):
+        return True
+    if isinstance(value, dict):
+        return any(_may_be_scope(f"{key}:", source) or _may_be_scope(own, source) for key, own in value.items())
+    if isinstance(value, list):
+        return any(_may_be_scope(item, source) for item in value)
+    return isinstance(value, str) and (bool(_SCOPE.match(value)) or value.strip() in (source.allow_scopes or ()))
+
+
+def _scope(fields: Fields, source: Source) -> str | None:
     values = [value for value in fields.every("scope") if value not in (None, "")]
+    if not _may_be_scope(values, source):
+        return None
     for value in values:
         if fault := scope_fault(value):
             raise Doubtful(fault)

@@ -72,10 +72,10 @@ def _text(issue: Fields) -> str:
 
 def _described(document: Document, issue: Fields, file: SourceFile) -> Iterator[Document]:
     native = {key: issue.get(key) for key in ("scope", "updated_at", "created_at")} | {"tags": issue.get("labels")}
+    document.properties = to_properties({key: issue.get(key) for key in _PROPERTIES})
     if not apply(Fields(native), document, file, lambda _: document.line, issue.raw):
         return
     document.aliases.append(document.id)  # people search for an issue by its id
-    document.properties = to_properties({key: issue.get(key) for key in _PROPERTIES})
     # `bd show --json` gives the issues themselves as dependencies.
     links = [
         (dependency.string("depends_on_id", "id"), dependency.string("dependency_type", "type"))

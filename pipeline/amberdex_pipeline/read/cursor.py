@@ -9,10 +9,12 @@ from pathlib import Path
 from amberdex_pipeline import limits
 from amberdex_pipeline.discover.directories import has_slug, holders
 from amberdex_pipeline.document import Document
+from amberdex_pipeline.read._cursor_directory import directory_by_traces
 from amberdex_pipeline.read._cursor_text import entries_of
-from amberdex_pipeline.read._file import SourceFile, Unreadable
+from amberdex_pipeline.read._file import READ_ERRORS, SourceFile, Unreadable
 from amberdex_pipeline.read._transcript import Transcript, texts, tool_call, without_wrappers
 from amberdex_pipeline.read._values import Fields
+from amberdex_pipeline.report import Report
 
 _FOLDER = "agent-transcripts"
 _ROLES = ("user", "assistant")
@@ -77,13 +79,18 @@ def _note_workplace(transcript: Transcript) -> None:
     if not folder or folder.parent.parent.name != "projects":
         return
     slug = file.workplace.directory_slug = folder.parent.name
-    fitting: set[str] = set()
-    for _, entry in _entries(file, quietly=True):
-        for call in _calls(entry):
-            path = call.child("input").string(*_PATHS, "working_directory", "target_directory") or ""
-            fitting.update(directory for directory in holders(path) if has_slug(directory, slug))
-    if len(fitting) == 1:
-        transcript.started_in(fitting.pop())
+    fitting = _worked_in(file, slug)
+    if not fitting and (parent := transcript.conversation.parent):
+        path = file.neighbour(file.path.parents[1] / f"{parent}.jsonl")
+        with suppress(*READ_ERRORS, Unreadable):  # reported when the parent itself is read
+            fitting = _worked_in(SourceFile(path, path.name, file.source, Report()), slug)
+    transcript.started_in(fitting.pop() if len(fitting) == 1 else directory_by_traces(file, folder.parent))
+
+
+def _worked_in(file: SourceFile, slug: str) -> set[str]:
+    calls = (call for _, entry in _entries(file, quietly=True) for call in _calls(entry))
+    paths = (call.child("input").string(*_PATHS, "working_directory", "target_directory") or "" for call in calls)
+    return {directory for path in paths for directory in holders(path) if has_slug(directory, slug)}
 
 
 def _calls(entry: Fields) -> list[Fields]:

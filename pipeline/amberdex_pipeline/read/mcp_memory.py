@@ -70,7 +70,7 @@ def _memory(file: SourceFile, line: int, entity: Fields, relations: list[tuple[i
     native = {key: value for key, value in entity.raw.items() if normal_key(key) in _NATIVE}
     others = {key: value for key, value in entity.raw.items() if normal_key(key) not in _NATIVE | _OWN}
     document.properties = to_properties(others)
-    if apply(Fields(native), document, file, lambda _: line, others):
+    if apply(Fields(native), document, file, lambda _: line, entity.raw):
         yield document
 
 

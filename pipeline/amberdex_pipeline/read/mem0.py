@@ -10,7 +10,7 @@ from amberdex_pipeline.languages import MARKDOWN, language_of
 from amberdex_pipeline.read._archived import is_plainly_archived
 from amberdex_pipeline.read._deleted import is_deleted
 from amberdex_pipeline.read._file import SourceFile, Unreadable
-from amberdex_pipeline.read._metadata import apply, to_properties
+from amberdex_pipeline.read._metadata import apply, owned_by, to_properties
 from amberdex_pipeline.read._values import Fields, to_list
 
 _LISTS = ("results", "memories", "items")
@@ -60,8 +60,19 @@ def read(file: SourceFile) -> Iterator[Document]:
                 document.tags += names
                 yield document
         if relations := _relations(value):
+            owners = {_owner(memory, value) for memory in _memories(value)} - {None}
+            if len(owners) > 1:
+                file.report.skip(file.relative, "the graph's relations, which do not say whose they are", line)
+                continue
             graph = Fields({"id": f"{file.relative}#relations-{line}", "memory": relations})
-            yield from _memory(file, line, number, graph, value)
+            around = Fields(value.raw | {"user_id": owners.pop()}) if owners else value
+            yield from _memory(file, line, number, graph, around)
+
+
+def _owner(memory: Fields, around: Fields) -> str | None:
+    """An OpenMemory backup names its user once, and its memories only by a row's id."""
+    places = (around.child("user"), memory, memory.child("metadata"), around)
+    return next(filter(None, (place.string("user_id") for place in places)), None)
 
 
 def _is_broken(file: SourceFile, *keys: str) -> bool:
@@ -108,6 +119,7 @@ def _memory(file: SourceFile, line: int, number: int, memory: Fields, around: Fi
     native = {key: memory.get(key) for key in ("updated_at", "created_at")}
     native["tags"] = memory.get("categories", "tags")
     native["scope"] = memory.get("scope") or metadata.get("scope") or around.get("scope")
+    document.scope = owned_by(_owner(memory, around))
     if not apply(Fields(native), document, file, lambda _: line, memory.raw):
         return
     document.archived = document.archived or _ARCHIVED_BY_STATE[state] or is_plainly_archived(around)
