@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from amberdex._errors import InvalidRequest
 from amberdex._format.line_marks import packed
 from amberdex_pipeline import limits
 from amberdex_pipeline.clean.commit_files import path_key
@@ -16,9 +17,9 @@ from amberdex_pipeline.discover.decision import Decision, Outcome, Stamp
 from amberdex_pipeline.discover.git import GitFailure
 from amberdex_pipeline.discover.logs import Log
 from amberdex_pipeline.discover.patterns import SourcePatterns, as_folder
-from amberdex_pipeline.document import Document
+from amberdex_pipeline.document import Conversation, Document
 from amberdex_pipeline.progress import Progress
-from amberdex_pipeline.read import _git_log
+from amberdex_pipeline.read import _git_gaps, _git_log
 from amberdex_pipeline.read._file import SourceFile
 from amberdex_pipeline.read._written import written_marks
 from amberdex_pipeline.remembered_files import RememberedFiles, freeze
@@ -54,7 +55,7 @@ class CommitReading:
 
     def of(self, log: Log, number: int, report: Report) -> list[ReadFile]:
         """Newest first. Only those that are not remembered are read."""
-        listed = _listed_commits(log, report)
+        listed, missing = _listed_commits(log, report)
         recalled = [file if is_unchanged else None for file, is_unchanged in map(self.remembered.recall, listed)]
         new = [decision for decision, file in zip(listed, recalled, strict=True) if not file]
         report.read += len(new)
@@ -73,16 +74,18 @@ class CommitReading:
         commits = [file or next(fresh) for file in recalled]
         for commit, decision in zip(commits, listed, strict=True):
             commit.decision = decision  # not the copy that came back from a worker
-        return commits
+        _warn_of_gaps(log, commits, missing, report)
+        return commits + [_awaiting(log, hash) for hash in missing]
 
 
-def _listed_commits(log: Log, report: Report) -> list[Decision]:
-    """Newest first."""
+def _listed_commits(log: Log, report: Report) -> tuple[list[Decision], list[str]]:
+    """Newest first, and the commits that the clone lacks."""
     source = log.source
+    missing: list[str] = []
     try:
         hashes = _git_log.newest(log, source.max_commits + 1)
-    except GitFailure as failure:
-        raise _unreadable(log, failure) from None
+    except GitFailure:
+        hashes, missing = _git_gaps.reachable(log, source.max_commits + 1)
     if len(hashes) > source.max_commits:
         report.warn(
             f"Only the newest {source.max_commits:,} commits of {source.path} are read. "
@@ -92,66 +95,115 @@ def _listed_commits(log: Log, report: Report) -> list[Decision]:
         report.warn(
             f"{log.checkout} is a shallow clone, so its older commits are missing. Run `git fetch --unshallow`."
         )
-    if log.is_partial:
-        report.warn(
-            f"{log.checkout} is a partial clone, so its commits are linked to files but not to lines. "
-            "For those, clone it without --filter."
-        )
+    return [_decision(log, hash) for hash in hashes[: source.max_commits]], missing
+
+
+def _decision(log: Log, hash: str) -> Decision:
     path = log.checkout / log.within
     folder = path if path.is_dir() else path.parent
-    # The stamp changes when the clone gains what a commit lacked.
-    return [
-        Decision(folder / hash, hash, source, Outcome.READ, stamp=Stamp(1 + (hash in log.boundary), log.is_partial))
-        for hash in hashes[: source.max_commits]
-    ]
+    # The stamp changes when a shallow clone gains the commit's parents.
+    return Decision(folder / hash, hash, log.source, Outcome.READ, stamp=Stamp(1 + (hash in log.boundary)))
 
 
-def read_commits(batch: CommitBatch) -> list[ReadFile]:
-    log, hashes = batch.log, [decision.relative for decision in batch.commits]
-    try:
-        messages = {message.hash: message for message in _git_log.messages(log, hashes)}
-        # Without its parent, a commit would seem to add every file.
-        changed = _changed_files(log, [hash for hash in hashes if hash not in log.boundary])
-    except GitFailure as failure:
-        raise _unreadable(log, failure) from None
-    with batch.spool.open("wb") as stream:
-        spool = SpoolWriter(stream)
-        return [
-            _read(decision, messages[hash], changed.get(hash, []), batch, spool)
-            for hash, decision in zip(hashes, batch.commits, strict=True)
-        ]
-
-
-def _read(
-    decision: Decision, message: _git_log.Message, changed: list[ChangedFile], batch: CommitBatch, spool: SpoolWriter
-) -> ReadFile:
-    file = SourceFile(decision.path, decision.relative, decision.source, Report().within(decision.folder))
-    result = ReadFile(decision, [file.conversation], file.report, batch.spool, "commit", changed=changed)
-    text = _TRAILER.sub("", message.text.replace("\r\n", "\n").strip()).strip()
-    if len(text) > limits.COMMIT_MESSAGE_CHARS:
-        text = text[: limits.COMMIT_MESSAGE_CHARS].rsplit(maxsplit=1)[0]
-        file.report.warn(f"the message is cut to the limit of {limits.COMMIT_MESSAGE_CHARS} characters.", message.hash)
-    if len(changed) > limits.LINKS:
-        file.report.warn(f"the commit is linked to at most {limits.LINKS} of its files.", message.hash)
-    time = None if message.seconds is None or message.seconds > _LAST_SECOND else message.seconds * 1000
-    document = Document(message.hash, text or "(no message)", "commit", updated_at=time)
-    is_generated = message.is_merge and (not text or _GENERATED.fullmatch(text))
-    if not is_generated and clean(document, file, redacting=batch.redact or decision.source.redacts):
-        # Only now, since the password in a URL looks like an address.
-        document.text = _ADDRESSES.sub("", document.text).strip()
-        document.title = document.text.partition("\n")[0].strip()[: limits.TITLE_CHARS]
-        result.entries.append(spool.add(document, result, keep=True))
+def _awaiting(log: Log, hash: str) -> ReadFile:
+    """It has no document, and makes a refresh notice when the commit arrives."""
+    decision = replace(_decision(log, hash), stamp=Stamp())
+    result = ReadFile(decision, [Conversation()], Report(), None, neighbours=_git_gaps.awaited(log, hash))
     result.frozen = freeze(result)
     return result
 
 
-def _changed_files(log: Log, hashes: list[str]) -> dict[str, list[ChangedFile]]:
-    changes = _git_log.changes(log, hashes)
+def _warn_of_gaps(log: Log, commits: list[ReadFile], missing: list[str], report: Report) -> None:
+    incomplete = [commit for commit in commits if commit.neighbours]
+    gaps = {
+        "linked to files but not to lines": [c.decision.relative for c in incomplete if c.changed],
+        "linked to no files": [c.decision.relative for c in incomplete if c.entries and not c.changed],
+        "left out": [c.decision.relative for c in incomplete if not (c.entries or c.changed)],
+        "left out, with all that only they lead to": missing,
+    }
+    cause = "is a partial clone" if log.is_partial else "has missing or damaged objects"
+    remedy = "Clone it without --filter" if log.is_partial else "See `git fsck`, and restore them"
+    for loss, hashes in gaps.items():
+        if hashes:
+            named = ", ".join(hash[:12] for hash in hashes[:3]) + ", ..." * (len(hashes) > 3)
+            report.warn(
+                f"{log.checkout} {cause}, so {len(hashes):,} commit(s) are {loss} ({named}). "
+                f"{remedy}; a refresh reads the objects once they are there."
+            )
+
+
+def read_commits(batch: CommitBatch) -> list[ReadFile]:
+    log, hashes = batch.log, [decision.relative for decision in batch.commits]
+    messages, _ = _git_gaps.as_far_as_possible(lambda some: {m.hash: m for m in _git_log.messages(log, some)}, hashes)
+    # Without its parent, a commit would seem to add every file.
+    changed, lacking = _changed_files(log, [hash for hash in messages if hash not in log.boundary])
+    lacking |= {hash: hash for hash in hashes if hash not in messages}
+    results = []
+    with batch.spool.open("wb") as stream:
+        spool = SpoolWriter(stream)
+        for hash, decision in zip(hashes, batch.commits, strict=True):
+            file = SourceFile(decision.path, hash, decision.source, Report().within(decision.folder))
+            result = ReadFile(decision, [file.conversation], file.report, batch.spool, "commit")
+            result.changed = changed.get(hash, [])
+            if hash in lacking:
+                result.neighbours = _git_gaps.awaited(log, lacking[hash])
+            if hash in messages and _is_of_the_source(log, messages[hash], result):
+                _read_message(messages[hash], file, result, batch, spool)
+            result.frozen = freeze(result)
+            results.append(result)
+    return results
+
+
+def _is_of_the_source(log: Log, message: _git_log.Message, commit: ReadFile) -> bool:
+    """One whose files are not known may have changed only what the source leaves out."""
+    source = log.source
+    if commit.changed or message.is_merge or message.hash in log.boundary:
+        return True
+    return not (log.within or (commit.neighbours and (source.include or source.exclude or source.archive)))
+
+
+def _read_message(
+    message: _git_log.Message, file: SourceFile, result: ReadFile, batch: CommitBatch, spool: SpoolWriter
+) -> None:
+    text = _TRAILER.sub("", message.text.replace("\r\n", "\n").strip()).strip()
+    if len(text) > limits.COMMIT_MESSAGE_CHARS:
+        text = text[: limits.COMMIT_MESSAGE_CHARS].rsplit(maxsplit=1)[0]
+        file.report.warn(f"the message is cut to the limit of {limits.COMMIT_MESSAGE_CHARS} characters.", message.hash)
+    if len(result.changed) > limits.LINKS:
+        file.report.warn(f"the commit is linked to at most {limits.LINKS} of its files.", message.hash)
+    time = None if message.seconds is None or message.seconds > _LAST_SECOND else message.seconds * 1000
+    document = Document(message.hash, text or "(no message)", "commit", updated_at=time)
+    is_generated = message.is_merge and (not text or _GENERATED.fullmatch(text))
+    if not is_generated and clean(document, file, redacting=batch.redact or file.source.redacts):
+        # Only now, since the password in a URL looks like an address.
+        document.text = _ADDRESSES.sub("", document.text).strip()
+        document.title = document.text.partition("\n")[0].strip()[: limits.TITLE_CHARS]
+        result.entries.append(spool.add(document, result, keep=True))
+
+
+def _changed_files(log: Log, hashes: list[str]) -> tuple[dict[str, list[ChangedFile]], dict[str, str | None]]:
+    """Also the commits that lack an object, each with that object if it is known."""
+    with suppress(GitFailure):
+        return _with_lines(log, hashes), {}
+    names, unknown = _git_gaps.as_far_as_possible(partial(_git_log.changes, log, reads_contents=False), hashes)
+    blobs = _git_gaps.missing_blobs(log, names)
+    whole, failed = _git_gaps.as_far_as_possible(partial(_with_lines, log), [h for h in names if h not in blobs])
+    admitted = _admitted(log, names)
+    bare = {hash: list(_with_marks(own, {}, admitted)) for hash, own in names.items()}
+    return bare | whole, {hash: blobs.get(hash) for hash in (*unknown, *failed, *blobs)}
+
+
+def _admitted(log: Log, changes: dict[str, list[_git_log.Change]]) -> set[str]:
     patterns = SourcePatterns(log.source)
     every_path = {change.path for own in changes.values() for change in own}
-    admitted = {path for path in every_path if _is_admitted(path, log, patterns)}
+    return {path for path in every_path if _is_admitted(path, log, patterns)}
+
+
+def _with_lines(log: Log, hashes: list[str]) -> dict[str, list[ChangedFile]]:
+    changes = _git_log.changes(log, hashes)
+    admitted = _admitted(log, changes)
     paths = {(hash, c.contents): c.path for hash, own in changes.items() for c in own if c.path in admitted}
-    small = [hash for hash, own in changes.items() if len(own) <= limits.MARKED_FILES_A_COMMIT and not log.is_partial]
+    small = [hash for hash, own in changes.items() if len(own) <= limits.MARKED_FILES_A_COMMIT]
     marks: dict[str, dict[str, set[str]]] = {}
     for hash, contents, added in _git_log.added_lines(log, small):
         if path := paths.get((hash, contents)):
@@ -174,10 +226,3 @@ def _is_admitted(path: str, log: Log, patterns: SourcePatterns) -> bool:
     depth = len(log.within.split("/")) if log.within else 0
     folders = (f"{root}{'/'.join(parts[:end])}/" for end in range(depth + 1, len(parts)))
     return not any(map(patterns.rejection, (*folders, root + path))) and not patterns.archiving(root + path)
-
-
-def _unreadable(log: Log, failure: GitFailure) -> InvalidRequest:
-    return InvalidRequest(
-        f"git cannot read the commits of {log.source.path} ({failure}). Check the repository with `git fsck`, "
-        "or build with --no-commits."
-    )

@@ -72,6 +72,7 @@ def test_hidden_files_are_not_named_and_their_own_commits_are_left_out(shop):
         "other.md": "---\nscope: project:other\n---\nOther\n",
     }
     config = '[[sources]]\npath = "."\ncommits = true\nexclude = ["private/"]\narchive = ["old/"]\n'
+    config += 'allow_scopes = ["project:other"]\n'
     commit(shop, "All of it", hidden | {"src/pay.py": RETRY, ".env": "A=1\n", "amberdex.toml": config})
     for name, text in hidden.items():
         commit(shop, f"Only {name}", {name: text + "\n"})

@@ -53,14 +53,14 @@ def test_a_record_of_another_scope_is_never_a_plain_file(build):
         "a.json": {"text": "x", "scope": "private"} | foreign,
         "fixtures/b.json": {"text": "x", "scope": "client:acme"},
         "locales/c.json": {"text": "x", "scope": "user:al"},
-        "title.json": {"id": "t", "title": "x", "scope": "titled"},
+        "title.json": {"id": "t", "title": "x", "scope": "team:titled"},
         "body.json": {"id": "b", "body": "x", "scope": "private"},
         "nested.json": {"memories": [{"text": "x", "scope": "private"}]},
         "typo.json": {"id": "t", "txt": "x", "scope": "project:other"},
         "wrapped.json": {"scope": "project:other", "memories": [{"text": "x"}]},
     }
     report = build(files)
-    assert set(report.scopes) == {"private", "client:acme", "user:al", "titled"}
+    assert set(report.scopes) == {"private", "client:acme", "user:al", "team:titled"}
     assert [skip["path"] for skip in report.skipped] == ["nested.json", "typo.json", "wrapped.json"]
 
 

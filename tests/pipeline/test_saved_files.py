@@ -113,7 +113,7 @@ def test_an_ambiguous_value_names_its_file_line_and_cause(build):
         ("archived: maybe", []),
         ("archived: true\narchived: false", []),
         ('{"archived": true,, }', []),
-        ("scope: [a, b]", []),
+        ("scope: [project:a, project:b]", []),
     ],
 )
 def test_a_doubt_never_makes_a_document_visible(build, tmp_path, matter, expected):

@@ -33,7 +33,9 @@ def assign_scopes(files: list[ReadFile], projects: Projects, config: Config, rep
         unplaced = own_scopes.follow(file)
         for talk in dict.fromkeys(entry.conversation for entry in unplaced):
             place = workplace_of(talk, sessions)
-            if place.encoded_directory and not talk.session:
+            if not talk.session and place != Workplace() and _only_looks_like_a_memory(file, projects):
+                place = Workplace()
+            elif place.encoded_directory and not talk.session:
                 place = in_doubt(file.decision.path.parent) or place
             default = projects.of_workplace(place) or of_source(source)
             default = defaults[talk] = final_scope(default, projects, config)
@@ -110,6 +112,12 @@ class _OwnScopes:
         if entry.is_whole_file and decision.source.allow_scopes is None and _is_in_repository(decision.path):
             return False
         return any(self._may_name(decision.source, name) for name in (scope, self._projects.renamed(scope)))
+
+
+def _only_looks_like_a_memory(file: ReadFile, projects: Projects) -> bool:
+    """A repository can lay out its notes as Claude Code does another project's memories."""
+    source = file.decision.source
+    return not source.project and projects.sources.is_fixed(source) and _is_in_repository(file.decision.path)
 
 
 def _place_of_shared_memory(folder: Path, report: Report) -> Workplace | None:

@@ -21,8 +21,9 @@ class Log(NamedTuple):
     head: str
     # The oldest commits of a shallow clone, whose parents are missing.
     boundary: tuple[str, ...]
-    # Whether the clone lacks the contents of old files.
+    # Whether the clone was made to lack old objects.
     is_partial: bool
+    objects: Path
 
 
 def logs_of(sources: Sources, report: Report) -> list[Log]:
@@ -47,14 +48,14 @@ def _log_of(source: Source, path: Path) -> list[Log]:
     if not checkout:
         raise git.GitFailure("it is in no git repository")
     root = checkout.root
-    asked = ("rev-parse", "--git-path", "shallow", "--quiet", "--verify", "HEAD")
-    shallow, _, head = git.output(root, *asked).strip().partition("\n")
+    asked = ("rev-parse", "--git-path", "shallow", "--git-path", "objects", "--quiet", "--verify", "HEAD")
+    shallow, objects, *head = git.output(root, *asked).strip().split("\n")
     if not head:  # nothing is committed yet
         return []
     boundary = tuple((root / shallow).read_text("ascii").split()) if (root / shallow).is_file() else ()
     promisors = git.output(root, "config", "--get-regexp", r"^(remote\..*\.promisor|extensions\.partialclone)$")
     within = "" if path == root else path.relative_to(root).as_posix()
-    return [Log(source, root, within, head, boundary, bool(promisors))]
+    return [Log(source, root, within, head[0], boundary, bool(promisors), root / objects)]
 
 
 def head_log(source: Source) -> Path | None:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
@@ -32,6 +33,11 @@ class Message(NamedTuple):
     text: str
 
 
+class Ancestry(NamedTuple):
+    seconds: int
+    parents: list[str]
+
+
 class Change(NamedTuple):
     path: str
     renamed_from: str | None
@@ -53,9 +59,29 @@ def messages(log: Log, hashes: list[str]) -> Iterator[Message]:
         yield Message(hash, " " in parents, int(time) if time.isdecimal() else None, text)
 
 
-def changes(log: Log, hashes: list[str]) -> dict[str, list[Change]]:
+def ancestry(log: Log, start: str, count: int) -> dict[str, Ancestry]:
+    """The commit and those before it, until git meets one that it lacks. Empty if it lacks this one."""
+    found = {}
+    for reach in (f"--max-count={count}", "--no-walk"):  # a walk holds back a commit whose parent is missing
+        with suppress(git.GitFailure):
+            arguments = (*_SETTINGS, "rev-list", "--timestamp", "--parents", reach, start, "--")
+            for line in git.lines(log.checkout, *arguments, given=""):
+                seconds, hash, *parents = line.decode().split()
+                found[hash] = Ancestry(int(seconds), parents)
+        if found:
+            break
+    return found
+
+
+def present(log: Log, blobs: list[str]) -> set[str]:
+    """Unlike `cat-file`, this never tries to fetch."""
+    asked = ("rev-list", "--objects", "--no-object-names", "--ignore-missing", "--missing=allow-any", "--stdin")
+    return set(_output(log, *asked, hashes=blobs).split())
+
+
+def changes(log: Log, hashes: list[str], *, reads_contents: bool = True) -> dict[str, list[Change]]:
     """A merge has none of its own."""
-    renames = "-M100%" if log.is_partial else "-M"
+    renames = "-M" if reads_contents else "-M100%"
     fields = iter(_output(log, *_DIFF, renames, "--raw", "-z", *_paths(log), hashes=hashes).split("\0"))
     found: dict[str, list[Change]] = {}
     own: list[Change] = []
