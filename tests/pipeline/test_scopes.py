@@ -7,7 +7,7 @@ import pytest
 
 import amberdex
 from more_transcripts import cursor, cursor_folder
-from support import cli, ids, placed, repository, scratch_home, write
+from support import cli, everything, ids, repository, scratch_home, write
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def build(*arguments):
 
 
 def scopes(index="index"):
-    return {text: scope for text, scope, _ in placed(index)}
+    return {d.text.strip(): d.scope for d in everything(amberdex.open(index), include_global=True)}
 
 
 def set_up(project, agent, monkeypatch):
