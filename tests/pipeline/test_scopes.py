@@ -98,7 +98,7 @@ def test_nothing_in_a_project_that_was_set_up_reaches_others(home, monkeypatch):
 def test_a_scope_that_is_a_subject_is_a_property(home, value):
     files = {name: content for name, content in claims(value).items() if not name.startswith("nested")}
     files |= {"a.md": note(json.dumps(value), "note"), "g.jsonl": [{"id": "g", "decision": "any", "scope": value}]}
-    assert not build(write(home / "shop", files))
+    assert not build(repository(home / "shop", files))
     assert len(ids(amberdex.open("index").search("backend", scopes=["project:shop"]))) == 7
 
 
@@ -106,6 +106,16 @@ def test_a_plain_word_is_a_scope_if_the_source_lists_it(home):
     write(home, {"amberdex.toml": source(path="wiki", allow_scopes=["work"]), "wiki/a.md": note("work", "note")})
     build()
     assert scopes() == {"note": "work"}
+
+
+def test_a_store_of_our_own_records_names_any_scope(home):
+    records = {"r.jsonl": [{"text": name, "scope": name} for name in ("acme", "zenith")]}
+    build(write(home / "store", records))
+    assert scopes() == {"acme": "acme", "zenith": "zenith"}
+    repository(home / "store", {})
+    write(home, {"amberdex.toml": source(path="store", allow_scopes=["*"])})
+    build("store")
+    assert scopes() == {"acme": "acme", "zenith": "zenith"}
 
 
 def memory(user):

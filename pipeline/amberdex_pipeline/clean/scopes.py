@@ -3,13 +3,12 @@
 from functools import cache, partial
 from pathlib import Path
 
-from amberdex._checkouts import checkout_at
 from amberdex._errors import choices
 from amberdex_pipeline.clean.fields import clean_scope
 from amberdex_pipeline.clean.spool import Entry, ReadFile
 from amberdex_pipeline.config import Config, Source
 from amberdex_pipeline.config.settings import MAX_SCOPE_CHARS
-from amberdex_pipeline.discover.directories import is_home_or_root, normal
+from amberdex_pipeline.discover.directories import is_in_repository
 from amberdex_pipeline.discover.memories import possible_directories
 from amberdex_pipeline.discover.namesakes import are_of_one_project, stand_in
 from amberdex_pipeline.discover.projects import Projects
@@ -109,7 +108,7 @@ class _OwnScopes:
         if decision.source.is_history:
             return True
         # Anyone who can commit can write a note, and one folder of them is seldom meant for several projects.
-        if entry.is_whole_file and decision.source.allow_scopes is None and _is_in_repository(decision.path):
+        if entry.is_whole_file and decision.source.allow_scopes is None and is_in_repository(decision.path):
             return False
         return any(self._may_name(decision.source, name) for name in (scope, self._projects.renamed(scope)))
 
@@ -117,7 +116,7 @@ class _OwnScopes:
 def _only_looks_like_a_memory(file: ReadFile, projects: Projects) -> bool:
     """A repository can lay out its notes as Claude Code does another project's memories."""
     source = file.decision.source
-    return not source.project and projects.sources.is_fixed(source) and _is_in_repository(file.decision.path)
+    return not source.project and projects.sources.is_fixed(source) and is_in_repository(file.decision.path)
 
 
 def _place_of_shared_memory(folder: Path, report: Report) -> Workplace | None:
@@ -129,11 +128,6 @@ def _place_of_shared_memory(folder: Path, report: Report) -> Workplace | None:
         "To give them their project's, map that scope under [scopes] in amberdex.toml."
     )
     return Workplace(own)
-
-
-def _is_in_repository(file: Path) -> bool:
-    checkout = checkout_at(file.parent)
-    return checkout is not None and not is_home_or_root(normal(checkout.root))
 
 
 def final_scope(scope: str, projects: Projects, config: Config) -> str:

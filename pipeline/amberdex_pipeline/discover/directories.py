@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from amberdex._checkouts import checkout_at
+
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:|\\\\|//")
 _LONGEST_PATH = 4096
 _HOME = re.compile(r"(?:[a-z]:)?(?:/(?:home|[Uu]sers)/[^/]+|/root|(?:/private|/var)?/tmp|)")
@@ -45,6 +47,11 @@ def holds(folder: str, directory: str) -> bool:
 def is_home_or_root(directory: str) -> bool:
     """A repository there, or in /tmp, holds dotfiles or litter, not the projects below it."""
     return bool(_HOME.fullmatch(directory)) or directory == normal(os.path.expanduser("~"))
+
+
+def is_in_repository(file: Path) -> bool:
+    checkout = checkout_at(file.parent)
+    return checkout is not None and not is_home_or_root(normal(checkout.root))
 
 
 def encoded(directory: str) -> str:

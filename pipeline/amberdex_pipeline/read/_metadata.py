@@ -7,6 +7,7 @@ from typing import Any
 from amberdex._errors import quoted
 from amberdex._format.vocabulary import KINDS, ROLES, STATUSES
 from amberdex_pipeline.config import Source, scope_fault
+from amberdex_pipeline.discover.directories import is_in_repository
 from amberdex_pipeline.document import Document
 from amberdex_pipeline.read._archived import is_archived, says_archived
 from amberdex_pipeline.read._file import SourceFile
@@ -67,7 +68,7 @@ def apply(
     try:
         document.archived = is_archived(every_field)
         key = "scope"
-        scope = _scope(fields, file.source)
+        scope = _scope(fields, file)
     except Doubtful as doubt:
         file.reject(f"{key}: {doubt}. The document is left out until that is corrected", line_of(key))
         return False
@@ -151,9 +152,19 @@ def _may_be_scope(value: object, source: Source) -> bool:
     return isinstance(value, str) and (bool(_SCOPE.match(value)) or value.strip() in (source.allow_scopes or ()))
 
 
-def _scope(fields: Fields, source: Source) -> str | None:
+def _is_written_for_us(fields: Fields, file: SourceFile) -> bool:
+    """In a store of our own records, `acme` may be a tenant, who must not be merged with the others."""
+    source = file.source
+    if fields.get("text", "content") is None:
+        return False
+    if source.allow_scopes is not None:
+        return "*" in source.allow_scopes
+    return not (source.scope or is_in_repository(file.path))
+
+
+def _scope(fields: Fields, file: SourceFile) -> str | None:
     values = [value for value in fields.every("scope") if value not in (None, "")]
-    if not _may_be_scope(values, source):
+    if not values or not (_may_be_scope(values, file.source) or _is_written_for_us(fields, file)):
         return None
     for value in values:
         if fault := scope_fault(value):
