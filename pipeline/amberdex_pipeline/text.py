@@ -10,14 +10,16 @@ _ENCODINGS = (
 )
 # Binary files with many zero bytes pass for these, so they are only for a file whose name says that it is text.
 _WITHOUT_BOM = ("utf-16-le", "utf-16-be")
+# The start of a file decides, so that a stray byte further on costs one character and not all the others.
+_EXAMINED_BYTES = 2048
 
 
 def encoding_of(data: bytes, *, is_named_as_text: bool = True) -> str | None:
-    """None for binary data. ASCII is named UTF-8, since the data may be only the start of a file."""
+    """None if the data does not look like text. ASCII is named UTF-8, since it may be only the start of a file."""
     import chardet
 
     encodings = _ENCODINGS + _WITHOUT_BOM if is_named_as_text else _ENCODINGS
-    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=encodings, compat_names=False)
+    found = chardet.detect(data, max_bytes=_EXAMINED_BYTES, include_encodings=encodings, compat_names=False)
     return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
 
 

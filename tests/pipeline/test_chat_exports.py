@@ -130,7 +130,6 @@ def test_a_zip_bomb_is_refused_and_a_file_that_is_cut_short_keeps_its_start(buil
 
 
 def test_an_export_is_never_in_memory_whole(tmp_path, monkeypatch):
-    monkeypatch.setattr("amberdex_pipeline.read._file._EXAMINED_BYTES", limits.MIB)
     path = tmp_path / "conversations.json"
     path.write_text(json.dumps([chatgpt(str(number), "glaze " * 20_000) for number in range(250)]))
     format_of(SourceFile(path, path.name, Source(tmp_path), Report()))  # loads the encodings' models

@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import amberdex
-from amberdex_pipeline.read import _file
 from amberdex_pipeline.text import decode
 from support import everything, ids, jsonl
 
@@ -28,9 +27,7 @@ def test_a_legacy_note_is_searchable_and_called_a_guess(build, tmp_path, encodin
     assert (warning[:5], "a guess" in warning) == ("n.md:", True)
 
 
-@pytest.mark.parametrize("examined", [1 << 18, 1 << 24])
-def test_utf8_after_a_long_run_of_ascii(build, tmp_path, monkeypatch, examined):
-    monkeypatch.setattr(_file, "_EXAMINED_BYTES", examined)
+def test_utf8_after_a_long_run_of_ascii(build, tmp_path):
     filler = "plain words\n" * 25_000
     report = build({"n.md": filler + "Печь", "r.jsonl": [{"text": filler}, {"id": "last", "text": "窯 é"}]})
     index = amberdex.open(tmp_path / "index")
@@ -44,11 +41,17 @@ def test_lost_bytes_are_reported_by_line_and_a_typed_replacement_character_is_no
     assert amberdex.open(tmp_path / "index").get("x").text == "é"
 
 
-@pytest.mark.parametrize("text", ["\x1b[31mred\x1b[0m", "short\x1a", "BM25 ranks them"])
-def test_text_that_passes_for_binary_is_told_a_remedy_that_works(build, text):
-    (skip,) = build({"n.md": text}).skipped
-    assert all(word in skip["reason"] for word in ("terminal colours", "Ctrl-Z", "signature", "UTF-8 with a BOM"))
-    assert build({"n.md": text.encode("utf-8-sig")}).documents == 1
+@pytest.mark.parametrize("text", ["\x1b[31mred\x1b[0m é", "short\x1a", "BM25 ranks them", "%PDF- opens them, 窯"])
+@pytest.mark.parametrize("name", ["n.md", "n.txt", "n.py"])
+def test_text_that_starts_like_a_binary_file_is_read(index_of, name, text):
+    assert index_of({name: text}).get(name).text == text
+
+
+@pytest.mark.parametrize("line", ["Печь остывает всю ночь.", "窯は一晩かけて冷まします。", "Größe ändern"])
+@pytest.mark.parametrize("shift", range(3))
+def test_a_stray_byte_in_a_long_note_costs_one_character(index_of, line, shift):
+    half = " " * shift + f"{line}\n" * 200
+    assert index_of({"n.md": half.encode() + b"\x92" + half.encode()}).get("n.md").text == f"{half}\ufffd{half}"
 
 
 def test_a_utf8_transcript_full_of_terminal_colours_is_kept(index_of):

@@ -37,16 +37,11 @@ _SAMPLED = 50
 _SAMPLED_CHARS = 16 * limits.MIB
 # Enough for the longest front matter, even in UTF-16.
 _HEAD_BYTES = 4 * limits.FRONT_MATTER_CHARS
-# The encoding is told from the whole of any note or source file, and from this much of a larger one.
-_EXAMINED_BYTES = limits.NOTE_BYTES
 # UTF-8 text may hold a U+FFFD of its own, so there a lost byte is marked by a surrogate.
 _LOST_IN_UTF8 = re.compile("[\udc80-\udcff]")
 _LOST_OTHERWISE = re.compile("\ufffd")
 _MEDIA = ("image/", "audio/", "video/", "font/")
-_BINARY = (
-    "binary: it has control characters (such as terminal colours or a Ctrl-Z), or its first letters are a binary "
-    "format's signature (such as BM). If it is text, remove them or save it as UTF-8 with a BOM"
-)
+_BINARY = "binary. If it is text, save it as UTF-8 under a name such as .txt"
 
 
 class Unreadable(Exception):
@@ -100,8 +95,10 @@ class SourceFile:
 
     @cached_property
     def encoding(self) -> str | None:
-        data = self.head if len(self.head) < _HEAD_BYTES else self._first(_EXAMINED_BYTES)
-        return encoding_of(data, is_named_as_text=self.suffix in _TEXT_SUFFIXES or bool(language_of(self.relative)))
+        """None for a binary file. As for git, one with a text file's name is binary only if it has a NUL."""
+        is_named_as_text = self.suffix in _TEXT_SUFFIXES or bool(language_of(self.relative))
+        is_text = is_named_as_text and b"\0" not in self.head
+        return encoding_of(self.head, is_named_as_text=is_named_as_text) or ("utf-8" if is_text else None)
 
     @cached_property
     def start(self) -> str:
