@@ -34,6 +34,7 @@ _ROOTS = (
     "tokenizers",
     "PyStemmer",
     "mcp",
+    "tzdata",
     "backports.zstd; python_version < '3.14'",
 )
 # Declared by the roots, but never imported by the function. The runtime provides boto3 and urllib3.
