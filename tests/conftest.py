@@ -1,5 +1,7 @@
 import os
 import subprocess
+import tempfile
+import time
 
 os.environ |= {
     "ORT_DISABLE_TELEMETRY": "1",
@@ -9,10 +11,15 @@ os.environ |= {
     "AWS_DEFAULT_REGION": "us-east-1",
     "AWS_ENDPOINT_URL": "http://127.0.0.1:9",
     "RAY_USAGE_STATS_ENABLED": "0",
+    "TZ": "UTC",
 }
+time.tzset()
 for name in [name for name in os.environ if name.startswith("AMBERDEX_") and "TESTS" not in name]:
     if name != "AMBERDEX_MODELS":
         del os.environ[name]
+# For the fixtures that outlive a test.
+_DATA = tempfile.TemporaryDirectory()
+os.environ["AMBERDEX_DATA"] = _DATA.name
 
 import pytest  # noqa: E402
 from hypothesis import HealthCheck, settings  # noqa: E402
@@ -38,10 +45,11 @@ def pytest_runtest_makereport():
 
 
 @pytest.fixture(autouse=True)
-def isolated(tmp_path, monkeypatch):
+def isolated(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / ".gitconfig"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / ".config"))
+    monkeypatch.setenv("AMBERDEX_DATA", str(tmp_path_factory.mktemp("data") / "amberdex"))
     monkeypatch.setenv("AMBERDEX_CACHE", str(tmp_path / "downloads"))
 
 

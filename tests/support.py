@@ -22,6 +22,7 @@ from amberdex._format.local import LOCAL_FOLDER
 from amberdex_pipeline.build import Options, build
 from amberdex_pipeline.cli import main
 from amberdex_pipeline.config import Config, Source
+from amberdex_pipeline.project.project import Project
 
 ROOT = Path(__file__).parent.parent
 SCRIPTS = Path(sysconfig.get_path("scripts"))
@@ -85,7 +86,8 @@ def repository(folder, files):
 
 
 def build_at(source, out, model="none", strict=False, rules=None, **settings):
-    return build(Config((Source(source, **rules or {}),), model, **settings), out, Options(strict=strict))
+    config = Config((Source(source, **rules or {}),), model, **settings)
+    return build(config, out, Options(strict=strict), Project(out) if config.keep_history else None)
 
 
 def notes(**texts):

@@ -7,16 +7,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from amberdex._errors import InvalidRequest
-from amberdex._format.local import read_local_record
+from amberdex._format.local import read_note
 from amberdex._format.manifest import File
-from amberdex_pipeline.commit import memory
+from amberdex_pipeline.commit.cache import FILES_NOTE, Cache
 from amberdex_pipeline.commit.folder import previous_manifest
 from amberdex_pipeline.config import Config
 from amberdex_pipeline.discover import git
 from amberdex_pipeline.discover.decision import IGNORED_BY_GIT, Decision
 from amberdex_pipeline.discover.survey import Survey, survey
 from amberdex_pipeline.intake import Intake, Reading
+from amberdex_pipeline.keeping import Keeper
 from amberdex_pipeline.progress import Progress
+from amberdex_pipeline.project.project import Project
 from amberdex_pipeline.recipe import Recipe, model_entry, models_of
 from amberdex_pipeline.records import file_digests, known_directories
 from amberdex_pipeline.workers import Workers
@@ -37,18 +39,19 @@ class Explanation:
     notes: list[str] = field(default_factory=list)
 
 
-def staleness(config: Config, output: Path, *, draft: bool = False) -> list[str]:
+def staleness(config: Config, project: Project, *, draft: bool = False) -> list[str]:
     """Why a build would change the index; empty if it would not."""
+    output = project.index
     surveyed = survey(config, output)
     previous = previous_manifest(output)
     if not previous:
-        return [f"there is no usable index at {output}"]
+        return [f"there is no usable index at {project.shown_index}"]
     model, reranker = (model_entry(found, File.named_by_content) for found in models_of(config))
-    intake, recipe = _dry_intake(config, output, surveyed), Recipe(config.stemmer, model)
+    intake, recipe = dry_intake(config, project, surveyed), Recipe(config.stemmer, model)
     wanted = {(*key, recipe.of_segment(entries)) for key, entries in intake.segments.items()}
     built = {(segment.scope, segment.archived, segment.input) for segment in previous.segments}
     reasons = [f"{scope} has changed" for scope in sorted({key[0] for key in built ^ wanted})]
-    recorded = read_local_record(output, memory.FILES)
+    recorded = read_note(output, FILES_NOTE)
     if reasons and recorded.get("build_id") == previous.build_id:
         reasons += _changed_files(recorded["digests"], file_digests(intake, output))
     if (previous.model, previous.reranker, previous.synonyms) != (model, reranker, config.synonyms):
@@ -58,12 +61,12 @@ def staleness(config: Config, output: Path, *, draft: bool = False) -> list[str]
     return reasons + [fault for file in previous.files() if (fault := file.fault(output / file.path, thorough=True))]
 
 
-def explain(config: Config, output: Path, path: Path) -> Explanation:
+def explain(config: Config, project: Project, path: Path) -> Explanation:
     """Every source is read, since a file's scope and its duplicates depend on the others."""
     if not os.path.lexists(path):
         raise InvalidRequest(f"--file: {path} does not exist. Give the path of a file in a source.")
-    surveyed = survey(config, output)
-    intake = _dry_intake(config, output, surveyed)
+    surveyed = survey(config, project.index)
+    intake = dry_intake(config, project, surveyed)
     report = intake.report
     places = (path.absolute().parent.resolve() / path.name, path.resolve())
     file = next((file for file in intake.files if file.decision.path in places), None)
@@ -90,9 +93,14 @@ def explain(config: Config, output: Path, path: Path) -> Explanation:
     return result
 
 
-def _dry_intake(config: Config, output: Path, surveyed: Survey) -> Intake:
+def dry_intake(config: Config, project: Project, surveyed: Survey, *, trusts_cache: bool = False) -> Intake:
+    """Its documents have no texts."""
+    keeper = Keeper(project, config, may_write=False)
     with tempfile.TemporaryDirectory() as scratch:
-        return Reading(config, Path(scratch), known_directories(output), Workers(1), Progress()).take_in(surveyed)
+        reading = Reading(config, Path(scratch), known_directories(project.index), Workers(1), Progress(), keeper)
+        if trusts_cache:
+            reading.remembered.load(Cache.of(project.index))
+        return reading.take_in(surveyed)
 
 
 def _changed_files(before: dict[str, str], now: dict[str, str]) -> list[str]:

@@ -5,10 +5,11 @@ import sys
 from collections.abc import Callable
 
 from amberdex._cli.entry import Commands, run
+from amberdex_pipeline.opening import prepare
 
 
 def main() -> None:
-    run(_write_commands, _shortcut())
+    run(_write_commands, _shortcut(), prepare)
 
 
 def _shortcut() -> Callable[[], None] | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from amberdex_pipeline.progress import Progress
@@ -30,5 +31,5 @@ class Options:
     finishes: bool = True
     # How long to wait for another writer.
     wait_seconds: float = 0
-    # The build that an update starts from.
-    follows: str | None = None
+    # The project's other indexes, whose vectors need no embedding.
+    other_indexes: list[Path] = field(default_factory=list)

@@ -6,9 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from amberdex_pipeline.clean.fields import clean, clean_title
+from amberdex_pipeline.clean.removed import without_removed
 from amberdex_pipeline.clean.spool import ReadFile, SpoolWriter
+from amberdex_pipeline.config.settings import Removed
 from amberdex_pipeline.discover.decision import Decision, Stamp
+from amberdex_pipeline.discover.namesakes import is_stand_in
 from amberdex_pipeline.discover.repositories import Location, is_of_project
+from amberdex_pipeline.document import Conversation, Workplace
 from amberdex_pipeline.read import documents_of, format_of
 from amberdex_pipeline.read._file import SourceFile
 from amberdex_pipeline.remembered_files import freeze, thaw
@@ -25,6 +29,9 @@ class Batch(NamedTuple):
     drop_archived: bool
     # The repositories of directories that may be gone by now.
     directories: dict[str, Location]
+    removed: Removed
+    # The project's folder, from which `removed` names files.
+    root: Path
 
 
 def read_batch(batch: Batch) -> list[ReadFile]:
@@ -37,7 +44,8 @@ def _read(decision: Decision, frozen: bytes | None, batch: Batch, spool: SpoolWr
     source, report = decision.source, Report().within(decision.folder)
     redacting, drops_archived = batch.redact or source.redacts, batch.drop_archived or source.drops_archived
     file = SourceFile(decision.path, decision.relative, source, report)
-    file.wants = lambda place: not source.project or is_of_project(place, source.project, batch.directories)
+    if (project := source.project) and not source.is_history:
+        file.wants = lambda place: is_of_project(place, project, batch.directories, source.aliases)
     result = ReadFile(decision, [file.conversation], report, batch.spool, format_of(file))
     result.neighbours = file.neighbours
     if frozen:
@@ -48,12 +56,17 @@ def _read(decision: Decision, frozen: bytes | None, batch: Batch, spool: SpoolWr
         if file.conversation is not result.conversations[-1]:
             result.conversations.append(file.conversation)
         document.archived = document.archived or bool(decision.archived_by)
+        is_agent_s = bool(file.conversation.session) or file.workplace != Workplace()
+        document.private = source.is_private or (source.is_outside and is_agent_s)
         if clean(document, file, redacting=redacting):
             result.entries.append(spool.add(document, result, keep=not (document.archived and drops_archived)))
     if file.is_store or file.wants(file.workplace):
+        result.entries = without_removed(result.entries, batch.removed, batch.root)
         _close_conversations(file, result, redacting=redacting)
     else:
         result = ReadFile.of_another_project(decision, file.neighbours)
+        if is_stand_in(file.workplace.directory):  # a copy that was kept before the doubt arose stays out too
+            result.conversations = [Conversation(workplace=Workplace(file.workplace.directory))]
     result.frozen = freeze(result)
     return result
 

@@ -6,8 +6,8 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 
-from amberdex._format.local import read_local_record
-from amberdex._format.manifest import FORMAT_VERSION, File, ModelEntry
+from amberdex._format.local import read_note
+from amberdex._format.manifest import FORMAT_VERSION, File, ModelEntry, input_hash
 from amberdex._format.vocabulary import DIGEST_BYTES
 from amberdex._text.drift import fingerprint
 from amberdex_models.cards import RERANKER
@@ -15,7 +15,7 @@ from amberdex_models.fetch import LocalModel, fetch
 from amberdex_models.resolve import resolve
 from amberdex_pipeline.chunk.grammars import PACKAGES
 from amberdex_pipeline.clean.spool import Entry
-from amberdex_pipeline.commit import memory
+from amberdex_pipeline.commit.cache import SURVEY_NOTE
 from amberdex_pipeline.commit.folder import previous_manifest
 from amberdex_pipeline.config import Config
 from amberdex_pipeline.revision import REVISION
@@ -33,7 +33,7 @@ class Recipe:
         return hashlib.sha256(self._digest + entry.digest()).digest()[:DIGEST_BYTES]
 
     def of_segment(self, entries: list[Entry]) -> str:
-        return hashlib.sha256(self._digest + b"".join(entry.digest() for entry in entries)).hexdigest()[:32]
+        return input_hash(map(self.of_document, entries))
 
 
 def models_of(config: Config) -> tuple[LocalModel | None, LocalModel | None]:
@@ -43,7 +43,7 @@ def models_of(config: Config) -> tuple[LocalModel | None, LocalModel | None]:
 
 def models_of_last_build(config: Config, index: Path) -> tuple[LocalModel | None, LocalModel | None] | None:
     """The index's own copies, if the same models are asked for. Finding and checking them anew takes a while."""
-    seen, last = read_local_record(index, memory.SURVEY), previous_manifest(index)
+    seen, last = read_note(index, SURVEY_NOTE), previous_manifest(index)
     if not last or seen.get("build_id") != last.build_id or seen["models"] != [config.model, config.rerank]:
         return None
     files = [file for entry in (last.model, last.reranker) if entry for file in entry.files.values()]

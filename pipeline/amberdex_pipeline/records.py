@@ -6,19 +6,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from amberdex._format.local import (
-    STAMPS_FILE,
-    STATE_FILE,
-    BuiltSource,
-    LocalState,
-    is_damaged,
-    read_local_record,
-    sealed,
-    shown,
-)
+from amberdex._format.local import BuiltSource, LocalState, read_note, shown
 from amberdex._format.vocabulary import to_iso, to_milliseconds
 from amberdex_pipeline.clean.spool import ReadFile
-from amberdex_pipeline.commit import memory
+from amberdex_pipeline.commit.cache import DIRECTORIES_NOTE, SURVEY_NOTE, Cache
 from amberdex_pipeline.config import Config
 from amberdex_pipeline.discover.git import head_commit
 from amberdex_pipeline.discover.repositories import Location
@@ -28,7 +19,7 @@ from amberdex_pipeline.report import without_secrets
 
 
 def known_directories(index: Path) -> dict[str, Location]:
-    recalled = read_local_record(index, memory.DIRECTORIES).items()
+    recalled = read_note(index, DIRECTORIES_NOTE).items()
     return {directory: Location(*found) for directory, found in recalled if isinstance(found, list) and len(found) == 2}
 
 
@@ -53,36 +44,31 @@ def record_build(
     survey: Survey,
     intake: Intake,
     directories: dict[str, Location],
+    kept: str,
     *,
     only_news: bool,
 ) -> None:
-    """With `only_news`, the report loses what an earlier build has already said."""
-    told = set(read_local_record(index, memory.SURVEY).get("told", ())) if only_news else set()
+    """With `only_news`, the report loses what an earlier build has already said. `kept` is a `kept.stamp`."""
+    told = set(read_note(index, SURVEY_NOTE).get("told", ())) if only_news else set()
     neighbours = {path: stamp for file in intake.files for path, stamp in file.neighbours.items()}
     seen = {
         "fingerprint": survey.fingerprint(config) if all(file.frozen for file in intake.files) else None,
         "neighbours": neighbours if all(file.frozen for file in intake.files) else {},
+        "kept": kept,
         "models": [config.model, config.rerank],
         "told": intake.report.leave_out(told),
     }
-    transcripts = {
-        str(file.decision.path): [_stored_path(file), *file.sessions]
-        for file in intake.files
-        if file.sessions and file.frozen and without_secrets(str(file.decision.path)) == str(file.decision.path)
-    }
     now = to_iso(to_milliseconds(datetime.now(UTC).replace(microsecond=0))) or ""
-    state = LocalState(build_id, now, config.command, _built_sources(intake, index))
-    memory.write(index, STATE_FILE, sealed(state.to_json(index).encode()))
-    if config.keep_history and is_damaged(index, memory.TRANSCRIPTS):
-        intake.report.warn(f"{memory.TRANSCRIPTS} was damaged, so no transcript deleted since the last build is kept.")
-    memory.write(index, memory.TRANSCRIPTS, transcripts)
-    memory.write(index, memory.DIRECTORIES, directories)
-    memory.write(index, memory.FILES, {"build_id": build_id, "digests": file_digests(intake, index)})
-    memory.write(index, STAMPS_FILE, {"build_id": build_id, **_stamps(intake, index)})
-    memory.write(index, memory.SURVEY, {"build_id": build_id, **seen})
+    Cache.of(index).note(
+        sources=LocalState(build_id, now, _built_sources(intake)).to_note(index),
+        stamps={"build_id": build_id, **_stamps(intake, index)},
+        files={"build_id": build_id, "digests": file_digests(intake, index)},
+        survey={"build_id": build_id, **seen},
+        directories=directories,
+    )
 
 
-def _built_sources(intake: Intake, index: Path) -> list[BuiltSource]:
+def _built_sources(intake: Intake) -> list[BuiltSource]:
     counts = Counter(entry.file for entries in intake.segments.values() for entry in entries)
     documents: Counter[int] = Counter()
     for file, count in counts.items():
@@ -91,8 +77,7 @@ def _built_sources(intake: Intake, index: Path) -> list[BuiltSource]:
     sources = []
     for source, scope in intake.scopes.items():
         path = source.path.resolve()
-        is_outside = id(source) in with_transcripts and not path.is_relative_to(index.resolve().parent)
-        is_private = bool(source.project or source.is_history or is_outside)
+        is_private = source.is_private or (source.is_outside and id(source) in with_transcripts)
         commit = None if is_private else head_commit(path)
         sources.append(BuiltSource(path, scope, documents[id(source)], commit, is_private))
     return sources

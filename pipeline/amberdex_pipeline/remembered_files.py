@@ -4,17 +4,14 @@ import hashlib
 import marshal
 from dataclasses import fields
 from operator import attrgetter
-from pathlib import Path
 from typing import Any
 
-from amberdex._format.local import LOCAL_FOLDER
 from amberdex_pipeline.clean.spool import Entry, ReadFile
-from amberdex_pipeline.commit import memory
+from amberdex_pipeline.commit.cache import Cache
 from amberdex_pipeline.discover.decision import Decision, Stamp
 from amberdex_pipeline.document import Bookmark, Conversation, Workplace
 from amberdex_pipeline.report import Report, without_secrets
 
-_FILE = "read-files.marshal"
 _ENTRY_FIELDS = [field.name for field in fields(Entry)][1:]
 _entry_values = attrgetter(*_ENTRY_FIELDS[1 : _ENTRY_FIELDS.index("offset")])
 
@@ -63,31 +60,30 @@ def _thawed_conversation(values: dict[str, Any]) -> Conversation:
 class RememberedFiles:
     def __init__(self, rules: str) -> None:
         """`rules` stands for everything, besides a file and its source, that decides what reading it gives."""
-        self._rules = rules
-        self._files: dict[bytes, tuple[tuple[int, ...], bytes]] = {}
+        self._rules = ascii((rules, marshal.version, _ENTRY_FIELDS))
+        self._files: dict[bytes, bytes] = {}
         self._sources: dict[int, str] = {}
 
-    def load(self, index: Path) -> None:
-        try:
-            stored = (index / LOCAL_FOLDER / _FILE).read_bytes()
-        except OSError:
-            return
-        if stored[:32] == self._seal(stored[32:]):  # not if it is damaged, or was made under other rules
-            self._files = marshal.loads(stored[32:])
+    def load(self, cache: Cache) -> None:
+        self._files = cache.get("files")
 
-    def save(self, index: Path, files: list[ReadFile]) -> None:
-        kept = {self._key(f.decision): (tuple(f.decision.stamp.trusted()), f.frozen) for f in files if f.frozen}
-        content = marshal.dumps(kept)
-        memory.write(index, _FILE, self._seal(content) + content)
+    def save(self, cache: Cache, files: list[ReadFile]) -> None:
+        rows = {
+            self._key(f.decision): marshal.dumps((*f.decision.stamp.trusted(), f.frozen), 2) for f in files if f.frozen
+        }
+        stored = cache.keys("files")
+        new = {key: row for key, row in rows.items() if key not in stored or self._files.get(key) != row}
+        cache.put("files", new, without=stored - rows.keys())
 
     def recall(self, decision: Decision) -> tuple[ReadFile | None, bool]:
         """What the file gave last time, and whether it is unchanged."""
         if not (found := self._files.get(self._key(decision))):
             return None, False
-        file = thaw(found[1], decision)
+        *stamp_then, frozen = marshal.loads(found)
+        file = thaw(frozen, decision)
         if any(Stamp.of(path) != stamp for path, stamp in file.neighbours.items()):
             return None, False
-        return file, found[0] == decision.stamp and decision.stamp != Stamp()
+        return file, tuple(stamp_then) == decision.stamp and decision.stamp != Stamp()
 
     def forget(self, decision: Decision) -> None:
         self._files.pop(self._key(decision), None)
@@ -95,9 +91,6 @@ class RememberedFiles:
     def _key(self, decision: Decision) -> bytes:
         """A hash, since a file's name may hold a secret."""
         if id(decision.source) not in self._sources:
-            self._sources[id(decision.source)] = ascii(decision.source)
+            self._sources[id(decision.source)] = self._rules + ascii(decision.source)
         parts = (str(decision.path), decision.relative, decision.archived_by, self._sources[id(decision.source)])
         return hashlib.sha256(ascii(parts).encode()).digest()[:16]
-
-    def _seal(self, content: bytes) -> bytes:
-        return hashlib.sha256(ascii((self._rules, marshal.version, _ENTRY_FIELDS)).encode() + content).digest()

@@ -30,7 +30,7 @@ class Report:
     scopes: dict[str, int] = field(default_factory=dict)
     # What the index had before this build, and no longer has.
     removed: dict[str, Any] = field(default_factory=lambda: {"scopes": [], "documents": 0})
-    # The files of records that this build made from deleted transcripts.
+    # The kept conversations that were read in place of their transcripts.
     kept_history: list[str] = field(default_factory=list)
     skipped: list[dict[str, Any]] = field(default_factory=list)
     redactions: list[dict[str, Any]] = field(default_factory=list)
@@ -118,5 +118,6 @@ class StrictFailure(InvalidRequest):
 
 def without_secrets(text: str) -> str:
     from amberdex_pipeline.redaction import redact  # its patterns are slow to compile, and a refresh may need none
+    from amberdex_pipeline.redaction.private_text import without_private
 
-    return redact(without_surrogates(text))[0]
+    return redact(without_private(without_surrogates(text)))[0]

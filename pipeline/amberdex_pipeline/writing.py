@@ -1,6 +1,7 @@
 """From plans to finished segments: tables, then vectors, then how their parts fit together."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -8,13 +9,16 @@ from amberdex._format.manifest import Drafting, ModelEntry, SegmentEntry
 from amberdex_models.fetch import LocalModel
 from amberdex_pipeline.clean.spool import Entry, spooled
 from amberdex_pipeline.commit.folder import IndexFolder
-from amberdex_pipeline.embed.embedder import Embedder, identity_of
+from amberdex_pipeline.commit.lock import Overtaken
+from amberdex_pipeline.embed.embedder import Embedder, Missing, identity_of
 from amberdex_pipeline.index.jobs import Fresh, Kept, Settings
 from amberdex_pipeline.index.plan import Plan, Stored
 from amberdex_pipeline.options import Options
 from amberdex_pipeline.recipe import Recipe
 from amberdex_pipeline.report import Report
 from amberdex_pipeline.workers import Workers
+
+_EMBEDDED_UNDER_THE_LOCK = 64
 
 
 class Model(NamedTuple):
@@ -65,13 +69,29 @@ class Writing(NamedTuple):
 
         due = [part for own in parts for part in own if is_due(part)]
         if due and not self.options.draft:
-            self.report.embedded = embedder.unfinished(due)
-            embedder.embed(due, self.options.executor, self.options.progress)
+            self._embed(embedder.missing(due, self.options.other_indexes), embedder)
         with self.options.progress.counting("Writing vectors", sum(part.chunks for part in due), "chunks") as advance:
             for own in parts:
                 for position, part in enumerate(own):
                     if is_due(part):
                         own[position] = embedder.with_vectors(part, advance)
+
+    def _embed(self, missing: Missing, embedder: Embedder) -> None:
+        """A long run lets go of the lock, so that edits and removals do not wait for the model."""
+        if not missing.texts:
+            return
+        try:
+            with (
+                self.folder.unlocked() if missing.texts > _EMBEDDED_UNDER_THE_LOCK else nullcontext(),
+                self.options.progress.counting("Embedding", missing.texts, "chunks") as advance,
+            ):
+                for count in embedder.embed(missing, self.options.executor):
+                    self.report.embedded += count
+                    advance(count)
+        except Overtaken as overtaken:
+            overtaken.embedded = self.report.embedded
+            raise
+        self.report.embedded = missing.chunks
 
     def _composed(self, plan: Plan, parts: list[SegmentEntry]) -> SegmentEntry:
         if plan.order == ((0, 0, parts[0].documents),):

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 import amberdex
+from amberdex_pipeline.commit.cache import Cache
 from amberdex_pipeline.commit.folder import open_for_writing
 from support import (
     AMBERDEX,
@@ -95,7 +96,7 @@ def check_every_outcome(tmp_path, how, files, arguments, expected_files):
 @linux_only
 @pytest.mark.parametrize(
     ("how", "model", "files"),
-    [("kill", "none", ""), ("kill", "default", "vectors|retired|faiss"), ("fill", "default", "")],
+    [("kill", "none", ""), ("kill", "default", "cache|faiss"), ("fill", "default", "")],
 )
 def test_a_build_that_is_cut_off(tmp_path, how, model, files):
     for name, folder in (("old", "before"), ("new", "clean")):
@@ -119,7 +120,7 @@ def test_a_refresh_that_is_cut_off(tmp_path, how):
 
 
 @linux_only
-@pytest.mark.parametrize(("how", "files"), [("kill", "retired|data/.*(drafts|vectors)|manifest"), ("fill", "")])
+@pytest.mark.parametrize(("how", "files"), [("kill", "cache|data/.*(drafts|vectors)|manifest"), ("fill", "")])
 def test_a_refresh_with_drafts_that_is_cut_off_while_it_replaces_an_overlay(tmp_path, how, files):
     source = write(tmp_path / "src", {"stays.md": "glaze"})
     cli("build", source, "--out", "before", "--draft")
@@ -152,11 +153,10 @@ def test_a_refresh_that_is_cut_off_still_keeps_a_deleted_transcript(tmp_path, ho
     write(tmp_path, {"amberdex.toml": 'model = "none"\nkeep_history = true\n'})
     cli("build", source, "--out", "before")
     (source / "talk.jsonl").unlink()
-    for index in every_outcome(tmp_path, how, "history|manifest|transcripts", ["refresh", "--index", "target"]):
+    for index in every_outcome(tmp_path, how, "cache|manifest", ["refresh", "--index", "target"]):
         for _ in range(2):
             assert len(index.search("kiln", all_scopes=True).hits) == 1
             assert cli("refresh", "--index", "target").status == 0
-        assert [len(path.read_text().splitlines()) for path in tmp_path.glob("target/history/**/*.jsonl")] == [1]
 
 
 @linux_only
@@ -173,11 +173,9 @@ def test_a_publish_that_is_cut_off(tmp_path, how):
 def test_an_interrupted_build_resumes_from_its_embeddings(tmp_path):
     source = write(tmp_path / "src", {"r.jsonl": [{"text": f"firing {n} " + "hot " * 20} for n in range(400)]})
     process = subprocess.Popen([AMBERDEX, "build", source, "--out", "index", "--threads", "1"])
-    journals = wait_for(lambda: [path for path in tmp_path.glob("index/*/*.vectors") if path.stat().st_size > 9000])
+    wait_for(lambda: len(Cache.of(tmp_path / "index").keys("vectors")) >= 8)
     process.kill()
     process.wait()
-    with journals[0].open("ab") as stream:
-        stream.write(b"a torn record")
     assert 8 <= build_at(source, tmp_path / "index", "default").reused < 400
     build_at(source, tmp_path / "clean", "default")
     assert contents(tmp_path / "index") == contents(tmp_path / "clean")

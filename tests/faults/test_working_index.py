@@ -1,14 +1,14 @@
 """Damage to an index in daily use: to its overlays, and to what it remembers about this machine."""
 
 import random
-import shutil
 from pathlib import Path
 
 import pytest
 
 import amberdex
-from amberdex._format.local import LOCAL_FOLDER, STATE_FILE, is_damaged, read_local_record
+from amberdex._format.local import CACHE_FILE
 from amberdex._store.local import read_manifest
+from amberdex_pipeline.project.record import RECORD_FILE, data_folder
 from support import cli, contents, ids, placed, write
 from transcripts import claude
 
@@ -34,6 +34,8 @@ def project(tmp_path):
     cli("build")
     (tmp_path / "notes/old.md").rename(tmp_path / "notes/new.md")
     assert cli("remove", "notes/private.md").status == cli("add", "more").status == 0
+    write(tmp_path, {"notes/new.md": "kiln new"})
+    cli("refresh")
     assert any(segment.parts for segment in read_manifest(INDEX).segments)
     return tmp_path
 
@@ -67,49 +69,38 @@ def test_a_missing_or_flipped_part_is_written_again(project, part, command):
     assert (cli(command).status, amberdex.open().verify().ok, placed()) == (0, True, expected)
 
 
-def test_a_damaged_record_changes_no_answer(project):
-    for number, name in enumerate(["survey", "stamps", "files", "transcripts", "directories", "read-files"]):
-        (path,) = (INDEX / LOCAL_FOLDER).glob(f"{name}.*")
-        path.write_bytes(harmed(path.read_bytes(), 4)[number])
+def test_a_damaged_cache_changes_no_answer(project):
+    path = INDEX / CACHE_FILE
+    good = path.read_bytes()
+    places = random.Random(0).sample([place for place, byte in enumerate(good) if byte], 30)
+    for number, bad in enumerate([*harmed(good, 0), *(flipped(good, place) for place in (20, 28, 103, *places))]):
+        path.write_bytes(bad)
         write(project, {"notes/new.md": f"kiln {number}"})
-        commands = (["search", "kiln", "--all-scopes"], ["status"], ["build", "--check"], ["refresh"])
-        assert [cli(*command).status for command in commands] == [0, 0, 1, 0]
+        commands = (["search", "kiln", "--all-scopes"], ["build", "--check"], ["refresh"], ["status"])
+        assert [cli(*command).status for command in commands] == [0, 1, 0, 0]
         assert [text for text, *_ in placed()] == ["glaze", f"kiln {number}", "wheel"]
 
 
-def test_no_flipped_byte_in_a_record_goes_unnoticed(project):
-    for path in (INDEX / LOCAL_FOLDER).glob("*.json"):
-        assert not is_damaged(INDEX, path.name)
-        for bad in harmed(path.read_bytes(), 100):
-            path.write_bytes(bad)
-            assert (read_local_record(INDEX, path.name), is_damaged(INDEX, path.name)) == ({}, True)
-
-
-def test_a_damaged_record_of_the_sources_is_refused_since_it_may_have_kept_something_out(project):
-    path, before = INDEX / LOCAL_FOLDER / STATE_FILE, contents(INDEX)
+def test_a_damaged_record_is_refused_since_it_may_have_kept_something_out(project):
+    (path,), before = data_folder().glob(f"projects/*/{RECORD_FILE}"), contents(INDEX)
     good = path.read_bytes()
     for bad in (b"", flipped(good, good.index(b"private.md"))):
         path.write_bytes(bad)
-        for command in (["refresh"], ["build"], ["add", "more"]):
+        for command in (["refresh"], ["build"], ["build", "notes"], ["add", "more"]):
             result = cli(*command)
-            assert (result.status, f"{STATE_FILE} is damaged" in result.err, contents(INDEX)) == (2, True, before)
+            assert (result.status, f"{path} is damaged" in result.err, contents(INDEX)) == (2, True, before)
         assert cli("search", "kiln", "--all-scopes").status == cli("status", "--all-scopes").status == 0
-    assert cli("build", "notes").status == cli("refresh").status == 0
-
-
-def test_history_that_cannot_be_kept_is_not_dropped_silently(project):
-    (INDEX / LOCAL_FOLDER / "transcripts.json").write_bytes(b"")
+    path.unlink()
     (project / "more/talk.jsonl").unlink()
-    assert "transcripts.json was damaged" in cli("refresh").err
+    assert cli("build", "notes").status == cli("refresh").status == 0
+    assert "wheel" in [text for text, *_ in placed()]
 
 
-def test_a_damaged_vector_that_was_set_aside_is_not_reused(tmp_path):
-    source = write(tmp_path / "src", {"a.md": "the kiln cools overnight", "b.md": "glaze"})
-    cli("build", source, "--out", "index")
-    expected = contents(tmp_path / "index")
-    shutil.move("src/a.md", "a.md")
-    cli("build", source, "--out", "index")
-    (path,) = Path("index", LOCAL_FOLDER).glob("*.retired")
-    path.write_bytes(flipped(path.read_bytes(), 301))
-    shutil.move("a.md", "src/a.md")
-    assert (cli("build", source, "--out", "index").status, contents(tmp_path / "index")) == (0, expected)
+def test_a_damaged_line_of_a_kept_conversation_is_named_and_costs_no_other(project):
+    write(project, {"more/talk.jsonl": [claude("u1", "user", "wheel"), claude("u2", "assistant", "slip")]})
+    cli("refresh")
+    (project / "more/talk.jsonl").unlink()
+    (path,) = data_folder().rglob("*.jsonl")
+    path.write_bytes(path.read_bytes().replace(b'"wheel"', b'"wheel'))
+    assert "a kept message is lost" in cli("refresh").err
+    assert "slip" in [text for text, *_ in placed()]

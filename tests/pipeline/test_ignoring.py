@@ -20,7 +20,7 @@ SEGMENTS = ("a", "b", "c d", "*", "*", "**", "*.md", "*.csv", "x.*", "?.md", "[a
 
 def found(root, **rules):
     report = Report()
-    every = decisions(Sources(Config((Source(root, **rules),)), root / "index", report), root / "index", report)
+    every = decisions(Sources(Config((Source(root, **rules),)), report), root / "index", report)
     return {decision.relative for decision in every if decision.outcome is Outcome.READ}
 
 

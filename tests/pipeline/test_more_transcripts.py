@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import amberdex
 from amberdex_pipeline.config import Config, Source
 from amberdex_pipeline.options import Options
+from amberdex_pipeline.project.project import Project
 from amberdex_pipeline.read import documents_of, format_of
 from amberdex_pipeline.read._file import SourceFile
 from amberdex_pipeline.refresh import refresh
@@ -177,12 +178,12 @@ def test_a_growing_transcript_refreshes_to_a_clean_build_and_outlives_its_deleti
     write(source, {"a.md": "A note"})
     for count in (2, *range(5, len(lines), 3), len(lines)):
         write(source, {name: lines[:count]})
-        refresh(config, live, Options())
+        refresh(config, live, Options(), Project(live))
     build_at(source, tmp_path / "clean")
     refreshed, clean = (everything(amberdex.open(folder)) for folder in (live, tmp_path / "clean"))
     assert [replace(d, build_id="") for d in refreshed] == [replace(d, build_id="") for d in clean]
     (source / name).unlink()
-    refresh(config, live, Options())
+    refresh(config, live, Options(), Project(live))
     assert placed(live) == placed(tmp_path / "clean")
 
 

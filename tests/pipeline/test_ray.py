@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from amberdex_pipeline.commit.cache import Cache
 from support import AMBERDEX, build_at, contents, linux_only, program, wait_for, write
 
 
@@ -66,7 +67,7 @@ def test_two_nodes_give_the_local_index_though_one_dies(tmp_path):
             start("--head", f"--port={address.split(':')[1]}", "--include-dashboard=false", f"--temp-dir={short_path}")
             start(f"--address={address}")
             build = subprocess.Popen([AMBERDEX, "build", source, "--out", "ray", "--executor", "ray"], env=environment)
-            wait_for(lambda: embedding_workers(nodes[1]) and list(tmp_path.glob("ray/.amberdex-work/*.vectors")))
+            wait_for(lambda: embedding_workers(nodes[1]) and Cache.of(tmp_path / "ray").keys("vectors"))
             kill(nodes[1])
             assert not (tmp_path / "ray/manifest.json").exists()
             assert build.wait(180) == 0

@@ -7,6 +7,7 @@ import pytest
 
 import amberdex
 from amberdex_pipeline.index import plan
+from amberdex_pipeline.project.record import data_folder
 from support import MODES, cli, contents, git, ids, jsonl, manifest, notes, placed, repository, stored_text, write
 from transcripts import claude
 
@@ -187,7 +188,7 @@ def test_add_takes_a_folder_elsewhere_and_an_ignored_one(shop, tmp_path):
     assert cli("add", tmp_path / "wiki", "drafts").status == 0
     assert cli("build").status == 0
     assert {(text, scope) for text, scope, _ in placed() if "feldspar" in text or "salt" in text} == {
-        ("Order more feldspar.", "project:wiki"),
+        ("Order more feldspar.", "project:shop"),
         ("Try a salt firing.", "project:shop"),
     }
     assert cli("remove", tmp_path / "wiki").status == 0
@@ -212,6 +213,9 @@ def test_a_wrong_request_changes_nothing(shop, arguments, message):
 
 def test_a_refresh_never_guesses_the_sources_of_a_copied_index(shop):
     shutil.rmtree(shop / ".amberdex/.amberdex-local")
+    assert cli("refresh").status == 0
+    shutil.rmtree(shop / ".amberdex/.amberdex-local")
+    shutil.rmtree(data_folder())
     assert "no record of its sources" in cli("refresh").err
 
 

@@ -7,8 +7,9 @@ import subprocess
 
 import pytest
 
-from amberdex._format.local import LOCAL_FOLDER
-from amberdex_pipeline.embed import retired
+from amberdex._format.local import CACHE_FILE
+from amberdex_pipeline.commit import cache
+from amberdex_pipeline.project.record import data_folder
 from support import AMBERDEX, cli, contents, git, linux_only, notes, placed, python, repository, wait_for, write
 
 FILES = {"a/src/x.md": "The kiln cools.", "b/y.md": "Glaze dries.", "b/z.md": "Clay shrinks."}
@@ -62,7 +63,8 @@ def test_a_config_that_is_written_later_is_the_later_word(tmp_path):
 
 def test_without_a_record_a_bare_build_in_a_subfolder_is_refused(tmp_path, monkeypatch):
     built(write(tmp_path, FILES) / "a", "b", "--model", "none")
-    (tmp_path / ".amberdex" / LOCAL_FOLDER / "state.json").unlink()
+    (tmp_path / ".amberdex" / CACHE_FILE).unlink()
+    shutil.rmtree(data_folder())
     monkeypatch.chdir("a")
     assert ["no record of its sources" in cli(*words).err for words in (["build"], ["status", "--sources"])] == [
         True
@@ -89,12 +91,11 @@ def test_retired_vectors_are_bounded_and_checked(build, tmp_path, monkeypatch):
     def embedded(text):
         return build({"r.jsonl": notes(a=text)}, "default").embedded
 
-    monkeypatch.setattr(retired, "MAX_BYTES", 2000)  # two vectors
+    monkeypatch.setattr(cache, "MAX_RETIRED_BYTES", 2000)  # two vectors
     assert [embedded(text) for text in ("one", "two", "three", "four", "three", "one")] == [1, 1, 1, 1, 0, 1]
-    for path in (tmp_path / "index" / LOCAL_FOLDER).glob("*.retired"):
-        data = bytearray(path.read_bytes())
-        data[100] ^= 1
-        path.write_bytes(data)
+    path = tmp_path / "index" / CACHE_FILE
+    for vector in cache.Cache(path).get("retired").values():
+        path.write_bytes(path.read_bytes().replace(vector, bytes([vector[0] ^ 1]) + vector[1:]))
     assert embedded("three") == 1
 
 
@@ -136,7 +137,7 @@ def test_ctrl_c_while_the_tables_are_written(tmp_path):
     records = [{"text": " ".join(f"w{n * word % 9973}" for word in range(60))} for n in range(20_000)]
     command = [AMBERDEX, "build", write(tmp_path / "src", {"r.jsonl": records}), "--model", "none"]
     process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
-    wait_for(lambda: list(tmp_path.glob(".amberdex/*/scratch/*.parquet")))
+    wait_for(lambda: list(tmp_path.glob(".amberdex/.amberdex-work/*.parquet")))
     os.killpg(process.pid, signal.SIGINT)
     error = process.communicate()[1]
     assert (process.returncode, error.startswith("Interrupted"), "Traceback" in error) == (130, True, False)

@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 
 import amberdex
 from amberdex_models.fetch import cache_folder
-from amberdex_pipeline.live.agents import jsonc, toml
+from amberdex_pipeline.project.record import data_folder
+from amberdex_pipeline.setup import jsonc, toml
 from support import (
     cli,
     contents,
@@ -161,7 +162,7 @@ def test_removal_takes_kept_history_out_of_the_index_and_says_where_it_is(shop):
     transcript = talk(shop, "soon deleted")
     setup()
     transcript.unlink()
-    history = shop / ".amberdex/history/sessions"
+    (history,) = data_folder().glob("projects/*/conversations")
     assert str(history) in setup("--remove").out
     assert private_texts(shop) == set() and "soon deleted" in stored_text(history)
     setup()
@@ -317,7 +318,9 @@ def test_the_registered_hook_runs_anywhere_and_follows_the_scopes(home, monkeypa
     write(
         shop, {SETTINGS: {"hooks": {"UserPromptSubmit": [{"hooks": [LINT, prompt_hooks(shop)[0] | {"timeout": 3}]}]}}}
     )
-    assert cli("add", write(home / "notes", {"a.md": "Elsewhere the invoice total rounds down too."})).status == 0
+    assert (
+        cli("build", ".", write(home / "notes", {"a.md": "Elsewhere the invoice total rounds down too."})).status == 0
+    )
     setup()
     lint, ours = prompt_hooks(shop)
     assert lint == LINT and ours["timeout"] == 3 and "--scope" in ours["command"]

@@ -10,7 +10,7 @@ import pytest
 import amberdex
 import cursor_store
 import opencode_store
-from amberdex._format.local import read_local_state
+from amberdex_pipeline.project.project import Project
 from more_transcripts import (
     copilot,
     copilot_call,
@@ -217,6 +217,6 @@ def test_the_agents_variables_move_their_folders(home, shop, monkeypatch):
     write(moved, {"data/opencode/auth.json": "{}"})
     run("setup")
     assert messages(shop) == said("ours")
-    paths = {added.path for added in read_local_state(shop / ".amberdex").command.added}
+    paths = {store.path for store in Project(shop / ".amberdex").selection.stores}
     stores = ("config/Cursor/User/globalStorage/state.vscdb", "data/opencode/opencode.db", "data/opencode/storage")
     assert paths > {moved / store for store in stores}

@@ -3,11 +3,11 @@ import contextlib
 import pytest
 
 import amberdex
+from amberdex_pipeline import updating
 from amberdex_pipeline.commit.lock import exclusive
-from amberdex_pipeline.config.command import typed_here
+from amberdex_pipeline.config.selection import typed_here
 from amberdex_pipeline.live.watch import Watch
 from amberdex_pipeline.options import Options
-from amberdex_pipeline.refresh import refresh
 from support import cli, ids, write
 
 
@@ -17,15 +17,16 @@ class Enough(Exception):
 
 def watch_through(steps, tmp_path, **options):
     """Runs a real watch, and after each of its updates the next step."""
-    index, remaining = tmp_path / "index", iter(steps)
+    index, remaining, typed = tmp_path / "index", iter(steps), [typed_here([tmp_path / "src"], model="none")]
 
-    def update(config):
-        refresh(config, index, Options())
+    def update(project):
+        first = typed.pop() if typed else None
+        updating.update(project, Options(), first, whole=bool(first))
         if not (step := next(remaining, None)):
             raise Enough
         step()
 
-    watch = Watch(typed_here([tmp_path / "src"], None, None, "none", None), index, starts_anew=True)
+    watch = Watch(index, lambda _: typed[0] if typed else None)
     with pytest.raises(Enough):
         watch.run(update, lambda error: pytest.fail(str(error)), **options)
     return sorted(ids(amberdex.open(index).search("", all_scopes=True)))
@@ -56,10 +57,14 @@ def test_the_caller_is_asked_even_while_changes_keep_coming(tmp_path):
     assert "updated updated" not in " ".join(events)
 
 
-def test_the_sources_are_not_read_while_another_writer_is_at_work(tmp_path):
+def test_an_update_waits_for_another_writer(tmp_path):
     write(tmp_path, {"src/a.md": "kiln"})
     ticks = []
     with contextlib.ExitStack() as writer:
+
+        def begin():
+            writer.enter_context(exclusive(tmp_path / "index"))
+            write(tmp_path, {"src/b.md": "glaze"})
 
         def tick():
             ticks.append(1)
@@ -67,5 +72,5 @@ def test_the_sources_are_not_read_while_another_writer_is_at_work(tmp_path):
                 writer.close()
             return True
 
-        watch_through([lambda: writer.enter_context(exclusive(tmp_path / "index"))], tmp_path, is_called_for=tick)
+        assert watch_through([begin], tmp_path, is_called_for=tick) == ["a.md", "b.md"]
     assert len(ticks) == 4

@@ -113,14 +113,6 @@ def test_a_place_in_a_folder_of_claude_code_is_no_flag(build):
     assert related.json["id"] == "-home-me-kiln/notes.md"
 
 
-def test_a_linked_worktree_reads_the_index_of_its_main_checkout(tmp_path, monkeypatch):
-    write(tmp_path, {"kiln/notes.md": "Fire slowly.\n", "fix/.git": f"gitdir: {tmp_path}/kiln/.git/worktrees/fix\n"})
-    monkeypatch.chdir(tmp_path / "fix")
-    assert "amberdex setup" in cli("get", "notes.md").err
-    build_at(tmp_path / "kiln", tmp_path / "kiln/.amberdex")
-    assert cli("get", "notes.md").out == "Fire slowly.\n"
-
-
 @given(st.lists(st.sampled_from([*FILES, "./", "../", ":", "-", "0", "3", "99999999999", "\\", "\n"]), min_size=1))
 def test_any_text_is_answered_or_refused(index, pieces):
     with contextlib.suppress(amberdex.NotFound, amberdex.InvalidRequest):

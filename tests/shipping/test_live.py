@@ -98,7 +98,8 @@ def test_what_is_missing_or_wrong_is_an_answer(agent, shop, tmp_path):
     cli("build", shop, "--out", shop / ".amberdex", "--model", "none")
     live = agent(shop, "--scope", "project:wiki")
     assert "project:wiki" in live.text("feldspar")
-    assert cli("add", write(tmp_path / "wiki", {"a.md": "Order feldspar."}), "--index", shop / ".amberdex").status == 0
+    wiki = write(tmp_path / "wiki", {"a.md": "Order feldspar."})
+    assert cli("build", shop, wiki, "--out", shop / ".amberdex", "--model", "none").status == 0
     assert live.ids("feldspar") == ["a.md"]
     write(tmp_path / "wiki", {"b.md": "Order silica."})
     wait_for(lambda: live.ids("silica"))

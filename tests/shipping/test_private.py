@@ -15,7 +15,7 @@ from amberdex_pipeline.commit.lock import exclusive
 from amberdex_pipeline.ship import bundle, outgoing
 from amberdex_pipeline.ship.targets import open_target
 from privacy import mark_private
-from support import ROOT, cli, contents, linux_only, manifest, program, python, stored_text, write
+from support import ROOT, cli, contents, linux_only, manifest, notes, program, python, stored_text, write
 from transcripts import claude
 
 UNMARKED_RELEASE = "6f31e1b"
@@ -104,11 +104,18 @@ def test_what_is_sent_has_the_files_of_a_build_without_the_private_sources(seed)
         assert any("parts" in segment for segment in manifest(Path("index"))["segments"])
     publish()
     built({name: text for name, text in files.items() if "private" not in name}, "clean", model=model)
-    assert (served_files("site"), has_payroll()) == (served_files("clean"), False)
-    changed = [
-        s for s in manifest(Path("index"))["segments"] if s["files"] and s["files"] not in served_files("site").values()
-    ]
-    assert not any(segment["input"] in stored_text(Path("site")) for segment in changed)
+    assert (manifest(Path("site")), has_payroll()) == (manifest(Path("clean")), False)
+
+
+def test_a_mark_that_only_a_private_document_caused_is_not_sent():
+    def lowered(index):
+        hits = amberdex.open(index).search("kiln", all_scopes=True).hits
+        return sorted(hit.id for hit in hits if "superseded" in str(hit))
+
+    public = [*notes(a="kiln", b="kiln", c="kiln"), {"id": "d", "text": "x", "supersedes": ["b"]}]
+    built({"r.jsonl": public, "private/r.jsonl": [{"id": "p", "text": "payroll", "supersedes": ["a", "b"]}]})
+    publish()
+    assert (lowered("index"), lowered("site")) == (["a", "b"], ["b"])
 
 
 def test_a_session_that_loses_its_first_message_opens_with_the_next():
@@ -198,6 +205,7 @@ def unmarked_release(tmp_path_factory):
 def test_without_marks_conversations_and_agents_memories_count_as_private(unmarked_release, bucket):
     source = write(Path("src"), PUBLIC | TALKS | {"docs/memory/heap.md": "The heap grows."})
     unmarked_release("build", source, "--out", "index", "--model", "none", "--scope", "shop")
+    shutil.copytree("index", "untouched")
     for destination in ("site", bucket):
         unmarked_release("publish", destination, "--index", "index")
         result = publish("--replace", to=destination)
@@ -209,6 +217,7 @@ def test_without_marks_conversations_and_agents_memories_count_as_private(unmark
     assert "heap.md" in unmarked_release("search", "heap", "--index", "site", "--all-scopes")
 
     write(source, {"new.md": "Slip is wet clay."})
+    shutil.copytree("untouched", "index", dirs_exist_ok=True)
     unmarked_release("refresh", "--index", "index")
     publish("--include-private", to="all")
     assert (has_payroll("all"), publish(index="all", to="onward")["private_left_out"]) == (True, 3)

@@ -10,7 +10,8 @@ from amberdex_pipeline.report import Report
 
 def with_unique_ids(entries: list[Entry], report: Report) -> list[Entry]:
     holders: dict[tuple[str, str], Entry] = {}
-    for entry in entries:
+    # The project's own documents claim first, so that no published id gives way to a private one.
+    for entry in sorted(entries, key=lambda entry: entry.private):
         _claim(entry, holders, report)
     kept = set(holders.values())
     return [entry for entry in entries if entry in kept]

@@ -26,7 +26,7 @@ def locate_files(files: list[ReadFile]) -> dict[ReadFile, Place]:
     places = {}
     for file in files:
         decision, source = file.decision, file.decision.source
-        if source.project or source.is_history or not file.entries:
+        if source.project or not file.entries:
             continue
         if id(source) not in of_source:
             of_source[id(source)] = checkout_of(decision.folder, bool(source.commits))

@@ -105,8 +105,6 @@ class _OwnScopes:
 
     def _is_allowed(self, entry: Entry, scope: str) -> bool:
         decision = entry.file.decision
-        if decision.source.is_history:
-            return True
         # Anyone who can commit can write a note, and one folder of them is seldom meant for several projects.
         if entry.is_whole_file and decision.source.allow_scopes is None and is_in_repository(decision.path):
             return False

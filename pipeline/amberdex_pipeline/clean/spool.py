@@ -39,6 +39,7 @@ class Entry:
     scope: str
     kind: str
     archived: bool
+    private: bool
     superseded: bool
     id_ignores_case: bool
     # Whether the document is its whole file, and not one of the file's records.
@@ -52,11 +53,14 @@ class Entry:
     other_names: tuple[str, ...]
     supersedes: tuple[str, ...]
     body_digest: bytes
+    # What `remove` knows it by: the id that it was read with, or for a record that has none a hash of its text.
+    steady_id: str
     # False for an archived document that is dropped. It still displaces older ones, but its text is never written.
     is_kept: bool
     size: int
     # Where its text is in its file's spool. None if an earlier build read it.
     offset: int | None = None
+    superseded_privately: bool = False
     opens_conversation: bool = True
     opens_thread: bool = True
     links: Links = _NO_LINKS
@@ -68,6 +72,7 @@ class Entry:
             settled = (
                 self.id,
                 self.superseded,
+                self.superseded_privately,
                 self.opens_conversation,
                 self.opens_thread,
                 self.conversation.title,
@@ -119,6 +124,7 @@ class SpoolWriter:
             scope=sys.intern(document.scope or ""),
             kind=sys.intern(document.kind),
             archived=document.archived,
+            private=document.private,
             superseded=document.superseded,
             id_ignores_case=document.id_ignores_case,
             is_whole_file=document.verbatim and document.path == file.decision.relative,
@@ -131,6 +137,7 @@ class SpoolWriter:
             other_names=tuple(document.names()[1:]) if keep else (),
             supersedes=tuple(target.lower() for target in document.supersedes),
             body_digest=hashlib.sha256(body).digest()[:DIGEST_BYTES],
+            steady_id=_steady_id(document, file),
             is_kept=keep,
             offset=self._size if keep else None,
             size=len(body),
@@ -138,6 +145,13 @@ class SpoolWriter:
         if keep:
             self._size += self._stream.write(body)
         return entry
+
+
+def _steady_id(document: Document, file: ReadFile) -> str:
+    """A record without an id is named by its place in the file, which the next one takes when it is deleted."""
+    if not document.id.startswith(f"{file.decision.relative}#"):
+        return document.id
+    return hashlib.sha256(ascii((document.title, document.text)).encode()).hexdigest()[:16]
 
 
 def spooled(entries: Iterable[Entry]) -> Iterator[Document]:
@@ -154,6 +168,7 @@ def _document(entry: Entry, spool: BinaryIO) -> Document:
     if entry.is_whole_file and document.id not in (entry.id, document.path):
         document.aliases.append(document.id)  # links may still call it by the id that it had to give up
     document.id, document.scope, document.superseded = entry.id, entry.scope, entry.superseded
+    document.superseded_privately = entry.superseded_privately
     document.opens_conversation, document.opens_thread = entry.opens_conversation, entry.opens_thread
     document.location = entry.links.location
     document.edits, document.reads = entry.links.edits or document.edits, list(entry.links.reads) or document.reads

@@ -10,6 +10,17 @@ _LEAST_TWINS_OF_A_REWRITE = 20
 
 
 def mark_superseded(entries: list[Entry]) -> None:
+    """A mark that private documents alone cause is told apart, since it must not be published."""
+    public = [entry for entry in entries if not entry.private]
+    _mark(public)
+    if len(public) < len(entries):
+        current = [entry for entry in public if not entry.superseded]
+        _mark(entries)
+        for entry in current:
+            entry.superseded_privately = entry.superseded
+
+
+def _mark(entries: list[Entry]) -> None:
     named = {target for entry in entries for target in entry.supersedes}
     if named:
         for entry in entries:

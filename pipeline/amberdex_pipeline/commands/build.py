@@ -17,9 +17,9 @@ from amberdex_pipeline.commands.reporting import LISTED, interruptible, show_rep
 from amberdex_pipeline.report import Report, StrictFailure
 
 if TYPE_CHECKING:
-    from amberdex._format.local import BuildCommand
-    from amberdex_pipeline.config import Config
+    from amberdex_pipeline.config.settings import Selection
     from amberdex_pipeline.embed.local import Executor
+    from amberdex_pipeline.project.project import Project
 
 _WAIT_SECONDS = 3
 
@@ -46,41 +46,40 @@ def build(
     format: Format = "text",
 ) -> None:
     """Read the sources and write an index. Only changed text is embedded again."""
-    from amberdex_pipeline import build as pipeline
     from amberdex_pipeline.check import staleness
-    from amberdex_pipeline.config.command import completed, configure, default_output, typed_here
+    from amberdex_pipeline.config.selection import config_file, selected, typed_here
     from amberdex_pipeline.embed.local import embed_locally
+    from amberdex_pipeline.opening import index_to_write, open_project
+    from amberdex_pipeline.options import Options
     from amberdex_pipeline.progress import ProgressBar
+    from amberdex_pipeline.updating import config_of, update
     from amberdex_pipeline.workers import cores
 
     if check and watch:
         raise InvalidRequest("--check and --watch are both given. Give one of them.")
-    typed = replace(typed_here(paths or [], config, scope, model, rerank), commits=commits)
-    output = out or default_output(typed)
-    if "://" in str(output).replace(":/", "://") and not output.drive:
+    typed = typed_here(paths or [], config, scope, model, rerank, commits)
+    if out and "://" in str(out).replace(":/", "://") and not out.drive:
         raise InvalidRequest("--out is a URL. Build into a folder, then run `amberdex publish`.")
-    command = completed(typed, output)
-    if repeated := [word for word in _as_words(command) if word not in _as_words(typed)]:
-        note(f"As in the last build: {' '.join(repeated)}")
+    project = open_project(out or index_to_write(None, config_file(typed)))
+    if standing := [word for word in _as_words(selected(typed, project.selection)) if word not in _as_words(typed)]:
+        note(f"As in the last build: {' '.join(standing)}")
 
     if check:
-        _show_staleness(staleness(configure(command), output, draft=draft), format)
+        _show_staleness(staleness(config_of(project, typed), project, draft=draft), format)
         return
     embed: Executor = partial(embed_locally, threads=threads)
     if executor == "ray":
         from amberdex_pipeline.embed.cluster import embed_on_ray
 
         embed = embed_on_ray
-    options = pipeline.Options(strict, ProgressBar(), embed, threads or cores(), draft, wait_seconds=_WAIT_SECONDS)
+    options = Options(strict, ProgressBar(), embed, threads or cores(), draft, wait_seconds=_WAIT_SECONDS)
 
-    def write(config: "Config", *, is_first: bool) -> Report:
-        from amberdex_pipeline.refresh import refresh
-
+    def write(project: "Project", *, is_first: bool) -> Report:
         try:
             with interruptible():
                 if is_first:
-                    return pipeline.build(config, output, options)
-                return refresh(config, output, replace(options, finishes=False))
+                    return update(project, options, typed, whole=True)
+                return update(project, replace(options, finishes=False), None if project.selection else typed)
         except StrictFailure as failure:
             show_report(failure.report, format)
             raise
@@ -88,15 +87,15 @@ def build(
     def announce(report: Report, seconds: float) -> None:
         show_report(report, format)
         if format == "text":
-            show_lines([summary("Built", report, output, seconds)])
+            show_lines([summary("Built", report, project.shown_index, seconds)])
 
     if watch:
         from amberdex_pipeline.live.terminal import watch_and_tell
 
-        watch_and_tell(command, output, write, announce)
+        watch_and_tell(typed, project.index, write, announce)
     else:
         started = time.perf_counter()
-        report = write(configure(command), is_first=True)
+        report = write(project, is_first=True)
         announce(report, time.perf_counter() - started)
 
 
@@ -111,18 +110,18 @@ def init(folder: Annotated[Path, typer.Argument(help="Where to write it.")] = Pa
     show_lines([f"Wrote {path}. Edit it, and run `amberdex build`."])
 
 
-def _as_words(command: "BuildCommand") -> list[str]:
-    words = [shlex.quote(shown(path, Path.cwd())) for path in command.paths]
+def _as_words(selection: "Selection") -> list[str]:
+    words = [shlex.quote(shown(path, Path.cwd())) for path in selection.paths]
     values = {
-        "config": command.config and shown(command.config, Path.cwd()),
-        "scope": command.scope,
-        "model": command.model,
+        "config": selection.config and shown(selection.config, Path.cwd()),
+        "scope": selection.scope,
+        "model": selection.model,
     }
     words += [f"--{flag} {shlex.quote(value)}" for flag, value in values.items() if value]
-    if command.rerank is not None:
-        words.append("--rerank" if command.rerank else "--no-rerank")
-    if command.commits is not None:
-        words.append("--commits" if command.commits else "--no-commits")
+    if selection.rerank is not None:
+        words.append("--rerank" if selection.rerank else "--no-rerank")
+    if selection.commits is not None:
+        words.append("--commits" if selection.commits else "--no-commits")
     return words
 
 

@@ -1,5 +1,6 @@
 """mcp, with the flag that needs the write side."""
 
+import os
 from typing import Annotated, Any
 
 import typer
@@ -27,6 +28,7 @@ def mcp(
 
     validate("status", parameters)
     own, *others = index or locations_in_the_environment() or [""]
+    others = [other if "://" in other else os.path.abspath(other) for other in others]  # it may change directory
     living = LiveIndex(own, lambda location: servers.agents_view([location, *others], parameters))
     living.start()
     from amberdex._serve.mcp import serve_stdio  # slow to import, so the builder starts first

@@ -1,18 +1,25 @@
 """refresh, add and remove."""
 
-from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from amberdex._cli.options import Format
+
+if TYPE_CHECKING:
+    from amberdex_pipeline.options import Options
+    from amberdex_pipeline.project.project import Project
+    from amberdex_pipeline.report import Report
 
 _Index = Annotated[
     str | None, typer.Option(metavar="DIR", help="Default: AMBERDEX_INDEX, else the nearest .amberdex/.")
 ]
 _Draft = Annotated[bool, typer.Option("--draft", help="Give new text drafts, as an index with drafts always does.")]
 _Paths = Annotated[list[Path], typer.Argument(help="Files or folders.")]
+_Names = Annotated[
+    list[str], typer.Argument(metavar="PATH-OR-ID...", help="Files, folders, or ids of hits or sessions.")
+]
 
 
 def refresh(index: _Index = None, draft: _Draft = False, format: Format = "text") -> None:
@@ -24,15 +31,20 @@ def refresh(index: _Index = None, draft: _Draft = False, format: Format = "text"
 
 def add(paths: _Paths, index: _Index = None, draft: _Draft = False, format: Format = "text") -> None:
     """Add files or folders to the index's sources, and refresh."""
-    from amberdex_pipeline.amending import with_added
+    from amberdex_pipeline import adding
+    from amberdex_pipeline.commands.refreshing import run_refresh
+    from amberdex_pipeline.updating import update
+
+    def write(project: "Project", options: "Options") -> "Report":
+        adding.add(project, paths)
+        return update(project, options)
+
+    run_refresh(index, format, write, draft=draft)
+
+
+def remove(names: _Names, index: _Index = None, format: Format = "text") -> None:
+    """Erase files, hits or conversations from the index and the kept history. Your own files stay on disk."""
+    from amberdex_pipeline import removing
     from amberdex_pipeline.commands.refreshing import run_refresh
 
-    run_refresh(index, format, draft=draft, amend=partial(with_added, paths=paths))
-
-
-def remove(paths: _Paths, index: _Index = None, format: Format = "text") -> None:
-    """Keep files or folders out of the index until they are added again. They stay on disk."""
-    from amberdex_pipeline.amending import with_removed
-    from amberdex_pipeline.commands.refreshing import run_refresh
-
-    run_refresh(index, format, amend=lambda command, _: with_removed(command, paths))
+    run_refresh(index, format, lambda project, options: removing.remove(project, names, options))

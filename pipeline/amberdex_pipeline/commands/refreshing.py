@@ -3,23 +3,19 @@
 import time
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 from amberdex._cli.output import show_lines
-from amberdex._errors import InvalidRequest
-from amberdex._format.local import BuildCommand
-from amberdex._store.locations import default_location
+from amberdex._store.locations import locations_in_the_environment
 from amberdex_pipeline.commands.reporting import interruptible, show_report, summary
-from amberdex_pipeline.commit.lock import Busy
-from amberdex_pipeline.config.command import configure, last_command
+from amberdex_pipeline.opening import index_to_write, open_project
 from amberdex_pipeline.options import Options
 from amberdex_pipeline.progress import ProgressBar
-from amberdex_pipeline.refresh import refresh
+from amberdex_pipeline.project.project import Project
+from amberdex_pipeline.report import Report
+from amberdex_pipeline.updating import update
 from amberdex_pipeline.workers import cores
 
-_WAIT_SECONDS = 10
-
-Amendment = Callable[[BuildCommand, Path], BuildCommand]
+_WAIT_SECONDS = 120
 
 
 def plain_refresh(arguments: list[str]) -> Callable[[], None] | None:
@@ -31,23 +27,16 @@ def plain_refresh(arguments: list[str]) -> Callable[[], None] | None:
     return None
 
 
-def run_refresh(location: str | None, format: str, *, draft: bool = False, amend: Amendment | None = None) -> None:
-    location = location or default_location()
-    if "://" in location:
-        raise InvalidRequest(
-            "The index is a URL. Refresh the folder that it was built in, then run `amberdex publish`."
-        )
-    index, started = Path(location), time.perf_counter()
-    options = Options(progress=ProgressBar(), workers=cores(), draft=draft, finishes=False, wait_seconds=1)
-    while True:
-        command = last_command(index)
-        try:
-            with interruptible():
-                report = refresh(configure(amend(command, index) if amend else command), index, options)
-            break
-        except Busy:
-            if time.perf_counter() - started > _WAIT_SECONDS:
-                raise
+def run_refresh(
+    location: str | None, format: str, write: Callable[[Project, Options], Report] = update, *, draft: bool = False
+) -> None:
+    started, project = (
+        time.perf_counter(),
+        open_project(index_to_write(location or next(iter(locations_in_the_environment()), None))),
+    )
+    options = Options(progress=ProgressBar(), workers=cores(), draft=draft, finishes=False, wait_seconds=_WAIT_SECONDS)
+    with interruptible():
+        report = write(project, options)
     show_report(report, format)
     if format == "text":
-        show_lines([summary("Refreshed", report, index, time.perf_counter() - started)])
+        show_lines([summary("Refreshed", report, project.shown_index, time.perf_counter() - started)])

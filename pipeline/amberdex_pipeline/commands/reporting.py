@@ -53,12 +53,10 @@ def show_report(report: Report, format: str) -> None:
             note(f"{label}: {line}")
         if len(lines) > LISTED:
             note(f"{label}: {len(lines) - LISTED} more; --format json lists them all")
-    for path in report.kept_history:
-        note(f"A transcript was deleted. Its messages are kept in {path}")
     warn(report.warnings)
 
 
-def summary(verb: str, report: Report, output: Path, seconds: float) -> str:
+def summary(verb: str, report: Report, output: str, seconds: float) -> str:
     counts = {
         "embedded": report.embedded,
         "reused": report.reused,
@@ -67,6 +65,7 @@ def summary(verb: str, report: Report, output: Path, seconds: float) -> str:
         "ignored": report.ignored,
         "removed": report.removed["documents"],
         "secrets redacted": len(report.redactions),
+        "conversations read from their kept copies": len(report.kept_history),
         "replayed messages merged": report.replayed,
         "archived documents dropped": report.dropped,
     }

@@ -65,13 +65,14 @@ def _show_sources(location: str, format: str, parameters: dict[str, Any]) -> Non
 
 def _show_file(location: str | None, file: Path, format: str) -> None:
     from amberdex_pipeline.check import explain
-    from amberdex_pipeline.config.command import completed, configure, default_output, typed_here
+    from amberdex_pipeline.config.selection import typed_here
+    from amberdex_pipeline.opening import index_to_write, open_project
+    from amberdex_pipeline.updating import config_of
 
-    bare = typed_here([], None, None, None, None)
     if location:
         _state(location)
-    output = Path(location) if location else default_output(bare)
-    explanation = explain(configure(completed(bare, output)), output, file)
+    project = open_project(index_to_write(location))
+    explanation = explain(config_of(project, typed_here([])), project, file)
     if format == "json":
         show_json(asdict(explanation))
     else:
@@ -82,7 +83,7 @@ def _state(location: str) -> LocalState:
     state = None if "://" in location else read_local_state(Path(location))
     if not state:
         raise InvalidRequest(
-            "This index has no record of its sources on this machine. Ask where it was built, or build it again."
+            "This index has no record of its sources here. Ask where it was built, or run `amberdex refresh`."
         )
     return state
 

@@ -5,7 +5,7 @@ import shutil
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,23 +25,45 @@ from amberdex._format.manifest import (
 )
 from amberdex._store.local import FolderFiles, read_manifest
 from amberdex._store.task import side_by_side
-from amberdex_pipeline.commit.lock import exclusive
+from amberdex_pipeline.commit.lock import Overtaken, exclusive
 
 if TYPE_CHECKING:
     from amberdex._store.segment import Segment
 
 WORK_FOLDER = ".amberdex-work"
+_RETURN_SECONDS = 600
 
 
 class IndexFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        # Outlives an interrupted build, which resumes from the embeddings in it.
-        self.work = path / WORK_FOLDER
-        self.scratch = self.work / "scratch"
+        self.scratch = path / WORK_FOLDER
         self.previous = previous_manifest(path)
+        self._manifest = self.previous
+        self._lock = ExitStack()
         self._intact: set[File] = set()
         self._unsynced: set[Path] = set()
+
+    def lock(self, wait_seconds: float) -> None:
+        """The scratch folder is the lock holder's."""
+        self._lock.enter_context(exclusive(self.path, wait_seconds))
+        self._lock.callback(shutil.rmtree, self.scratch, ignore_errors=True)
+        shutil.rmtree(self.scratch, ignore_errors=True)
+        self.scratch.mkdir()
+        hide_from_git(self.scratch)
+
+    def unlock(self) -> None:
+        self._lock.close()
+
+    @contextmanager
+    def unlocked(self) -> Iterator[None]:
+        """For slow work, beside which others may write. Whoever commits meanwhile prunes this writer's files."""
+        self._hide()
+        self.unlock()
+        yield
+        self.lock(_RETURN_SECONDS)
+        if previous_manifest(self.path) != self._manifest or not all(map(os.path.exists, self._unsynced)):
+            raise Overtaken(self.path)
 
     def has_intact(self, file: File) -> bool:
         if file not in self._intact and file.fault(self.path / file.path, thorough=True) is None:
@@ -86,17 +108,20 @@ class IndexFolder:
         return file
 
     def commit(self, manifest: Manifest) -> None:
-        if self.path.resolve().name == DEFAULT_FOLDER:
-            hide_from_git(self.path)
+        self._hide()
         # All at once, so that the disk serves many with one flush.
         side_by_side(sync_file, list(self._unsynced))
-        if not self.previous or self.previous.raw != manifest.raw:
+        if not self._manifest or self._manifest.raw != manifest.raw:
             sync_folder(self.path / DATA_FOLDER)
             (self.scratch / MANIFEST).write_bytes(manifest.raw)
             replace_durably(self.scratch / MANIFEST, self.path / MANIFEST)
             sync_folder(self.path)
         self._prune({file.path for file in manifest.files()})
-        shutil.rmtree(self.work, ignore_errors=True)
+        shutil.rmtree(self.scratch, ignore_errors=True)
+
+    def _hide(self) -> None:
+        if self.path.resolve().name == DEFAULT_FOLDER:
+            hide_from_git(self.path)
 
     def _prune(self, needed: set[str]) -> None:
         """Only what a build wrote: the last manifest named it, or its name is its own hash."""
@@ -114,21 +139,18 @@ def open_for_writing(path: Path, wait_seconds: float = 0) -> Iterator[IndexFolde
     if any(path.glob(f"{RECORDS_FOLDER}/*-*-*.json")):
         raise InvalidRequest(f"{path} holds published builds, which a build would prune. Build elsewhere, and publish.")
     is_new = not path.exists()
-    path.mkdir(parents=True, exist_ok=True)
-    with exclusive(path, wait_seconds):
-        folder = IndexFolder(path)
-        shutil.rmtree(folder.scratch, ignore_errors=True)
-        try:
-            folder.scratch.mkdir(parents=True)
-            hide_from_git(folder.work)
-            yield folder
-        finally:
-            shutil.rmtree(folder.scratch, ignore_errors=True)
-            if not any(folder.work.glob("*.vectors")):  # there is nothing to resume from
-                shutil.rmtree(folder.work, ignore_errors=True)
-            with suppress(OSError):  # only if it is empty
-                if is_new:
-                    path.rmdir()
+    # A project that has moved away must not get its old folder back.
+    path.mkdir(parents=path.name != DEFAULT_FOLDER, exist_ok=True)
+    folder = IndexFolder(path)
+    try:
+        folder.lock(wait_seconds)
+        folder.previous = folder._manifest = previous_manifest(path)  # as it is under the lock
+        yield folder
+    finally:
+        folder.unlock()
+        with suppress(OSError):  # only if it is empty
+            if is_new:
+                path.rmdir()
 
 
 def hide_from_git(folder: Path) -> None:
@@ -149,6 +171,14 @@ def previous_manifest(path: Path) -> Manifest | None:
         if has_our_files or FORMAT.encode() in (path / MANIFEST).read_bytes():
             return None
         raise InvalidRequest(f"{path / MANIFEST} was not written by amberdex. Choose another folder.") from None
+
+
+def write_durably(path: Path, content: bytes) -> None:
+    """Whole or not at all, and readable by this user alone. The caller holds a lock on the folder."""
+    unfinished = path.with_name(".unfinished")
+    with open(os.open(unfinished, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as stream:
+        stream.write(content)
+    replace_durably(unfinished, path)
 
 
 def replace_durably(source: Path, target: Path) -> None:

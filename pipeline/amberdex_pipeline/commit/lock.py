@@ -17,6 +17,13 @@ class Busy(InvalidRequest):
         super().__init__(f"Another build or publish is writing to {path}. Try again when it has ended.")
 
 
+class Overtaken(Busy):
+    """Another writer has changed the index, or what it is to hold. Starting again will do."""
+
+    # The chunks that were embedded before that. They are in the cache.
+    embedded = 0
+
+
 @contextmanager
 def exclusive(folder: Path, wait_seconds: float = 0) -> Iterator[None]:
     """A lock that the system lets go of when its holder dies, and that leaves no file in the index."""

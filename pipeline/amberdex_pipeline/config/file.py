@@ -52,7 +52,8 @@ def nearest_config(path: Path) -> Path | None:
     return next(filter(os.path.isfile, candidates), None)
 
 
-def load(file: Path) -> Config:
+def load(file: Path, lying_at: Path | None = None) -> Config:
+    """With `lying_at`, its paths are relative to that place."""
     from amberdex_pipeline.config.schema import check  # pydantic is slow to import, and many builds have no config
 
     try:
@@ -64,6 +65,7 @@ def load(file: Path) -> Config:
     except (ValueError, RecursionError) as error:
         raise InvalidRequest(f"{file} is not valid TOML: {error}. Correct it.") from None
     check(values, file)
+    file = lying_at or file
     values["sources"] = tuple(_source(table, file.parent) for table in values.get("sources", []))
     if "model" in values and is_model_folder(values["model"]):
         values["model"] = str(file.parent / os.path.expanduser(values["model"]))

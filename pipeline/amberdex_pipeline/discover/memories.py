@@ -14,15 +14,15 @@ from amberdex_pipeline.document import Workplace
 _LINES_TO_A_DIRECTORY = 200
 
 
-def why_memory_is_in_doubt(folder: Path, project: Path) -> str | None:
+def why_memory_is_in_doubt(folder: Path, project: Path, aliases: tuple[str, ...]) -> str | None:
     """For a memory folder whose name fits both this project and another."""
     if folder.name != "memory":
         return None
-    trees = (encoded(normal(tree)) for tree in (project, *worktrees_of(project)))
+    trees = (encoded(normal(tree)) for tree in (project, *worktrees_of(project), *map(Path, aliases)))
     if not folder.parent.name.lower().startswith(tuple(trees)):
         return None
     users = possible_directories(folder)
-    others = sorted(user for user in users if not is_of_project(Workplace(user), project, {}))
+    others = sorted(user for user in users if not is_of_project(Workplace(user), project, {}, aliases))
     if others and len(others) < len(users):
         return f"Claude Code may keep the memories of {others[0]} in this folder too"
     return None

@@ -51,6 +51,10 @@ def stand_in(agent: str, name: str) -> str:
     return f"/{agent}-{name.strip('-')}"
 
 
+def is_stand_in(directory: str) -> bool:
+    return directory.startswith(("/cursor-", "/claude-")) and directory.count("/") == 1
+
+
 @lru_cache(maxsize=4096)
 def _named_in(file: Path, stamp: Stamp, name: str) -> frozenset[str]:
     words = _WORD.findall(name)

@@ -24,12 +24,19 @@ class Projects:
         self._mapping = sources.scope_mapping
         self._mapped_folders = sorted(((normal(key), scope) for key, scope in self._mapping.items()), reverse=True)
         firsts = {path: group[0] for path, group in sources.at.items() if path.is_dir()}
-        folders = {path: source for path, source in firsts.items() if not (source.is_history or source.project)}
-        self._repositories = Repositories(folders, workplaces, remembered)
+        folders = {path: source for path, source in firsts.items() if not source.project}
+        aliases = dict.fromkeys(home.aliases, home.main) if (home := sources.home) else {}
+        self._repositories = Repositories(folders, workplaces, remembered, aliases)
+        # A project keeps its scope when its folder is renamed.
+        self._names = {self._repositories.locate(normal(home.root)).directory: home.name} if home else {}
         # The most specific first.
         located = {self._repositories.locate(normal(path)): source for path, source in folders.items()}
         self._source_folders = sorted(located.items(), key=lambda item: item[0].directory, reverse=True)
-        self._known = {*remembered, *(normal(place.directory) for place in workplaces if place.directory)}
+        self._known = {
+            *remembered,
+            *map(normal, aliases),
+            *(normal(place.directory) for place in workplaces if place.directory),
+        }
         self._projects = {source.project for source in firsts.values() if source.project}
         self._report = report
         self._users: dict[str, set[str]] = {}
@@ -154,6 +161,7 @@ class Projects:
         return self._spellings.setdefault(root, spelling)
 
     def _named(self, name: str, directory: str | None) -> str:
+        name = self._names.get(directory or "", name)
         printable = "".join(character if character.isprintable() else "_" for character in name)
         scope = f"project:{printable or 'root'}"[:MAX_SCOPE_CHARS]
         if directory is not None:

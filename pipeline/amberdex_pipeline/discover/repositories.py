@@ -3,14 +3,16 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from amberdex._checkouts import checkout_at, worktrees_of
 from amberdex_pipeline.discover.directories import (
+    encoded,
     every_decoding,
+    has_slug,
     hashed,
     holds,
     is_home_or_root,
@@ -31,9 +33,19 @@ class Location(NamedTuple):
 
 
 class Repositories:
-    def __init__(self, sources: Iterable[Path], workplaces: list[Workplace], remembered: dict[str, Location]) -> None:
-        """`remembered` has what earlier builds found. What this one finds is added to it."""
+    def __init__(
+        self,
+        sources: Iterable[Path],
+        workplaces: list[Workplace],
+        remembered: dict[str, Location],
+        aliases: Mapping[str, Path] = {},
+    ) -> None:
+        """`remembered` has what earlier builds found, and gains what this one finds.
+
+        `aliases` has each other clone and former folder of a project, with the project's own.
+        """
         self._remembered = remembered
+        self._aliases = {normal(alias): normal(project) for alias, project in aliases.items()}
         self._sources = {source: _on_disk(normal(source)) for source in sources}
         located = [place for place in workplaces if place.directory]
         self._in_git = {normal(place.directory) for place in located if place.in_repository}
@@ -52,8 +64,15 @@ class Repositories:
         else:
             found = self._by_record(directory) or _on_disk(directory)
             found = found or (self._by_likeness(directory) if may_guess else None)
-        self._remembered[directory] = found or Location(None, directory)
+        self._remembered[directory] = self._in_own_folder(found or Location(None, directory))
         return self._remembered[directory]
+
+    def _in_own_folder(self, found: Location) -> Location:
+        for alias, project in self._aliases.items():
+            if holds(alias, found.directory) and (found.root in (None, alias) or not os.path.isdir(alias)):
+                own = _on_disk(project) or Location(None, project)
+                return Location(own.root, own.directory + found.directory[len(alias) :])
+        return found
 
     def _by_record(self, directory: str) -> Location | None:
         """A worktree that git or a transcript knows of, or that lies where agents put theirs."""
@@ -88,23 +107,41 @@ class Repositories:
         return Location(above[-1], directory) if above else None
 
 
-def is_of_project(place: Workplace, project: Path, remembered: dict[str, Location]) -> bool:
-    """Whether the agent worked in this checkout, below it, or in one of its worktrees."""
+def is_of_project(
+    place: Workplace, project: Path, remembered: dict[str, Location], aliases: tuple[str, ...] = ()
+) -> bool:
+    """Whether the agent worked in this checkout, below it, in one of its worktrees, or in one of its `aliases`."""
     if not place.directory:
         name = place.encoded_directory.partition("--claude-worktrees-")[0]
-        candidates = every_decoding(name) if name else with_slug(place.directory_slug)
         if place.directory_hash:
-            trees = map(str, (project, *worktrees_of(project)))
+            trees = map(str, (project, *worktrees_of(project), *aliases))
             candidates = [tree for tree in trees if hashed(tree) == place.directory_hash]
-        return bool(candidates) and all(_is_in(normal(directory), project, (), None) for directory in candidates)
+        elif name:
+            candidates = every_decoding(name) + [alias for alias in aliases if encoded(alias) == name.lower()]
+        else:
+            slug = place.directory_slug
+            candidates = with_slug(slug) + [alias for alias in aliases if has_slug(alias, slug)]
+        return bool(candidates) and all(_is_in(normal(each), project, aliases, (), None) for each in candidates)
     directory = normal(place.directory)
-    return _is_in(directory, project, tuple(place.worktrees.items()), remembered.get(directory))
+    return _is_in(directory, project, aliases, tuple(place.worktrees.items()), remembered.get(directory))
+
+
+def forget_answers() -> None:
+    """Before a build, since folders come and go while a process lives."""
+    _is_in.cache_clear()
 
 
 @lru_cache(maxsize=256)
-def _is_in(directory: str, project: Path, worktrees: tuple[tuple[str, str], ...], earlier: Location | None) -> bool:
+def _is_in(
+    directory: str,
+    project: Path,
+    aliases: tuple[str, ...],
+    worktrees: tuple[tuple[str, str], ...],
+    earlier: Location | None,
+) -> bool:
     remembered = {directory: earlier} if earlier else {}
-    repositories = Repositories([project], [Workplace(directory, worktrees=dict(worktrees))], remembered)
+    workplaces = [Workplace(directory, worktrees=dict(worktrees))]
+    repositories = Repositories([project], workplaces, remembered, dict.fromkeys(aliases, project))
     # A deleted directory that only resembles one of this project's may have been another project's.
     own, found = repositories.locate(normal(project)), repositories.locate(directory, may_guess=False)
     return found.root == own.root and holds(own.directory, found.directory)

@@ -14,10 +14,6 @@ from amberdex_pipeline.report import Report
 _INDEX_WIDE = ("model", "stemmer", "rerank", "synonyms")
 
 
-def history_folder(index: Path) -> Path:
-    return index / "history" / "sessions"
-
-
 def check_sources(config: Config, output: Path) -> None:
     """A source that cannot be read at all stops the build, which would otherwise empty its scope."""
     for source in config.sources:
@@ -47,16 +43,15 @@ def check_sources(config: Config, output: Path) -> None:
 class Sources:
     """Sources by their real path. `pending` has the paths that are still to be walked, in a fixed order."""
 
-    def __init__(self, config: Config, output: Path, report: Report) -> None:
-        self.removed = frozenset(config.removed)
+    def __init__(self, config: Config, report: Report) -> None:
+        self.removed = frozenset(config.removed.paths)
+        self.home = config.home
         self.at: dict[Path, list[Source]] = {}
         self.scope_mapping = dict(config.scopes)
         self._config = config
         self._report = report
         self._config_folders = {config.file.resolve().parent} if config.file else set()
-        history = Source(history_folder(output.resolve()), format="records", is_history=True)
-        kept = [history] if config.keep_history or history.path not in self.removed else []
-        for source in dict.fromkeys((*config.sources, *kept)):
+        for source in dict.fromkeys(config.sources):
             if os.path.exists(source.path):
                 self.at.setdefault(source.path.resolve(), []).append(source)
         self._named = set(self.at)
@@ -168,4 +163,12 @@ def _found_in(outer: Source, source: Source) -> Source:
         source = replace(source, allow_scopes=outer.allow_scopes)
     if source.commits is None or outer.commits is False:
         source = replace(source, commits=outer.commits)
-    return replace(source, scope=scope, outer=outer, drops_archived=outer.drops_archived, redacts=outer.redacts)
+    return replace(
+        source,
+        scope=scope,
+        outer=outer,
+        is_private=outer.is_private,
+        is_outside=outer.is_outside,
+        drops_archived=outer.drops_archived,
+        redacts=outer.redacts,
+    )

@@ -7,9 +7,11 @@ from typing import NamedTuple
 from amberdex_pipeline.config import Config
 from amberdex_pipeline.discover.decision import Decision, Outcome, Stamp
 from amberdex_pipeline.discover.logs import Log, logs_of
+from amberdex_pipeline.discover.repositories import forget_answers
 from amberdex_pipeline.discover.sources import Sources, check_sources
 from amberdex_pipeline.discover.walk import decisions
 from amberdex_pipeline.report import Report
+from amberdex_pipeline.revision import installation
 
 
 class Survey(NamedTuple):
@@ -26,14 +28,15 @@ class Survey(NamedTuple):
             return None
         files = [(d.relative, d.archived_by, *d.stamp) for d in self.wanted]
         listed = [(d.relative, d.reason) for d in self.left_out if d.outcome in (Outcome.SKIPPED, Outcome.UNREADABLE)]
-        settings = (config, self.sources.at, self.sources.scope_mapping, self.logs)
+        settings = (installation(), config, self.sources.at, self.sources.scope_mapping, self.logs)
         return hashlib.sha256(ascii((settings, files, listed)).encode()).hexdigest()[:32]
 
 
 def survey(config: Config, output: Path) -> Survey:
     check_sources(config, output)
+    forget_answers()
     report = Report()
-    sources = Sources(config, output, report)
+    sources = Sources(config, report)
     decided = list(decisions(sources, output, report))
     wanted = [decision for decision in decided if decision.outcome is Outcome.READ]
     left_out = [decision for decision in decided if decision.outcome is not Outcome.READ]

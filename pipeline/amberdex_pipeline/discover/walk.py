@@ -144,7 +144,7 @@ class _Walk:
             return "a symbolic link, which is not followed"
         if not text.endswith("/"):
             return why_not_this_file(entry.name, is_regular=entry.is_file())
-        if source.project and (reason := why_memory_is_in_doubt(Path(text), source.project)):
+        if source.project and (reason := why_memory_is_in_doubt(Path(text), source.project, source.aliases)):
             return reason
         if ignoring.listing and ignoring.listing.is_foreign(text):
             return "another repository or worktree; name it as a source to index it"

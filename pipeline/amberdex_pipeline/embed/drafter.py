@@ -1,6 +1,5 @@
 """Draft vectors for many texts, from a table of tokens that grows on this machine as they are met."""
 
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -12,7 +11,7 @@ from amberdex._store.task import side_by_side
 from amberdex._text.drafts import token_rows, unit_sum, whitening_of
 from amberdex._text.encoder import Encoder
 from amberdex_models.fetch import LocalModel, cache_folder
-from amberdex_pipeline.embed.log import DIGEST, VectorLog
+from amberdex_pipeline.commit.cache import Cache
 from amberdex_pipeline.workers import cores
 
 # Rises when the same model would give other drafts.
@@ -20,19 +19,23 @@ _METHOD = 2
 # The whitening is fitted to this many tokens, spread over those that are common enough to be words.
 _SAMPLED_TOKENS, _FIRST_WORD, _LAST_WORD = 2048, 1000, 30_000
 _SAMPLES_A_CALL = 64
+_WHITENING = b"whitening"
 
 
 class Drafter:
     def __init__(self, model: LocalModel, identity: bytes) -> None:
         self._encoder = encoder = Encoder.load(model.settings, model.onnx, model.tokenizer)
-        self._stem = cache_folder() / f"drafts-{identity.hex()}-{_METHOD}"
-        self.whitening = self._whitening()
+        self._cache = Cache(cache_folder() / f"drafts-{identity.hex()}-{_METHOD}" / "tokens.db")
+        cached: dict[bytes, bytes] = {}
+        with suppress(OSError):  # without a cache, a build only takes longer
+            cache_folder().mkdir(parents=True, exist_ok=True)
+            cached = self._cache.get("vectors")
+        self.whitening = self._whitening(cached.pop(_WHITENING, None))
         # Memory is taken only for the rows that are filled.
         self._rows = np.zeros((encoder.vocabulary_size, model.settings.dimension), np.float32)
         self._is_known = np.zeros(encoder.vocabulary_size, np.bool_)
-        self._log = VectorLog(self._stem.with_suffix(".tokens"), 2 * model.settings.dimension)
-        names, rows = self._log.read()
-        self._learn(names.astype(np.int64), rows)
+        rows = np.frombuffer(b"".join(cached.values()), np.uint8).reshape(-1, 2 * model.settings.dimension)
+        self._learn(np.array(list(map(int, cached)), np.int64), rows)
 
     def drafts(self, texts: list[str]) -> Array:
         """As fp16 bytes, like the model's own vectors."""
@@ -41,8 +44,8 @@ class Drafter:
         if len(new := (met & ~self._is_known).nonzero()[0]):
             rows = np.concatenate(side_by_side(self._rows_of, np.array_split(new, min(cores(), len(new)))))
             self._learn(new, rows)
-            with suppress(OSError):  # without a cache, the next build only takes longer
-                self._log.append(new.astype(DIGEST), rows)
+            with suppress(OSError):
+                self._cache.put("vectors", {b"%d" % token: row.tobytes() for token, row in zip(new, rows, strict=True)})
         return np.array([unit_sum(self._rows.take(own, axis=0)) for own in tokens], "<f2").view(np.uint8)
 
     def _tokens(self, texts: list[str]) -> list[Array]:
@@ -56,19 +59,16 @@ class Drafter:
     def _learn(self, tokens: Array, rows: Array) -> None:
         self._rows[tokens], self._is_known[tokens] = rows.view("<f2"), True
 
-    def _whitening(self) -> Array:
+    def _whitening(self, cached: bytes | None) -> Array:
         dimension, size = self._encoder.settings.dimension, self._encoder.vocabulary_size
-        log = VectorLog(self._stem.with_suffix(".whitening"), 2 * dimension * (dimension + 1))
-        if len(cached := log.read()[1]):
-            whitening: Array = cached[0].view("<f2").reshape(-1, dimension)
-            return whitening
+        if cached:
+            return np.frombuffer(cached, "<f2").reshape(-1, dimension)
         first = _FIRST_WORD if size > 2 * _FIRST_WORD else 0
         sample = np.linspace(first, min(size, _LAST_WORD) - 1, _SAMPLED_TOKENS).astype(np.int64)
         calls = sample.reshape(cores() if _SAMPLED_TOKENS // _SAMPLES_A_CALL % cores() == 0 else 1, -1, _SAMPLES_A_CALL)
         whitening = whitening_of(np.concatenate(side_by_side(partial(_embed_each, self._encoder), list(calls))))
         with suppress(OSError):
-            os.makedirs(self._stem.parent, exist_ok=True)
-            log.append(np.array([b"whitening"], DIGEST), whitening.view(np.uint8).reshape(1, -1))
+            self._cache.put("vectors", {_WHITENING: whitening.tobytes()})
         return whitening
 
 

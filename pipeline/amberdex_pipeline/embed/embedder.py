@@ -2,29 +2,42 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from amberdex._errors import AmberdexError
 from amberdex._format import drafts
 from amberdex._format.array import Array
+from amberdex._format.local import read_note
 from amberdex._format.manifest import Drafting, ModelEntry, SegmentEntry
 from amberdex._format.parquet import TableWriter
 from amberdex._format.vocabulary import DIGEST_BYTES
 from amberdex_models.fetch import LocalModel
+from amberdex_pipeline.commit.cache import ERASURE_NOTE, Cache
 from amberdex_pipeline.commit.folder import IndexFolder
+from amberdex_pipeline.commit.lock import Overtaken
 from amberdex_pipeline.embed.local import Executor, Texts
-from amberdex_pipeline.embed.log import DIGEST, VectorLog
-from amberdex_pipeline.embed.retired import Retired, forget_oldest
-from amberdex_pipeline.embed.stored import BATCH, Shelf, StoredVectors
-from amberdex_pipeline.progress import Progress
+from amberdex_pipeline.embed.stored import BATCH, DIGEST, CachedVectors, Shelf, StoredVectors, as_bytes, as_rows
 
 if TYPE_CHECKING:
+    from amberdex._format.chunks import Chunks
     from amberdex_pipeline.embed.drafter import Drafter
 
 _BATCH_TEXTS = 8
 _TEXTS_READ_AT_ONCE = 512
+
+
+class Missing(NamedTuple):
+    """Each table with the chunks to embed. The tables are open, so another writer may prune their files."""
+
+    tables: list[tuple["Chunks", Array]]
+    chunks: int
+    # Chunks of one text are embedded once.
+    texts: int
 
 
 class Embedder:
@@ -33,37 +46,41 @@ class Embedder:
         self._folder = folder
         self._identity = identity_of(entry)
         self._size = _vector_bytes(entry)
-        self._journal = VectorLog(folder.work / f"{self._identity.hex()}.vectors", self._size)
+        self._cache = Cache.of(folder.path)
 
-    def unfinished(self, segments: list[SegmentEntry]) -> int:
-        """How many of their chunks have no final vector yet."""
-        return sum(int((~self._finals.has(self._names(segment))).sum()) for segment in segments)
-
-    def embed(self, segments: list[SegmentEntry], executor: Executor, progress: Progress) -> None:
-        """Each vector goes to the journal at once, from which an interrupted build resumes."""
-        missing = self.missing(segments)
-        if total := sum(len(chunks) for _, chunks in missing):
-            with progress.counting("Embedding", total, "chunks") as advance:
-                for names, vectors in self.embedded(missing, executor):
-                    self._journal.append(names, vectors)
-                    advance(len(names))
+    def missing(self, segments: list[SegmentEntry], other_indexes: list[Path]) -> Missing:
+        """The chunks that have no final vector, after taking what the project's other indexes have."""
+        names = np.concatenate([np.empty(0, DIGEST), *map(self._names, segments)])
+        lacking = self._without_finals(names)
+        for index in other_indexes if len(lacking) else ():
+            with suppress(AmberdexError, OSError):  # its own builder may be pruning it
+                self._borrow(names[lacking], IndexFolder(index))
             del self._finals
+            lacking = lacking[self._without_finals(names[lacking])]
+        firsts = np.sort(lacking[np.unique(names[lacking], return_index=True)[1]])
+        starts = np.cumsum([0, *(segment.chunks for segment in segments)])
+        edges = firsts.searchsorted(starts)
+        shares = [(segment, firsts[edges[n] : edges[n + 1]] - starts[n]) for n, segment in enumerate(segments)]
+        tables = [(self._folder.open(segment).chunk_table, chunks) for segment, chunks in shares if len(chunks)]
+        return Missing(tables, len(lacking), len(firsts))
 
-    def embedded(self, missing: list[tuple[SegmentEntry, Array]], executor: Executor) -> Iterator[tuple[Array, Array]]:
-        batches = (batch for segment, chunks in missing for batch in self._batches(segment, chunks))
+    def embed(self, missing: Missing, executor: Executor) -> Iterator[int]:
+        """Into the cache, where the next build finds them. It needs no lock, and yields the size of each batch."""
+        batches = (batch for table, chunks in missing.tables for batch in _batches(table, chunks))
+        erasure = read_note(self._folder.path, ERASURE_NOTE).get("begun")
         for names, vectors in executor(self._model, batches):
-            yield np.array(names, DIGEST), np.frombuffer(b"".join(vectors), np.uint8).reshape(-1, self._size)
-
-    def set_aside(self, batches: Iterator[tuple[Array, Array]]) -> None:
-        """Where the next build finds them. This needs no lock."""
-        Retired(self._folder.path, self._identity, self._size).add(batches)
+            if read_note(self._folder.path, ERASURE_NOTE).get("begun") != erasure:  # these may be of removed text
+                raise Overtaken(self._folder.path)
+            self._cache.put("vectors", dict(zip(names, vectors, strict=True)))
+            vars(self).pop("_finals", None)
+            yield len(names)
 
     def with_vectors(self, segment: SegmentEntry, advance: Callable[[int], object]) -> SegmentEntry:
         """A chunk without a stored final vector gets a draft."""
         from amberdex._format.vectors import write_vectors
 
         names = self._names(segment)
-        draft_chunks = (~self._finals.has(names)).nonzero()[0]
+        draft_chunks = self._without_finals(names)
         if "vectors" in segment.files and len(draft_chunks) == segment.drafts:
             return segment
         batches = (self._vectors(segment, names[at : at + BATCH], at, advance) for at in range(0, len(names), BATCH))
@@ -84,30 +101,30 @@ class Embedder:
         whitening = self._folder.adopt(*write_matrix(self._drafter.whitening, self._folder.scratch / "whitening.faiss"))
         return Drafting(whitening)
 
-    def missing(self, segments: list[SegmentEntry]) -> list[tuple[SegmentEntry, Array]]:
-        """For each segment, the chunks whose text has no final vector and has not come before."""
-        names = np.concatenate([np.empty(0, DIGEST), *map(self._names, segments)])
-        lacking = (~self._finals.has(names)).nonzero()[0]
-        firsts = np.sort(lacking[np.unique(names[lacking], return_index=True)[1]])
-        starts = np.cumsum([0, *(segment.chunks for segment in segments)])
-        edges = firsts.searchsorted(starts)
-        return [(segment, firsts[edges[n] : edges[n + 1]] - starts[n]) for n, segment in enumerate(segments)]
+    def _without_finals(self, names: Array) -> Array:
+        lacking = np.arange(len(names))
+        for stored in self._finals:
+            lacking = lacking[~stored.has(names[lacking])]
+        return lacking
 
-    def _batches(self, segment: SegmentEntry, chunks: Array) -> Iterator[Texts]:
-        for start in range(0, len(chunks), _TEXTS_READ_AT_ONCE):
-            rows = self._folder.open(segment).chunk_table.read_whole(
-                chunks[start : start + _TEXTS_READ_AT_ONCE].tolist()
-            )
-            for at in range(0, len(rows), _BATCH_TEXTS):
-                batch = rows[at : at + _BATCH_TEXTS]
-                yield [row.digest or b"" for row in batch], [row.embedded_text for row in batch]
+    def _borrow(self, names: Array, other: IndexFolder) -> None:
+        parts = (
+            _with_intact_vectors(other.previous.stored, other) if self._is_model_of(other) and other.previous else []
+        )
+        stored = StoredVectors([Shelf.of_segment(other, part, self._size, drafts=False) for part in parts], self._size)
+        found = np.unique(names[stored.has(names)])
+        for start in range(0, len(found), BATCH):
+            self._cache.put("vectors", as_rows(found[start : start + BATCH], stored.read(found[start : start + BATCH])))
+
+    def _is_model_of(self, folder: IndexFolder) -> bool:
+        return bool(folder.previous and folder.previous.model and identity_of(folder.previous.model) == self._identity)
 
     def _vectors(
         self, segment: SegmentEntry, names: Array, first_chunk: int, advance: Callable[[int], object]
     ) -> Array:
         vectors = np.empty((len(names), self._size), np.uint8)
         lacking = np.arange(len(names))
-        for stored in (self._finals, self._drafts):
+        for stored in (*self._finals, self._drafts):
             found = stored.has(names[lacking])
             if found.any():
                 vectors[lacking[found]] = stored.read(names[lacking[found]])
@@ -128,10 +145,13 @@ class Embedder:
         return Drafter(self._model, self._identity)
 
     @cached_property
-    def _finals(self) -> StoredVectors:
-        logs = [self._journal, *Retired(self._folder.path, self._identity, self._size).logs()]
+    def _finals(self) -> list[StoredVectors | CachedVectors]:
+        return [self._in_the_index, CachedVectors(self._cache, "vectors"), CachedVectors(self._cache, "retired")]
+
+    @cached_property
+    def _in_the_index(self) -> StoredVectors:
         shelves = [Shelf.of_segment(self._folder, part, self._size, drafts=False) for part in self._reusable]
-        return StoredVectors([*shelves, *map(Shelf.of_log, logs)], self._size)
+        return StoredVectors(shelves, self._size)
 
     @cached_property
     def _drafts(self) -> StoredVectors:
@@ -148,25 +168,43 @@ class Embedder:
     @cached_property
     def _reusable(self) -> list[SegmentEntry]:
         previous = self._folder.previous
-        if not previous or not previous.model or identity_of(previous.model) != self._identity:
-            return []
-        return _with_intact_vectors(previous.stored, self._folder)
+        return (
+            _with_intact_vectors(previous.stored, self._folder) if previous and self._is_model_of(self._folder) else []
+        )
 
 
 def retire_unused(folder: IndexFolder, stored: list[SegmentEntry]) -> None:
-    """Keep those final vectors of the last build that the new segments' files do not have."""
-    forget_oldest(folder.path)
-    previous = folder.previous
-    if not previous or not previous.model:
-        return
-    replaced = _with_intact_vectors(_not_among(previous.stored, stored), folder)
-    if not replaced:
-        return
-    size = _vector_bytes(previous.model)
-    written = [segment for segment in _not_among(stored, previous.stored) if "vectors" in segment.files]
-    staying = np.concatenate([np.empty(0, DIGEST), *(folder.open(segment).vector_names() for segment in written)])
-    finals = StoredVectors([Shelf.of_segment(folder, segment, size, drafts=False) for segment in replaced], size)
-    Retired(folder.path, identity_of(previous.model), size).add(finals.others_than(staying))
+    """The cache gains the final vectors that the new segments drop from the index."""
+    cache, previous = Cache.of(folder.path), folder.previous
+    if previous and previous.model and (replaced := _with_intact_vectors(_not_among(previous.stored, stored), folder)):
+        size = _vector_bytes(previous.model)
+        finals = StoredVectors([Shelf.of_segment(folder, segment, size, drafts=False) for segment in replaced], size)
+        for names, vectors in finals.others_than(_new_names(folder, stored)):
+            cache.put("retired", as_rows(names, vectors))
+    cache.forget_old_vectors()
+
+
+def forget_used(folder: IndexFolder, stored: list[SegmentEntry]) -> None:
+    """Once the new segments are committed, the cache need not have their final vectors too."""
+    cache = Cache.of(folder.path)
+    if waiting := cache.keys("vectors"):
+        before = {part.files.get("vectors") for part in folder.previous.stored} if folder.previous else set()
+        for segment in (folder.open(part) for part in stored if part.files.get("vectors") not in {None, *before}):
+            finals = np.delete(segment.vector_names(), segment.drafts())
+            cache.put("vectors", {}, without=waiting.intersection(as_bytes(finals)))
+
+
+def _new_names(folder: IndexFolder, stored: list[SegmentEntry]) -> Array:
+    written = [s for s in _not_among(stored, folder.previous.stored if folder.previous else []) if "vectors" in s.files]
+    return np.concatenate([np.empty(0, DIGEST), *(folder.open(segment).vector_names() for segment in written)])
+
+
+def _batches(table: "Chunks", chunks: Array) -> Iterator[Texts]:
+    for start in range(0, len(chunks), _TEXTS_READ_AT_ONCE):
+        rows = table.read_whole(chunks[start : start + _TEXTS_READ_AT_ONCE].tolist())
+        for at in range(0, len(rows), _BATCH_TEXTS):
+            batch = rows[at : at + _BATCH_TEXTS]
+            yield [row.digest or b"" for row in batch], [row.embedded_text for row in batch]
 
 
 def identity_of(entry: ModelEntry) -> bytes:

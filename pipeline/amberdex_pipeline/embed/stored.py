@@ -1,4 +1,4 @@
-"""Vectors that need no computing: those in the segments of the last build, and those in logs."""
+"""Vectors that need no computing: those in the segments of the last build, and those in the cache."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,10 +9,11 @@ import numpy as np
 from amberdex._format.array import Array
 from amberdex._format.manifest import SegmentEntry
 from amberdex._format.vocabulary import DIGEST_BYTES
+from amberdex_pipeline.commit.cache import Cache, Table
 from amberdex_pipeline.commit.folder import IndexFolder
-from amberdex_pipeline.embed.log import DIGEST, VectorLog
 
 BATCH = 8192
+DIGEST = np.dtype(f"S{DIGEST_BYTES}")
 
 
 class Shelf(NamedTuple):
@@ -21,11 +22,6 @@ class Shelf(NamedTuple):
     path: Path
     names: Array
     offsets: Array
-
-    @classmethod
-    def of_log(cls, log: VectorLog) -> "Shelf":
-        names = log.digests()
-        return cls(log.path, names, DIGEST_BYTES + log.record.itemsize * np.arange(len(names)))
 
     @classmethod
     def of_segment(cls, folder: IndexFolder, entry: SegmentEntry, size: int, *, drafts: bool) -> "Shelf":
@@ -79,6 +75,37 @@ class StoredVectors:
     def _positions(self, names: Array) -> Array:
         positions: Array = self._order[self._keys[:-1].searchsorted(_keys(names))]
         return positions
+
+
+class CachedVectors:
+    """The same for a table of the cache, as it was when this was made."""
+
+    def __init__(self, cache: Cache, table: Table) -> None:
+        self._cache, self._table = cache, table
+        self._names = cache.keys(table)
+
+    def has(self, names: Array) -> Array:
+        if not self._names:
+            return np.zeros(len(names), np.bool_)
+        listed = as_bytes(names)
+        there = [name for name in listed if name in self._names]
+        batches = (self._cache.get(self._table, there[start : start + BATCH]) for start in range(0, len(there), BATCH))
+        intact = {name for batch in batches for name in batch}
+        return np.array([name in intact for name in listed], np.bool_)
+
+    def read(self, names: Array) -> Array:
+        rows = self._cache.get(self._table, listed := as_bytes(names))
+        return np.frombuffer(b"".join(rows[name] for name in listed), np.uint8).reshape(len(names), -1)
+
+
+def as_bytes(names: Array) -> list[bytes]:
+    """`tolist` alone would drop their last zeros."""
+    listed: list[bytes] = np.ascontiguousarray(names).view(f"V{DIGEST_BYTES}").tolist()
+    return listed
+
+
+def as_rows(names: Array, vectors: Array) -> dict[bytes, bytes]:
+    return {name: vector.tobytes() for name, vector in zip(as_bytes(names), vectors, strict=True)}
 
 
 def _keys(names: Array) -> Array:

@@ -72,11 +72,6 @@ def plan_unchanged(segment: SegmentEntry) -> Plan:
     return Plan(SegmentKey(segment.scope, segment.archived), segment.input, None, segment.stored, [], order)
 
 
-def plan_folding(segment: SegmentEntry, folder: IndexFolder) -> Plan:
-    places = [Stored(part, number) for part, first, count in segment.order for number in range(first, first + count)]
-    return _plan(SegmentKey(segment.scope, segment.archived), segment.input, Earlier(segment, folder), [*places], 0)
-
-
 def plan_change(
     key: SegmentKey, input: str, wanted: dict[bytes, Entry], earlier: Earlier | None, *, may_overlay: bool
 ) -> Plan:

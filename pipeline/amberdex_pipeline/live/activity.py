@@ -6,8 +6,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from amberdex._cli.output import note, warn
-from amberdex._format.local import read_local_record
-from amberdex_pipeline.commit import memory
+from amberdex._format.local import read_note
+from amberdex_pipeline.commit.cache import ACTIVITY_NOTE, Cache
 from amberdex_pipeline.progress import Progress
 from amberdex_pipeline.report import Report
 
@@ -50,9 +50,9 @@ class Activity(Progress):
     def _write(self, progress: str | None) -> None:
         self._written_at = time.monotonic()
         with suppress(OSError):  # a full disk is reported by the build
-            memory.write(self._index, memory.ACTIVITY, {"progress": progress, "error": self._error})
+            Cache.of(self._index).note(activity={"progress": progress, "error": self._error})
 
 
 def progress_and_error(index: Path) -> tuple[str | None, str | None]:
-    record = read_local_record(index, memory.ACTIVITY)
+    record = read_note(index, ACTIVITY_NOTE)
     return record.get("progress"), record.get("error")

@@ -7,13 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from amberdex._errors import AmberdexError
-from amberdex_pipeline.config import Config
 from amberdex_pipeline.live import children
 from amberdex_pipeline.live.activity import Activity
-from amberdex_pipeline.live.place import live_command
+from amberdex_pipeline.live.place import first_selection
 from amberdex_pipeline.live.watch import Watch
 from amberdex_pipeline.options import Options
-from amberdex_pipeline.refresh import refresh
+from amberdex_pipeline.project.project import Project
+from amberdex_pipeline.updating import update
 from amberdex_pipeline.workers import cores
 
 # The finisher waits for a pause in the changes, since its start would compete with the next update.
@@ -30,8 +30,8 @@ class Builder:
         self._finish_from: float | None = None
         self._has_new_vectors = False
 
-    def update(self, config: Config) -> None:
-        report = refresh(config, self._index, replace(self._options, finishes=self._has_new_vectors))
+    def update(self, project: Project) -> None:
+        report = update(project, replace(self._options, finishes=self._has_new_vectors), first_selection(project))
         self._has_new_vectors = False
         self._activity.succeeded(report)
         if not report.draft_vectors:
@@ -56,8 +56,7 @@ def main(index: Path) -> None:
     activity = Activity(index)
     builder = Builder(index, activity)
     try:
-        watch = Watch(live_command(index), index, starts_anew=False)
-        watch.run(builder.update, activity.failed, builder.has_new_vectors)
+        Watch(index, first_selection).run(builder.update, activity.failed, builder.has_new_vectors)
     except AmberdexError as error:
         activity.failed(error)
     except KeyboardInterrupt:

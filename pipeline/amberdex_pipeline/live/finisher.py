@@ -3,16 +3,15 @@
 import os
 import sys
 import time
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 from amberdex._errors import AmberdexError
-from amberdex._format.array import Array
 from amberdex_pipeline.commit.folder import IndexFolder
 from amberdex_pipeline.embed.embedder import Embedder
 from amberdex_pipeline.embed.local import embed_locally
 from amberdex_pipeline.live.children import end_with_parent
+from amberdex_pipeline.project.project import Project
 from amberdex_pipeline.recipe import model_in_index
 from amberdex_pipeline.workers import cores
 
@@ -27,13 +26,8 @@ def finish_some(index: Path) -> None:
     # The small parts first, since they hold what was changed last.
     parts = sorted((part for part in folder.previous.stored if part.drafts), key=lambda part: part.chunks)
     executor = partial(embed_locally, threads=max(cores() // 2, 1))
-    embedder.set_aside(_for_a_while(embedder.embedded(embedder.missing(parts), executor)))
-
-
-def _for_a_while(batches: Iterator[tuple[Array, Array]]) -> Iterator[tuple[Array, Array]]:
     deadline = time.monotonic() + _SECONDS
-    for batch in batches:
-        yield batch
+    for _ in embedder.embed(embedder.missing(parts, Project(index).other_indexes()), executor):
         if time.monotonic() > deadline:
             return
 

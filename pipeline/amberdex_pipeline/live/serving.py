@@ -7,13 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from amberdex._errors import AmberdexError, UnusableIndex
-from amberdex._format.manifest import MANIFEST
+from amberdex._format.local import LOCAL_FOLDER
+from amberdex._format.manifest import DEFAULT_FOLDER, MANIFEST
 from amberdex_pipeline.commit.folder import hide_from_git
 from amberdex_pipeline.commit.lock import Busy, exclusive
-from amberdex_pipeline.commit.memory import local_folder
 from amberdex_pipeline.live import children
 from amberdex_pipeline.live.activity import progress_and_error
-from amberdex_pipeline.live.place import live_command, live_index
+from amberdex_pipeline.live.place import MovingIndex, first_selection, live_index
+from amberdex_pipeline.opening import prepare
+from amberdex_pipeline.project.project import Project
 
 _Operate = Callable[[str, dict[str, Any]], Any]
 _RETRY_SECONDS = 0.5
@@ -23,25 +25,28 @@ _LONGEST_PAUSE_SECONDS = 60
 class LiveIndex:
     def __init__(self, location: str | None, view: Callable[[str], _Operate]) -> None:
         """`view` opens an index within the server's scopes, or says why it cannot yet."""
-        self._index = live_index(location)
+        self._index = MovingIndex(live_index(location))
         self._view = view
-        self._operate: _Operate | None = None
+        self._opened: tuple[Path, _Operate] | None = None
         self._problem: str | None = None
 
     def start(self) -> None:
         threading.Thread(target=self._keep_a_builder, daemon=True).start()
 
     def call(self, name: str, given: dict[str, Any]) -> Any:
-        progress, error = progress_and_error(self._index)
+        index = self._index.path
+        progress, error = progress_and_error(index)
         error = self._problem or error
-        if not (self._index / MANIFEST).exists():
+        if not (index / MANIFEST).exists():
             raise UnusableIndex(
                 f"The index could not be built. {error}"
                 if error
                 else f"The index is building: {progress or 'starting'}. Ask again in a few seconds."
             )
-        self._operate = self._operate or self._view(str(self._index))
-        result = self._operate(name, given)
+        if not self._opened or self._opened[0] != index:
+            prepare([str(index)], False)
+            self._opened = index, self._view(str(index))
+        result = self._opened[1](name, given)
         if error and hasattr(result, "warnings"):
             result.warnings.append(f"The index may be behind its sources, as it cannot be refreshed. {error}")
         return result
@@ -49,15 +54,19 @@ class LiveIndex:
     def _keep_a_builder(self) -> None:
         pause = _RETRY_SECONDS
         while True:
+            index = self._index.path
             try:
-                if not self._index.exists():
-                    live_command(self._index)  # no folder is left where there is nothing to index
-                    self._index.mkdir(parents=True, exist_ok=True)
-                    hide_from_git(self._index)
+                if not index.exists():
+                    first_selection(Project(index))  # no folder is left where there is nothing to index
+                    index.mkdir(parents=index.name != DEFAULT_FOLDER, exist_ok=True)
+                    hide_from_git(index)
                 self._problem = None
-                with exclusive(local_folder(self._index)):
-                    lasted = _run_builder(self._index)
-                pause = _RETRY_SECONDS if lasted > pause * 10 else min(2 * pause, _LONGEST_PAUSE_SECONDS)
+                (index / LOCAL_FOLDER).mkdir(exist_ok=True)
+                hide_from_git(index / LOCAL_FOLDER)
+                with exclusive(index / LOCAL_FOLDER):
+                    lasted = _run_builder(index)
+                has_worked = lasted > pause * 10 or index != self._index.path
+                pause = _RETRY_SECONDS if has_worked else min(2 * pause, _LONGEST_PAUSE_SECONDS)
             except Busy:
                 pause = _RETRY_SECONDS
             except (AmberdexError, OSError) as error:

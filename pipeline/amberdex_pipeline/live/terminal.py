@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Protocol
 
 from amberdex._cli.output import note
-from amberdex._format.local import BuildCommand
-from amberdex_pipeline.config import Config
+from amberdex_pipeline.config.settings import Selection
 from amberdex_pipeline.live.watch import Watch
+from amberdex_pipeline.project.project import Project
 from amberdex_pipeline.report import Report
 
 # A file that is written this soon after we have printed may be where our output goes.
@@ -17,19 +17,19 @@ _ECHO_NANOSECONDS = 250_000_000
 
 
 class Write(Protocol):
-    def __call__(self, config: Config, *, is_first: bool) -> Report: ...
+    def __call__(self, project: Project, *, is_first: bool) -> Report: ...
 
 
-def watch_and_tell(command: BuildCommand, index: Path, write: Write, tell: Callable[[Report, float], None]) -> None:
+def watch_and_tell(typed: Selection, index: Path, write: Write, tell: Callable[[Report, float], None]) -> None:
     """Until interrupted. After the first build, a failed one is reported and the last index stays."""
     build_id: str | None = None
     last_error, told_at = "", 0
     echoes: set[Path] = set()
 
-    def update(config: Config) -> None:
+    def update(project: Project) -> None:
         nonlocal build_id, last_error, told_at, echoes
         started, is_first = time.perf_counter(), build_id is None
-        report = write(config, is_first=is_first)
+        report = write(project, is_first=is_first)
         new = {path for path, written in report.changes.items() if written > told_at - _ECHO_NANOSECONDS}
         is_echo = bool(new) and all(report.changes[path] < told_at + _ECHO_NANOSECONDS for path in new)
         is_news = report.build_id != build_id and not (is_echo and new == echoes)
@@ -49,4 +49,4 @@ def watch_and_tell(command: BuildCommand, index: Path, write: Write, tell: Calla
         last_error = str(error)
 
     with suppress(KeyboardInterrupt):
-        Watch(command, index, starts_anew=True).run(update, fail)
+        Watch(index, lambda project: None if build_id and project.selection else typed).run(update, fail)

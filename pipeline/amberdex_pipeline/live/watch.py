@@ -3,19 +3,23 @@
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import watchfiles
 
-from amberdex._errors import AmberdexError
-from amberdex._format.local import LOCAL_FOLDER, STATE_FILE, BuildCommand, read_local_state
-from amberdex_pipeline.commit.lock import Busy, exclusive
+from amberdex._errors import AmberdexError, InvalidRequest
+from amberdex._format.manifest import DEFAULT_FOLDER, MANIFEST
+from amberdex_pipeline.commit.lock import Busy
 from amberdex_pipeline.config import Config
-from amberdex_pipeline.config.command import configure, repeated
 from amberdex_pipeline.config.file import CONFIG_FILE
+from amberdex_pipeline.config.settings import Selection
 from amberdex_pipeline.discover.decision import Stamp
 from amberdex_pipeline.discover.logs import head_log
+from amberdex_pipeline.opening import open_project
+from amberdex_pipeline.project.project import Project
+from amberdex_pipeline.project.record import RECORD_FILE
+from amberdex_pipeline.updating import config_of
 
 _QUIET_MILLISECONDS = 50
 _TICK_MILLISECONDS = 300
@@ -27,32 +31,32 @@ _GIT_FILES = ("index", "exclude", "HEAD")
 
 
 class Watch:
-    def __init__(self, command: BuildCommand, index: Path, *, starts_anew: bool) -> None:
-        """The sources are those of the index's latest build, whoever made it.
-
-        With `starts_anew`, the first update replaces them with the command's.
-        """
-        self._command = command
+    def __init__(self, index: Path, typed: Callable[[Project], Selection | None]) -> None:
+        """The sources are those of the project's record, whoever changes it, with what is `typed` on top."""
         self._index = index.resolve()
-        self._follows_the_index = not starts_anew
+        self._typed = typed
         self._roots: set[Path] = set()
         self._has_lost_a_root = False
+        self._record: Path | None = None
 
     def run(
         self,
-        update: Callable[[Config], None],
+        update: Callable[[Project], None],
         fail: Callable[[AmberdexError | OSError], None],
         is_called_for: Callable[[], bool] = bool,
     ) -> None:
-        """Until interrupted. `is_called_for` may ask for an update though no file has changed."""
-        is_due = True
+        """Until interrupted, or the project moves. `is_called_for` may ask for an update though no file has changed."""
+        is_due, beside = True, _identity(self._index.parent)
         while True:
             try:
-                self._roots = _roots(self._config())
+                self._roots = self._roots_of(open_project(self._index))
             except AmberdexError:  # the update says why
-                self._roots |= {self._command.config or self._command.directory / CONFIG_FILE}
+                self._roots |= {self._index.parent / CONFIG_FILE}
             watched, self._has_lost_a_root = self._identities(), False
             for has_changed in self._ticks():
+                if self._index.name == DEFAULT_FOLDER and _identity(self._index.parent) != beside:
+                    fail(InvalidRequest(f"{self._index.parent} was moved or deleted. Start again where it is now."))
+                    return
                 # A watch stays with a folder that was moved or deleted, and a new folder may get the same inode.
                 if self._has_lost_a_root or self._identities() != watched:
                     is_due = True
@@ -62,27 +66,19 @@ class Watch:
                     continue
                 is_due = False
                 try:
-                    config = self._settled_config()
-                    if _roots(config) != self._roots:
+                    project = open_project(self._index)
+                    if self._roots_of(project) != self._roots:
                         is_due = True
                         break
-                    update(config)
-                    self._follows_the_index = True
+                    update(project)
                 except Busy:
                     is_due = True
                 except (AmberdexError, OSError) as error:
                     fail(error)
 
-    def _config(self) -> Config:
-        state = read_local_state(self._index) if self._follows_the_index else None
-        if state and state.command:  # kept, in case the index is deleted
-            self._command = repeated(state.command)
-        return configure(self._command)
-
-    def _settled_config(self) -> Config:
-        """A writer records its sources after its manifest. An update with those from before would undo its work."""
-        with exclusive(self._index) if self._follows_the_index and self._index.is_dir() else nullcontext():
-            return self._config()
+    def _roots_of(self, project: Project) -> set[Path]:
+        self._record = project.folder and project.folder / RECORD_FILE
+        return _roots(config_of(project, self._typed(project)))
 
     def _identities(self) -> list[tuple[int, int] | None]:
         return [_identity(_folder_of(root)) for root in sorted(self._roots)]
@@ -91,7 +87,7 @@ class Watch:
         """Whether anything may have changed. The first comes with the watch in place, so nothing slips past."""
         looked, state = time.monotonic(), self._state_stamp()
         for has_changed in self._events():
-            if self._follows_the_index and state != (state := self._state_stamp()):
+            if state != (state := self._state_stamp()):
                 has_changed = has_changed or self._has_other_roots()
             if has_changed or time.monotonic() - looked > _LOOK_ANYWAY_SECONDS:
                 has_changed, looked = True, time.monotonic()
@@ -126,12 +122,13 @@ class Watch:
             return False
         return any(path.is_relative_to(root) for root in self._roots)
 
-    def _state_stamp(self) -> Stamp:
-        return Stamp.of(self._index / LOCAL_FOLDER / STATE_FILE)
+    def _state_stamp(self) -> tuple[Stamp, ...]:
+        return tuple(Stamp.of(path) for path in (self._index / MANIFEST, self._record) if path)
 
     def _has_other_roots(self) -> bool:
+        """Or no index, as after `git clean`."""
         try:
-            return _roots(self._config()) != self._roots
+            return not (self._index / MANIFEST).exists() or self._roots_of(Project(self._index)) != self._roots
         except AmberdexError:
             return True
 

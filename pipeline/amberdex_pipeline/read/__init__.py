@@ -16,6 +16,7 @@ from amberdex_pipeline.read import (
     cursor,
     cursor_db,
     gemini,
+    kept,
     markdown,
     mcp_memory,
     mem0,
@@ -38,6 +39,7 @@ class Reader(Protocol):
 
 # The most specific first; `code` takes whatever is left.
 READERS: dict[str, Reader] = {
+    "kept": kept,
     "opencode": opencode,
     "cursor-db": cursor_db,
     "chatgpt": chatgpt,

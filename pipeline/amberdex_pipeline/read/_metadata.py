@@ -143,7 +143,7 @@ def _owner(fields: Fields, file: SourceFile) -> str | None:
 
 def _may_be_scope(value: object, source: Source) -> bool:
     """`scope: backend` says what a decision is about, unless the source's config says otherwise."""
-    if source.is_history or dict(source.fields).get("scope"):
+    if dict(source.fields).get("scope"):
         return True
     if isinstance(value, dict):
         return any(_may_be_scope(f"{key}:", source) or _may_be_scope(own, source) for key, own in value.items())

@@ -10,7 +10,7 @@ from amberdex_pipeline.read._data_files import RECORD_KEYS, are_records, are_rec
 from amberdex_pipeline.read._file import SourceFile, Unreadable
 from amberdex_pipeline.read._metadata import apply, to_properties
 from amberdex_pipeline.read._prose import is_conversation, is_prose, is_tool_event
-from amberdex_pipeline.read._values import Fields, normal_key, to_list
+from amberdex_pipeline.read._values import Fields, normal_key
 
 _GUARDING_KEY = re.compile(r'"(?:is.?|date.?)?archive\w{0,6}"|"scope"\s*+:', re.IGNORECASE)
 _REMEDY = 'To index it, name its keys in the source\'s `fields`, or set format = "code".'
@@ -50,8 +50,6 @@ def read(file: SourceFile) -> Iterator[Document]:
 
 
 def _native_record(fields: Fields, document: Document, file: SourceFile) -> Iterator[Document]:
-    if file.source.is_history:
-        fields = _take_files(fields, document)
     text, line = fields.get("text", "content"), document.line
     if not isinstance(text, str) and (text is not None or not fields.string("title")):
         file.reject("the record has no `text` (or `content`) string", line)
@@ -83,13 +81,6 @@ def _has_prose(file: SourceFile) -> bool:
 def _has_only_its_own_prose(fields: Fields) -> bool:
     others = ((key, value) for key, value in fields.raw.items() if normal_key(key) not in RECORD_KEYS)
     return fields.get("text", "content") is None and any(is_prose(key, value) for key, value in others)
-
-
-def _take_files(fields: Fields, document: Document) -> Fields:
-    """A kept message has the files that its agent edited and read. Returns the other fields."""
-    document.edits = {path: marks for path, marks in fields.child("edits").raw.items() if isinstance(marks, str)}
-    document.reads = to_list(fields.get("reads"))
-    return Fields({key: value for key, value in fields.raw.items() if key not in ("edits", "reads")})
 
 
 def _has_records(file: SourceFile) -> bool:

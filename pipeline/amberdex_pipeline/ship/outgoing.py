@@ -59,7 +59,8 @@ def _prepare(index: Path, copy: Path, *, include_private: bool) -> Outgoing:
     local = manifest = _snapshot(index, copy)
     folder = IndexFolder(copy)
     numbers = find_private(local, folder)
-    private = [_private_places(segment, numbers) for segment in local.segments]
+    added = set() if local.marks_private else _private_scopes(index)
+    private = [set(places_of(s)) if s.scope in added else _private_places(s, numbers) for s in local.segments]
     count = sum(map(len, private))
     if (count and not include_private) or any(segment.parts for segment in local.segments):
         if local.version < FORMAT_VERSION:
@@ -107,6 +108,12 @@ def _link_or_copy(source: Path, target: Path) -> None:
         pass
     except OSError:
         shutil.copyfile(source, target)
+
+
+def _private_scopes(index: Path) -> set[str]:
+    """An index without marks has what `add` brought from elsewhere in scopes of its own."""
+    sources = state.sources if (state := read_local_state(index)) else []
+    return {source.scope for source in sources} - {source.scope for source in sources if not source.private}
 
 
 def _private_places(segment: SegmentEntry, private: PrivateDocuments) -> set[Stored]:

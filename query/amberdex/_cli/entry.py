@@ -5,13 +5,16 @@ import io
 import os
 import sys
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 from typing import Any, NoReturn
 
+from amberdex._cli.opening import Prepare, endpoint_meant
 from amberdex._cli.output import note
 from amberdex._cli.search import plain_search, run_search
 from amberdex._errors import AmberdexError, InvalidRequest
 
 _TAKE_ONE_INDEX = ("refresh", "add", "remove", "publish", "bundle")
+_READ = ("search", "get", "pack", "sessions", "related", "status", "verify", "serve", "mcp", "eval", "publish")
 Commands = Iterable[tuple[str, Callable[..., None]]]
 
 
@@ -36,7 +39,21 @@ def _refuse_a_second_index(arguments: list[str]) -> None:
         raise InvalidRequest(f"{arguments[0]} works on one index. Give --index once.")
 
 
-def run(more_commands: Callable[[], Commands] = tuple, shortcut: Callable[[], None] | None = None) -> NoReturn:
+def _prepare_to_read(arguments: list[str], prepare: Prepare) -> None:
+    flags = [
+        word for argument in arguments for word in (argument.split("=", 1) if argument[:2] == "--" else [argument])
+    ]
+    named = [value for flag, value in pairwise(flags) if flag == "--index"]
+    asks_elsewhere = "--endpoint" in flags or endpoint_meant(named, None)
+    if arguments[:1] and arguments[0] in _READ and not asks_elsewhere and {"--help", "-h", "--live"}.isdisjoint(flags):
+        prepare(named, False)
+
+
+def run(
+    more_commands: Callable[[], Commands] = tuple,
+    shortcut: Callable[[], None] | None = None,
+    prepare: Prepare = lambda locations, _: locations,
+) -> NoReturn:
     """`shortcut` runs a command whose arguments were simple enough to read without typer."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a pipe on Windows would get a legacy code page
@@ -44,9 +61,10 @@ def run(more_commands: Callable[[], Commands] = tuple, shortcut: Callable[[], No
     if sys.argv[1:2] == ["hook"] and sys.argv[2:] not in (["--help"], ["-h"]):
         from amberdex._cli.hook.process import run_hook
 
-        run_hook(sys.argv[2:])
+        run_hook(sys.argv[2:], prepare)
     try:
         _refuse_a_second_index(sys.argv[1:])
+        _prepare_to_read(sys.argv[1:], prepare)
         if (given := plain_search(sys.argv[1:])) is not None:
             _search_once(given)
         elif shortcut:

@@ -1,17 +1,20 @@
 """The command line knows where it runs, which the library does not."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from amberdex._checkouts import checkout_at
-from amberdex._errors import InvalidRequest, UnusableIndex
+from amberdex._errors import InvalidRequest
 from amberdex._format.local import read_local_state
-from amberdex._format.manifest import DEFAULT_FOLDER
 from amberdex._index import Index
 from amberdex._store.locations import default_locations
 from amberdex._visibility import EVERYTHING
+
+# What the write side does before a command reads, where it is installed. It takes the locations that were named and
+# whether an agent's entry named them, and gives those to use.
+Prepare = Callable[[list[str], bool], list[str]]
 
 
 def open_to_ask(locations: Sequence[str] | None, endpoint: str | None) -> Index:
@@ -30,13 +33,7 @@ def endpoint_meant(locations: Sequence[str] | None, endpoint: str | None) -> str
 
 
 def locations_meant(locations: Sequence[str] | None) -> list[str]:
-    try:
-        return list(filter(None, locations or ())) or default_locations()
-    except UnusableIndex:
-        checkout = checkout_at(Path.cwd())  # setup gives a linked worktree the index of its main checkout
-        if checkout and (shared := checkout.main / DEFAULT_FOLDER).is_dir():
-            return [str(shared)]
-        raise
+    return list(filter(None, locations or ())) or default_locations()
 
 
 def open_here(locations: Sequence[str] | None) -> Index:

@@ -4,14 +4,14 @@ import os
 from pathlib import Path
 
 from amberdex._errors import choices
-from amberdex._format.local import STAMPS_FILE, read_local_record
+from amberdex._format.local import STAMPS_NOTE, read_note
 from amberdex._results import Response
 
 _NAMED = 3
 
 
 def staleness_of(response: Response, index: Path) -> str | None:
-    recorded = read_local_record(index, STAMPS_FILE)
+    recorded = read_note(index, STAMPS_NOTE)
     if not response.hits or recorded.get("build_id") != response.build_id:
         return None
     project, changed = index.resolve().parent, {}

@@ -4,22 +4,33 @@ import os
 import re
 from pathlib import Path
 
+from amberdex._checkouts import checkout_at, checkouts_beside
 from amberdex._errors import UnusableIndex
-from amberdex._format.manifest import DEFAULT_FOLDER
+from amberdex._format.manifest import DEFAULT_FOLDER, MANIFEST
 
 
 def default_locations() -> list[str]:
     """Those of AMBERDEX_INDEX, else the nearest .amberdex/ upward."""
     if locations := locations_in_the_environment():
         return locations
-    here = Path.cwd()
-    for folder in (here, *here.parents):
-        if (folder / DEFAULT_FOLDER).is_dir():
-            return [str(folder / DEFAULT_FOLDER)]
+    if index := nearest_index(Path.cwd()):
+        return [str(index)]
     raise UnusableIndex(
         f"There is no {DEFAULT_FOLDER}/ here or in a folder above. Run `amberdex setup` in a project or "
         "`amberdex build PATH`, pass --index, or set AMBERDEX_INDEX."
     )
+
+
+def nearest_index(here: Path) -> Path | None:
+    """A checkout never gets another one's, which has other code. If only those have one, its own is yet to be built."""
+    folders = (here, *here.parents)
+    found = next((folder / DEFAULT_FOLDER for folder in folders if (folder / DEFAULT_FOLDER).is_dir()), None)
+    if (checkout := checkout_at(here)) and not (found and found.is_relative_to(checkout.root)):
+        others = checkouts_beside(checkout)
+        for own in (folder / DEFAULT_FOLDER for folder in folders if folder.is_relative_to(checkout.root)):
+            if any((other / own.relative_to(checkout.root) / MANIFEST).exists() for other in others):
+                return own
+    return found
 
 
 def default_location() -> str:

@@ -13,7 +13,7 @@ from amberdex._cli.hook.event import read_event
 from amberdex._cli.hook.prompts import query_of
 from amberdex._cli.hook.recall import recall
 from amberdex._cli.hook.transcript import added_in
-from amberdex._cli.opening import open_to_ask
+from amberdex._cli.opening import Prepare, endpoint_meant, open_to_ask
 from amberdex._cli.output import note, show
 from amberdex._errors import AmberdexError, InvalidRequest, quoted
 
@@ -25,13 +25,13 @@ class _Flags(argparse.ArgumentParser):
         raise InvalidRequest(f"{message}. See `amberdex hook --help`.")
 
 
-def run_hook(arguments: list[str]) -> NoReturn:
+def run_hook(arguments: list[str], prepare: Prepare = lambda locations, _: locations) -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.disable()
     try:
         seconds = _deadline()
         threading.Timer(seconds, _give_up, [seconds]).start()
-        _answer(arguments)
+        _answer(arguments, prepare)
     except AmberdexError as error:
         _say(f"error: {error}")
     except BrokenPipeError:
@@ -44,7 +44,7 @@ def run_hook(arguments: list[str]) -> NoReturn:
         os._exit(0)  # an ordinary exit would wait for threads that still load the model or fetch a file
 
 
-def _answer(arguments: list[str]) -> None:
+def _answer(arguments: list[str], prepare: Prepare) -> None:
     parser = _Flags(add_help=False, allow_abbrev=False)
     parser.add_argument("--index", action="append")
     parser.add_argument("--endpoint")
@@ -55,7 +55,8 @@ def _answer(arguments: list[str]) -> None:
         return
     if event.cwd:
         os.chdir(event.cwd)
-    index = open_to_ask(flags.index, flags.endpoint)
+    locations = flags.index if endpoint_meant(flags.index, flags.endpoint) else prepare(flags.index or [], True)
+    index = open_to_ask(locations, flags.endpoint)
     added = added_in(event.transcript) if event.transcript else set()
     warnings: list[str] = []
     show(recall(index, event.prompt, scopes=flags.scope, sessions=event.sessions, added=added, warn=warnings.extend))

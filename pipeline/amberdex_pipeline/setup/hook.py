@@ -8,9 +8,10 @@ from typing import Any
 
 from amberdex._cli.hook.event import EVENT_NAME
 from amberdex._errors import InvalidRequest
-from amberdex_pipeline.live.agents import files, jsonc
-from amberdex_pipeline.live.agents.created import Created
-from amberdex_pipeline.live.agents.server import program, scope_flags
+from amberdex_pipeline.project.project import Project
+from amberdex_pipeline.setup import files, jsonc
+from amberdex_pipeline.setup.created import Created
+from amberdex_pipeline.setup.server import program, scope_flags
 
 # The hook gives up sooner by itself. This is for a process that cannot even start.
 _TIMEOUT_SECONDS = 10
@@ -31,8 +32,8 @@ def mentions_the_hook(file: Path) -> bool:
 class HookRegistration:
     """Of the file as it is now. A running agent rewrites its file, so make a new one just before writing."""
 
-    def __init__(self, file: Path, index: Path) -> None:
-        self._file, self.created = file, Created(file, index)
+    def __init__(self, file: Path, project: Project) -> None:
+        self._file, self.created = file, Created(file, project)
         self._text = files.read_text(file)
         try:
             self._content = jsonc.parse(self._text)
@@ -41,6 +42,7 @@ class HookRegistration:
         self._depth, self._groups = self._look_up()
         commands = dict(_commands(self._groups))
         self._ours = {keys: command for keys, command in commands.items() if _is_from_setup(command)}
+        self.commands = list(self._ours.values())
         self.is_ours = bool(self._ours)
         self.is_foreign = any(_RUNS_THE_HOOK.search(commands[keys]) for keys in commands.keys() - self._ours.keys())
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from amberdex._errors import InvalidRequest
 from amberdex_models.fetch import cache_folder
+from amberdex_pipeline.project.record import data_folder
 
 NAME = "amberdex"
 _ARGUMENTS = ["mcp", "--live", "--compact", "--index"]
@@ -16,9 +17,11 @@ _ARGUMENTS = ["mcp", "--live", "--compact", "--index"]
 
 def server_entry(index: Path, scopes: list[str]) -> dict[str, Any]:
     entry: dict[str, Any] = {"command": program(), "args": [*_ARGUMENTS, str(index), *scope_flags(scopes)]}
-    # Agents pass on few of the shell's variables, and the models would be fetched again.
+    # Agents pass on few of the shell's variables, and the server must find the models and the record.
     if os.environ.get("AMBERDEX_MODELS") or os.environ.get("XDG_CACHE_HOME"):
         entry["env"] = {"AMBERDEX_MODELS": os.path.abspath(cache_folder())}
+    if os.environ.get("AMBERDEX_DATA") or os.environ.get("XDG_DATA_HOME"):
+        entry["env"] = entry.get("env", {}) | {"AMBERDEX_DATA": str(data_folder())}
     return entry
 
 

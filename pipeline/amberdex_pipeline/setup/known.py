@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from amberdex_pipeline.live.agents.project import Project
+from amberdex_pipeline.setup.site import Site
 
 _TRANSCRIPTS = ("*.jsonl", "*.jsonl.zst")
 _IF_TRUSTED = "reads it once you trust the project"
@@ -48,9 +48,9 @@ class Agent:
         return self.home.is_dir() or any(map(os.path.exists, self.stores)) or bool(shutil.which(self.program))
 
 
-def known_agents(project: Project) -> list[Agent]:
+def known_agents(site: Site) -> list[Agent]:
     """No server enters a list for all projects, where their sessions would see this one's conversations."""
-    home, here, start = Path.home(), project.checkout, {"cwd": str(project.root)}
+    home, here = Path.home(), site.root
     claude = _folder("CLAUDE_CONFIG_DIR", home / ".claude")
     codex = _folder("CODEX_HOME", home / ".codex")
     pi = _folder("PI_CODING_AGENT_DIR", home / ".pi/agent")
@@ -62,17 +62,17 @@ def known_agents(project: Project) -> list[Agent]:
     opencode = _folder("XDG_DATA_HOME", home / ".local/share") / "opencode"
     claude_servers = ServerList(
         _folder("CLAUDE_CONFIG_DIR", home) / ".claude.json",
-        ("projects", project.repository.as_posix(), "mcpServers"),
+        ("projects", site.repository.as_posix(), "mcpServers"),
         {"type": "stdio"},
         is_in_project=False,
         remark="uses it in this project only",
     )
-    codex_servers = ServerList(here / ".codex/config.toml", ("mcp_servers",), start, remark=_IF_TRUSTED)
+    codex_servers = ServerList(here / ".codex/config.toml", ("mcp_servers",), remark=_IF_TRUSTED)
     cursor_servers = ServerList(
         here / ".cursor/mcp.json", ("mcpServers",), {"type": "stdio"}, remark="may ask you to enable it"
     )
-    gemini_servers = ServerList(here / ".gemini/settings.json", ("mcpServers",), start, remark=_IF_TRUSTED)
-    qwen_servers = ServerList(here / ".qwen/settings.json", ("mcpServers",), start, remark=_IF_TRUSTED)
+    gemini_servers = ServerList(here / ".gemini/settings.json", ("mcpServers",), remark=_IF_TRUSTED)
+    qwen_servers = ServerList(here / ".qwen/settings.json", ("mcpServers",), remark=_IF_TRUSTED)
     claude_stores = {claude / "projects": (*_TRANSCRIPTS, "/*/memory/*.md")}
     codex_stores = {codex / "sessions": _TRANSCRIPTS, codex / "archived_sessions": _TRANSCRIPTS}
     cursor_stores = {

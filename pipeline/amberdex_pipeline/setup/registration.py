@@ -2,23 +2,23 @@
 
 from collections.abc import Callable
 from copy import deepcopy
-from pathlib import Path
 from typing import Any
 
 from tomlkit.exceptions import TOMLKitError
 
 from amberdex._errors import InvalidRequest
-from amberdex_pipeline.live.agents import files, jsonc, toml
-from amberdex_pipeline.live.agents.created import Created
-from amberdex_pipeline.live.agents.known import ServerList
-from amberdex_pipeline.live.agents.server import NAME, is_from_setup
+from amberdex_pipeline.project.project import Project
+from amberdex_pipeline.setup import files, jsonc, toml
+from amberdex_pipeline.setup.created import Created
+from amberdex_pipeline.setup.known import ServerList
+from amberdex_pipeline.setup.server import NAME, is_from_setup
 
 
 class Registration:
     """Of the file as it is now. A running agent rewrites its file, so make a new one just before writing."""
 
-    def __init__(self, servers: ServerList, index: Path) -> None:
-        self._file, self._settings, self.created = servers.file, servers.settings, Created(servers.file, index)
+    def __init__(self, servers: ServerList, project: Project) -> None:
+        self._file, self._settings, self.created = servers.file, servers.settings, Created(servers.file, project)
         self._keys = (*servers.keys, NAME)
         self._is_toml = self._file.suffix == ".toml"
         self._parse: Callable[[str], Any] = toml.parse if self._is_toml else jsonc.parse
@@ -29,14 +29,15 @@ class Registration:
             self._content = self._parse(self._text)
         except (ValueError, RecursionError) as error:
             raise self._malformed(str(error)) from None
-        self._depth, self._entry = self._look_up()
-        self.is_ours = is_from_setup(self._entry)
-        self.is_foreign = self._entry is not None and not self.is_ours
+        self._depth, self.entry = self._look_up()
+        self.is_ours = is_from_setup(self.entry)
+        self.is_foreign = self.entry is not None and not self.is_ours
 
     def text_with(self, entry: dict[str, Any]) -> str | None:
         """None if the file has it already. What the user has added to our entry stays."""
-        earlier = self._entry or {}
-        entry = earlier | self._settings | entry
+        earlier = self.entry or {}
+        # An agent cannot start a server in a folder that has moved.
+        entry = {key: value for key, value in earlier.items() if key != "cwd"} | self._settings | entry
         if isinstance(earlier.get("env"), dict):
             entry["env"] = earlier["env"] | entry["env"]
         if entry == earlier:
@@ -57,7 +58,7 @@ class Registration:
     def add(self, entry: dict[str, Any]) -> None:
         if (text := self.text_with(entry)) is None:
             return
-        if self._entry is None:
+        if self.entry is None:
             self.created.note(self._depth)
         files.write_text(self._file, text)
 

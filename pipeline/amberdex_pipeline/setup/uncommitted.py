@@ -11,9 +11,9 @@ from pathlib import Path
 from amberdex._checkouts import checkout_at, worktrees_of
 from amberdex._errors import InvalidRequest
 from amberdex_pipeline.discover import git
-from amberdex_pipeline.live.agents import files
-from amberdex_pipeline.live.agents.hook import HookRegistration
-from amberdex_pipeline.live.agents.registration import Registration
+from amberdex_pipeline.setup import files
+from amberdex_pipeline.setup.hook import HookRegistration
+from amberdex_pipeline.setup.registration import Registration
 
 _IN_USE = "# amberdex setup: this file has paths of this machine"
 # A rule with this comment is the user's from then on.

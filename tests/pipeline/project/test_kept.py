@@ -1,9 +1,11 @@
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 
 import amberdex
+from amberdex_pipeline.project.record import data_folder
 from support import cli, ids, placed, stored_text, write
 from transcripts import claude
 
@@ -23,13 +25,14 @@ def test_a_deleted_transcript_stays_as_redacted_records_until_they_are_deleted(t
     before, wanted = start(tmp_path, keeps=True), ids(amberdex.open().search("bisque", all_scopes=True))
     (tmp_path / "talks/s.jsonl").unlink()
     (kept,) = map(Path, cli(command, "--format", "json").json["kept_history"])
-    assert [json.loads(line)["role"] for line in kept.read_text().splitlines()] == ["user", "assistant"]
-    assert TOKEN not in stored_text(tmp_path / ".amberdex")
+    assert [json.loads(line)["role"] for line in kept.read_text().splitlines()[2:]] == ["user", "assistant"]
+    assert TOKEN not in stored_text(tmp_path / ".amberdex") + stored_text(data_folder())
+    assert {path.stat().st_mode & 0o077 for path in (data_folder(), *data_folder().rglob("*"))} == {0}
     for again in ("refresh", "build"):
         assert cli(again).status == 0
         assert placed() == before
     assert ids(amberdex.open().search("bisque", all_scopes=True)) == wanted
-    assert "private" in cli("publish", "published").err
+    assert cli("publish", "published", "--format", "json").json["private_left_out"] == 2
     kept.unlink()
     assert cli(command).status == 0
     assert [text for text, *_ in placed()] == ["Transcripts."]
@@ -50,6 +53,37 @@ def test_a_transcript_that_was_moved_or_removed_on_purpose_is_not_kept(tmp_path)
     assert cli("refresh", "--format", "json").json["kept_history"] == []
     assert cli("remove", "talks/t.jsonl", "--format", "json").json["kept_history"] == []
     assert [text for text, *_ in placed()] == ["Transcripts."]
+
+
+LATER = claude("u1", "user", "Fire it slowly.", timestamp="2026-03-02T09:00:00Z")
+
+
+@pytest.mark.parametrize("left", [[], TALK[:1], TALK[1:], [LATER], "{not json"])
+def test_a_transcript_that_loses_messages_loses_none_from_the_index(tmp_path, left):
+    before = start(tmp_path, keeps=True)
+    write(tmp_path, {"talks/s.jsonl": left})
+    shutil.rmtree(tmp_path / ".amberdex")
+    for command in ("build", "refresh", "build"):
+        assert cli(command).status == 0
+        assert placed() == sorted(before + [("Fire it slowly.", "project:kiln", False)] * (left == [LATER]))
+    assert cli("build", "--check").status == 0
+
+
+def test_a_transcript_that_a_rule_now_leaves_out_does_not_come_back_as_its_copy(tmp_path):
+    start(tmp_path, keeps=True)
+    write(tmp_path, {"talks/.amberdexignore": "s.jsonl"})
+    cli("refresh")
+    assert [text for text, *_ in placed()] == ["Transcripts."]
+
+
+def test_history_that_is_switched_on_later_has_what_was_read_before(tmp_path):
+    before = start(tmp_path, keeps=False)
+    assert not data_folder().exists()
+    write(tmp_path, {"amberdex.toml": (tmp_path / "amberdex.toml").read_text().replace("false", "true")})
+    cli("refresh")
+    (tmp_path / "talks/s.jsonl").unlink()
+    cli("refresh")
+    assert placed() == before
 
 
 def test_without_the_setting_nothing_is_kept(tmp_path):

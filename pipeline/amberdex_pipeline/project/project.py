@@ -1,0 +1,204 @@
+"""An index with the project that it belongs to."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from amberdex._checkouts import checkouts_beside
+from amberdex._format.local import PROJECT_NOTE, read_note, shown
+from amberdex._format.manifest import DEFAULT_FOLDER, MANIFEST
+from amberdex_pipeline.commit.cache import Cache
+from amberdex_pipeline.config import Config
+from amberdex_pipeline.config.selection import config_file, configure, selected, with_config_noted
+from amberdex_pipeline.config.settings import Home, Removed, Selection
+from amberdex_pipeline.project import identity
+from amberdex_pipeline.project.record import Clone, Record, UnwritableRecord, transaction
+
+
+class Project:
+    """It is as the record was when this was made, or at its own last change."""
+
+    def __init__(self, index: Path, root: Path | None = None) -> None:
+        """`root` is the project's checkout, for a caller that knows better than the index's place."""
+        self.index = index.resolve()
+        self._note = read_note(self.index, PROJECT_NOTE)
+        self.root = root or self._root()
+        self.checkout = identity.repository_at(self.root)
+        self.main = self.checkout.main if self.checkout else self.root
+        self.name = shown(self.index, self.root)
+        # The project's folder in the user's data folder, once it has a record.
+        self.folder: Path | None = None
+        self.record = Record()
+        self._find_record()
+
+    @property
+    def shown_index(self) -> str:
+        return shown(self.index, Path.cwd())
+
+    @property
+    def selection(self) -> Selection | None:
+        """A build from a config makes no record, so there the index's cache has it."""
+        notes = (read_note(index, PROJECT_NOTE).get("selection") for index in self.same_index_elsewhere())
+        stored = self.record.indexes.get(self.name) or self._noted_selection() or next(filter(None, notes), None)
+        return Selection.from_json(stored, self.root) if stored else None
+
+    @property
+    def first_name(self) -> str:
+        stored = self.record.indexes.get(self.name) or self._note.get("selection") or {}
+        return str(stored.get("first_name") or self.name)
+
+    def configure(self, selection: Selection) -> Config:
+        removals = self.record.removals
+        removed = Removed(
+            tuple(self.root / removal.path for removal in removals if removal.path),
+            tuple(session for removal in removals for session in removal.sessions),
+            tuple(mark for removal in removals for mark in removal.marks),
+            self.record.erasure,
+        )
+        return configure(selection, self.home(), removed)
+
+    def home(self) -> Home:
+        clone = next((clone for clone in self.record.clones if clone.path == str(self.main)), None)
+        others = (folder for folder in self.record.folders if folder != str(self.main))
+        aliases = tuple(sorted(folder for folder in others if not identity.is_taken(folder, self.record)))
+        main = self.main if (self.main / ".git").is_dir() else self.root
+        return Home(self.root, main, clone.name if clone else self.main.name, aliases)
+
+    @contextmanager
+    def changing(self) -> Iterator[Record]:
+        """A transaction. It makes the record if there is none."""
+        here = None if self.folder else identity.clone_at(self.root)
+        folder = self.folder or identity.new_folder(here or identity.clone_at(self.root))
+        with transaction(folder, replace(self.record, clones=[here] if here else self.record.clones)) as record:
+            self.record = record
+            yield record
+        self.folder = folder
+
+    def select(self, record: Record, selection: Selection) -> None:
+        """Within a transaction."""
+        record.indexes[self.name] = self._stored(selection)
+        if os.path.isabs(self.name):
+            record.checkouts[self.name] = str(self.root)
+
+    def take_typed(self, typed: Selection) -> None:
+        """After a build with these arguments. One from a config makes no record, so that CI needs none."""
+        if self.folder:
+            with self.changing() as record:
+                self.select(record, with_config_noted(selected(typed, self.selection)))
+        elif typed.paths or not config_file(typed):
+            # Without a data folder, as in some containers, the index's cache has to do.
+            with suppress(UnwritableRecord), self.changing() as record:
+                self.select(record, with_config_noted(selected(typed, self.selection)))
+
+    def note_head(self) -> None:
+        """By its newest commit a project is told from others that began as it did."""
+        if self.folder:
+            here = identity.clone_at(self.root)
+            with suppress(UnwritableRecord), self.changing() as record:
+                record.clones = [_seen(c, here, self.root) if c.path == here.path else c for c in record.clones]
+
+    def is_outdated(self) -> bool:
+        """Whether another command has changed what this index is to hold."""
+        now = Project(self.index, self.root).record
+        before = self.record
+        return (now.indexes.get(self.name), now.removals) != (before.indexes.get(self.name), before.removals)
+
+    def to_note(self, selection: Selection) -> dict[str, Any]:
+        return {
+            "record": self.folder and str(self.folder),
+            "index": str(self.index),
+            "root": str(self.root),
+            "selection": self._stored(selection),
+        }
+
+    def note_place(self) -> None:
+        if selection := self.selection:
+            Cache.of(self.index).note(project=self.to_note(selection))
+
+    def same_index_elsewhere(self) -> list[Path]:
+        """In the repository's other checkouts."""
+        places = (root / self.name for root in self._other_checkouts())
+        return [index for index in places if index != self.index and (index / MANIFEST).exists()]
+
+    def other_indexes(self) -> list[Path]:
+        """Those of its other worktrees and clones too."""
+        roots = [self.root, *self._other_checkouts()]
+        for clone in self.record.clones:
+            if clone.path != str(self.main) and not identity.is_taken(clone.path, self.record):
+                checkout = identity.repository_at(Path(clone.path))
+                roots += [Path(clone.path), *(checkouts_beside(checkout) if checkout else ())]
+        places = dict.fromkeys(
+            root / name for root in roots for name in (self.name, DEFAULT_FOLDER, *self.record.indexes)
+        )
+        return [index for index in places if index != self.index and (index / MANIFEST).exists()]
+
+    def _stored(self, selection: Selection) -> dict[str, Any]:
+        return replace(selection, first_name=self.first_name).to_json(self.root)
+
+    def _other_checkouts(self) -> list[Path]:
+        return checkouts_beside(self.checkout) if self.checkout else []
+
+    def _noted_selection(self) -> dict[str, Any] | None:
+        """Conversations come only with a record, since a copy of the folder may be another project."""
+        stored: dict[str, Any] | None = self._note.get("selection")
+        return stored if not stored or self._note["record"] == str(self.folder) else stored | {"stores": []}
+
+    def _root(self) -> Path:
+        folder = self.index.parent
+        noted = self._note.get("root") if self._note.get("index") == str(self.index) else None
+        if noted and not self.index.is_relative_to(noted) and os.path.isdir(noted):
+            return Path(noted)
+        if self.index.name != DEFAULT_FOLDER and not self._note and (self.index / MANIFEST).exists():
+            roots = (record.checkouts.get(str(self.index)) for _, record in identity.records())
+            if root := next(filter(os.path.isdir, filter(None, roots)), None):
+                return Path(root)
+        checkout = identity.repository_at(folder)
+        if not checkout and self.index.name != DEFAULT_FOLDER and not self._note:
+            checkout = identity.repository_at(Path.cwd())
+        return checkout.root if checkout else folder
+
+    def _find_record(self) -> None:
+        hint = Path(folder) if (folder := self._note.get("record")) else None
+        hinted = Record.read(hint) if hint else None
+        if hinted and self._note["index"] == str(self.index) and str(self.main) in (c.path for c in hinted.clones):
+            self.folder, self.record = hint, hinted
+            return
+        here = identity.clone_at(self.root)
+        if not (found := identity.find_record(self.root, here, hint)):
+            if hinted and hinted.removals:  # a copy of another project's folder has that one's removed files too
+                self.record.removals = [replace(own, sessions=[]) for own in hinted.removals]
+                with self.changing():
+                    pass
+            return
+        self.folder, clone = found
+        self.record = Record.read(self.folder) or self.record
+        if not clone or clone.path != here.path:
+            with self.changing() as record:
+                _enter(record, here, clone)
+
+
+def _seen(clone: Clone, here: Clone, root: Path) -> Clone:
+    """A linked worktree's commit may be dropped with its branch."""
+    is_main = str(root) == clone.path or not Path(clone.path, ".git").is_dir()
+    return replace(here, name=clone.name, head=here.head if is_main else clone.head)
+
+
+def _enter(record: Record, here: Clone, before: Clone | None) -> None:
+    """A new clone, or one that has moved."""
+    record.clones = [clone for clone in record.clones if clone.path not in (here.path, before and before.path)]
+    record.clones.append(replace(here, name=before.name) if before else here)
+    record.former_folders = [folder for folder in record.former_folders if folder != here.path]
+    if before:
+        record.former_folders = list(dict.fromkeys((*record.former_folders, before.path)))
+        record.stale_folders = list(dict.fromkeys((*record.stale_folders, before.path)))
+
+        def moved(path: str) -> str:
+            return str(Path(here.path, shown(Path(path), Path(before.path))))
+
+        record.checkouts = {index: moved(root) for index, root in record.checkouts.items()}
+        record.created = {
+            moved(file): made | {"paths": list(map(moved, made["paths"]))} for file, made in record.created.items()
+        }
