@@ -9,7 +9,7 @@ from amberdex._request import OPERATIONS
 from amberdex_pipeline.config import load
 from support import ROOT, cli, flags_by_command, write
 
-PAGES = [ROOT / "README.md", ROOT / "artifacts/format.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "artifacts/format.md", *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
