@@ -225,3 +225,4 @@ def test_a_search_at_the_terminal_says_when_a_hit_s_file_has_changed(shop):
     result = cli("search", "payroll")
     assert "secret.md" in result.err
     assert "amberdex refresh" in result.err
+    assert "secret.md (gone)" in cli("search", "payroll", "--format", "json").json["warnings"][-1]

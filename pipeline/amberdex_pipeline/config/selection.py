@@ -64,6 +64,9 @@ def configure(selection: Selection, home: Home, removed: Removed) -> Config:
         sources = [replace(source, scope=selection.scope) for source in sources]
     around = _folder_around(config.file.parent if config.file else selection.directory)
     sources = [replace(s, is_outside=_is_outside(s.path, around)) for s in sources if not _is_only_in_main(s, home)]
+    if selection.stores and selection.paths:  # in a project that is set up, as `add` would bring them
+        listed = {source.path for source in config.sources}
+        sources = [replace(s, is_private=s.is_outside and s.path not in listed) for s in sources]
     for path, scope in selection.added:
         if (is_outside := _is_outside(path, home.root)) or os.path.lexists(path):  # `git clean` may have taken it
             scope = selection.scope or home.scope if scope == "" else scope or selection.scope

@@ -60,6 +60,10 @@ def run_search(
 ) -> None:
     query = query_from(query)
     response = open_to_ask(index, endpoint).search(query, **parameters)
+    # What a build saw is noted for one build, so it says nothing of several joined.
+    locations = [] if endpoint_meant(index, endpoint) else locations_meant(index)
+    if len(locations) == 1 and "://" not in locations[0] and (stale := staleness_of(response, Path(locations[0]))):
+        response.warnings.append(stale)
     warnings = worth_saying(response.warnings, response.requested_mode)
     warn(warnings)
     if format == "json":
@@ -67,11 +71,6 @@ def run_search(
     else:
         response.warnings = warnings
         show(response_markdown(response) if format == "markdown" else terminal().response(response))
-    if format != "json" and not endpoint_meant(index, endpoint):
-        locations = locations_meant(index)
-        # The record of what a build saw is of one build, so it says nothing of several joined.
-        if len(locations) == 1 and "://" not in locations[0] and (stale := staleness_of(response, Path(locations[0]))):
-            warn([stale])
     if not response.hits:
         if format == "text":
             can_lower = query.strip() and parameters.get("min_confidence") != "weak"

@@ -16,8 +16,8 @@ def default_locations() -> list[str]:
     if index := nearest_index(Path.cwd()):
         return [str(index)]
     raise UnusableIndex(
-        f"There is no {DEFAULT_FOLDER}/ here or in a folder above. Run `amberdex setup` in a project or "
-        "`amberdex build PATH`, pass --index, or set AMBERDEX_INDEX."
+        f"There is no {DEFAULT_FOLDER}/ here or in a folder above. Run `amberdex setup` in a project, or "
+        "`amberdex refresh` if it had one. Or run `amberdex build PATH`, pass --index, or set AMBERDEX_INDEX."
     )
 
 

@@ -14,7 +14,7 @@ from amberdex_pipeline.project.record import data_folder
 from opencode_store import SCHEMA, say, session
 from projects import FILES, LEXICAL, claude_folder, finds, hits, hook_says, run, talk
 from stores import database
-from support import AMBERDEX, cli, contents, git, repository, wait_for, write
+from support import AMBERDEX, cli, contents, git, repository, stored_text, wait_for, write
 
 
 @pytest.fixture
@@ -49,6 +49,13 @@ def test_git_clean_takes_only_the_index(ready, command):
 def test_no_build_undoes_setup_add_or_remove(ready, arguments):
     run("build", *arguments)
     assert_whole()
+
+
+def test_a_folder_from_outside_is_private_however_it_was_named(ready, home):
+    run("build", ".", write(home / "diary", {"a.md": "A gondola."}))
+    run("publish", home / "sent")
+    sent = stored_text(home / "sent")
+    assert [word for word in ("gondola", *EVERYTHING) if word in sent] == ["marzipan", "start"]
 
 
 def test_another_index_of_the_project_has_neither_removed_files_nor_conversations(ready, home):
