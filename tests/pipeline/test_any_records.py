@@ -104,9 +104,21 @@ def test_an_unknown_transcript_is_bad_input(tmp_path, line):
     assert (found, len(report.faults)) == ([], 1)
 
 
-def test_tool_output_among_records_with_text_is_a_warning(tmp_path):
-    _, report = documents(tmp_path, "t.jsonl", [{"text": "Hi"}, {"type": "tool_result", "content": "ok"}])
-    assert "transcript of an unknown format" in report.warnings[0]
+@pytest.mark.parametrize("before", [1, 60])
+@pytest.mark.parametrize(
+    "line",
+    [
+        {"type": "tool_result", "content": "dump"},
+        {"role": "tool", "content": "dump"},
+        {"role": "function", "content": "dump"},
+        {"tool_call_id": "1", "text": "dump"},
+        {"role": "user", "content": [{"type": "tool_result", "content": "dump"}]},
+        {"role": "assistant", "content": "Hi", "tool_calls": [{"output": "dump"}]},
+    ],
+)
+def test_tools_among_records_with_text_are_left_out(tmp_path, line, before):
+    found, report = documents(tmp_path, "t.jsonl", [*[{"text": "Hi"}] * before, line])
+    assert ({document.text for document in found}, "dump" in str(found), report.faults) == ({"Hi"}, False, [])
 
 
 def configured(folder, fields):

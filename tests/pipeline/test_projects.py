@@ -97,7 +97,8 @@ def test_a_project_s_memory_stays_when_its_transcripts_are_deleted(build, shop, 
         build({f"{folder}/s.jsonl": session("s", directory)})
         (tmp_path / f"src/{folder}/s.jsonl").unlink()
     report = build({f"{folder}/memory/a.md": "Wait."})
-    assert (report.scopes, len(report.warnings)) == ({"project:shop": 1}, evidence == "the name")
+    scope = "project:claude-home-me-src-shop" if evidence == "the name" else "project:shop"
+    assert (report.scopes, len(report.warnings)) == ({scope: 1}, evidence == "the name")
 
 
 def test_inside_a_source_the_command_line_needs_no_scope(tmp_path, monkeypatch):

@@ -123,11 +123,11 @@ def test_windows_spellings_of_a_directory_are_one_scope(build):
     assert (report.scopes, report.warnings) == ({"project:App": 2}, [])
 
 
-def test_two_directories_in_one_scope_are_a_warning_until_mapped(build):
+def test_two_directories_of_one_name_get_two_scopes(build):
     files = {f"{name}.jsonl": pi(name, ("user", name), cwd=f"/{name}/app") for name in ("home", "work")}
-    assert "/home/app and /work/app share the scope project:app" in build(files).warnings[0]
+    assert build(files).scopes == {"project:home-app": 1, "project:work-app": 1}
     report = build(files, scopes={"/work": "project:job"})
-    assert (report.scopes, report.warnings) == ({"project:app": 1, "project:job": 1}, [])
+    assert report.scopes == {"project:app": 1, "project:job": 1}
 
 
 @pytest.mark.parametrize("header", [[], pi("s"), [META], [{"type": "new", "sessionId": "s"}]])

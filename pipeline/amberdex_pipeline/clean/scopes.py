@@ -27,20 +27,25 @@ def assign_scopes(files: list[ReadFile], projects: Projects, config: Config, rep
     in_doubt = cache(partial(_place_of_shared_memory, report=report))
     own_scopes = _OwnScopes(projects)
     strays: dict[Source, set[str]] = {}
+    unplaced = {file: own_scopes.follow(file) for file in files}
+    places: dict[ReadFile, dict[Conversation, Workplace]] = {file: {} for file in files}
     for file in files:
-        source, defaults = file.decision.source, {}
-        unplaced = own_scopes.follow(file)
-        for talk in dict.fromkeys(entry.conversation for entry in unplaced):
+        for talk in dict.fromkeys(entry.conversation for entry in unplaced[file]):
             place = workplace_of(talk, sessions)
             if not talk.session and place != Workplace() and _only_looks_like_a_memory(file, projects):
                 place = Workplace()
             elif place.encoded_directory and not talk.session:
                 place = in_doubt(file.decision.path.parent) or place
+            places[file][talk] = place
+    projects.part_namesakes(place for of_file in places.values() for place in of_file.values())
+    for file in files:
+        source, defaults = file.decision.source, {}
+        for talk, place in places[file].items():
             default = projects.of_workplace(place) or of_source(source)
             default = defaults[talk] = final_scope(default, projects, config)
             if source.scope and not source.project and talk.session and default != projects.renamed(source.scope):
                 strays.setdefault(source, set()).add(default)
-        own_scopes.keep_home(file, unplaced, defaults, report)
+        own_scopes.keep_home(file, unplaced[file], defaults, report)
     own_scopes.part_owners(report)
     for source, scopes in strays.items():
         named = choices(sorted(scopes), 5)

@@ -13,12 +13,6 @@ from amberdex._checkouts import checkout_at
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:|\\\\|//")
 _LONGEST_PATH = 4096
 _HOME = re.compile(r"(?:[a-z]:)?(?:/(?:home|[Uu]sers)/[^/]+|/root|(?:/private|/var)?/tmp|)")
-# Folders in which people keep their projects.
-_CONTAINER = re.compile(
-    r"-(?:src|source|code|projects|work|workspaces?|dev|repos|git|github|documents|desktop|tmp|srv|opt|root"
-    r"|(?:home|users)-[^-]+)(?=-)",
-    re.IGNORECASE,
-)
 
 
 def normal(directory: str | Path) -> str:
@@ -118,14 +112,6 @@ def _with_words(folder: str, words: list[str]) -> Iterator[str]:
 
 def _drive(name: str) -> str:
     return f"{name[0]}:" if re.match("[a-z]--", name) else ""
-
-
-def guessed(name: str) -> str:
-    """The encoding loses the slashes, so this takes all that follows the last usual home of projects as one name."""
-    name = name.partition("--claude-worktrees-")[0]
-    containers = list(_CONTAINER.finditer(name))
-    rest = name[containers[-1].end() :] if containers else name
-    return "/" + (rest.strip("-") or "root")
 
 
 def _on_disk(folder: str, name: str) -> Iterator[str]:

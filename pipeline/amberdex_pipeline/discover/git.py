@@ -1,6 +1,7 @@
 """What git says: which files a checkout has, by which rule it ignores one, and its commit."""
 
 import os
+import re
 import subprocess
 import tempfile
 import unicodedata
@@ -11,6 +12,8 @@ from amberdex._checkouts import checkout_at
 
 # A hook that runs amberdex sets these, and they would point git at another repository than the source's.
 _REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_LITERAL_PATHSPECS")
+# https://user@host:443/team/shop.git and git@host:team/shop are one remote.
+_URL = re.compile(r"(?:\w[\w+.-]*://(?:[^/]*@)?([^/:]+)(?::\d*)?/|(?:[^/@]*@)?([^/:]{2,}):(?!//))/?(.*)")
 
 
 class GitFailure(Exception):
@@ -83,6 +86,21 @@ def head_commit(path: Path) -> str | None:
         return checkout_at(folder) and (output(folder, "rev-parse", "--quiet", "--verify", "HEAD").strip() or None)
     except GitFailure:
         return None
+
+
+def remote_of(root: Path) -> str | None:
+    try:
+        url = output(root, "config", "remote.origin.url").strip()
+    except GitFailure:
+        return None
+    return remote_name(url, root) if url else None
+
+
+def remote_name(url: str, root: Path) -> str:
+    """Without credentials. A folder's is its real path."""
+    if found := _URL.fullmatch(url):
+        return f"{found[1] or found[2]}/{found[3].rstrip('/').removesuffix('.git')}".lower()
+    return os.path.realpath(root / url.replace("\0", "").removeprefix("file://")).removesuffix(".git").rstrip("/")
 
 
 def output(folder: Path, *arguments: str, given: str = "") -> str:

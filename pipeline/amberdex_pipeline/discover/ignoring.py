@@ -9,6 +9,7 @@ from amberdex._checkouts import checkout_at
 from amberdex_pipeline.discover import git
 from amberdex_pipeline.discover.decision import IGNORED_BY_GIT
 from amberdex_pipeline.discover.exclusions import GIT_IGNORE, OWN_IGNORE
+from amberdex_pipeline.discover.git_settings import global_ignore_file
 from amberdex_pipeline.discover.patterns import IgnoreRules, ignored_by
 from amberdex_pipeline.report import Report
 
@@ -38,14 +39,18 @@ class Ignoring:
         own_rules = inherited(OWN_IGNORE, min(tops, key=lambda top: len(top.parts)))
         if not checkout:
             return cls(None, inherited(GIT_IGNORE, outermost), own_rules)
-        listing = None if checkout.root == root else _listing(root, report, unless_ignored=True)
-        return cls(listing, [] if listing else inherited(GIT_IGNORE, checkout.root), own_rules)
+        if checkout.root == root or _is_ignored(root):
+            return cls(None, inherited(GIT_IGNORE, checkout.root), own_rules)
+        if listing := _listing(root, report):
+            return cls(listing, [], own_rules)
+        standing = [rules for rules in _standing_rules(root, report) if not rules.ignores_folder(root)]
+        return cls(None, standing + inherited(GIT_IGNORE, checkout.root), own_rules)
 
     def entering(self, folder: Path, names: Container[str], report: Report) -> "Ignoring":
         rules = self
         if ".git" in names:
             listing = _listing(folder, report)
-            excluded = [] if listing else _rules_in(folder, ".git/info/exclude", report)
+            excluded = [] if listing else _standing_rules(folder, report)
             rules = replace(rules, listing=listing, git_rules=excluded)
         if GIT_IGNORE in names and not rules.listing:
             rules = replace(rules, git_rules=rules.git_rules + _rules_in(folder, GIT_IGNORE, report))
@@ -60,15 +65,27 @@ class Ignoring:
         return rule and f"matches {rule}"
 
 
-def _listing(folder: Path, report: Report, *, unless_ignored: bool = False) -> git.Listing | None:
+def _is_ignored(folder: Path) -> bool:
     try:
-        return None if unless_ignored and git.ignore_rule(folder) else git.Listing(folder)
+        return git.ignore_rule(folder) is not None
+    except git.GitFailure:
+        return False
+
+
+def _listing(folder: Path, report: Report) -> git.Listing | None:
+    try:
+        return git.Listing(folder)
     except git.GitFailure as failure:
-        report.warn(
-            f"git cannot list the files of {folder} ({failure}). Its ignore files are applied without git, "
-            "so your global ignore rules are not."
-        )
+        report.warn(f"git cannot list the files of {folder} ({failure}). Its ignore files are applied without git.")
         return None
+
+
+def _standing_rules(folder: Path, report: Report) -> list[IgnoreRules]:
+    """The user's global rules, then the clone's own, which outrank them."""
+    if not (checkout := checkout_at(folder)):
+        return []
+    files = (global_ignore_file(checkout), checkout.shared / "info/exclude")
+    return [IgnoreRules.from_file(file, checkout.root, report) for file in files if os.path.isfile(file)]
 
 
 def _rules_in(folder: Path, name: str, report: Report) -> list[IgnoreRules]:

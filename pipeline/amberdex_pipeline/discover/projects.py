@@ -1,21 +1,26 @@
 """The scope of a source, and of the directory that an agent worked in. A project is its repository."""
 
 import posixpath
+from collections.abc import Iterable
 from pathlib import Path
 
 from amberdex._checkouts import checkout_at, worktrees_of
 from amberdex_pipeline.config import Source
 from amberdex_pipeline.config.settings import MAX_SCOPE_CHARS
-from amberdex_pipeline.discover import directories
+from amberdex_pipeline.discover import directories, git
 from amberdex_pipeline.discover.directories import holds, normal
+from amberdex_pipeline.discover.namesakes import stand_in
 from amberdex_pipeline.discover.repositories import Location, Repositories
+from amberdex_pipeline.discover.shared_names import Claim, longer_name, to_be_parted
 from amberdex_pipeline.discover.sources import Sources
 from amberdex_pipeline.document import Workplace
 from amberdex_pipeline.report import Report
 
+_PROJECT = "project:"
+
 
 class Projects:
-    """Applies the configs' [scopes], and notices directories that share a scope by accident of name."""
+    """Applies the configs' [scopes], and keeps projects apart whose folders have one name."""
 
     def __init__(
         self, sources: Sources, workplaces: list[Workplace], remembered: dict[str, Location], report: Report
@@ -40,6 +45,10 @@ class Projects:
         self._projects = {source.project for source in firsts.values() if source.project}
         self._report = report
         self._users: dict[str, set[str]] = {}
+        self._parted: dict[tuple[str, str], str] = {}
+        self._remotes = {
+            (normal(place.directory), place.remote) for place in workplaces if place.directory and place.remote
+        }
         self._spellings: dict[str, str] = {}
         self._checkouts: dict[tuple[str, ...], tuple[str, ...]] = {}
         self._of_workplace: dict[tuple[str, str, bool], str] = {}
@@ -55,11 +64,40 @@ class Projects:
             return self.of_source(source.outer)
         if source.project:
             return self._of_directory(normal(source.project), Workplace(str(source.project)))
-        folder = (source.path if source.path.is_dir() else source.path.parent).resolve()
-        checkout = checkout_at(folder)
-        if checkout and checkout.root == folder:
-            folder = checkout.main
+        folder = _main_folder(source)
         return self._named(folder.name, normal(folder))
+
+    def part_namesakes(self, places: Iterable[Workplace]) -> None:
+        """Comes before any scope is given, since a name is known to be shared only once all have asked for theirs."""
+        own = next(iter(self._names), None)
+        if own is not None:
+            self._named("", own)
+        sources = [source for group in self.sources.at.values() for source in group]
+        for source in sources:
+            folder = _main_folder(source)
+            if self.of_source(source) == _PROJECT + folder.name and not source.project:
+                self._named(folder.name, normal(folder))
+        of_sources = set[str]().union(*self._users.values())
+        report, self._report = self._report, Report()  # each is asked for again, and warns then
+        for place in places:
+            self.of_workplace(place)
+        self._report = report
+        self._of_workplace.clear()
+        self._of_traces.clear()
+        given = (*self._users, *self._mapping.values(), *(source.scope for source in sources if source.scope))
+        taken = {scope.removeprefix(_PROJECT) for scope in given}
+        for scope, users in sorted(self._users.items()):
+            if len(users) == 1:
+                continue
+            claims = [self._claim(user, is_own=user == own, is_source=user in of_sources) for user in sorted(users)]
+            parted = to_be_parted(claims)
+            for project in parted:
+                others = [other[0] for other in parted if other is not project]
+                name = longer_name(
+                    project[0], scope.removeprefix(_PROJECT), others, taken, MAX_SCOPE_CHARS - len(_PROJECT)
+                )
+                taken.add(name)
+                self._parted |= {(scope, directory): _PROJECT + name for directory in project}
 
     def of_workplace(self, place: Workplace) -> str | None:
         if not (place.directory or place.encoded_directory):
@@ -81,12 +119,22 @@ class Projects:
         return self._checkouts[key]
 
     def warn_of_collisions(self) -> None:
-        for scope, users in sorted(self._users.items()):
-            if len(users) > 1:
+        for (plain, directory), scope in sorted(self._parted.items()):
+            if self.renamed(scope) == scope:
                 self._report.warn(
-                    f"{' and '.join(sorted(users))} share the scope {scope}. If they are different projects, "
-                    "give them scopes of their own in amberdex.toml."
+                    f"Several projects would have the scope {plain}, so {directory} gets {scope}. "
+                    "To choose another, map that scope under [scopes] in amberdex.toml."
                 )
+
+    def _claim(self, directory: str, *, is_own: bool, is_source: bool) -> Claim:
+        root = self._repositories.locate(directory).root or directory
+        remote = git.remote_of(Path(root)) if Path(root, ".git").exists() else None
+        told = (
+            git.remote_name(url, Path(root))
+            for place, url in self._remotes
+            if holds(root, place) and (self._repositories.locate(place).root or place) == root
+        )
+        return Claim(directory, root, remote or min(told, default=None), is_own, is_source)
 
     def _of_trace(self, place: Workplace) -> str:
         """A slug or a hash that fits no one project gets a scope of its own, since a guess could be another's."""
@@ -129,12 +177,13 @@ class Projects:
         main_name = name.partition("--claude-worktrees-")[0]
         if found := directories.decoded(main_name, known):
             return found
-        guess = directories.guessed(main_name)
-        self._report.warn(
-            f"No transcript says which directory Claude Code's folder {name} stands for, so its project is taken to "
-            f"be {guess[1:]}. If that is wrong, map the directory under [scopes] in amberdex.toml."
-        )
-        return guess
+        own = stand_in("claude", main_name)
+        if self.renamed(scope := _PROJECT + own[1:]) == scope:
+            self._report.warn(
+                f"No transcript says which directory Claude Code's folder {name} stands for, so it gets the scope "
+                f"{scope}. To give it its project's, map that scope under [scopes] in amberdex.toml."
+            )
+        return own
 
     def _of_directory(self, directory: str, place: Workplace) -> str:
         location = self._repositories.locate(directory)
@@ -151,7 +200,7 @@ class Projects:
                 return self.of_source(source)
         root = location.root or location.directory
         name = self._spelled(root, place.directory)
-        return self._named(name, root if place.directory else None)
+        return self._named(name, root)
 
     def _spelled(self, root: str, as_written: str) -> str:
         """Windows ignores case, so the first spelling that is seen stands for them all."""
@@ -163,7 +212,13 @@ class Projects:
     def _named(self, name: str, directory: str | None) -> str:
         name = self._names.get(directory or "", name)
         printable = "".join(character if character.isprintable() else "_" for character in name)
-        scope = f"project:{printable or 'root'}"[:MAX_SCOPE_CHARS]
+        scope = f"{_PROJECT}{printable or 'root'}"[:MAX_SCOPE_CHARS]
         if directory is not None:
             self._users.setdefault(scope, set()).add(directory)
-        return scope
+        return self._parted.get((scope, directory or ""), scope)
+
+
+def _main_folder(source: Source) -> Path:
+    folder = (source.path if source.path.is_dir() else source.path.parent).resolve()
+    checkout = checkout_at(folder)
+    return checkout.main if checkout and checkout.root == folder else folder

@@ -27,6 +27,8 @@ _LOG_TEXT_KEYS = ("msg", "message", "event", "log")
 _SPEAKER_KEYS = ("role", "sender", "speaker", "from")
 _SPEAKERS = ("assistant", "human", "model", "gpt", "tool")
 _EVENT = re.compile(r"assistant|tool.?(?:call|use|result|output|exec)|function.?call|(?:user|agent).?message", re.I)
+_TOOL_TYPE = re.compile(r"(?:tool|function)(?:$|s$|.?(?:call|use|result|output|exec|response|return))", re.I)
+_TOOL_KEY = re.compile(r"(?:tool|function).?(?:call|use|result|input|output|response)", re.I)
 _EVENT_KEYS = ("tool_calls", "tool_call_id", "tool_use_id", "tool_input", "tool_output", "pastedContents")
 
 
@@ -76,6 +78,30 @@ def is_tool_event(fields: Fields) -> bool:
         return True
     has_call = ("tool" in fields or "tool_name" in fields) and any(key in fields for key in ("args", "input", "output"))
     return has_call or any(key in fields for key in _EVENT_KEYS)
+
+
+def is_of_tool(fields: Fields) -> bool:
+    """Whether the object is itself a tool's call or its result."""
+    if any(_TOOL_TYPE.match(fields.string(key) or "") for key in _SPEAKER_KEYS):
+        return True
+    # A memory of the type "tool" is about one.
+    types = (fields.string(key) or "" for key in ("type", "event", "kind"))
+    is_typed = any(_TOOL_TYPE.match(name) and name.lower().rstrip("s") not in ("tool", "function") for name in types)
+    has_call = ("tool" in fields or "tool_name" in fields) and any(key in fields for key in ("args", "input", "output"))
+    return is_typed or has_call or bool(fields.get("tool_call_id", "tool_use_id"))
+
+
+def without_tools(line: Fields) -> Fields | None:
+    """A line of a transcript without the calls and results in it, or None if it is one."""
+    if is_of_tool(line) or _TOOL_TYPE.match(line.string("type", "event") or ""):
+        return None
+
+    def holds_tool(key: str, value: object) -> bool:
+        inner = (item for level in levels({key: value}) for item in level if isinstance(item, dict))
+        return any(is_of_tool(Fields(item)) or any(map(_TOOL_KEY.match, item)) for item in inner)
+
+    kept = Fields({key: value for key, value in line.raw.items() if not holds_tool(key, value)})
+    return kept if len(kept.raw) == len(line.raw) or kept.string("text", "content") else None
 
 
 def _is_turn(fields: Fields) -> bool:

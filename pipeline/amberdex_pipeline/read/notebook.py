@@ -8,6 +8,7 @@ from amberdex_pipeline.languages import MARKDOWN, NOTEBOOK, cell_marker
 from amberdex_pipeline.read._file import SourceFile, Unreadable
 from amberdex_pipeline.read._metadata import apply
 from amberdex_pipeline.read._values import Fields
+from amberdex_pipeline.redaction.private_text import without_private
 
 _KERNEL_NAMES = {"c++": "cpp", "c#": "csharp", "bash": "shell"}
 _LANGUAGE = re.compile(r"[a-z]{1,20}(?:\+\+|#)?")
@@ -54,6 +55,8 @@ def _cells(notebook: Fields) -> Iterator[str]:
         source = cell.get("source", "input")
         pieces = source if isinstance(source, list) else [source]
         text = "".join(piece for piece in pieces if isinstance(piece, str)).replace("\r\n", "\n").strip("\n")
+        if cell.get("cell_type") != "code":
+            text = without_private(text, keeping_lines=True)
         if not text.strip():
             continue
         if cell.get("cell_type") == "heading":

@@ -1,5 +1,7 @@
 """Records, in our keys or their own: a JSON object, an array of them, or JSON Lines."""
 
+import hashlib
+import os
 import re
 from collections.abc import Iterator
 
@@ -9,7 +11,7 @@ from amberdex_pipeline.read import _any_shape
 from amberdex_pipeline.read._data_files import RECORD_KEYS, are_records, are_records_of_any_shape, has_text
 from amberdex_pipeline.read._file import SourceFile, Unreadable
 from amberdex_pipeline.read._metadata import apply, to_properties
-from amberdex_pipeline.read._prose import is_conversation, is_prose, is_tool_event
+from amberdex_pipeline.read._prose import is_conversation, is_of_tool, is_prose, without_tools
 from amberdex_pipeline.read._values import Fields, normal_key
 
 _GUARDING_KEY = re.compile(r'"(?:is.?|date.?)?archive\w{0,6}"|"scope"\s*+:', re.IGNORECASE)
@@ -33,20 +35,25 @@ def read(file: SourceFile) -> Iterator[Document]:
     if not (is_mapped or is_native) and (is_talk or not _has_prose(file)):
         file.complain(f"no line is a record with `text` or a message of a known transcript format. {_REMEDY}")
         return
-    if not is_mapped and any(map(is_tool_event, file.sample)):
-        file.report.warn(
-            "it looks like a transcript of an unknown format. Each line with `text` or `content` is read as a record, "
-            "even a tool's output. Exclude the file if that is not wanted.",
-            file.relative,
-        )
+    if file.source.is_outside and any(is_conversation([fields]) for _, fields in file.objects(quietly=True)):
+        # Having a session makes it private. Files of one name in two sources are not one conversation.
+        file.conversation.session = hashlib.sha256(os.fsencode(file.path)).hexdigest()
+    tool_lines = 0
     is_single = len(file.sample) == 1 and not file.is_json_lines and file.start.startswith("{")
     for number, (line, fields) in enumerate(file.objects(), 1):
+        if not is_mapped and (is_talk or is_of_tool(fields) or is_conversation([fields])):
+            if (said := without_tools(fields)) is None:
+                tool_lines += 1
+                continue
+            fields = said
         id = file.relative if is_single else f"{file.relative}#{number}"
         document = Document(id, "", file.source.kind or "memory", path=file.relative, line=line)
         if is_mapped or not is_native or (not is_talk and _has_only_its_own_prose(fields)):
             yield from _any_shape.read_record(fields, document, file, has_local_ids=not is_native)
         else:
             yield from _native_record(fields, document, file)
+    if tool_lines:
+        file.report.skip(file.relative, f"a transcript of an unknown format: {tool_lines} line(s) of tools left out")
 
 
 def _native_record(fields: Fields, document: Document, file: SourceFile) -> Iterator[Document]:
