@@ -99,7 +99,7 @@ class _Contents:
             return [self._of_entries(named, [], {named})]
         if not found and (commit := _starting_with(name, {e.id for e in entries if e.kind == "commit"})):
             found = [entry for entry in entries if entry.id == commit]
-        found = found or [e for e in entries if not e.is_whole_file and e.line and f"{e.path}:{e.line}" == name]
+        found = found or [entry for entry in entries if _is_at(entry, name)]
         if by_path := not found:
             found = [entry for entry in entries if entry.path == entry.file.decision.relative == name]
             found += [entry for entry in entries if entry.file.decision.source.is_history and entry.path == name]
@@ -167,6 +167,12 @@ def _starting_with(name: str, ids: set[str]) -> str | None:
     if len(found) > 1:
         raise InvalidRequest(f"{quoted(name)} is the start of {choices(found, 5)}. Give more of the id.")
     return found[0] if found else None
+
+
+def _is_at(entry: Entry, place: str) -> bool:
+    """As a hit prints it. Any line of a whole file stands for that file."""
+    path, _, line = place.rpartition(":")
+    return entry.path == path and (line.isdigit() if entry.is_whole_file else line == str(entry.line))
 
 
 def _is_named(removal: Removal, name: str) -> bool:

@@ -18,7 +18,11 @@ _Index = Annotated[
 _Draft = Annotated[bool, typer.Option("--draft", help="Give new text drafts, as an index with drafts always does.")]
 _Paths = Annotated[list[Path], typer.Argument(help="Files or folders.")]
 _Names = Annotated[
-    list[str], typer.Argument(metavar="PATH-OR-ID...", help="Files, folders, or ids of hits or sessions.")
+    list[str],
+    typer.Argument(
+        metavar="PATH-OR-ID...",
+        help="Files, folders, or ids of hits or sessions. Put -- before one that starts with a dash.",
+    ),
 ]
 
 

@@ -48,8 +48,8 @@ def setup(
 
     if remove and no_hook:
         raise InvalidRequest("--remove takes out the hook and all else, and --no-hook only the hook. Give one of them.")
-    index, root = place_here(live_index(None))
-    site, names = Site(open_project(index, root), root), [name.value for name in agent or ()]
+    project = open_project(*place_here(live_index(None)))
+    site, names = Site(project, project.root), [name.value for name in agent or ()]
     plan = plan_removal(site, names) if remove else plan_setup(site, names, with_hook=not no_hook)
     show_lines(plan.lines or ["There is nothing to remove."])
     warn(plan.warnings)

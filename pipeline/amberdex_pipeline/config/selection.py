@@ -64,9 +64,9 @@ def configure(selection: Selection, home: Home, removed: Removed) -> Config:
         sources = [replace(source, scope=selection.scope) for source in sources]
     around = _folder_around(config.file.parent if config.file else selection.directory)
     sources = [replace(s, is_outside=_is_outside(s.path, around)) for s in sources if not _is_only_in_main(s, home)]
-    if selection.stores and selection.paths:  # in a project that is set up, as `add` would bring them
+    if selection.stores and selection.paths:  # in a project that is set up
         listed = {source.path for source in config.sources}
-        sources = [replace(s, is_private=s.is_outside and s.path not in listed) for s in sources]
+        sources = [s if s.path in listed else _as_added(s, home) for s in sources]
     for path, scope in selection.added:
         if (is_outside := _is_outside(path, home.root)) or os.path.lexists(path):  # `git clean` may have taken it
             scope = selection.scope or home.scope if scope == "" else scope or selection.scope
@@ -117,6 +117,11 @@ def _with_commits(sources: list[Source], selection: Selection) -> list[Source]:
     """For the sources in a repository. If `--commits` finds none, the first is asked, and the build says why."""
     able = list(filter(may_have_commits, sources)) or ([] if selection.keep_history else sources[:1])
     return [replace(s, commits=True) if s in able and s.commits is None else s for s in sources]
+
+
+def _as_added(source: Source, home: Home) -> Source:
+    is_subfolder = home.root in source.path.resolve().parents
+    return replace(source, is_private=source.is_outside, scope=source.scope or (home.scope if is_subfolder else None))
 
 
 def _folder_around(folder: Path) -> Path:

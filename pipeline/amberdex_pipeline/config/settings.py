@@ -80,7 +80,9 @@ class Home(NamedTuple):
     root: Path
     main: Path
     name: str
-    aliases: tuple[str, ...] = ()
+    aliases: tuple[str, ...]
+    # The user's data folder, which no source may take in.
+    data: Path
 
     @property
     def scope(self) -> str:

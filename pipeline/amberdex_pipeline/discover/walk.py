@@ -159,7 +159,7 @@ class _Walk:
         return checkout.main.is_relative_to(self._root) and os.path.isdir(checkout.main / ".git")
 
     def _is_index(self, folder: Path) -> bool:
-        if folder == self._output:
+        if folder == self._output or (self._sources.home and folder == self._sources.home.data):
             return True
         try:
             with (folder / MANIFEST).open("rb") as stream:

@@ -10,7 +10,7 @@ from amberdex._errors import AmberdexError
 from amberdex_pipeline.live import children
 from amberdex_pipeline.live.activity import Activity
 from amberdex_pipeline.live.place import first_selection
-from amberdex_pipeline.live.watch import Watch
+from amberdex_pipeline.live.watch import Moved, Watch
 from amberdex_pipeline.options import Options
 from amberdex_pipeline.project.project import Project
 from amberdex_pipeline.updating import update
@@ -57,6 +57,8 @@ def main(index: Path) -> None:
     builder = Builder(index, activity)
     try:
         Watch(index, first_selection).run(builder.update, activity.failed, builder.has_new_vectors)
+    except Moved:  # the server starts another there
+        pass
     except AmberdexError as error:
         activity.failed(error)
     except KeyboardInterrupt:

@@ -30,6 +30,10 @@ _WITHOUT_EVENTS_SECONDS = 2
 _GIT_FILES = ("index", "exclude", "HEAD")
 
 
+class Moved(InvalidRequest):
+    pass
+
+
 class Watch:
     def __init__(self, index: Path, typed: Callable[[Project], Selection | None]) -> None:
         """The sources are those of the project's record, whoever changes it, with what is `typed` on top."""
@@ -55,8 +59,7 @@ class Watch:
             watched, self._has_lost_a_root = self._identities(), False
             for has_changed in self._ticks():
                 if self._index.name == DEFAULT_FOLDER and _identity(self._index.parent) != beside:
-                    fail(InvalidRequest(f"{self._index.parent} was moved or deleted. Start again where it is now."))
-                    return
+                    raise Moved(f"{self._index.parent} was moved or deleted. Start again where it is now.")
                 # A watch stays with a folder that was moved or deleted, and a new folder may get the same inode.
                 if self._has_lost_a_root or self._identities() != watched:
                     is_due = True

@@ -22,8 +22,13 @@ def repository_at(folder: Path) -> Checkout | None:
     return checkout if checkout and (checkout.root == folder or not is_home_or_root(normal(checkout.root))) else None
 
 
+def repository_of(root: Path) -> Checkout | None:
+    """The one whose root this is."""
+    return checkout if (checkout := checkout_at(root)) and checkout.root == root else None
+
+
 def clone_at(root: Path) -> Clone:
-    if not (checkout := repository_at(root)):
+    if not (checkout := repository_of(root)):
         return Clone(str(root), root.name, inode=_inode(root))
     return Clone(str(checkout.main), checkout.main.name, _remote(root), git.head_commit(root), _inode(checkout.shared))
 

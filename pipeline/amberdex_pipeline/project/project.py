@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from amberdex._checkouts import checkouts_beside
+from amberdex._errors import InvalidRequest
 from amberdex._format.local import PROJECT_NOTE, read_note, shown
 from amberdex._format.manifest import DEFAULT_FOLDER, MANIFEST
 from amberdex_pipeline.commit.cache import Cache
@@ -15,7 +16,7 @@ from amberdex_pipeline.config import Config
 from amberdex_pipeline.config.selection import config_file, configure, selected, with_config_noted
 from amberdex_pipeline.config.settings import Home, Removed, Selection
 from amberdex_pipeline.project import identity
-from amberdex_pipeline.project.record import Clone, Record, UnwritableRecord, transaction
+from amberdex_pipeline.project.record import Clone, Record, UnwritableRecord, data_folder, transaction
 
 
 class Project:
@@ -25,14 +26,16 @@ class Project:
         """`root` is the project's checkout, for a caller that knows better than the index's place."""
         self.index = index.resolve()
         self._note = read_note(self.index, PROJECT_NOTE)
-        self.root = root or self._root()
-        self.checkout = identity.repository_at(self.root)
+        self.root = self._root(root)
+        self.checkout = identity.repository_of(self.root)
         self.main = self.checkout.main if self.checkout else self.root
         self.name = shown(self.index, self.root)
         # The project's folder in the user's data folder, once it has a record.
         self.folder: Path | None = None
         self.record = Record()
         self._find_record()
+        if self._note:
+            self._follow_renamed_folder()
 
     @property
     def shown_index(self) -> str:
@@ -65,7 +68,7 @@ class Project:
         others = (folder for folder in self.record.folders if folder != str(self.main))
         aliases = tuple(sorted(folder for folder in others if not identity.is_taken(folder, self.record)))
         main = self.main if (self.main / ".git").is_dir() else self.root
-        return Home(self.root, main, clone.name if clone else self.main.name, aliases)
+        return Home(self.root, main, clone.name if clone else self.main.name, aliases, data_folder())
 
     @contextmanager
     def changing(self) -> Iterator[Record]:
@@ -146,19 +149,65 @@ class Project:
         stored: dict[str, Any] | None = self._note.get("selection")
         return stored if not stored or self._note["record"] == str(self.folder) else stored | {"stores": []}
 
-    def _root(self) -> Path:
-        folder = self.index.parent
-        noted = self._note.get("root") if self._note.get("index") == str(self.index) else None
-        if noted and not self.index.is_relative_to(noted) and os.path.isdir(noted):
-            return Path(noted)
-        if self.index.name != DEFAULT_FOLDER and not self._note and (self.index / MANIFEST).exists():
+    def _root(self, given: Path | None) -> Path:
+        folder, checkout = self.index.parent, identity.repository_at(self.index.parent)
+        is_in_subfolder = self.index.name == DEFAULT_FOLDER and checkout and checkout.root != folder
+        if is_in_subfolder and any(
+            str(folder) == own.path for _, record in identity.records() for own in record.clones
+        ):
+            return folder  # the project is older than the repository that was made around it
+        noted = Path(self._note["root"]) if self._note.get("index") == str(self.index) else None
+        if noted and not self.index.is_relative_to(noted):
+            if noted.is_dir() and given in (None, noted):
+                return noted
+            if noted.is_dir() and self._note["selection"]["stores"]:
+                raise InvalidRequest(
+                    f"{self.index} has the conversations of {noted}. Run `amberdex setup --remove` there, "
+                    "or give this project an index of its own."
+                )
+            self._note = {}  # it did not move with its project, so it says nothing of this one
+            return given or _project_here(folder)
+        if given:
+            return given
+        if self.index.name == DEFAULT_FOLDER or self._note:
+            return checkout.root if checkout else folder
+        if (self.index / MANIFEST).exists():
             roots = (record.checkouts.get(str(self.index)) for _, record in identity.records())
             if root := next(filter(os.path.isdir, filter(None, roots)), None):
                 return Path(root)
-        checkout = identity.repository_at(folder)
-        if not checkout and self.index.name != DEFAULT_FOLDER and not self._note:
-            checkout = identity.repository_at(Path.cwd())
-        return checkout.root if checkout else folder
+        return checkout.root if checkout else _project_here(folder)
+
+    def _follow_renamed_folder(self) -> None:
+        """For an index that has moved within its project, with the folder that holds it."""
+        old_name = shown(Path(self._note.get("index", self.index)), Path(self._note.get("root", self.root)))
+        old, new = Path(old_name).parent, Path(self.name).parent
+        is_renamed = self.index.name == DEFAULT_FOLDER and old != new and not (self.root / old_name).exists()
+        if not (
+            is_renamed
+            and old.parts
+            and not old.is_absolute()
+            and self._note["record"] == (self.folder and str(self.folder))
+        ):
+            return
+
+        def moved(value: Any) -> Any:
+            if isinstance(value, list):
+                return list(map(moved, value))
+            return (
+                str(new / Path(value).relative_to(old))
+                if isinstance(value, str) and Path(value).is_relative_to(old)
+                else value
+            )
+
+        stored = self._note["selection"]
+        stored |= {key: moved(stored[key]) for key in ("directory", "paths", "config", "added")}
+        if self.folder and old_name in self.record.indexes:
+            with self.changing() as record:
+                record.indexes.pop(old_name, None)
+                record.indexes[self.name] = stored
+                record.removals = [
+                    replace(r, name=moved(r.name), path=moved(r.path)) if r.is_path else r for r in record.removals
+                ]
 
     def _find_record(self) -> None:
         hint = Path(folder) if (folder := self._note.get("record")) else None
@@ -178,6 +227,11 @@ class Project:
         if not clone or clone.path != here.path:
             with self.changing() as record:
                 _enter(record, here, clone)
+
+
+def _project_here(otherwise: Path) -> Path:
+    checkout = identity.repository_at(Path.cwd())
+    return checkout.root if checkout else otherwise
 
 
 def _seen(clone: Clone, here: Clone, root: Path) -> Clone:

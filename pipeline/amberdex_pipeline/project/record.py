@@ -92,7 +92,7 @@ class DamagedRecord(InvalidRequest):
 def data_folder() -> Path:
     from platformdirs import user_data_path
 
-    return Path(os.path.abspath(os.environ.get("AMBERDEX_DATA") or user_data_path("amberdex", appauthor=False)))
+    return Path(os.path.realpath(os.environ.get("AMBERDEX_DATA") or user_data_path("amberdex", appauthor=False)))
 
 
 def projects_folder() -> Path:

@@ -83,6 +83,55 @@ def test_everything_follows_a_moved_project(ready, home, monkeypatch, cleans):
     assert not ready.exists()
 
 
+def test_an_index_elsewhere_follows_its_project_and_no_other(shop, home, monkeypatch):
+    monkeypatch.setenv("AMBERDEX_INDEX", str(home / "index"))
+    write(home, {"diary.md": "A gondola."})
+    talk(shop, "kumquat")
+    run("setup")
+    run("remove", "plans.md")
+    monkeypatch.chdir(repository(home / "blog", LEXICAL))
+    assert "has the conversations of" in cli("setup").err
+    moved = shop.rename(home / "store")
+    assert "no record of its sources" in cli("refresh").err
+    monkeypatch.chdir(moved)
+    run("refresh")
+    assert finds("kumquat", "marzipan", "zanzibar", "gondola") == ["kumquat", "marzipan"]
+
+
+def test_the_data_folder_is_no_part_of_a_source_around_it(ready, home):
+    run("build", home, "--out", home / "all", "--model", "none")
+    assert [hit["path"] for hit in hits("kumquat", "--index", home / "all", "--all-scopes")] == []
+
+
+def test_a_project_stays_itself_when_a_repository_is_made_around_it(home, monkeypatch):
+    monkeypatch.chdir(shop := write(home / "mono/shop", FILES | LEXICAL))
+    write(home / "mono", {"diary.md": "A gondola."})
+    transcript = talk(shop, "kumquat")
+    run("setup")
+    run("remove", "plans.md")
+    transcript.unlink()
+    git(home / "mono", "init", "--quiet")
+    for command in ("refresh", "setup"):
+        run(command)
+        assert finds("kumquat", "marzipan", "zanzibar", "gondola") == ["kumquat", "marzipan"]
+        shutil.rmtree(shop / ".amberdex")
+
+
+def test_an_index_follows_the_subfolder_that_holds_it(home, monkeypatch):
+    shop = repository(home / "shop", {f"docs/{name}": text for name, text in (FILES | LEXICAL).items()})
+    monkeypatch.chdir(shop / "docs")
+    run("setup")
+    run("remove", "plans.md:1")
+    git(shop, "mv", "docs", "manual")
+    run("refresh")
+    assert finds("marzipan", "zanzibar") == ["marzipan"]
+
+
+def test_a_subfolder_that_is_built_after_setup_stays_with_the_conversations(ready):
+    run("build", write(ready / "docs", {"a.md": "A gondola."}))
+    assert finds("gondola", "kumquat", "marzipan") == ["gondola", "kumquat"]
+
+
 def test_a_project_in_a_moved_one_s_place_hears_nothing_of_it(ready, home, monkeypatch):
     moved = ready.rename(home / "store")
     monkeypatch.chdir(repository(ready, {"other.md": "Another project."} | LEXICAL))
