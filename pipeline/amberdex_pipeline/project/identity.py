@@ -12,9 +12,6 @@ from amberdex_pipeline.discover import git
 from amberdex_pipeline.discover.directories import is_home_or_root, normal
 from amberdex_pipeline.project.record import Clone, DamagedRecord, Record, projects_folder
 
-# https://user@host:443/team/shop.git and git@host:team/shop are one remote.
-_URL = re.compile(r"(?:\w[\w+.-]*://(?:[^/]*@)?([^/:]+)(?::\d*)?/|(?:[^/@]*@)?([^/:]{2,}):(?!//))/?(.*)")
-
 
 def repository_at(folder: Path) -> Checkout | None:
     """A repository at the home folder holds dotfiles, and not the projects below it."""
@@ -30,7 +27,9 @@ def repository_of(root: Path) -> Checkout | None:
 def clone_at(root: Path) -> Clone:
     if not (checkout := repository_of(root)):
         return Clone(str(root), root.name, inode=_inode(root))
-    return Clone(str(checkout.main), checkout.main.name, _remote(root), git.head_commit(root), _inode(checkout.shared))
+    return Clone(
+        str(checkout.main), checkout.main.name, git.remote_of(root), git.head_commit(root), _inode(checkout.shared)
+    )
 
 
 def records(name: str | None = None) -> Iterator[tuple[Path, Record]]:
@@ -107,7 +106,7 @@ def _was(clone: Clone, here: Clone, root: Path) -> bool:
 
 def _shares_history(clone: Clone, here: Clone, root: Path) -> bool:
     """The clone may have been given a remote of its own since it was last seen, as is done with a template's."""
-    return here.remote == clone.path or _is_gone(clone) or _remote(Path(clone.path)) in (here.remote, None)
+    return here.remote == clone.path or _is_gone(clone) or git.remote_of(Path(clone.path)) in (here.remote, None)
 
 
 def _is_gone(clone: Clone) -> bool:
@@ -121,20 +120,6 @@ def _has_commit(root: Path, commit: str | None) -> bool:
     with suppress(git.GitFailure):
         return bool(commit and git.output(root, "rev-parse", "--quiet", "--verify", f"{commit}^{{commit}}"))
     return False
-
-
-def _remote(root: Path) -> str | None:
-    """Without credentials. A folder's is its real path."""
-    try:
-        listed = git.output(root, "config", "--get-regexp", r"^remote\..*\.url$")
-    except git.GitFailure:
-        return None
-    urls = dict(line.partition(" ")[::2] for line in listed.splitlines())
-    if not (url := urls.get("remote.origin.url")):
-        return None
-    if found := _URL.fullmatch(url):
-        return f"{found[1] or found[2]}/{found[3].rstrip('/').removesuffix('.git')}".lower()
-    return os.path.realpath(root / url.removeprefix("file://")).removesuffix(".git").rstrip("/")
 
 
 def _inode(path: Path) -> int:
