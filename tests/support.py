@@ -18,7 +18,7 @@ from urllib.parse import urlsplit
 import pytest
 
 import amberdex
-from amberdex._format.local import LOCAL_FOLDER
+from amberdex._core.format.notes import LOCAL_FOLDER
 from amberdex_pipeline.build import Options, build
 from amberdex_pipeline.cli import main
 from amberdex_pipeline.config import Config, Source

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
-from amberdex._format.vocabulary import Trait
+from amberdex._core.format.vocabulary import Trait
 
 
 def has_private(index: Path) -> bool:

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from amberdex._text.encoder import Encoder
+from amberdex._core.text.encoder import Encoder
 from hook import real_prompts
 from scorecard import SETS, hook_rows, parse_arguments, silence, table
 from suites import labelled_suites, ndcg

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import amberdex
-from amberdex._text.drafts import token_rows, whitening_of
-from amberdex._text.encoder import Encoder
+from amberdex._core.text.drafts import token_rows, whitening_of
+from amberdex._core.text.encoder import Encoder
 from amberdex_models.cards import DEFAULT
 from amberdex_models.fetch import fetch
 from amberdex_pipeline.build import Options, build

@@ -4,7 +4,7 @@ import random
 import string
 from collections import defaultdict
 
-from amberdex._text.analyzer import WORD, Analyzer
+from amberdex._core.text.analyzer import WORD, Analyzer
 
 _LEAST_CHARS = 8
 _SUFFIXES = (".py", ".js", ".ts", ".go", ".rs", ".php", ".hpp")

@@ -9,8 +9,8 @@ from functools import cache
 from pathlib import Path
 from unittest import mock
 
+from amberdex._core.text.encoder import CrossEncoder, Encoder
 from amberdex._search.weights import WEIGHTS
-from amberdex._text.encoder import CrossEncoder, Encoder
 from amberdex_models.cards import CARDS, DEFAULT
 from amberdex_models.fetch import fetch
 from amberdex_pipeline.evaluate.cases import Case, load_cases
@@ -113,7 +113,7 @@ def ablations(suites):
 
     full = scores()
     patches = {name: mock.patch.multiple(WEIGHTS, **weights) for name, weights in ABLATIONS.items()}
-    patches["the sketch (an exact scan instead)"] = mock.patch("amberdex._store.segment.EXACT_UP_TO", 1 << 40)
+    patches["the sketch (an exact scan instead)"] = mock.patch("amberdex._core.store.segment.EXACT_UP_TO", 1 << 40)
     for name, patch in patches.items():
         with patch:
             changes = (round(score - base, 3) for score, base in zip(scores(), full, strict=True))

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from amberdex._format.array import Array
-from amberdex._format.manifest import Calibration
+from amberdex._core.format.array import Array
+from amberdex._core.format.manifest import Calibration
 
 _PROBES = (
     (

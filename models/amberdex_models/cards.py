@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from amberdex._format.manifest import Calibration, ModelSettings
+from amberdex._core.format.manifest import Calibration, ModelSettings
 
 NO_MODEL = "none"
 

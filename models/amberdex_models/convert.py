@@ -6,7 +6,7 @@ from pathlib import Path
 # Importing onnx, as the graphs do, also teaches numpy the bfloat16 in which some checkpoints come.
 from safetensors.numpy import load_file
 
-from amberdex._errors import UnusableIndex
+from amberdex._core.errors import UnusableIndex
 from amberdex_models.bert import Bert, is_plain_bert
 from amberdex_models.modernbert import ModernBert, is_plain_modernbert
 

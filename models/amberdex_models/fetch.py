@@ -4,8 +4,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from amberdex._errors import UnusableIndex
-from amberdex._format.manifest import ModelSettings, sha256_of
+from amberdex._core.errors import UnusableIndex
+from amberdex._core.format.manifest import ModelSettings, sha256_of
 from amberdex_models.cards import Card
 
 _CONVERSION = 1

@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from amberdex._errors import AmberdexError, InvalidRequest, UnusableIndex, choices, quoted
-from amberdex._format.manifest import ModelSettings
-from amberdex._text.encoder import Encoder
+from amberdex._core.errors import AmberdexError, InvalidRequest, UnusableIndex, choices, quoted
+from amberdex._core.format.manifest import ModelSettings
+from amberdex._core.text.encoder import Encoder
 from amberdex_models.calibrate import calibrate
 from amberdex_models.cards import CARDS, NO_MODEL, find_card
 from amberdex_models.fetch import LocalModel, converted, fetch

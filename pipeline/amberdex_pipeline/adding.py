@@ -3,8 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
-from amberdex._errors import InvalidRequest
-from amberdex._format.local import read_local_state
+from amberdex._core.errors import InvalidRequest
+from amberdex._core.format.notes import read_local_state
 from amberdex_pipeline.config.selection import with_config_noted
 from amberdex_pipeline.config.settings import Added
 from amberdex_pipeline.discover.survey import survey

@@ -6,10 +6,10 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from amberdex._errors import InvalidRequest, choices
-from amberdex._format.local import read_note
-from amberdex._format.manifest import FORMAT_VERSION, Manifest, compose_manifest
-from amberdex._text.drift import fingerprint
+from amberdex._core.errors import InvalidRequest, choices
+from amberdex._core.format.manifest import FORMAT_VERSION, Manifest, compose_manifest
+from amberdex._core.format.notes import read_note
+from amberdex._core.text.drift import fingerprint
 from amberdex_pipeline.clean.spool import Entry
 from amberdex_pipeline.commit.cache import ERASURE_NOTE, Cache
 from amberdex_pipeline.commit.folder import IndexFolder, open_for_writing

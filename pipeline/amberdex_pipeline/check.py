@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from amberdex._errors import InvalidRequest
-from amberdex._format.local import read_note
-from amberdex._format.manifest import File
+from amberdex._core.errors import InvalidRequest
+from amberdex._core.format.manifest import File
+from amberdex._core.format.notes import read_note
 from amberdex_pipeline.commit.cache import FILES_NOTE, Cache
 from amberdex_pipeline.commit.folder import previous_manifest
 from amberdex_pipeline.config import Config

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from amberdex._format.line_marks import packed
+from amberdex._core.format.line_marks import packed
 from amberdex_pipeline import limits
 from amberdex_pipeline.clean.commit_files import path_key
 from amberdex_pipeline.clean.fields import clean

@@ -10,16 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amberdex._format import drafts
-from amberdex._format.array import Array
-from amberdex._format.chunks import NewChunk
-from amberdex._format.documents import NewDocument
-from amberdex._format.manifest import Manifest, SegmentEntry, compose_manifest, input_hash
-from amberdex._format.parquet import TableWriter
-from amberdex._format.vocabulary import DIGEST_BYTES, Trait
-from amberdex._store.local import FolderFiles
-from amberdex._store.segment import Segment
-from amberdex._text.drift import fingerprint
+from amberdex._core.format import drafts
+from amberdex._core.format.array import Array
+from amberdex._core.format.chunks import NewChunk
+from amberdex._core.format.documents import NewDocument
+from amberdex._core.format.manifest import Manifest, SegmentEntry, compose_manifest, input_hash
+from amberdex._core.format.parquet import TableWriter
+from amberdex._core.format.vocabulary import DIGEST_BYTES, Trait
+from amberdex._core.store.local import FolderFiles
+from amberdex._core.store.segment import Segment
+from amberdex._core.text.drift import fingerprint
 from amberdex_pipeline.clean.settle import SegmentKey
 from amberdex_pipeline.commit.folder import IndexFolder
 from amberdex_pipeline.index.plan import SMALL_CHUNKS, Earlier, Plan, Stored, runs_of
@@ -98,7 +98,7 @@ class _Remaining(Earlier):
             yield document._replace(traits=traits, digest=digest), chunks
 
     def with_vectors(self, tables: SegmentEntry, dimension: int) -> SegmentEntry:
-        from amberdex._format.vectors import write_vectors  # an index without a model does without FAISS
+        from amberdex._core.format.vectors import write_vectors  # an index without a model does without FAISS
 
         parts = [Segment(part, FolderFiles(self._folder.path), dimension) for part in self.parts]
         starts = [np.concatenate([[0], part.document_table.facts().chunks.cumsum()]) for part in parts]

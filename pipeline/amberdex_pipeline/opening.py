@@ -8,11 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from amberdex._checkouts import checkout_at
-from amberdex._errors import AmberdexError, InvalidRequest
-from amberdex._format.local import LOCAL_FOLDER, PROJECT_NOTE, read_note
-from amberdex._format.manifest import DEFAULT_FOLDER, MANIFEST
-from amberdex._store.locations import locations_in_the_environment, nearest_index
+from amberdex._core.checkouts import checkout_at
+from amberdex._core.errors import AmberdexError, InvalidRequest
+from amberdex._core.format.manifest import DEFAULT_FOLDER, MANIFEST
+from amberdex._core.format.notes import LOCAL_FOLDER, PROJECT_NOTE, read_note
+from amberdex._core.store.locations import locations_in_the_environment, nearest_index
 
 if TYPE_CHECKING:
     from amberdex_pipeline.project.project import Project

@@ -6,10 +6,10 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 
-from amberdex._format.local import read_note
-from amberdex._format.manifest import FORMAT_VERSION, File, ModelEntry, input_hash
-from amberdex._format.vocabulary import DIGEST_BYTES
-from amberdex._text.drift import fingerprint
+from amberdex._core.format.manifest import FORMAT_VERSION, File, ModelEntry, input_hash
+from amberdex._core.format.notes import read_note
+from amberdex._core.format.vocabulary import DIGEST_BYTES
+from amberdex._core.text.drift import fingerprint
 from amberdex_models.cards import RERANKER
 from amberdex_models.fetch import LocalModel, fetch
 from amberdex_models.resolve import resolve

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from amberdex._format.local import BuiltSource, LocalState, read_note, shown
-from amberdex._format.vocabulary import to_iso, to_milliseconds
+from amberdex._core.format.notes import BuiltSource, LocalState, read_note, shown
+from amberdex._core.format.vocabulary import to_iso, to_milliseconds
 from amberdex_pipeline.clean.spool import ReadFile
 from amberdex_pipeline.commit.cache import DIRECTORIES_NOTE, SURVEY_NOTE, Cache
 from amberdex_pipeline.config import Config

@@ -6,8 +6,8 @@ It imports little until then, since most refreshes find nothing.
 from dataclasses import replace
 from pathlib import Path
 
-from amberdex._format.local import PROJECT_NOTE, read_note
-from amberdex._format.manifest import Manifest
+from amberdex._core.format.manifest import Manifest
+from amberdex._core.format.notes import PROJECT_NOTE, read_note
 from amberdex_pipeline.commit.cache import ERASURE_NOTE, SURVEY_NOTE
 from amberdex_pipeline.commit.folder import previous_manifest
 from amberdex_pipeline.config import Config

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from amberdex._cli.output import warn
-from amberdex._errors import InvalidRequest, choices, quoted
-from amberdex._format.local import read_local_state, shown
+from amberdex._core.errors import InvalidRequest, choices, quoted
+from amberdex._core.format.notes import read_local_state, shown
 from amberdex_pipeline.check import dry_intake
 from amberdex_pipeline.clean.removed import marks_of
 from amberdex_pipeline.clean.spool import Entry

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from amberdex._errors import InvalidRequest
-from amberdex._format.manifest import Manifest
-from amberdex._text.analyzer import without_surrogates
+from amberdex._core.errors import InvalidRequest
+from amberdex._core.format.manifest import Manifest
+from amberdex._core.text.analyzer import without_surrogates
 
 MAX_ENTRIES_A_FILE = 100
 

@@ -3,8 +3,8 @@
 import time
 from dataclasses import replace
 
-from amberdex._errors import AmberdexError, InvalidRequest
-from amberdex._format.manifest import DEFAULT_FOLDER, MANIFEST
+from amberdex._core.errors import AmberdexError, InvalidRequest
+from amberdex._core.format.manifest import DEFAULT_FOLDER, MANIFEST
 from amberdex_pipeline.commit.lock import Busy, Overtaken
 from amberdex_pipeline.config import Config
 from amberdex_pipeline.config.file import nearest_config

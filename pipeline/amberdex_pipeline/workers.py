@@ -11,7 +11,7 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import TypeVar
 
-from amberdex._errors import InvalidRequest
+from amberdex._core.errors import InvalidRequest
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from amberdex._format.manifest import Drafting, ModelEntry, SegmentEntry
+from amberdex._core.format.manifest import Drafting, ModelEntry, SegmentEntry
 from amberdex_models.fetch import LocalModel
 from amberdex_pipeline.clean.spool import Entry, spooled
 from amberdex_pipeline.commit.folder import IndexFolder

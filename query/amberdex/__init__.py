@@ -1,6 +1,6 @@
 """Search an amberdex index. The names in `__all__` are the public Python interface."""
 
-from amberdex._errors import AccessDenied, AmberdexError, InvalidRequest, NotFound, UnusableIndex
+from amberdex._core.errors import AccessDenied, AmberdexError, InvalidRequest, NotFound, UnusableIndex
 from amberdex._index import Index, open
 from amberdex._results import (
     Document,

@@ -7,7 +7,7 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, cast
 
-from amberdex._errors import (
+from amberdex._core.errors import (
     AmberdexError,
     InvalidRequest,
     NoReranker,
@@ -17,18 +17,18 @@ from amberdex._errors import (
     damaged,
     quoted,
 )
-from amberdex._format.zones import MACHINE_ZONE, Zone
+from amberdex._core.format.zones import MACHINE_ZONE, Zone
+from amberdex._core.store.builds import Builds
+from amberdex._core.store.locations import default_locations
+from amberdex._core.store.snapshot import Snapshot
 from amberdex._operations.context import Context
 from amberdex._operations.local_times import add_local_times
 from amberdex._request import validate
 from amberdex._results import Document, Pack, Related, Response, Sessions, Status, Verification
-from amberdex._store.builds import Builds
-from amberdex._store.locations import default_locations
-from amberdex._store.snapshot import Snapshot
 from amberdex._visibility import EVERYTHING, Grant
 
 if TYPE_CHECKING:
-    from amberdex._store.several_builds import SeveralBuilds
+    from amberdex._core.store.several_builds import SeveralBuilds
 
 Result = Response | Document | Pack | Status | Sessions | Related
 
@@ -54,7 +54,7 @@ class Index:
         first, *others = locations = _locations(location)
         self._builds: Builds | SeveralBuilds
         if others:
-            from amberdex._store import several_builds
+            from amberdex._core.store import several_builds
 
             self._builds = several_builds.SeveralBuilds(locations)
         else:
@@ -155,7 +155,7 @@ class Index:
 
 def _run_on_one(operation: str, failed: Context, member: Snapshot) -> Result:
     """On the part of one index that the request may see."""
-    from amberdex._store.copies import copies_in
+    from amberdex._core.store.copies import copies_in
 
     visible = {(entry.scope, entry.archived) for entry in failed.visible.segments}
     context = Context(member, failed.request, failed.grant, can_embed=False, can_rerank=False)

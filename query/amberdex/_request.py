@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from amberdex._errors import InvalidRequest, choices, quoted
-from amberdex._format.vocabulary import KINDS, RELATIONS, ROLES, STATUSES, to_milliseconds
-from amberdex._format.zones import DAY, MACHINE_ZONE, Zone, zone_named
-from amberdex._text.analyzer import without_surrogates
+from amberdex._core.errors import InvalidRequest, choices, quoted
+from amberdex._core.format.vocabulary import KINDS, RELATIONS, ROLES, STATUSES, to_milliseconds
+from amberdex._core.format.zones import DAY, MACHINE_ZONE, Zone, zone_named
+from amberdex._core.text.analyzer import without_surrogates
 from amberdex._times import span_named
 
 MODES = ("hybrid", "lexical", "semantic")

@@ -7,8 +7,8 @@ from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import NamedTuple
 
-from amberdex._format.vocabulary import to_milliseconds
-from amberdex._format.zones import Zone
+from amberdex._core.format.vocabulary import to_milliseconds
+from amberdex._core.format.zones import Zone
 
 
 class Span(NamedTuple):

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from amberdex._errors import AccessDenied, InvalidRequest, choices, quoted
-from amberdex._format.manifest import Manifest, SegmentEntry
-from amberdex._format.vocabulary import GLOBAL_SCOPE
+from amberdex._core.errors import AccessDenied, InvalidRequest, choices, quoted
+from amberdex._core.format.manifest import Manifest, SegmentEntry
+from amberdex._core.format.vocabulary import GLOBAL_SCOPE
 from amberdex._request import Request
 
 EVERY_SCOPE = "*"

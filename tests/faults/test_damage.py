@@ -6,9 +6,9 @@ import shutil
 import pytest
 
 import amberdex
-from amberdex._format.guide import BLOCK_BYTES, checksum
-from amberdex._store import checked
-from amberdex._store.local import read_manifest
+from amberdex._core.format.guide import BLOCK_BYTES, checksum
+from amberdex._core.store import checked
+from amberdex._core.store.local import read_manifest
 from amberdex._visibility import Grant
 from origin import https_origin
 from support import build_at, cli, ids, manifest, notes, python, write
@@ -22,7 +22,7 @@ HARM = {
 FLIP_AND_READ = """
 import random, sys, amberdex
 from pathlib import Path
-from amberdex._store import checked
+from amberdex._core.store import checked
 checked._HASHED_WHOLE_UP_TO = 0
 chance, outcomes = random.Random(0), set()
 first = amberdex.open("index")

@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import amberdex
-from amberdex._format import line_marks
-from amberdex._format.guide import block_count
-from amberdex._format.manifest import _build_id, parse_manifest
-from amberdex._store import checked, local
+from amberdex._core.format import line_marks
+from amberdex._core.format.guide import block_count
+from amberdex._core.format.manifest import _build_id, parse_manifest
+from amberdex._core.store import checked, local
 from mutations import EFFORT, SEED, changed_bytes, changed_value, dumps
 from support import cli, manifest, repository, write
 from transcripts import claude

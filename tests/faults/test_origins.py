@@ -7,9 +7,9 @@ import shutil
 import pytest
 
 import amberdex
-from amberdex._store import checked, remote
-from amberdex._store.connections import connection_pool
-from amberdex._store.local import read_manifest
+from amberdex._core.store import checked, remote
+from amberdex._core.store.connections import connection_pool
+from amberdex._core.store.local import read_manifest
 from origin import https_origin
 from support import build_at, write
 

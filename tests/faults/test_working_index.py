@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import amberdex
-from amberdex._format.local import CACHE_FILE
-from amberdex._store.local import read_manifest
+from amberdex._core.format.notes import CACHE_FILE
+from amberdex._core.store.local import read_manifest
 from amberdex_pipeline.project.record import RECORD_FILE, data_folder
 from support import cli, contents, ids, placed, write
 from transcripts import claude

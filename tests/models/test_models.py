@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 import amberdex
-from amberdex._text.encoder import Encoder
+from amberdex._core.text.encoder import Encoder
 from amberdex_models.calibrate import calibrate
 from amberdex_models.cards import CARDS, DEFAULT, E5, MULTILINGUAL
 from amberdex_models.fetch import fetch

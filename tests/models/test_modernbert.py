@@ -9,9 +9,9 @@ import pytest
 from safetensors.numpy import save_file
 
 import amberdex
-from amberdex._text.drafts import token_rows
-from amberdex._text.encoder import Encoder
-from amberdex._text.loading import load_session
+from amberdex._core.text.drafts import token_rows
+from amberdex._core.text.encoder import Encoder
+from amberdex._core.text.loading import load_session
 from amberdex_models.convert import convert
 from amberdex_models.resolve import resolve
 from support import cli, ids, python

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from amberdex._errors import InvalidRequest
+from amberdex._core.errors import InvalidRequest
 from amberdex_pipeline.config import Source, load
 from amberdex_pipeline.read import documents_of, format_of
 from amberdex_pipeline.read._file import SourceFile

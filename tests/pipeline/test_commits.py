@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from amberdex._format.line_marks import marks_of, unpacked
+from amberdex._core.format.line_marks import marks_of, unpacked
 from amberdex_pipeline.config import Config, Source
 from amberdex_pipeline.live import watch
 from file_links import records

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import amberdex
-from amberdex._format.line_marks import marks_of, packed
+from amberdex._core.format.line_marks import marks_of, packed
 from amberdex_pipeline import limits
 from amberdex_pipeline.clean.mentions import mentions_in
 from amberdex_pipeline.read._errors import error_lines

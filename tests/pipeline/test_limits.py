@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from amberdex._text.analyzer import Analyzer
-from amberdex._text.snippets import snippet
+from amberdex._core.text.analyzer import Analyzer
+from amberdex._core.text.snippets import snippet
 from amberdex_pipeline import limits
 from amberdex_pipeline.chunk import Window, chunk, code
 from amberdex_pipeline.config import Source

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from amberdex._format.vocabulary import to_iso
+from amberdex._core.format.vocabulary import to_iso
 from amberdex_pipeline.read._note_dates import date_of_note
 from support import ids
 

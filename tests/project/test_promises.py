@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import amberdex
-from amberdex._format.vectors import decode
+from amberdex._core.format.vectors import decode
 from amberdex._request import OPERATIONS
 from amberdex._serve.routes import ROUTES
 from amberdex_models.cards import DEFAULT

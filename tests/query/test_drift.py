@@ -7,8 +7,8 @@ import pytest
 import Stemmer
 
 import amberdex
-from amberdex._format import manifest as manifest_module
-from amberdex._text import analyzer, drift
+from amberdex._core.format import manifest as manifest_module
+from amberdex._core.text import analyzer, drift
 from amberdex_pipeline import build as building
 from amberdex_pipeline import recipe
 from amberdex_pipeline.index import counting

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import amberdex
-from amberdex._format.vocabulary import EXACT_UP_TO
+from amberdex._core.format.vocabulary import EXACT_UP_TO
 from amberdex._request import OPERATIONS, from_query_string, validate
 from support import MODES, build_at, cli, ids, write
 

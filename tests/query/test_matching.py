@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from amberdex._core.text.analyzer import Analyzer
+from amberdex._core.text.snippets import SNIPPET_CHARS, snippet
 from amberdex._search.parse import Query
 from amberdex._search.weights import WEIGHTS
-from amberdex._text.analyzer import Analyzer
-from amberdex._text.snippets import SNIPPET_CHARS, snippet
 from support import ROOT, ids, notes
 
 ANALYZER = Analyzer()

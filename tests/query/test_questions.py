@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from amberdex._core.text.analyzer import Analyzer
 from amberdex._request import MAX_QUERY_CHARS
 from amberdex._search.long_query import parsed
 from amberdex._search.weights import WEIGHTS
-from amberdex._text.analyzer import Analyzer
 from support import ids, notes
 
 BOTH = pytest.mark.parametrize(("model", "mode"), [("none", "lexical"), ("default", "hybrid")])

@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 
 import amberdex
-from amberdex._format.guide import Blob
-from amberdex._format.manifest import File
-from amberdex._format.vectors import Sketch, write_vectors
-from amberdex._store.cache import Cache
+from amberdex._core.format.guide import Blob
+from amberdex._core.format.manifest import File
+from amberdex._core.format.vectors import Sketch, write_vectors
+from amberdex._core.store.cache import Cache
 from support import MODES, SHOP, cli, contents, ids, linux_only, program, python
 
 SEARCH = """

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 import amberdex
 from amberdex._cli.search import plain_search
+from amberdex._core.store.corpus import Corpus
 from amberdex._search.conversations import cut_at_a_word
 from amberdex._search.session_ids import sessions_named
 from amberdex._serve.compact import answer
-from amberdex._store.corpus import Corpus
 from amberdex.aws_lambda import handler
 from support import build_at, cli, ids, mcp_event, url_event, write
 from transcripts import claude

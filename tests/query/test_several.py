@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import amberdex
-from amberdex._store.locations import locations_in
+from amberdex._core.store.locations import locations_in
 from amberdex._visibility import Grant
 from amberdex.aws_lambda import handler
 from amberdex_pipeline.build import Options, build

@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import amberdex
-from amberdex._format.guide import Blob
-from amberdex._format.manifest import File
-from amberdex._format.parquet import INT32, INT64, TEXT, Column, Schema, Storage, Table, TableWriter
+from amberdex._core.format.guide import Blob
+from amberdex._core.format.manifest import File
+from amberdex._core.format.parquet import INT32, INT64, TEXT, Column, Schema, Storage, Table, TableWriter
 from amberdex._search.globs import compile_glob
 from support import cli, contents, linux_only, notes, python, write
 
@@ -82,7 +82,7 @@ def test_mapped_files_hold_no_descriptors(build, tmp_path):
     build({"r.jsonl": [{"text": f"kiln {n}", "scope": f"s{n}"} for n in range(40)]})
     code = """
 import resource, amberdex
-from amberdex._store import local
+from amberdex._core.store import local
 local._MAPPED_FROM = 0
 resource.setrlimit(resource.RLIMIT_NOFILE, (30, 30))
 print(len(amberdex.open("index").search("kiln", all_scopes=True, limit=100).hits))

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from amberdex._text.analyzer import WORD, Analyzer
+from amberdex._core.text.analyzer import WORD, Analyzer
 
 TERMS = {
     "zebra signing keys": "zebra sign key",

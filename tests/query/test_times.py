@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from amberdex import InvalidRequest, _times
-from amberdex._format.vocabulary import UNDATED, to_iso, to_milliseconds
-from amberdex._format.zones import UTC_ZONE
+from amberdex._core.format.vocabulary import UNDATED, to_iso, to_milliseconds
+from amberdex._core.format.zones import UTC_ZONE
 from amberdex._request import validate
 
 span_named, period_named = (partial(each, zone=UTC_ZONE) for each in (_times.span_named, _times.period_named))

@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import amberdex
-from amberdex._format.vocabulary import to_milliseconds
-from amberdex._format.zones import machine_zone_name
+from amberdex._core.format.vocabulary import to_milliseconds
+from amberdex._core.format.zones import machine_zone_name
 from amberdex._request import validate
 from amberdex.aws_lambda import handler
 from support import build_at, cli, contents, ids, mcp_event, served, url_event, write

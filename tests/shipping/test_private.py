@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import amberdex
-from amberdex._format.local import LOCAL_FOLDER
+from amberdex._core.format.notes import LOCAL_FOLDER
 from amberdex_pipeline.commit.lock import exclusive
 from amberdex_pipeline.ship import bundle, outgoing
 from amberdex_pipeline.ship.targets import open_target

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable
 
-from amberdex._text.analyzer import split_identifiers
+from amberdex._core.text.analyzer import split_identifiers
 from amberdex_pipeline.chunk import code, markdown, notebook
 from amberdex_pipeline.chunk.fitting import Chunk, Section, Window, fit
 from amberdex_pipeline.document import Document

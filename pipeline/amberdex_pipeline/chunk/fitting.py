@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from amberdex._text.loading import load_tokenizer
+from amberdex._core.text.loading import load_tokenizer
 from amberdex_models.fetch import LocalModel
 
 _TOKENS_WITHOUT_A_MODEL = 256

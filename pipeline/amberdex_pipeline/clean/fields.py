@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from amberdex._text.analyzer import without_surrogates
+from amberdex._core.text.analyzer import without_surrogates
 from amberdex_pipeline import limits
 from amberdex_pipeline.clean.mentions import mentions_in
 from amberdex_pipeline.clean.private import leave_out_private, public_title

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from amberdex._errors import quoted
-from amberdex._text.analyzer import without_surrogates
+from amberdex._core.errors import quoted
+from amberdex._core.text.analyzer import without_surrogates
 from amberdex_pipeline.clean.spool import Entry
 from amberdex_pipeline.report import Report
 

@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from amberdex._checkouts import checkout_at
+from amberdex._core.checkouts import checkout_at
 from amberdex_pipeline.clean.spool import Links, ReadFile
 from amberdex_pipeline.discover.directories import is_home_or_root, normal
 from amberdex_pipeline.discover.patterns import as_folder

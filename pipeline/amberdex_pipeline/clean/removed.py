@@ -3,7 +3,7 @@
 import hashlib
 from pathlib import Path
 
-from amberdex._format.local import shown
+from amberdex._core.format.notes import shown
 from amberdex_pipeline.clean.spool import Entry
 from amberdex_pipeline.config.settings import Removed
 from amberdex_pipeline.document import Conversation

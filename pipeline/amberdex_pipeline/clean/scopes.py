@@ -3,7 +3,7 @@
 from functools import cache, partial
 from pathlib import Path
 
-from amberdex._errors import choices
+from amberdex._core.errors import choices
 from amberdex_pipeline.clean.fields import clean_scope
 from amberdex_pipeline.clean.spool import Entry, ReadFile
 from amberdex_pipeline.config import Config, Source

@@ -8,7 +8,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from amberdex._format.vocabulary import DIGEST_BYTES
+from amberdex._core.format.vocabulary import DIGEST_BYTES
 from amberdex_pipeline.discover.decision import Decision, Stamp
 from amberdex_pipeline.document import Bookmark, Conversation, Document
 from amberdex_pipeline.report import Report

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
-from amberdex._format.line_marks import packed, unpacked
+from amberdex._core.format.line_marks import packed, unpacked
 from amberdex_pipeline import limits
 from amberdex_pipeline.clean.scopes import sessions_in, workplace_of
 from amberdex_pipeline.clean.spool import Entry, Links, ReadFile

@@ -11,8 +11,8 @@ import typer
 
 from amberdex._cli.options import Format
 from amberdex._cli.output import note, show_json, show_lines
-from amberdex._errors import InvalidRequest
-from amberdex._format.local import shown
+from amberdex._core.errors import InvalidRequest
+from amberdex._core.format.notes import shown
 from amberdex_pipeline.commands.reporting import LISTED, interruptible, show_report, summary
 from amberdex_pipeline.report import Report, StrictFailure
 

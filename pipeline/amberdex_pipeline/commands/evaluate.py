@@ -10,7 +10,7 @@ import amberdex
 from amberdex._cli.opening import locations_meant
 from amberdex._cli.options import Format, IndexOption, with_flags
 from amberdex._cli.output import note, show_json, show_lines, warn
-from amberdex._errors import InvalidRequest
+from amberdex._core.errors import InvalidRequest
 from amberdex._request import MODES, validate
 
 _COLUMNS = ("cases", "top1", "mrr", "recall@5", "recall@10", "ndcg@10", "noise", "misses", "quiet", "p50_ms", "p95_ms")

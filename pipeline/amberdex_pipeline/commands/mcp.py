@@ -7,8 +7,8 @@ import typer
 
 from amberdex._cli import servers
 from amberdex._cli.options import IndexOption, with_flags
+from amberdex._core.store.locations import locations_in_the_environment
 from amberdex._request import validate
-from amberdex._store.locations import locations_in_the_environment
 
 
 @with_flags("status")

@@ -6,7 +6,7 @@ import typer
 
 from amberdex._cli.options import Format
 from amberdex._cli.output import show_json, show_lines
-from amberdex._errors import InvalidRequest, choices, quoted
+from amberdex._core.errors import InvalidRequest, choices, quoted
 
 
 def models(

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from amberdex._cli.output import show_lines
-from amberdex._store.locations import locations_in_the_environment
+from amberdex._core.store.locations import locations_in_the_environment
 from amberdex_pipeline.commands.reporting import interruptible, show_report, summary
 from amberdex_pipeline.opening import index_to_write, open_project
 from amberdex_pipeline.options import Options

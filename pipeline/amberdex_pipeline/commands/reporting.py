@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from amberdex._cli.output import note, show_json, warn
-from amberdex._format.local import shown
+from amberdex._core.format.notes import shown
 from amberdex._render.plain import counted
 from amberdex_pipeline.report import Report
 

@@ -10,7 +10,7 @@ import typer
 
 import amberdex
 from amberdex._cli.output import show, show_lines, terminal, warn
-from amberdex._errors import InvalidRequest
+from amberdex._core.errors import InvalidRequest
 
 if TYPE_CHECKING:
     from amberdex_pipeline.report import Report
@@ -71,7 +71,7 @@ def setup(
 
 
 def _show_first_search(site: "Site", report: "Report") -> None:
-    from amberdex._store.locations import default_location
+    from amberdex._core.store.locations import default_location
     from amberdex_pipeline.setup.applying import own_scopes
     from amberdex_pipeline.setup.first_search import first_search
 

@@ -11,8 +11,8 @@ import typer
 
 from amberdex._cli.options import Format
 from amberdex._cli.output import note, show_json, show_lines, warn
-from amberdex._errors import InvalidRequest, choices
-from amberdex._store.locations import default_location
+from amberdex._core.errors import InvalidRequest, choices
+from amberdex._core.store.locations import default_location
 
 if TYPE_CHECKING:
     from amberdex_pipeline.ship.publish import KeptBuild

@@ -11,10 +11,10 @@ from amberdex._cli import commands
 from amberdex._cli.opening import open_here
 from amberdex._cli.options import EndpointOption, Format, IndexOption, with_flags
 from amberdex._cli.output import show, show_json, show_lines, terminal, warn
-from amberdex._errors import InvalidRequest
-from amberdex._format.local import LocalState, read_local_state
+from amberdex._core.errors import InvalidRequest
+from amberdex._core.format.notes import LocalState, read_local_state
+from amberdex._core.store.locations import default_location
 from amberdex._render.plain import counted, one_line
-from amberdex._store.locations import default_location
 
 if TYPE_CHECKING:
     from amberdex_pipeline.check import Explanation

@@ -8,7 +8,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
-from amberdex._format.local import CACHE_FILE, checksum
+from amberdex._core.format.notes import CACHE_FILE, checksum
 from amberdex_pipeline.commit.folder import hide_from_git
 
 # Notes of the write side, besides those in `_format/local.py`.

@@ -9,8 +9,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from amberdex._errors import InvalidRequest, UnusableIndex
-from amberdex._format.manifest import (
+from amberdex._core.errors import InvalidRequest, UnusableIndex
+from amberdex._core.format.manifest import (
     DATA_FOLDER,
     DATA_PATH,
     DEFAULT_FOLDER,
@@ -23,12 +23,12 @@ from amberdex._format.manifest import (
     SegmentEntry,
     sha256_of,
 )
-from amberdex._store.local import FolderFiles, read_manifest
-from amberdex._store.task import side_by_side
+from amberdex._core.store.local import FolderFiles, read_manifest
+from amberdex._core.store.task import side_by_side
 from amberdex_pipeline.commit.lock import Overtaken, exclusive
 
 if TYPE_CHECKING:
-    from amberdex._store.segment import Segment
+    from amberdex._core.store.segment import Segment
 
 WORK_FOLDER = ".amberdex-work"
 _RETURN_SECONDS = 600
@@ -73,11 +73,11 @@ class IndexFolder:
     def open(self, entry: SegmentEntry) -> "Segment":
         """A segment of the last build or of this one, through the reader's own code."""
         # These import numpy, which a refresh that finds nothing does without.
-        from amberdex._store.cache import Cache
-        from amberdex._store.overlaid import OverlaidSegment
-        from amberdex._store.segment import Segment
-        from amberdex._store.sql import ParquetReader
-        from amberdex._store.version1 import Version1Segment
+        from amberdex._core.store.cache import Cache
+        from amberdex._core.store.overlaid import OverlaidSegment
+        from amberdex._core.store.segment import Segment
+        from amberdex._core.store.sql import ParquetReader
+        from amberdex._core.store.version1 import Version1Segment
 
         files = FolderFiles(self.path)
         if entry.buckets:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from amberdex._errors import InvalidRequest
+from amberdex._core.errors import InvalidRequest
 
 _RETRY_SECONDS = 0.05
 

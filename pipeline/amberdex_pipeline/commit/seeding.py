@@ -5,9 +5,9 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from amberdex._errors import AmberdexError
-from amberdex._format.local import read_note
-from amberdex._format.manifest import DATA_FOLDER, Manifest
+from amberdex._core.errors import AmberdexError
+from amberdex._core.format.manifest import DATA_FOLDER, Manifest
+from amberdex._core.format.notes import read_note
 from amberdex_pipeline.commit.cache import DIRECTORIES_NOTE, Cache
 from amberdex_pipeline.commit.folder import IndexFolder, previous_manifest
 

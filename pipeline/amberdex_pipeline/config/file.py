@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from amberdex._errors import InvalidRequest
+from amberdex._core.errors import InvalidRequest
 from amberdex_models.cards import NO_MODEL, find_card
 from amberdex_pipeline.config.settings import Config, Source
 from amberdex_pipeline.text import decode

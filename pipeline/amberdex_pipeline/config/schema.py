@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
-from amberdex._errors import InvalidRequest, choices, quoted
-from amberdex._format.vocabulary import KINDS
-from amberdex._text.analyzer import stemmer_names
+from amberdex._core.errors import InvalidRequest, choices, quoted
+from amberdex._core.format.vocabulary import KINDS
+from amberdex._core.text.analyzer import stemmer_names
 from amberdex_pipeline.config.settings import FORMATS, MAPPED_FIELDS, PAGE_ROLES, scope_fault
 
 

@@ -5,9 +5,9 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from amberdex._checkouts import checkout_at
-from amberdex._errors import InvalidRequest
-from amberdex._format.local import shown
+from amberdex._core.checkouts import checkout_at
+from amberdex._core.errors import InvalidRequest
+from amberdex._core.format.notes import shown
 from amberdex_pipeline.config.file import is_model_folder, load, nearest_config
 from amberdex_pipeline.config.settings import Config, Home, Removed, Selection, Source, scope_fault
 

@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from amberdex._errors import quoted
-from amberdex._format.local import shown
+from amberdex._core.errors import quoted
+from amberdex._core.format.notes import shown
 from amberdex_models.cards import DEFAULT
 from amberdex_pipeline import limits
 

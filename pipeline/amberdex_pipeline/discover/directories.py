@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from amberdex._checkouts import checkout_at
+from amberdex._core.checkouts import checkout_at
 
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:|\\\\|//")
 _LONGEST_PATH = 4096

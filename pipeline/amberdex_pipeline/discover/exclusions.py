@@ -4,8 +4,8 @@ import os
 import re
 from pathlib import Path
 
-from amberdex._format.local import LOCAL_FOLDER
-from amberdex._format.manifest import DEFAULT_FOLDER
+from amberdex._core.format.manifest import DEFAULT_FOLDER
+from amberdex._core.format.notes import LOCAL_FOLDER
 from amberdex_pipeline import limits
 from amberdex_pipeline.config import CONFIG_FILE
 from amberdex_pipeline.discover.agent_stores import why_it_belongs_to_a_store

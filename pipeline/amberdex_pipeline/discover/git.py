@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
-from amberdex._checkouts import checkout_at
+from amberdex._core.checkouts import checkout_at
 
 # A hook that runs amberdex sets these, and they would point git at another repository than the source's.
 _REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_LITERAL_PATHSPECS")

@@ -8,7 +8,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from amberdex._checkouts import Checkout
+from amberdex._core.checkouts import Checkout
 
 _LINE = re.compile(r"\s*(?:\[(?P<section>(?:[^\]\"]|\"[^\"]*\")*)\])?\s*(?:(?P<key>[\w-]+)\s*=(?P<value>.*))?")
 _IF_IN_FOLDER = re.compile(r'(?i:includeif)\s+"gitdir(?P<any_case>/i)?:(?P<pattern>.+)"')

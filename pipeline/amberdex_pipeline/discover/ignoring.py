@@ -5,7 +5,7 @@ from collections.abc import Container
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from amberdex._checkouts import checkout_at
+from amberdex._core.checkouts import checkout_at
 from amberdex_pipeline.discover import git
 from amberdex_pipeline.discover.decision import IGNORED_BY_GIT
 from amberdex_pipeline.discover.exclusions import GIT_IGNORE, OWN_IGNORE

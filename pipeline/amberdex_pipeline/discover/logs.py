@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from amberdex._checkouts import checkout_at
-from amberdex._errors import InvalidRequest
+from amberdex._core.checkouts import checkout_at
+from amberdex._core.errors import InvalidRequest
 from amberdex_pipeline.config import Source
 from amberdex_pipeline.discover import git
 from amberdex_pipeline.discover.sources import Sources

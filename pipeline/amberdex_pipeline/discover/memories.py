@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from amberdex._checkouts import worktrees_of
+from amberdex._core.checkouts import worktrees_of
 from amberdex_pipeline.discover.directories import encoded, every_decoding, normal
 from amberdex_pipeline.discover.namesakes import named_in, remains_of_others
 from amberdex_pipeline.discover.repositories import is_of_project

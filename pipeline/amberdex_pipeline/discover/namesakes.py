@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 from urllib.parse import unquote
 
-from amberdex._checkouts import checkout_at
+from amberdex._core.checkouts import checkout_at
 from amberdex_pipeline.discover.decision import Stamp
 from amberdex_pipeline.discover.directories import holds, normal
 from amberdex_pipeline.discover.repositories import Repositories

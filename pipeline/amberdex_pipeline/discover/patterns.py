@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
-from amberdex._errors import InvalidRequest
+from amberdex._core.errors import InvalidRequest
 from amberdex_pipeline.config import Source
 from amberdex_pipeline.report import Report
 from amberdex_pipeline.text import decode

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterable
 from pathlib import Path
 
-from amberdex._checkouts import checkout_at, worktrees_of
+from amberdex._core.checkouts import checkout_at, worktrees_of
 from amberdex_pipeline.config import Source
 from amberdex_pipeline.config.settings import MAX_SCOPE_CHARS
 from amberdex_pipeline.discover import directories, git

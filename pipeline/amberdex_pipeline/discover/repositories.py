@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from amberdex._checkouts import checkout_at, worktrees_of
+from amberdex._core.checkouts import checkout_at, worktrees_of
 from amberdex_pipeline.discover.directories import (
     encoded,
     every_decoding,

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from amberdex._checkouts import checkout_at
-from amberdex._errors import InvalidRequest
-from amberdex._format.manifest import DATA_FOLDER, FORMAT, MANIFEST, RECORDS_FOLDER
+from amberdex._core.checkouts import checkout_at
+from amberdex._core.errors import InvalidRequest
+from amberdex._core.format.manifest import DATA_FOLDER, FORMAT, MANIFEST, RECORDS_FOLDER
 from amberdex_pipeline.config import CONFIG_FILE, Source
 from amberdex_pipeline.discover.decision import Decision, Outcome, Stamp
 from amberdex_pipeline.discover.exclusions import (

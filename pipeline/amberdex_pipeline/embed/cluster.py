@@ -7,9 +7,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from amberdex._errors import InvalidRequest
-from amberdex._format.manifest import ModelSettings
-from amberdex._text.encoder import Encoder
+from amberdex._core.errors import InvalidRequest
+from amberdex._core.format.manifest import ModelSettings
+from amberdex._core.text.encoder import Encoder
 from amberdex_models.fetch import LocalModel
 from amberdex_pipeline.embed.local import Embedded, Texts, embed_batch
 

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from amberdex._errors import AmberdexError
-from amberdex._format import drafts
-from amberdex._format.array import Array
-from amberdex._format.local import read_note
-from amberdex._format.manifest import Drafting, ModelEntry, SegmentEntry
-from amberdex._format.parquet import TableWriter
-from amberdex._format.vocabulary import DIGEST_BYTES
+from amberdex._core.errors import AmberdexError
+from amberdex._core.format import drafts
+from amberdex._core.format.array import Array
+from amberdex._core.format.manifest import Drafting, ModelEntry, SegmentEntry
+from amberdex._core.format.notes import read_note
+from amberdex._core.format.parquet import TableWriter
+from amberdex._core.format.vocabulary import DIGEST_BYTES
 from amberdex_models.fetch import LocalModel
 from amberdex_pipeline.commit.cache import ERASURE_NOTE, Cache
 from amberdex_pipeline.commit.folder import IndexFolder
@@ -24,7 +24,7 @@ from amberdex_pipeline.embed.local import Executor, Texts
 from amberdex_pipeline.embed.stored import BATCH, DIGEST, CachedVectors, Shelf, StoredVectors, as_bytes, as_rows
 
 if TYPE_CHECKING:
-    from amberdex._format.chunks import Chunks
+    from amberdex._core.format.chunks import Chunks
     from amberdex_pipeline.embed.drafter import Drafter
 
 _BATCH_TEXTS = 8
@@ -77,7 +77,7 @@ class Embedder:
 
     def with_vectors(self, segment: SegmentEntry, advance: Callable[[int], object]) -> SegmentEntry:
         """A chunk without a stored final vector gets a draft."""
-        from amberdex._format.vectors import write_vectors
+        from amberdex._core.format.vectors import write_vectors
 
         names = self._names(segment)
         draft_chunks = self._without_finals(names)
@@ -94,7 +94,7 @@ class Embedder:
         return segment._replace(files=files, drafts=len(draft_chunks))
 
     def drafting(self) -> Drafting:
-        from amberdex._format.vectors import write_matrix
+        from amberdex._core.format.vectors import write_matrix
 
         if self._earlier_drafting:
             return self._earlier_drafting

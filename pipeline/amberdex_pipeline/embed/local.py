@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
-from amberdex._text.encoder import Encoder
+from amberdex._core.text.encoder import Encoder
 from amberdex_models.fetch import LocalModel
 from amberdex_pipeline.workers import cores
 

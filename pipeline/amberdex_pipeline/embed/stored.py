@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amberdex._format.array import Array
-from amberdex._format.manifest import SegmentEntry
-from amberdex._format.vocabulary import DIGEST_BYTES
+from amberdex._core.format.array import Array
+from amberdex._core.format.manifest import SegmentEntry
+from amberdex._core.format.vocabulary import DIGEST_BYTES
 from amberdex_pipeline.commit.cache import Cache, Table
 from amberdex_pipeline.commit.folder import IndexFolder
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from amberdex._errors import InvalidRequest, choices, quoted
+from amberdex._core.errors import InvalidRequest, choices, quoted
 from amberdex_pipeline.read._values import Fields, normal_key
 from amberdex_pipeline.text import decode
 

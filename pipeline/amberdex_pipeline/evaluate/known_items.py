@@ -4,8 +4,8 @@ import random
 from collections.abc import Iterator
 
 from amberdex import Index
-from amberdex._store.corpus import Corpus
-from amberdex._text.analyzer import WORD, Analyzer
+from amberdex._core.store.corpus import Corpus
+from amberdex._core.text.analyzer import WORD, Analyzer
 from amberdex_pipeline.evaluate.cases import Case
 
 _TRIES_A_CASE = 20

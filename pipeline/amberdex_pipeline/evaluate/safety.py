@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 
 from amberdex import Document, Hit, Index, NotFound, PackEntry
-from amberdex._format.vocabulary import GLOBAL_SCOPE
+from amberdex._core.format.vocabulary import GLOBAL_SCOPE
 from amberdex_pipeline.evaluate.cases import Case
 
 _SEGMENTS_PROBED = 20

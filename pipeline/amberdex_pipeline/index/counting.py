@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amberdex._format.array import Array
-from amberdex._format.postings import Mark, follow_bits, pack_facts
-from amberdex._text.analyzer import WORD, Analyzer
+from amberdex._core.format.array import Array
+from amberdex._core.format.postings import Mark, follow_bits, pack_facts
+from amberdex._core.text.analyzer import WORD, Analyzer
 
 
 class Field(IntEnum):

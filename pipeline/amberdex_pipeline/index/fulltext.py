@@ -9,11 +9,11 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
-from amberdex._format.array import Array
-from amberdex._format.parquet import TableWriter
-from amberdex._format.postings import write_postings
-from amberdex._format.terms import write_terms
-from amberdex._store.sql import OFFLINE
+from amberdex._core.format.array import Array
+from amberdex._core.format.parquet import TableWriter
+from amberdex._core.format.postings import write_postings
+from amberdex._core.format.terms import write_terms
+from amberdex._core.store.sql import OFFLINE
 from amberdex_pipeline.index.counting import Counted
 
 _TABLES = """

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from amberdex._format.chunks import ChunkRow, NewChunk
-from amberdex._format.documents import DocumentRow, Labels, NewDocument
-from amberdex._format.vocabulary import DIGEST_BYTES, Trait
+from amberdex._core.format.chunks import ChunkRow, NewChunk
+from amberdex._core.format.documents import DocumentRow, Labels, NewDocument
+from amberdex._core.format.vocabulary import DIGEST_BYTES, Trait
 from amberdex_models.fetch import LocalModel
 from amberdex_pipeline.chunk import Chunk, Window, chunk
 from amberdex_pipeline.document import Document

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from amberdex._format.chunks import NewChunk
-from amberdex._format.documents import NewDocument
-from amberdex._format.manifest import SegmentEntry
-from amberdex._format.vocabulary import DIGEST_BYTES
+from amberdex._core.format.chunks import NewChunk
+from amberdex._core.format.documents import NewDocument
+from amberdex._core.format.manifest import SegmentEntry
+from amberdex._core.format.vocabulary import DIGEST_BYTES
 from amberdex_pipeline.clean.settle import SegmentKey
 from amberdex_pipeline.clean.spool import Entry
 from amberdex_pipeline.commit.folder import IndexFolder

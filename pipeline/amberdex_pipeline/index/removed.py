@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amberdex._format.manifest import SegmentEntry
+from amberdex._core.format.manifest import SegmentEntry
 from amberdex_pipeline.clean.settle import SegmentKey
 from amberdex_pipeline.clean.spool import Entry
 from amberdex_pipeline.commit.folder import IndexFolder

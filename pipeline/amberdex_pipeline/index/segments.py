@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amberdex._format import chunks, documents, lookups, postings, terms
-from amberdex._format.array import Array
-from amberdex._format.manifest import File
-from amberdex._format.parquet import Schema, TableWriter
+from amberdex._core.format import chunks, documents, lookups, postings, terms
+from amberdex._core.format.array import Array
+from amberdex._core.format.manifest import File
+from amberdex._core.format.parquet import Schema, TableWriter
 from amberdex_pipeline.commit.folder import IndexFolder
 from amberdex_pipeline.index import jobs
 from amberdex_pipeline.index.fulltext import FullText, open_fulltext

@@ -2,7 +2,7 @@
 
 import re
 
-from amberdex._format.vocabulary import Trait
+from amberdex._core.format.vocabulary import Trait
 from amberdex_pipeline.document import Document
 
 _BY_PATH = {

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from amberdex._cli.output import note, warn
-from amberdex._format.local import read_note
+from amberdex._core.format.notes import read_note
 from amberdex_pipeline.commit.cache import ACTIVITY_NOTE, Cache
 from amberdex_pipeline.progress import Progress
 from amberdex_pipeline.report import Report

@@ -6,7 +6,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from amberdex._errors import AmberdexError
+from amberdex._core.errors import AmberdexError
 from amberdex_pipeline.live import children
 from amberdex_pipeline.live.activity import Activity
 from amberdex_pipeline.live.place import first_selection

@@ -6,7 +6,7 @@ import time
 from functools import partial
 from pathlib import Path
 
-from amberdex._errors import AmberdexError
+from amberdex._core.errors import AmberdexError
 from amberdex_pipeline.commit.folder import IndexFolder
 from amberdex_pipeline.embed.embedder import Embedder
 from amberdex_pipeline.embed.local import embed_locally

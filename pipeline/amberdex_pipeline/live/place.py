@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
-from amberdex._checkouts import checkout_at
-from amberdex._errors import InvalidRequest
-from amberdex._format.manifest import DEFAULT_FOLDER, MANIFEST
-from amberdex._store.locations import locations_in_the_environment
+from amberdex._core.checkouts import checkout_at
+from amberdex._core.errors import InvalidRequest
+from amberdex._core.format.manifest import DEFAULT_FOLDER, MANIFEST
+from amberdex._core.store.locations import locations_in_the_environment
 from amberdex_pipeline.config.file import nearest_config
 from amberdex_pipeline.config.settings import Selection
 from amberdex_pipeline.opening import followed, index_to_write

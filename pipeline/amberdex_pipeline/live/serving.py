@@ -6,9 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from amberdex._errors import AmberdexError, UnusableIndex
-from amberdex._format.local import LOCAL_FOLDER
-from amberdex._format.manifest import DEFAULT_FOLDER, MANIFEST
+from amberdex._core.errors import AmberdexError, UnusableIndex
+from amberdex._core.format.manifest import DEFAULT_FOLDER, MANIFEST
+from amberdex._core.format.notes import LOCAL_FOLDER
 from amberdex_pipeline.commit.folder import hide_from_git
 from amberdex_pipeline.commit.lock import Busy, exclusive
 from amberdex_pipeline.live import children

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import watchfiles
 
-from amberdex._errors import AmberdexError, InvalidRequest
-from amberdex._format.manifest import DEFAULT_FOLDER, MANIFEST
+from amberdex._core.errors import AmberdexError, InvalidRequest
+from amberdex._core.format.manifest import DEFAULT_FOLDER, MANIFEST
 from amberdex_pipeline.commit.lock import Busy
 from amberdex_pipeline.config import Config
 from amberdex_pipeline.config.file import CONFIG_FILE

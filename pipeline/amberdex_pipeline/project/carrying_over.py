@@ -10,10 +10,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from amberdex._errors import InvalidRequest
-from amberdex._format.local import CACHE_FILE, LOCAL_FOLDER, shown
-from amberdex._format.manifest import SegmentEntry
-from amberdex._format.vocabulary import Trait, to_milliseconds
+from amberdex._core.errors import InvalidRequest
+from amberdex._core.format.manifest import SegmentEntry
+from amberdex._core.format.notes import CACHE_FILE, LOCAL_FOLDER, shown
+from amberdex._core.format.vocabulary import Trait, to_milliseconds
 from amberdex_pipeline.commit.cache import Cache
 from amberdex_pipeline.commit.folder import IndexFolder, open_for_writing
 from amberdex_pipeline.config.settings import Added, Selection, Store

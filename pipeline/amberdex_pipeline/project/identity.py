@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from amberdex._checkouts import Checkout, checkout_at
+from amberdex._core.checkouts import Checkout, checkout_at
 from amberdex_pipeline.discover import git
 from amberdex_pipeline.discover.directories import is_home_or_root, normal
 from amberdex_pipeline.project.record import Clone, DamagedRecord, Record, projects_folder

@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from amberdex._checkouts import checkouts_beside
-from amberdex._errors import InvalidRequest
-from amberdex._format.local import PROJECT_NOTE, read_note, shown
-from amberdex._format.manifest import DEFAULT_FOLDER, MANIFEST
+from amberdex._core.checkouts import checkouts_beside
+from amberdex._core.errors import InvalidRequest
+from amberdex._core.format.manifest import DEFAULT_FOLDER, MANIFEST
+from amberdex._core.format.notes import PROJECT_NOTE, read_note, shown
 from amberdex_pipeline.commit.cache import Cache
 from amberdex_pipeline.config import Config
 from amberdex_pipeline.config.selection import config_file, configure, selected, with_config_noted

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from amberdex._errors import InvalidRequest
+from amberdex._core.errors import InvalidRequest
 from amberdex_pipeline.commit.folder import sync_folder, write_durably
 from amberdex_pipeline.commit.lock import exclusive
 

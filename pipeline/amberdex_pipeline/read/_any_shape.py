@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from amberdex._errors import choices, quoted
-from amberdex._format.vocabulary import KINDS, STATUSES
+from amberdex._core.errors import choices, quoted
+from amberdex._core.format.vocabulary import KINDS, STATUSES
 from amberdex_pipeline.document import Document
 from amberdex_pipeline.read._data_files import has_guarded_part
 from amberdex_pipeline.read._deleted import is_deleted

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 
-from amberdex._format.vocabulary import KINDS
+from amberdex._core.format.vocabulary import KINDS
 from amberdex_pipeline.read._archived import (
     ARCHIVING_KEYS,
     has_archiving_line,

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from amberdex._errors import quoted
-from amberdex._format.vocabulary import KINDS, ROLES, STATUSES
+from amberdex._core.errors import quoted
+from amberdex._core.format.vocabulary import KINDS, ROLES, STATUSES
 from amberdex_pipeline.config import Source, scope_fault
 from amberdex_pipeline.discover.directories import is_in_repository
 from amberdex_pipeline.document import Document

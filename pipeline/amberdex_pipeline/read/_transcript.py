@@ -9,8 +9,8 @@ from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any, TypeVar
 
-from amberdex._errors import choices, quoted
-from amberdex._format.line_marks import packed
+from amberdex._core.errors import choices, quoted
+from amberdex._core.format.line_marks import packed
 from amberdex_pipeline import limits
 from amberdex_pipeline.document import Document
 from amberdex_pipeline.read._errors import error_lines, likeness, short_command

@@ -9,8 +9,8 @@ from typing import Any
 
 from dateutil import parser as dates
 
-from amberdex._errors import quoted
-from amberdex._format.vocabulary import to_milliseconds
+from amberdex._core.errors import quoted
+from amberdex._core.format.vocabulary import to_milliseconds
 
 _TRUE = frozenset({"true", "yes", "y", "on", "1"})
 _FALSE = frozenset({"false", "no", "n", "off", "0"})

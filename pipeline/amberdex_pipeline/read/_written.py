@@ -1,7 +1,7 @@
 """The marks of the lines that an edit or a commit wrote."""
 
-from amberdex._format.line_marks import marks_of
-from amberdex._text.analyzer import without_surrogates
+from amberdex._core.format.line_marks import marks_of
+from amberdex._core.text.analyzer import without_surrogates
 from amberdex_pipeline import limits
 from amberdex_pipeline.discover.exclusions import why_not_this_file
 from amberdex_pipeline.languages import MARKDOWN, WITH_BARE_VALUES, language_of

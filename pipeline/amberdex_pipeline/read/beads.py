@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from amberdex._errors import quoted
+from amberdex._core.errors import quoted
 from amberdex_pipeline.document import Document
 from amberdex_pipeline.read._deleted import is_deleted
 from amberdex_pipeline.read._file import SourceFile

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from amberdex._errors import quoted
+from amberdex._core.errors import quoted
 from amberdex_pipeline.document import Conversation, Document
 from amberdex_pipeline.read import _export
 from amberdex_pipeline.read._archived import is_plainly_archived

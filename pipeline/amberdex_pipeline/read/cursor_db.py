@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from amberdex._errors import quoted
+from amberdex._core.errors import quoted
 from amberdex_pipeline.document import Document
 from amberdex_pipeline.read import _json, _sqlite
 from amberdex_pipeline.read._cursor_workspaces import directory_in, listings

@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Iterator
 
-from amberdex._format.vocabulary import KINDS, ROLES, STATUSES
+from amberdex._core.format.vocabulary import KINDS, ROLES, STATUSES
 from amberdex_pipeline import limits
 from amberdex_pipeline.document import Document
 from amberdex_pipeline.languages import MARKDOWN, language_of

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from amberdex._errors import quoted
+from amberdex._core.errors import quoted
 from amberdex_pipeline import limits
 from amberdex_pipeline.document import Document
 from amberdex_pipeline.languages import MARKDOWN, language_of

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from amberdex._format.vocabulary import STATUSES
+from amberdex._core.format.vocabulary import STATUSES
 from amberdex_pipeline import limits
 from amberdex_pipeline.config import PAGE_ROLES
 from amberdex_pipeline.document import Document

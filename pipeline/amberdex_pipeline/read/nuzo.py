@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from amberdex._errors import quoted
+from amberdex._core.errors import quoted
 from amberdex_pipeline.document import Document
 from amberdex_pipeline.read._file import SourceFile, Unreadable
 from amberdex_pipeline.read._metadata import apply

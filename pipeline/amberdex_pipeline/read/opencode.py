@@ -7,7 +7,7 @@ from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
 
-from amberdex._errors import quoted
+from amberdex._core.errors import quoted
 from amberdex_pipeline import limits
 from amberdex_pipeline.discover.agent_stores import is_opencode_tree
 from amberdex_pipeline.document import Document

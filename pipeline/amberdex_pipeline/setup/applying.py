@@ -3,7 +3,7 @@
 import os
 from dataclasses import replace
 
-from amberdex._format.local import read_local_state
+from amberdex._core.format.notes import read_local_state
 from amberdex_pipeline.config.selection import with_config_noted
 from amberdex_pipeline.options import Options
 from amberdex_pipeline.project.project import Project

@@ -6,7 +6,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from amberdex._errors import InvalidRequest
+from amberdex._core.errors import InvalidRequest
 from amberdex_pipeline.commit.folder import replace_durably
 
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"

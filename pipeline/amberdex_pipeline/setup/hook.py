@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from amberdex._cli.hook.event import EVENT_NAME
-from amberdex._errors import InvalidRequest
+from amberdex._core.errors import InvalidRequest
 from amberdex_pipeline.project.project import Project
 from amberdex_pipeline.setup import files, jsonc
 from amberdex_pipeline.setup.created import Created

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from amberdex._cli.output import warn
-from amberdex._errors import AmberdexError
+from amberdex._core.errors import AmberdexError
 from amberdex_pipeline.project.identity import is_taken
 from amberdex_pipeline.project.project import Project
 from amberdex_pipeline.setup.hook import HookRegistration, hook_command, mentions_the_hook

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from amberdex._checkouts import checkouts_beside
+from amberdex._core.checkouts import checkouts_beside
 from amberdex_pipeline.config.settings import Selection
 from amberdex_pipeline.discover.directories import with_slug
 from amberdex_pipeline.discover.repositories import is_of_project

@@ -6,7 +6,7 @@ from typing import Any
 
 from tomlkit.exceptions import TOMLKitError
 
-from amberdex._errors import InvalidRequest
+from amberdex._core.errors import InvalidRequest
 from amberdex_pipeline.project.project import Project
 from amberdex_pipeline.setup import files, jsonc, toml
 from amberdex_pipeline.setup.created import Created

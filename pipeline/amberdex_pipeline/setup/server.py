@@ -7,7 +7,7 @@ import sysconfig
 from pathlib import Path
 from typing import Any
 
-from amberdex._errors import InvalidRequest
+from amberdex._core.errors import InvalidRequest
 from amberdex_models.fetch import cache_folder
 from amberdex_pipeline.project.record import data_folder
 

@@ -4,9 +4,9 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from amberdex._checkouts import checkout_at
-from amberdex._errors import InvalidRequest
-from amberdex._format.manifest import DEFAULT_FOLDER, MANIFEST
+from amberdex._core.checkouts import checkout_at
+from amberdex._core.errors import InvalidRequest
+from amberdex._core.format.manifest import DEFAULT_FOLDER, MANIFEST
 from amberdex_pipeline.config.file import nearest_config
 from amberdex_pipeline.config.settings import Selection
 from amberdex_pipeline.discover.directories import is_home_or_root, normal

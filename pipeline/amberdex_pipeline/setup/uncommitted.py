@@ -8,8 +8,8 @@ from collections.abc import Callable
 from enum import Enum, auto
 from pathlib import Path
 
-from amberdex._checkouts import checkout_at, worktrees_of
-from amberdex._errors import InvalidRequest
+from amberdex._core.checkouts import checkout_at, worktrees_of
+from amberdex._core.errors import InvalidRequest
 from amberdex_pipeline.discover import git
 from amberdex_pipeline.setup import files
 from amberdex_pipeline.setup.hook import HookRegistration

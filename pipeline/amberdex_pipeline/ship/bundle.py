@@ -17,9 +17,9 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 import amberdex
-from amberdex._errors import InvalidRequest
-from amberdex._format.manifest import MANIFEST
-from amberdex._store.local import read_manifest
+from amberdex._core.errors import InvalidRequest
+from amberdex._core.format.manifest import MANIFEST
+from amberdex._core.store.local import read_manifest
 
 UNPACKED_LIMIT = 262_144_000
 _HEADROOM = 1_000_000

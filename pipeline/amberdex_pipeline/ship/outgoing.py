@@ -8,10 +8,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from amberdex._errors import REBUILD, InvalidRequest, UnusableIndex
-from amberdex._format.local import read_local_state
-from amberdex._format.manifest import DATA_FOLDER, FORMAT_VERSION, MANIFEST, Manifest, SegmentEntry
-from amberdex._store.local import read_manifest
+from amberdex._core.errors import REBUILD, InvalidRequest, UnusableIndex
+from amberdex._core.format.manifest import DATA_FOLDER, FORMAT_VERSION, MANIFEST, Manifest, SegmentEntry
+from amberdex._core.format.notes import read_local_state
+from amberdex._core.store.local import read_manifest
 from amberdex_pipeline.commit.folder import IndexFolder
 from amberdex_pipeline.commit.lock import Busy, exclusive
 from amberdex_pipeline.folding import Selection, fold, places_of

@@ -4,9 +4,9 @@ import re
 import tempfile
 from pathlib import Path
 
-from amberdex._errors import UnusableIndex
-from amberdex._format.manifest import DATA_FOLDER, Manifest, SegmentEntry
-from amberdex._format.vocabulary import Trait
+from amberdex._core.errors import UnusableIndex
+from amberdex._core.format.manifest import DATA_FOLDER, Manifest, SegmentEntry
+from amberdex._core.format.vocabulary import Trait
 from amberdex_pipeline.commit.folder import IndexFolder
 from amberdex_pipeline.ship.targets import Target
 

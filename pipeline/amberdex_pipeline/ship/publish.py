@@ -14,8 +14,8 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from amberdex._errors import InvalidRequest, UnusableIndex, choices, quoted
-from amberdex._format.manifest import (
+from amberdex._core.errors import InvalidRequest, UnusableIndex, choices, quoted
+from amberdex._core.format.manifest import (
     DATA_FOLDER,
     DATA_PATH,
     FORMAT,

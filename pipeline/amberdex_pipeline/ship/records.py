@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple, Self
 
-from amberdex._format.manifest import RECORDS_FOLDER, Manifest, parse_manifest
+from amberdex._core.format.manifest import RECORDS_FOLDER, Manifest, parse_manifest
 from amberdex_pipeline.ship.targets import Target
 
 NO_BUILD = "none"

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Protocol
 
-from amberdex._errors import InvalidRequest, UnusableIndex
-from amberdex._format.manifest import MANIFEST, File
-from amberdex._store.origins import S3Origin
+from amberdex._core.errors import InvalidRequest, UnusableIndex
+from amberdex._core.format.manifest import MANIFEST, File
+from amberdex._core.store.origins import S3Origin
 from amberdex_pipeline.commit.folder import replace_durably, sync_folder
 from amberdex_pipeline.commit.lock import exclusive
 

@@ -11,7 +11,7 @@ from amberdex._cli.options import EndpointOption, Format, IndexOption, RichForma
 from amberdex._cli.output import note, show, show_json, terminal, warn
 from amberdex._cli.search import run_search, worth_saying
 from amberdex._cli.stdin import query_from
-from amberdex._errors import REBUILD, InvalidRequest, quoted
+from amberdex._core.errors import REBUILD, InvalidRequest, quoted
 from amberdex._render.markdown import document_markdown
 from amberdex._render.related import NOTHING_RELATED, left_out, related_markdown
 from amberdex._render.sessions import NO_SESSIONS, sessions_markdown

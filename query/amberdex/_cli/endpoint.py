@@ -9,12 +9,12 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from amberdex import _results as results
-from amberdex._errors import AccessDenied, AmberdexError, InvalidRequest, NotFound, UnusableIndex, quoted
-from amberdex._format.zones import machine_offset, machine_zone_name
+from amberdex._core.errors import AccessDenied, AmberdexError, InvalidRequest, NotFound, UnusableIndex, quoted
+from amberdex._core.format.zones import machine_offset, machine_zone_name
+from amberdex._core.store.connections import connection_pool, is_protected, what_happened
 from amberdex._index import Index, Result
 from amberdex._request import OPERATIONS, validate
 from amberdex._search.passage import WANTS_PASSAGES, HitInLines, Passage
-from amberdex._store.connections import connection_pool, is_protected, what_happened
 
 # A function may have to start first.
 _TIMEOUT_SECONDS = 30

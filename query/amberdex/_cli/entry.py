@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 from amberdex._cli.opening import Prepare, endpoint_meant
 from amberdex._cli.output import note
 from amberdex._cli.search import plain_search, run_search
-from amberdex._errors import AmberdexError, InvalidRequest
+from amberdex._core.errors import AmberdexError, InvalidRequest
 
 _TAKE_ONE_INDEX = ("refresh", "add", "remove", "publish", "bundle")
 _READ = ("search", "get", "pack", "sessions", "related", "status", "verify", "serve", "mcp", "eval", "publish")

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from amberdex._checkouts import checkout_at
-from amberdex._errors import InvalidRequest
-from amberdex._format.local import read_local_state
+from amberdex._core.checkouts import checkout_at
+from amberdex._core.errors import InvalidRequest
+from amberdex._core.format.notes import read_local_state
+from amberdex._core.store.locations import default_locations
 from amberdex._index import Index
-from amberdex._store.locations import default_locations
 from amberdex._visibility import EVERYTHING
 
 # What the write side does before a command reads, where it is installed. It takes the locations that were named and

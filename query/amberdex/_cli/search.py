@@ -9,7 +9,7 @@ from amberdex._cli.opening import endpoint_meant, locations_meant, open_to_ask
 from amberdex._cli.output import note, show, show_json, terminal, warn
 from amberdex._cli.staleness import staleness_of
 from amberdex._cli.stdin import STDIN, query_from
-from amberdex._errors import NO_MODEL
+from amberdex._core.errors import NO_MODEL
 from amberdex._render.markdown import response_markdown
 from amberdex._request import OPERATIONS, Parameter
 

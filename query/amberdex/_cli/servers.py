@@ -9,8 +9,8 @@ import amberdex
 from amberdex._cli.opening import locations_meant, open_here
 from amberdex._cli.options import IndexOption, with_flags
 from amberdex._cli.output import note, warn
-from amberdex._errors import InvalidRequest
-from amberdex._format.vocabulary import GLOBAL_SCOPE
+from amberdex._core.errors import InvalidRequest
+from amberdex._core.format.vocabulary import GLOBAL_SCOPE
 from amberdex._operations.context import Context
 from amberdex._request import validate
 from amberdex._visibility import EVERY_SCOPE, EVERYTHING, Grant
@@ -32,11 +32,11 @@ def serve(
     """Serve the HTTP API, MCP and a search page. Keys come from AMBERDEX_KEYS."""
     import socket
 
+    from amberdex._core.store.connections import is_loopback
     from amberdex._serve.access import Access, access_from_environment
     from amberdex._serve.asgi import Application
     from amberdex._serve.routes import Routes
     from amberdex._serve.server import run
-    from amberdex._store.connections import is_loopback
 
     access = access_from_environment(public_scopes or ())
     if not access.keys and not access.public:

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from amberdex._errors import choices
-from amberdex._format.local import STAMPS_NOTE, read_note
+from amberdex._core.errors import choices
+from amberdex._core.format.notes import STAMPS_NOTE, read_note
 from amberdex._results import Response
 
 _NAMED = 3

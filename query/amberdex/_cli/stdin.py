@@ -3,7 +3,7 @@
 import re
 import sys
 
-from amberdex._errors import InvalidRequest
+from amberdex._core.errors import InvalidRequest
 from amberdex._request import MAX_QUERY_CHARS
 
 STDIN = "-"

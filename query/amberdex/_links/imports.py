@@ -3,8 +3,8 @@
 import posixpath
 import re
 
-from amberdex._format.documents import DocumentRow
-from amberdex._store.corpus import Corpus
+from amberdex._core.format.documents import DocumentRow
+from amberdex._core.store.corpus import Corpus
 
 OPENING_CHUNKS = 3
 _STANDS_FOR_ITS_FOLDER = ("__init__", "index", "mod", "lib")

@@ -5,12 +5,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from amberdex._format.vocabulary import KINDS
+from amberdex._core.format.vocabulary import KINDS
+from amberdex._core.store.corpus import Corpus
+from amberdex._core.text.analyzer import Analyzer
 from amberdex._links.link import Link
 from amberdex._links.names import declarations, is_distinctive, occurrences
 from amberdex._links.subject import Subject, whole_word
-from amberdex._store.corpus import Corpus
-from amberdex._text.analyzer import Analyzer
 
 _PROSE = KINDS.index("note")
 _MOST_READ = 40

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amberdex._format.array import Array
-from amberdex._format.postings import MARKS_SHIFT, Mark
-from amberdex._format.vocabulary import Trait
+from amberdex._core.format.array import Array
+from amberdex._core.format.postings import MARKS_SHIFT, Mark
+from amberdex._core.format.vocabulary import Trait
+from amberdex._core.store.corpus import Corpus
+from amberdex._core.text.analyzer import Analyzer
 from amberdex._search.parse import CODE_SHAPED
-from amberdex._store.corpus import Corpus
-from amberdex._text.analyzer import Analyzer
 
 MOST_NAMES = 64
 _MOST_DECLARATIONS = 16

@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
-from amberdex._format.chunks import ChunkRow
-from amberdex._format.documents import DocumentRow
-from amberdex._store.corpus import Corpus
+from amberdex._core.format.chunks import ChunkRow
+from amberdex._core.format.documents import DocumentRow
+from amberdex._core.store.corpus import Corpus
 
 _MOST_CHUNKS = 256
 _ABOVE_A_DEFINITION = ("#", "//", "/*", "*", "@")

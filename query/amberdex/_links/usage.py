@@ -6,13 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from amberdex._errors import choices
-from amberdex._format.vocabulary import Trait
+from amberdex._core.errors import choices
+from amberdex._core.format.vocabulary import Trait
+from amberdex._core.text.analyzer import Analyzer
 from amberdex._links.imports import IMPORT, OPENING_CHUNKS, imported_words, module_of, sees
 from amberdex._links.link import Link
 from amberdex._links.names import declarations, in_source_files, is_distinctive, occurrences
 from amberdex._links.subject import Subject, whole_word
-from amberdex._text.analyzer import Analyzer
 
 _MOST_FILES_READ = 150
 _MOST_CHUNKS_A_FILE = 8

@@ -4,9 +4,9 @@ from bisect import bisect_right
 from dataclasses import replace
 from typing import NamedTuple
 
+from amberdex._core.text.analyzer import MAX_TERM_CHARS, UNSPACED, WORD
 from amberdex._render.markdown import NOTICE, entry_markdown
 from amberdex._results import PackEntry
-from amberdex._text.analyzer import MAX_TERM_CHARS, UNSPACED, WORD
 
 # An entry cut shorter than this says too little to be worth its heading.
 _LEAST_TEXT = 200

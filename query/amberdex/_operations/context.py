@@ -4,14 +4,14 @@ from copy import copy
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from amberdex._errors import NoSemantics, UnusableIndex
+from amberdex._core.errors import NoSemantics, UnusableIndex
+from amberdex._core.store.lazy import lazy
+from amberdex._core.store.snapshot import Snapshot
 from amberdex._request import Request
-from amberdex._store.lazy import lazy
-from amberdex._store.snapshot import Snapshot
 from amberdex._visibility import EVERYTHING, Grant, Visible, choose
 
 if TYPE_CHECKING:
-    from amberdex._store.corpus import Corpus
+    from amberdex._core.store.corpus import Corpus
 
 
 @dataclass

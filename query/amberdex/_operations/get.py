@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from amberdex._errors import InvalidRequest
+from amberdex._core.errors import InvalidRequest
 from amberdex._operations.context import Context
 from amberdex._operations.loose_places import resolve_file_loosely
 from amberdex._operations.places import Place, lines_of

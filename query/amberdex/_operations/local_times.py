@@ -1,6 +1,6 @@
 """A result's times once more, in the caller's zone, so that the day shown is the day that a filter means."""
 
-from amberdex._format.zones import Zone
+from amberdex._core.format.zones import Zone
 from amberdex._results import Document, Hit, Related, Response, Sessions
 
 

@@ -3,14 +3,14 @@
 import posixpath
 from pathlib import PureWindowsPath
 
-from amberdex._errors import InvalidRequest, NotFound, choices, quoted
+from amberdex._core.errors import InvalidRequest, NotFound, choices, quoted
+from amberdex._core.store.corpus import Corpus
+from amberdex._core.store.snapshot import Snapshot
 from amberdex._links.mentions import files_called
 from amberdex._links.names import declarations, occurrences
 from amberdex._links.subject import line_declaring
 from amberdex._operations.places import Place, Target, name_and_lines, resolve
 from amberdex._search.session_ids import at_most_one_session
-from amberdex._store.corpus import Corpus
-from amberdex._store.snapshot import Snapshot
 
 _MOST_NAMED = 5
 _MOST_FOLDERS = 64

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from amberdex._core.store.corpus import Corpus
 from amberdex._operations.context import Context
 from amberdex._request import MAX_RANKED_OFFSET
 from amberdex._results import Hit
@@ -15,7 +16,6 @@ from amberdex._search.endings import endings
 from amberdex._search.filters import allowed_documents
 from amberdex._search.session_ids import sessions_named
 from amberdex._search.show import listed_hits
-from amberdex._store.corpus import Corpus
 
 _LEAST_CHARS = 8
 # A start that more ids share, such as `session-0`, names none of them.

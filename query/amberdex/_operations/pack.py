@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from amberdex._errors import InvalidRequest, NotFound
-from amberdex._format.vocabulary import to_iso
-from amberdex._format.zones import Zone
+from amberdex._core.errors import InvalidRequest, NotFound
+from amberdex._core.format.vocabulary import to_iso
+from amberdex._core.format.zones import Zone
+from amberdex._core.store.corpus import Corpus
+from amberdex._core.text.snippets import as_shown
 from amberdex._operations.budget import Candidate, spend
 from amberdex._operations.context import Context
 from amberdex._operations.get import Excerpt, read
@@ -15,8 +17,6 @@ from amberdex._operations.search import search
 from amberdex._results import Hit, Pack, PackEntry
 from amberdex._search.conversations import cut_at_a_word
 from amberdex._search.show import describe
-from amberdex._store.corpus import Corpus
-from amberdex._text.snippets import as_shown
 
 MAX_ENTRIES = 100
 _MAX_LOOKUPS = 500

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from amberdex._errors import InvalidRequest, NotFound, choices, quoted
-from amberdex._format.documents import DocumentRow
-from amberdex._format.manifest import SegmentEntry
-from amberdex._store.corpus import Corpus
-from amberdex._text.analyzer import unicode_forms
+from amberdex._core.errors import InvalidRequest, NotFound, choices, quoted
+from amberdex._core.format.documents import DocumentRow
+from amberdex._core.format.manifest import SegmentEntry
+from amberdex._core.store.corpus import Corpus
+from amberdex._core.text.analyzer import unicode_forms
 
 # As in a.py:30 and a.py:30-45. The column that compilers add is passed over.
 _LINES = re.compile(r"(.+?):([1-9][0-9]{0,8})(?:-([1-9][0-9]{0,8})|:[0-9]{1,9})?", re.DOTALL)

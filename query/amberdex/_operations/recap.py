@@ -4,8 +4,9 @@ import time
 
 import numpy as np
 
-from amberdex._format.array import Array
-from amberdex._format.zones import Zone
+from amberdex._core.format.array import Array
+from amberdex._core.format.zones import Zone
+from amberdex._core.store.corpus import Corpus
 from amberdex._operations.context import Context
 from amberdex._results import Hit
 from amberdex._search.conversations import session_messages
@@ -13,7 +14,6 @@ from amberdex._search.endings import endings
 from amberdex._search.filters import allowed_documents
 from amberdex._search.recap_questions import RecapQuestion, recap_question
 from amberdex._search.show import listed_hits
-from amberdex._store.corpus import Corpus
 from amberdex._times import Period
 
 

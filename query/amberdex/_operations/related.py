@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from amberdex._errors import InvalidRequest, quoted
-from amberdex._format.vocabulary import RELATIONS, Trait
+from amberdex._core.errors import InvalidRequest, quoted
+from amberdex._core.format.vocabulary import RELATIONS, Trait
+from amberdex._core.text.analyzer import fold
 from amberdex._links import history, mentions, usage
 from amberdex._links.link import Link
 from amberdex._links.subject import Subject, at_line, whole
@@ -14,7 +15,6 @@ from amberdex._operations.places import Place, Target, referenced, referencing
 from amberdex._results import Related, RelatedEntry, fields_of
 from amberdex._search.conversations import add_titles
 from amberdex._search.show import hit_of
-from amberdex._text.analyzer import fold
 
 _WEAKER = ("similar", "read")
 

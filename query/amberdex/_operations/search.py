@@ -2,7 +2,10 @@
 
 import numpy as np
 
-from amberdex._errors import InvalidRequest, choices, quoted
+from amberdex._core.errors import InvalidRequest, choices, quoted
+from amberdex._core.store.corpus import Corpus
+from amberdex._core.store.terms_check import is_indexed_otherwise
+from amberdex._core.text.drift import describe_missing
 from amberdex._operations.context import Context
 from amberdex._operations.named_sessions import named_sessions_first
 from amberdex._operations.recap import recap
@@ -16,9 +19,6 @@ from amberdex._search.rerank import rerank
 from amberdex._search.retrieve import Wording
 from amberdex._search.show import listed_hits, ranked_hits
 from amberdex._search.weights import WEIGHTS
-from amberdex._store.corpus import Corpus
-from amberdex._store.terms_check import is_indexed_otherwise
-from amberdex._text.drift import describe_missing
 
 _DRAFTS = "{:,} of {:,} vectors are still drafts, which rank less well. `amberdex build` finishes them."
 

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amberdex._format.array import Array
-from amberdex._format.vocabulary import UNDATED, to_iso
+from amberdex._core.format.array import Array
+from amberdex._core.format.vocabulary import UNDATED, to_iso
+from amberdex._core.store.corpus import Corpus
 from amberdex._links.history import files_edited
 from amberdex._operations.context import Context
 from amberdex._results import Session, Sessions
@@ -20,7 +21,6 @@ from amberdex._search.conversations import (
     title_among,
 )
 from amberdex._search.filters import in_sessions
-from amberdex._store.corpus import Corpus
 
 REQUEST_CHARS = 300
 REPLY_CHARS = 600

@@ -1,13 +1,13 @@
 """`verify`: every file whose size, hash or row count is not what the manifest says, and terms made otherwise."""
 
-from amberdex._errors import UnusableIndex
-from amberdex._format.manifest import SegmentEntry
-from amberdex._format.parquet import DAMAGE
-from amberdex._store.corpus import Corpus
-from amberdex._store.snapshot import Snapshot
-from amberdex._store.terms_check import unindexed_terms
-from amberdex._store.version1 import Version1Segment
-from amberdex._text.drift import describe_missing
+from amberdex._core.errors import UnusableIndex
+from amberdex._core.format.manifest import SegmentEntry
+from amberdex._core.format.parquet import DAMAGE
+from amberdex._core.store.corpus import Corpus
+from amberdex._core.store.snapshot import Snapshot
+from amberdex._core.store.terms_check import unindexed_terms
+from amberdex._core.store.version1 import Version1Segment
+from amberdex._core.text.drift import describe_missing
 
 
 def faults_of(snapshot: Snapshot) -> list[str]:

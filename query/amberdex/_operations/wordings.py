@@ -2,8 +2,11 @@
 
 import numpy as np
 
-from amberdex._errors import NoSemantics
-from amberdex._format.array import Array
+from amberdex._core.errors import NoSemantics
+from amberdex._core.format.array import Array
+from amberdex._core.store.corpus import Corpus
+from amberdex._core.store.task import Task
+from amberdex._core.text.drafts import draft_of_query, unit_sum
 from amberdex._operations.context import Context
 from amberdex._results import Response
 from amberdex._search.long_query import parsed
@@ -15,9 +18,6 @@ from amberdex._search.spelling import guesses
 from amberdex._search.time_hint import time_hint
 from amberdex._search.weights import WEIGHTS
 from amberdex._search.words import Matches
-from amberdex._store.corpus import Corpus
-from amberdex._store.task import Task
-from amberdex._text.drafts import draft_of_query, unit_sum
 
 
 def wordings_of(context: Context, corpus: Corpus, allowed: Array | None, response: Response) -> list[Wording]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from amberdex._errors import choices
+from amberdex._core.errors import choices
 from amberdex._render.markdown import NOTICE, fence, span, with_warnings
 from amberdex._render.plain import counted
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from textwrap import dedent
 from typing import TYPE_CHECKING
 
-from amberdex._errors import choices
+from amberdex._core.errors import choices
 from amberdex._render.plain import counted, facts, inert, one_line, place
 from amberdex._render.related import subject_name
 from amberdex._render.sessions import first_and_last, session_facts

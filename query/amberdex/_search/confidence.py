@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amberdex._format.array import Array
+from amberdex._core.format.array import Array
+from amberdex._core.store.corpus import Corpus
 from amberdex._search.parse import CODE_SHAPED, SERIAL_ID, Query
 from amberdex._search.retrieve import Candidates, Wording
 from amberdex._search.signals import Signals
 from amberdex._search.weights import WEIGHTS
-from amberdex._store.corpus import Corpus
 
 
 class Confidence(NamedTuple):

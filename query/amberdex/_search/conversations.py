@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amberdex._format.array import Array
-from amberdex._format.documents import DocumentRow
-from amberdex._format.vocabulary import KINDS, Trait
+from amberdex._core.format.array import Array
+from amberdex._core.format.documents import DocumentRow
+from amberdex._core.format.vocabulary import KINDS, Trait
+from amberdex._core.store.cache import Cache
+from amberdex._core.store.corpus import Corpus
 from amberdex._results import Hit
-from amberdex._store.cache import Cache
-from amberdex._store.corpus import Corpus
 
 TITLE_CHARS = 70
 _REQUESTS_TRIED = 3

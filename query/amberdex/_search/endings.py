@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from amberdex._format.array import Array
-from amberdex._format.vocabulary import UNDATED
+from amberdex._core.format.array import Array
+from amberdex._core.format.vocabulary import UNDATED
+from amberdex._core.store.corpus import Corpus
 from amberdex._search.conversations import conversations_of, landmarks
-from amberdex._store.corpus import Corpus
 
 
 class Ending(NamedTuple):

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from amberdex._format.array import Array
-from amberdex._format.vocabulary import KINDS
+from amberdex._core.format.array import Array
+from amberdex._core.format.vocabulary import KINDS
+from amberdex._core.store.cache import Cache
+from amberdex._core.store.corpus import Corpus
+from amberdex._core.store.segment import Segment
 from amberdex._request import Request
 from amberdex._search.globs import compile_glob
 from amberdex._search.session_ids import at_most_one_session, sessions_named
 from amberdex._search.tags import tagged
-from amberdex._store.cache import Cache
-from amberdex._store.corpus import Corpus
-from amberdex._store.segment import Segment
 
 
 def allowed_documents(corpus: Corpus, request: Request, cache: Cache) -> Array | None:

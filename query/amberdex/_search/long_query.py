@@ -4,10 +4,10 @@ import math
 import re
 from collections import Counter
 
+from amberdex._core.text.analyzer import WORD, Analyzer, fold
 from amberdex._search.parse import CODE_SHAPED, Concept, Query, traits_asked_for
 from amberdex._search.parts import Parts, parts_of
 from amberdex._search.weights import WEIGHTS
-from amberdex._text.analyzer import WORD, Analyzer, fold
 
 _MOST_SYMBOLS = 32
 # Times, addresses and request ids fill a log, and say nothing of its cause.

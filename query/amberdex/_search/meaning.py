@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amberdex._format.array import Array
-from amberdex._format.manifest import Calibration
+from amberdex._core.format.array import Array
+from amberdex._core.format.manifest import Calibration
+from amberdex._core.store.corpus import Corpus
 from amberdex._search.weights import WEIGHTS
-from amberdex._store.corpus import Corpus
 
 _DECODED_AT_ONCE = 4096
 
@@ -59,7 +59,7 @@ def nearest(corpus: Corpus, vector: Array, count: int, allowed: Array | None) ->
 
 def cosines(corpus: Corpus, vector: Array, chunks: Array) -> Array:
     """Exactly, for chunks in rising order."""
-    from amberdex._format.vectors import decode  # a lexical search does without FAISS
+    from amberdex._core.format.vectors import decode  # a lexical search does without FAISS
 
     found = np.empty(len(chunks), np.float32)
     for start in range(0, len(chunks), _DECODED_AT_ONCE):

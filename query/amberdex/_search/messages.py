@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from amberdex._format.array import Array
+from amberdex._core.format.array import Array
+from amberdex._core.store.corpus import Corpus
 from amberdex._search.retrieve import Candidates
 from amberdex._search.weights import WEIGHTS
-from amberdex._store.corpus import Corpus
 
 
 def in_conversation(score: Array, found: Candidates, corpus: Corpus) -> Array:

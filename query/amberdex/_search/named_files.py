@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from itertools import pairwise
 
+from amberdex._core.store.corpus import Corpus
 from amberdex._search.parse import Query
-from amberdex._store.corpus import Corpus
 
 _MENTION = re.compile(r"[\w-]+(?:(?:[./\\]|::)[\w-]+)*")
 _SEPARATOR = re.compile(r"[./\\]|::")

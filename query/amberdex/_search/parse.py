@@ -4,11 +4,11 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from amberdex._format.postings import follow_bits
-from amberdex._format.vocabulary import Trait
+from amberdex._core.format.postings import follow_bits
+from amberdex._core.format.vocabulary import Trait
+from amberdex._core.text.analyzer import WORD, Analyzer, fold
+from amberdex._core.text.stopwords import stopwords
 from amberdex._search.weights import WEIGHTS
-from amberdex._text.analyzer import WORD, Analyzer, fold
-from amberdex._text.stopwords import stopwords
 
 _IDENTIFIER = re.compile(r"[@$]?\w+(?:(?:\.|::|->|#|\\|-)\w+)*(?:\(\))?!?")
 CODE_SHAPED = re.compile(r"\w_\w|[a-z][A-Z]|[A-Z]{2}[a-z]{2}|[A-Za-z]-?\d")

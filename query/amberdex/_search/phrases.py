@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from amberdex._format.array import Array
-from amberdex._format.postings import FOLLOWS_SHIFT
+from amberdex._core.format.array import Array
+from amberdex._core.format.postings import FOLLOWS_SHIFT
+from amberdex._core.store.corpus import Corpus
+from amberdex._core.text.analyzer import WORD, fold
 from amberdex._search.parse import Query
 from amberdex._search.weights import WEIGHTS
 from amberdex._search.words import Matches, best_of
-from amberdex._store.corpus import Corpus
-from amberdex._text.analyzer import WORD, fold
 
 _NOTHING = np.empty(0, dtype=np.intp)
 

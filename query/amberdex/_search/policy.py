@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amberdex._format.array import Array
-from amberdex._format.postings import Mark
-from amberdex._format.vocabulary import UNDATED, Trait
+from amberdex._core.format.array import Array
+from amberdex._core.format.postings import Mark
+from amberdex._core.format.vocabulary import UNDATED, Trait
+from amberdex._core.store.corpus import Corpus
 from amberdex._request import CONFIDENCES, Request
 from amberdex._search.confidence import Confidence
 from amberdex._search.parse import Query
@@ -17,7 +18,6 @@ from amberdex._search.retrieve import MESSAGE, Candidates, Wording
 from amberdex._search.score import Score
 from amberdex._search.signals import Signals
 from amberdex._search.weights import WEIGHTS
-from amberdex._store.corpus import Corpus
 
 # Scores are compared to six places.
 _LEAST_STEP = 2e-6

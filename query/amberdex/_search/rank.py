@@ -1,6 +1,7 @@
 """Candidates → signals → score → policy: the ordered chunks for a request, not yet shown."""
 
-from amberdex._format.array import Array
+from amberdex._core.format.array import Array
+from amberdex._core.store.corpus import Corpus
 from amberdex._request import Request
 from amberdex._search import policy
 from amberdex._search.confidence import judge
@@ -9,7 +10,6 @@ from amberdex._search.retrieve import Candidates, Wording, retrieve
 from amberdex._search.score import blended, reciprocal_ranks
 from amberdex._search.signals import gather_signals
 from amberdex._search.weights import WEIGHTS
-from amberdex._store.corpus import Corpus
 
 
 def rank(

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from amberdex._format.zones import Zone
+from amberdex._core.format.zones import Zone
 from amberdex._times import Period, period_named
 
 _MOST_CHARS = 160

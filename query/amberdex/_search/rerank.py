@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from amberdex._errors import NoReranker
-from amberdex._format.chunks import ChunkRow
-from amberdex._format.documents import DocumentRow
+from amberdex._core.errors import NoReranker
+from amberdex._core.format.chunks import ChunkRow
+from amberdex._core.format.documents import DocumentRow
+from amberdex._core.store.corpus import Corpus
+from amberdex._core.text.encoder import CrossEncoder
 from amberdex._search.parts import parts_of
 from amberdex._search.policy import Ranked
 from amberdex._search.weights import WEIGHTS
-from amberdex._store.corpus import Corpus
-from amberdex._text.encoder import CrossEncoder
 
 _START_CHARS = 400
 

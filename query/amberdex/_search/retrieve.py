@@ -4,17 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amberdex._format.array import Array
-from amberdex._format.postings import FOLLOWS_SHIFT, MARKS, MARKS_SHIFT, Mark
-from amberdex._format.vocabulary import KINDS, Trait
+from amberdex._core.format.array import Array
+from amberdex._core.format.postings import FOLLOWS_SHIFT, MARKS, MARKS_SHIFT, Mark
+from amberdex._core.format.vocabulary import KINDS, Trait
+from amberdex._core.store.corpus import Corpus
+from amberdex._core.store.layout import Layout
 from amberdex._search.meaning import Meaning
 from amberdex._search.parse import Query
 from amberdex._search.phrases import with_phrase
 from amberdex._search.time_hint import TimeHint
 from amberdex._search.weights import WEIGHTS
 from amberdex._search.words import Matches, best_of
-from amberdex._store.corpus import Corpus
-from amberdex._store.layout import Layout
 
 MESSAGE = KINDS.index("message")
 _FOLLOWING = np.array([1, 2])

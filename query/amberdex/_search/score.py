@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amberdex._format.array import Array
+from amberdex._core.format.array import Array
+from amberdex._core.store.corpus import Corpus
 from amberdex._search.messages import in_conversation
 from amberdex._search.retrieve import MESSAGE, Candidates
 from amberdex._search.signals import Signals, relative
 from amberdex._search.weights import WEIGHTS
-from amberdex._store.corpus import Corpus
 
 
 class Score(NamedTuple):

@@ -1,7 +1,7 @@
 """Sessions by their id, or by its start."""
 
-from amberdex._errors import InvalidRequest, choices, quoted
-from amberdex._store.corpus import Corpus
+from amberdex._core.errors import InvalidRequest, choices, quoted
+from amberdex._core.store.corpus import Corpus
 
 LEAST_PREFIX = 6
 _MOST_NAMED = 5

@@ -2,18 +2,18 @@
 
 from typing import Any
 
-from amberdex._format.chunks import ChunkRow
-from amberdex._format.documents import DocumentRow
-from amberdex._format.manifest import SegmentEntry
-from amberdex._format.postings import Mark
-from amberdex._format.vocabulary import Trait, to_iso
+from amberdex._core.format.chunks import ChunkRow
+from amberdex._core.format.documents import DocumentRow
+from amberdex._core.format.manifest import SegmentEntry
+from amberdex._core.format.postings import Mark
+from amberdex._core.format.vocabulary import Trait, to_iso
+from amberdex._core.store.corpus import Corpus
+from amberdex._core.text.snippets import best_place, snippet
 from amberdex._render.plain import with_long_words_cut
 from amberdex._request import CONFIDENCES
 from amberdex._results import Hit, fields_of
 from amberdex._search.passage import MOST_CHARS, WANTS_PASSAGES, HitInLines, Passage
 from amberdex._search.policy import Ranked
-from amberdex._store.corpus import Corpus
-from amberdex._text.snippets import best_place, snippet
 
 _MOST_WORDS_NAMED = 8
 _DEMOTED_AS = {

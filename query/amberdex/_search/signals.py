@@ -7,13 +7,13 @@ from functools import lru_cache
 
 import numpy as np
 
-from amberdex._format.array import Array
-from amberdex._format.postings import Mark
-from amberdex._format.vocabulary import KINDS, Trait
+from amberdex._core.format.array import Array
+from amberdex._core.format.postings import Mark
+from amberdex._core.format.vocabulary import KINDS, Trait
+from amberdex._core.store.corpus import Corpus
 from amberdex._search.parse import SERIAL_ID
 from amberdex._search.retrieve import MESSAGE, Candidates, Wording
 from amberdex._search.weights import WEIGHTS
-from amberdex._store.corpus import Corpus
 
 _CODE = KINDS.index("code")
 _VERSION = re.compile(r"[vV]\d+")

@@ -6,10 +6,10 @@ from itertools import islice
 from string import ascii_lowercase
 from typing import NamedTuple
 
-from amberdex._format.array import Array
+from amberdex._core.format.array import Array
+from amberdex._core.store.corpus import Corpus
+from amberdex._core.text.analyzer import WORD, Analyzer
 from amberdex._search.parse import Query
-from amberdex._store.corpus import Corpus
-from amberdex._text.analyzer import WORD, Analyzer
 
 # A word in at most this many chunks is rare. A near spelling replaces it only if it is `_MORE_COMMON` times as common.
 _RARE = 2

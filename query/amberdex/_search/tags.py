@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from amberdex._format.array import Array
-from amberdex._store.corpus import Corpus
-from amberdex._text.analyzer import unicode_forms
+from amberdex._core.format.array import Array
+from amberdex._core.store.corpus import Corpus
+from amberdex._core.text.analyzer import unicode_forms
 
 
 def tagged(corpus: Corpus, tags: Iterable[str]) -> Array:

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amberdex._format.array import Array
-from amberdex._format.zones import DAY, Zone
+from amberdex._core.format.array import Array
+from amberdex._core.format.zones import DAY, Zone
+from amberdex._core.store.corpus import Corpus
 from amberdex._search.parse import Query
 from amberdex._search.weights import WEIGHTS
-from amberdex._store.corpus import Corpus
 from amberdex._times import period_named
 
 

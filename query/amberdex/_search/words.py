@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amberdex._format.array import Array
-from amberdex._format.postings import BODY, LABEL, LABEL_SHIFT, Postings
+from amberdex._core.format.array import Array
+from amberdex._core.format.postings import BODY, LABEL, LABEL_SHIFT, Postings
+from amberdex._core.store.corpus import Corpus
 from amberdex._search.parse import Query
 from amberdex._search.weights import WEIGHTS
-from amberdex._store.corpus import Corpus
 
 # glibc gives freed memory back at once until it has seen a large block go, and each query would fault it in anew.
 np.empty(16 << 20, np.uint8)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from amberdex._errors import AmberdexError, InvalidRequest
+from amberdex._core.errors import AmberdexError, InvalidRequest
 from amberdex._visibility import Grant
 
 _SHAPE = '[{"sha256": "<64 hex digits>", "scopes": ["project:shop"], "archived": false}]'

@@ -6,9 +6,9 @@ from importlib import resources
 from typing import Any
 from urllib.parse import urlsplit
 
+from amberdex._core.store.connections import is_loopback
 from amberdex._serve.messages import MAX_BODY_BYTES, HttpError, HttpRequest, HttpResponse, error_response
 from amberdex._serve.routes import Routes
-from amberdex._store.connections import is_loopback
 
 Message = dict[str, Any]
 

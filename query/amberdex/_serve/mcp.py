@@ -12,7 +12,7 @@ from mcp.server.stdio import stdio_server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 import amberdex
-from amberdex._errors import AmberdexError, UnusableIndex, quoted
+from amberdex._core.errors import AmberdexError, UnusableIndex, quoted
 from amberdex._index import Index
 from amberdex._render.markdown import document_markdown, pack_markdown_with_warnings, response_markdown, status_markdown
 from amberdex._render.plain import echoed

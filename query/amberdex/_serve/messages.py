@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from amberdex._errors import AmberdexError
+from amberdex._core.errors import AmberdexError
 
 ROUTES = {
     "/search": ("GET", "POST"),

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import parse_qsl
 
-from amberdex._errors import AmberdexError, InvalidRequest, UnusableIndex, quoted
-from amberdex._format.zones import UTC_ZONE, zone_named
+from amberdex._core.errors import AmberdexError, InvalidRequest, UnusableIndex, quoted
+from amberdex._core.format.zones import UTC_ZONE, zone_named
 from amberdex._index import Index
 from amberdex._render.plain import echoed
 from amberdex._request import from_query_string

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
-from amberdex._errors import InvalidRequest, quoted
+from amberdex._core.errors import InvalidRequest, quoted
 
 EVENT_NAME = "UserPromptSubmit"
 _MOST_BYTES = 32 << 20

@@ -15,7 +15,7 @@ from amberdex._cli.hook.recall import recall
 from amberdex._cli.hook.transcript import added_in
 from amberdex._cli.opening import Prepare, endpoint_meant, open_to_ask
 from amberdex._cli.output import note, show
-from amberdex._errors import AmberdexError, InvalidRequest, quoted
+from amberdex._core.errors import AmberdexError, InvalidRequest, quoted
 
 _DEADLINE_SECONDS = "5"
 

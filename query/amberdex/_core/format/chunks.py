@@ -1,0 +1,102 @@
+"""The chunks table: the texts in small compressed pages, and each chunk's place and length."""
+
+import json
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from amberdex._core.format.array import Array
+from amberdex._core.format.guide import Blob
+from amberdex._core.format.parquet import DIGEST, INT32, TEXT, Column, Schema, Storage, Table, TableWriter
+from amberdex._core.format.vocabulary import DIGEST_BYTES
+
+SCHEMA = Schema(
+    (
+        Column("chunk", INT32, Storage.FOR_SQL),
+        Column("document", INT32, Storage.FOR_SQL),
+        Column("text", TEXT, Storage.COMPRESSED),
+        Column("place", TEXT, Storage.COMPRESSED),
+        Column("length", INT32, Storage.BARE),
+        Column("notes", TEXT, Storage.COMPRESSED),
+        Column("digest", DIGEST, Storage.COMPRESSED),
+    ),
+    page_bytes=4 << 10,
+    group_rows=1 << 14,
+)
+_NO_VECTOR = bytes(DIGEST_BYTES)
+
+
+class ChunkRow(NamedTuple):
+    start_line: int | None
+    end_line: int | None
+    heading: str | None
+    text: str
+
+
+class NewChunk(NamedTuple):
+    """A row with what a search does not read: the symbols in it, and how its vector is made and named."""
+
+    row: ChunkRow
+    declares: list[str]
+    applies: list[str]
+    context: str
+    digest: bytes | None
+
+    @property
+    def embedded_text(self) -> str:
+        return f"{self.context}\n{self.row.text.strip()}".strip()
+
+
+def write_chunks(writer: TableWriter, chunks: Sequence[NewChunk], documents: Array, lengths: Array) -> None:
+    writer.add(
+        np.arange(writer.rows, writer.rows + len(chunks), dtype=np.int32),
+        documents,
+        [chunk.row.text for chunk in chunks],
+        [f"{row.start_line or ''} {row.end_line or ''} {row.heading or ''}" for row, *_ in chunks],
+        lengths,
+        [_notes(chunk) for chunk in chunks],
+        [chunk.digest or _NO_VECTOR for chunk in chunks],
+    )
+
+
+def _notes(chunk: NewChunk) -> str:
+    notes = (chunk.declares, chunk.applies, chunk.context)
+    return json.dumps(notes, ensure_ascii=False, separators=(",", ":")) if any(notes) else ""
+
+
+class Chunks(Table):
+    def __init__(self, blob: Blob) -> None:
+        super().__init__(blob, SCHEMA)
+
+    def read(self, numbers: Sequence[int]) -> list[ChunkRow]:
+        texts, places = self.columns["text"], self.columns["place"]
+        self.need([texts, places], ((number, number + 1) for number in numbers))
+        rows = []
+        for text, place in zip(texts.texts(numbers), places.texts(numbers), strict=True):
+            start, end, heading = place.decode().split(" ", 2)
+            rows.append(
+                ChunkRow(int(start) if start else None, int(end) if end else None, heading or None, text.decode())
+            )
+        return rows
+
+    def declared(self, numbers: Sequence[int]) -> list[list[str]]:
+        notes = self.columns["notes"]
+        self.need([notes], ((number, number + 1) for number in numbers))
+        return [json.loads(text)[0] if text else [] for text in notes.texts(numbers)]
+
+    def read_whole(self, numbers: Sequence[int]) -> list[NewChunk]:
+        """The numbers rise."""
+        notes = json.loads(b"[%b]" % b",".join(text or b'[[],[],""]' for text in self.columns["notes"].texts(numbers)))
+        names = self.columns["digest"].numbers(numbers[0], numbers[-1] + 1).view(f"V{DIGEST_BYTES}")
+        digests = names[np.subtract(numbers, numbers[0])].tolist()
+        return [
+            NewChunk(row, declares, applies, context, None if digest == _NO_VECTOR else digest)
+            for row, (declares, applies, context), digest in zip(self.read(numbers), notes, digests, strict=True)
+        ]
+
+    def lengths(self) -> Array:
+        return self.whole("length")[0]
+
+    def digests(self) -> Array:
+        return self.whole("digest")[0]

@@ -1,0 +1,188 @@
+"""The segments that a request may see, numbered through as if they were one. Nothing else can move its answer."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import accumulate
+from operator import call, itemgetter
+from typing import Any, TypeVar
+
+import numpy as np
+
+from amberdex._core.format.array import Array
+from amberdex._core.format.chunks import ChunkRow
+from amberdex._core.format.documents import DocumentFacts, DocumentRow
+from amberdex._core.format.manifest import SegmentEntry
+from amberdex._core.format.postings import NO_POSTINGS, Postings
+from amberdex._core.store.cache import Cache
+from amberdex._core.store.layout import Layout
+from amberdex._core.store.lazy import lazy
+from amberdex._core.store.local import Files
+from amberdex._core.store.segment import Segment
+
+Row = TypeVar("Row")
+
+_DOCUMENTS_KEPT = 4096
+
+
+class Corpus:
+    def __init__(self, segments: list[Segment], store: Files, term_cache: Cache) -> None:
+        self.key = object()
+        self.term_cache = term_cache
+        self.segments = segments
+        self.each = store.each
+        self.chunk_starts = [0, *accumulate(segment.entry.chunks for segment in segments)]
+        self.document_starts = [0, *accumulate(segment.entry.documents for segment in segments)]
+        self.chunk_count, self.document_count = self.chunk_starts[-1], self.document_starts[-1]
+        self.length = sum(segment.entry.length for segment in segments)
+        self.drafts = sum(segment.entry.drafts for segment in segments)
+        self._has_open_vectors = False
+        self._roles: dict[str, Array] = {}
+        self._recent_documents: dict[int, DocumentRow] = {}
+
+    @lazy
+    def layout(self) -> Layout:
+        parts = self.each(lambda segment: segment.facts(), self.searchable)
+        facts = DocumentFacts(*map(np.concatenate, zip(*(facts for facts, _ in parts), strict=True)))
+        return Layout(facts, np.concatenate([lengths for _, lengths in parts]))
+
+    @lazy
+    def is_draft(self) -> Array:
+        mask = np.zeros(self.chunk_count, np.bool_)
+        for segment, start in zip(self.segments, self.chunk_starts, strict=False):
+            mask[segment.drafts() + start] = True
+        return mask
+
+    @lazy
+    def is_reply(self) -> Array:
+        """For each document, whether an assistant or a tool said it."""
+        mask: Array = self.with_role("assistant") | self.with_role("tool")
+        return mask
+
+    def with_role(self, role: str) -> Array:
+        """A mask over the documents."""
+        if role not in self._roles:
+            mask = np.zeros(self.document_count, np.bool_)
+            mask[self.lookup("role", [role])] = True
+            self._roles[role] = mask
+        return self._roles[role]
+
+    @lazy
+    def searchable(self) -> list[Segment]:
+        self.each(lambda segment: segment.open_for_search(), self.segments)
+        return self.segments
+
+    def postings(self, terms: Sequence[str]) -> list[Postings]:
+        found = self.each(lambda segment: segment.postings(terms), self.searchable)
+        if not found:
+            return [NO_POSTINGS] * len(terms)
+        return found[0] if len(found) == 1 else [self._joined(parts) for parts in zip(*found, strict=True)]
+
+    def words_starting(self, prefix: str) -> list[str]:
+        found = self.each(lambda segment: segment.words_starting(prefix), self.searchable)
+        return sorted({word for words in found for word in words})
+
+    def words_among(self, wanted: Collection[str]) -> list[str]:
+        found = self.each(lambda segment: segment.words_among(wanted), self.searchable if wanted else [])
+        return sorted({word for words in found for word in words})
+
+    def documents(self, numbers: Sequence[int]) -> list[DocumentRow]:
+        """A file's many chunks share one row, so recent ones are kept."""
+        recent = self._recent_documents
+        if missing := [number for number in numbers if number not in recent]:
+            rows = self._rows(missing, self.document_starts, lambda segment, own: segment.documents(own))
+            recent.update(zip(missing, rows, strict=True))
+            if len(recent) > _DOCUMENTS_KEPT:
+                self._recent_documents = {}
+        return [recent[number] for number in numbers]
+
+    def chunks(self, numbers: Sequence[int]) -> list[ChunkRow]:
+        return self._rows(numbers, self.chunk_starts, lambda segment, own: segment.chunks(own))
+
+    def chunks_of(self, document: int) -> range:
+        return range(*self.layout.first_chunk[document : document + 2].tolist())
+
+    def chunk_at(self, document: int, line: int) -> int:
+        """Of a file's chunks, the last that starts at or before the line, or else the first."""
+        own = self.chunks_of(document)
+        started = bisect_right(own, line, key=lambda number: self.chunks([number])[0].start_line or 0)
+        return own[max(started - 1, 0)]
+
+    def declared(self, chunks: Sequence[int]) -> list[list[str]]:
+        """The names that each declares, as written and in order."""
+        return self._rows(chunks, self.chunk_starts, lambda segment, own: segment.declared(own))
+
+    def both(self, documents: Sequence[int], chunks: Sequence[int]) -> tuple[list[DocumentRow], list[ChunkRow]]:
+        """In one round, if they have to be fetched."""
+        reads: list[Callable[[], Any]] = [lambda: self.documents(documents), lambda: self.chunks(chunks)]
+        document_rows, chunk_rows = self.each(call, reads)
+        return document_rows, chunk_rows
+
+    def open_vectors(self) -> None:
+        if not self._has_open_vectors:
+            self.each(lambda segment: segment.open_vectors(), self.segments)
+            self._has_open_vectors = True
+
+    def vector_codes(self, chunks: Array) -> Array:
+        """Of chunks in rising order."""
+        if len(self.segments) == 1:
+            return self.segments[0].vector_codes(chunks)
+        edges = chunks.searchsorted(self.chunk_starts).tolist()
+
+        def own_codes(n: int) -> Array:
+            return self.segments[n].vector_codes(chunks[edges[n] : edges[n + 1]] - self.chunk_starts[n])
+
+        return np.concatenate(self.each(own_codes, [n for n in range(len(self.segments)) if edges[n] < edges[n + 1]]))
+
+    def lookup(self, field: str, values: Iterable[str], scope: str | None = None) -> Array:
+        """The documents that have any of the values, in one scope or in all, rising."""
+        numbers = [n for n, segment in enumerate(self.segments) if scope in (None, segment.entry.scope)]
+        wanted = [(number, value) for value in values for number in numbers]
+        found = self.each(lambda w: self.segments[w[0]].lookup(field, w[1]) + self.document_starts[w[0]], wanted)
+        return np.unique(np.concatenate([NO_POSTINGS.chunks, *found]))
+
+    def values_starting(self, field: str, start: str) -> list[str]:
+        """The distinct values of a field that is compared as written, in order."""
+        found = self.each(lambda segment: segment.every(field, start)[0], self.segments)
+        return sorted({value for values in found for value in values})
+
+    def having(self, field: str) -> Array:
+        """The documents with a value in the field, rising."""
+        found = self.each(lambda n: self.segments[n].having(field) + self.document_starts[n], range(len(self.segments)))
+        return np.unique(np.concatenate([NO_POSTINGS.chunks, *found]))
+
+    def files(self) -> list[tuple[str, int]]:
+        """The path and number of each document that is the only one of its file, rising."""
+        files = []
+        found = self.each(lambda segment: segment.every("path"), self.segments)
+        for (paths, numbers), start in zip(found, self.document_starts, strict=False):
+            counts = Counter(paths)
+            files += [(path, n + start) for path, n in zip(paths, numbers.tolist(), strict=True) if counts[path] == 1]
+        return sorted(files, key=itemgetter(1))
+
+    def entry_of(self, document: int) -> SegmentEntry:
+        return self.segments[bisect_right(self.document_starts, document) - 1].entry
+
+    def _joined(self, parts: Sequence[Postings]) -> Postings:
+        present = [(part, start) for part, start in zip(parts, self.chunk_starts, strict=False) if len(part.chunks)]
+        if not present:
+            return NO_POSTINGS
+        chunks = np.concatenate([part.chunks + start for part, start in present])
+        facts = np.concatenate([part.facts for part, _ in present])
+        return Postings(chunks, facts)
+
+    def _rows(
+        self, numbers: Sequence[int], starts: list[int], read: Callable[[Segment, list[int]], list[Row]]
+    ) -> list[Row]:
+        """In the order asked for. Each segment is asked once, and in its own order, in which rows share pages."""
+        by_segment: dict[int, list[int]] = {}
+        for number in sorted(set(numbers)):
+            by_segment.setdefault(bisect_right(starts, number) - 1, []).append(number)
+
+        def read_own(position: int) -> list[Row]:
+            return read(self.segments[position], [number - starts[position] for number in by_segment[position]])
+
+        rows: dict[int, Row] = {}
+        for own, found in zip(by_segment.values(), self.each(read_own, list(by_segment)), strict=True):
+            rows.update(zip(own, found, strict=True))
+        return [rows[number] for number in numbers]

@@ -1,0 +1,134 @@
+"""An index in a folder, and the interface that a remote one shares."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+from amberdex._core.errors import UnusableIndex, damaged
+from amberdex._core.format.guide import Blob
+from amberdex._core.format.manifest import DEFAULT_FOLDER, MANIFEST, MAX_MANIFEST_BYTES, File, Manifest, parse_manifest
+from amberdex._core.store.checked import CheckedBlob, bytes_of, has_its_hash, is_checked_by_block, load_while_hashing
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Files(Protocol):
+    def open(self, file: File) -> Blob:
+        """The file's bytes, to be read in place."""
+
+    def each(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        """As `map`, but all at once where reading means waiting for an origin."""
+
+    def path(self, file: File) -> Path:
+        """A checked local copy of the whole file, for a library that needs a path."""
+
+    def load(self, file: File, load: Callable[[Path], Result]) -> Result:
+        """As `load(path(file))`, but the file is hashed meanwhile."""
+
+    def fault(self, file: File, *, thorough: bool) -> str | None:
+        """What is wrong with the file at its origin: after reading every byte, or without reading any."""
+
+
+class Store(Files, Protocol):
+    warning: str | None
+
+    def manifest(self, *, fresh: bool = False) -> Manifest:
+        """The current manifest; the same object for as long as it has not changed."""
+
+    def let_go_if_full(self) -> bool:
+        """If its blobs hold more memory than they should, forget them. Then the caller must forget them too."""
+
+    def has_discarded(self) -> bool:
+        """Whether a damaged copy was thrown away since the last call. Then the caller must forget its blobs."""
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST
+    try:
+        with path.open("rb") as stream:
+            return parse_manifest(stream.read(MAX_MANIFEST_BYTES + 1), str(path))
+    except (FileNotFoundError, NotADirectoryError):
+        nested = folder / DEFAULT_FOLDER
+        remedy = f"Did you mean {nested}?" if nested.is_dir() else "Check the path, or run `amberdex build`."
+        raise UnusableIndex(f"There is no index at {folder}: {MANIFEST} is missing. {remedy}") from None
+    except OSError as error:
+        raise UnusableIndex(f"{path} cannot be read ({error.strerror}). Check its permissions.") from None
+
+
+class FolderFiles:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder.absolute()
+        self._hashed: set[str] = set()
+
+    def open(self, file: File) -> Blob:
+        try:
+            data = bytes_of(file, f"{self._folder}/{file.path}")
+        except OSError as error:
+            raise damaged(
+                self.fault(file, thorough=False) or f"{file.path} cannot be read ({error.strerror})"
+            ) from None
+        if is_checked_by_block(file):
+            return CheckedBlob(file, data, on_damage=lambda: None)
+        if not has_its_hash(file, data):
+            raise damaged(f"{file.path} does not match its SHA-256")
+        return Blob(file, data)
+
+    def each(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        return [function(item) for item in items]
+
+    def path(self, file: File) -> Path:
+        path = self._folder / file.path
+        if fault := file.fault(path, thorough=file.path not in self._hashed):
+            raise damaged(fault)
+        self._hashed.add(file.path)
+        return path
+
+    def load(self, file: File, load: Callable[[Path], Result]) -> Result:
+        if fault := self.fault(file, thorough=False):
+            raise damaged(fault)
+        if (loaded := load_while_hashing(file, self._folder / file.path, load)) is None:
+            raise damaged(f"{file.path} does not match its SHA-256")
+        return loaded
+
+    def fault(self, file: File, *, thorough: bool) -> str | None:
+        return file.fault(self._folder / file.path, thorough=thorough)
+
+
+class LocalStore(FolderFiles):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        self._manifest_path = str(self._folder / MANIFEST)
+        self.warning: str | None = None
+        self._current = (self._stamp(), read_manifest(self._folder))
+
+    def manifest(self, *, fresh: bool = False) -> Manifest:
+        stamp = self._stamp()
+        known_stamp, known = self._current
+        if stamp == known_stamp and not fresh:
+            return known
+        try:
+            found = read_manifest(self._folder)
+        except UnusableIndex as error:
+            self.warning = f"Answered from build {known.build_id}, as the manifest is unusable now: {error}"
+            self._current = (None, known)
+            return known
+        if found.build_id != known.build_id:
+            known, self._hashed = found, set()
+        self.warning = None
+        self._current = (stamp, known)
+        return known
+
+    def let_go_if_full(self) -> bool:
+        return False
+
+    def has_discarded(self) -> bool:
+        return False
+
+    def _stamp(self) -> tuple[int, ...] | None:
+        try:
+            status = os.stat(self._manifest_path)
+        except OSError:
+            return ()
+        return (status.st_ino, status.st_mtime_ns, status.st_ctime_ns, status.st_size)
