@@ -75,7 +75,7 @@ def index_of(build, tmp_path):
 @pytest.fixture(scope="session")
 def example(tmp_path_factory):
     """The folder of the index of docs/example."""
-    from amberdex_pipeline.build import build
+    from amberdex_pipeline.build.steps import build
     from amberdex_pipeline.config import load
 
     folder = tmp_path_factory.mktemp("example") / "index"

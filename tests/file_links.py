@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from amberdex_pipeline.commit.folder import open_for_writing
+from amberdex_pipeline.index.folder import open_for_writing
 
 
 def records(index):

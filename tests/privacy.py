@@ -1,6 +1,6 @@
 """Private documents of any kind, anywhere in a segment."""
 
-from amberdex_pipeline.clean.spool import SpoolWriter
+from amberdex_pipeline.documents.spool import SpoolWriter
 
 
 def mark_private(monkeypatch):

@@ -4,13 +4,13 @@ import json
 import sqlite3
 
 import amberdex
-from amberdex_pipeline.build import Options
+from amberdex_pipeline.build.refresh import refresh
+from amberdex_pipeline.build.steps import Options
+from amberdex_pipeline.common.progress import Progress
+from amberdex_pipeline.common.workers import Workers
 from amberdex_pipeline.config import Config, Source
-from amberdex_pipeline.discover.survey import survey
-from amberdex_pipeline.intake import Reading
-from amberdex_pipeline.progress import Progress
-from amberdex_pipeline.refresh import refresh
-from amberdex_pipeline.workers import Workers
+from amberdex_pipeline.documents.intake import Reading
+from amberdex_pipeline.sources.survey import survey
 from support import everything
 
 # Redaction does not know it, so only not reading it keeps it out.

@@ -19,7 +19,7 @@ import pytest
 
 import amberdex
 from amberdex._core.format.notes import LOCAL_FOLDER
-from amberdex_pipeline.build import Options, build
+from amberdex_pipeline.build.steps import Options, build
 from amberdex_pipeline.cli import main
 from amberdex_pipeline.config import Config, Source
 from amberdex_pipeline.project.project import Project

@@ -19,8 +19,8 @@ _BUILD = "from amberdex_pipeline.cli import main; main()"
 _WITHOUT_LINKS = """
 import sys
 from amberdex_pipeline import intake
-from amberdex_pipeline.clean import fields
-from amberdex_pipeline.read._transcript import Transcript
+from amberdex_pipeline.documents import fields
+from amberdex_pipeline.formats.transcripts.transcript import Transcript
 
 assert sys.platform == "linux", "only on Linux do the workers leave links out too"
 for owner, name, result in [

@@ -25,7 +25,7 @@ def open_project(index: Path, root: Path | None = None) -> "Project":
 
     project = Project(index, root)
     if _has_old_state(index):
-        from amberdex_pipeline.project.carrying_over import carry_over
+        from amberdex_pipeline.build.carrying_over import carry_over
 
         carry_over(project)
     if project.record.stale_folders:
@@ -96,10 +96,10 @@ def prepare(locations: list[str], is_agent_s: bool) -> list[str]:
 
 
 def _build_for_worktree(index: Path) -> None:
-    from amberdex_pipeline.options import Options
+    from amberdex_pipeline.build.updating import update
+    from amberdex_pipeline.common.workers import cores
+    from amberdex_pipeline.index.options import Options
     from amberdex_pipeline.project.project import Project
-    from amberdex_pipeline.updating import update
-    from amberdex_pipeline.workers import cores
 
     if others := Project(index).same_index_elsewhere():
         open_project(others[0])

@@ -7,8 +7,8 @@ import subprocess
 import pytest
 
 import amberdex
-from amberdex_pipeline.commit.cache import Cache
-from amberdex_pipeline.commit.folder import open_for_writing
+from amberdex_pipeline.common.cache import Cache
+from amberdex_pipeline.index.folder import open_for_writing
 from support import (
     AMBERDEX,
     build_at,
@@ -29,11 +29,11 @@ from transcripts import claude
 # to the file system, or is refused files over a size. What each leaves is kept as after/<n>.
 SABOTAGE = """
 import contextlib, json, os, re, resource, shutil, sys
-import pyarrow.parquet, faiss, onnxruntime, huggingface_hub, amberdex_pipeline.build, amberdex_pipeline.ship.publish
-import amberdex_pipeline.index.segments
+import pyarrow.parquet, faiss, onnxruntime, huggingface_hub, amberdex_pipeline.build.steps
+import amberdex_pipeline.ship.publish, amberdex_pipeline.index.segments
 from amberdex_pipeline.cli import main
 # What every child would load again.
-amberdex_pipeline.recipe._software()
+amberdex_pipeline.index.recipe._software()
 sys.argv[1:], own_arguments = ["key", "--scope", "x"], sys.argv[1:]
 with contextlib.suppress(SystemExit), contextlib.redirect_stdout(None):
     main()

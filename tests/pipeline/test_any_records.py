@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from amberdex._core.errors import InvalidRequest
+from amberdex_pipeline.common.report import Report
 from amberdex_pipeline.config import Source, load
-from amberdex_pipeline.read import documents_of, format_of
-from amberdex_pipeline.read._file import SourceFile
-from amberdex_pipeline.report import Report
+from amberdex_pipeline.formats import documents_of, format_of
+from amberdex_pipeline.formats.source_file import SourceFile
 from support import everything, ids, write
 
 DECISION = {

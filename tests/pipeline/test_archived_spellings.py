@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from amberdex_pipeline.read import _json
-from amberdex_pipeline.read._archived import is_archived
-from amberdex_pipeline.read._values import Doubtful, Fields
+from amberdex_pipeline.formats import lenient_json
+from amberdex_pipeline.formats.archived import is_archived
+from amberdex_pipeline.formats.values import Doubtful, Fields
 from support import everything
 
 ARCHIVED = {
@@ -68,7 +68,7 @@ def test_reading_notes_as_code_lifts_nothing(index_of):
 
 @given(st.lists(st.booleans(), min_size=1), st.sampled_from(["archived", "Archived", "IS_ARCHIVED", "isArchived"]))
 def test_a_repeated_flag_is_a_doubt_unless_it_agrees(flags, key):
-    fields = Fields(_json.parse("{" + ",".join(f'"{key}": {str(flag).lower()}' for flag in flags) + "}"))
+    fields = Fields(lenient_json.parse("{" + ",".join(f'"{key}": {str(flag).lower()}' for flag in flags) + "}"))
     if len(set(flags)) == 1:
         assert is_archived(fields) == flags[0]
     else:

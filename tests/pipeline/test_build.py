@@ -9,7 +9,7 @@ import jsonschema
 import pytest
 
 import amberdex
-from amberdex_pipeline.chunk import chunk
+from amberdex_pipeline.documents.chunks import chunk
 from support import (
     AMBERDEX,
     ROOT,

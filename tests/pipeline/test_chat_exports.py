@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from amberdex_pipeline import limits
+from amberdex_pipeline.common import limits
+from amberdex_pipeline.common.report import Report
 from amberdex_pipeline.config import Source
-from amberdex_pipeline.read import documents_of, format_of
-from amberdex_pipeline.read._file import SourceFile, Unreadable
-from amberdex_pipeline.read._json_stream import items
-from amberdex_pipeline.report import Report
+from amberdex_pipeline.formats import documents_of, format_of
+from amberdex_pipeline.formats.json_stream import items
+from amberdex_pipeline.formats.source_file import SourceFile, Unreadable
 from stores import LOGIN, documents
 from support import placed, stored_text
 

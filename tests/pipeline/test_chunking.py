@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 
 from amberdex_models.cards import DEFAULT
 from amberdex_models.fetch import fetch
-from amberdex_pipeline.chunk import Window, chunk
-from amberdex_pipeline.document import Document
-from amberdex_pipeline.languages import language_of
+from amberdex_pipeline.common.languages import language_of
+from amberdex_pipeline.documents.chunks import Window, chunk
+from amberdex_pipeline.formats.document import Document
 
 # In each, the wanted definition takes lines 5 to 8, with its comment or decorator.
 PROGRAMS = {

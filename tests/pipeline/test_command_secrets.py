@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from amberdex_pipeline.read._errors import error_lines, short_command
+from amberdex_pipeline.formats.transcripts.failures import error_lines, short_command
 from amberdex_pipeline.redaction import redact
 
 # In each of these, § stands for the secret. It goes even if it is a plain word.

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from amberdex_pipeline import limits
+from amberdex_pipeline.common import limits
 from support import everything, ids, write
 
 ORDINARY = {

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import amberdex
-from amberdex_pipeline.text import decode
+from amberdex_pipeline.common.decoding import decode
 from support import everything, ids, jsonl
 
 

@@ -6,11 +6,11 @@ import shutil
 import pytest
 
 import amberdex
+from amberdex_pipeline.common.report import Report
 from amberdex_pipeline.config import Config, Source
-from amberdex_pipeline.discover.decision import Outcome
-from amberdex_pipeline.discover.sources import Sources
-from amberdex_pipeline.discover.walk import decisions
-from amberdex_pipeline.report import Report
+from amberdex_pipeline.sources.decision import Outcome
+from amberdex_pipeline.sources.declared import Sources
+from amberdex_pipeline.sources.walk import decisions
 from support import build_at, cli, everything, git, repository, write
 
 FOLDERS = ("", "a/", "b/", "a/a/", "a/b/", "a/b/c d/", "b/x.md/")

@@ -7,25 +7,26 @@ import pytest
 
 from amberdex._core.text.analyzer import Analyzer
 from amberdex._core.text.snippets import snippet
-from amberdex_pipeline import limits
-from amberdex_pipeline.chunk import Window, chunk, code
+from amberdex_pipeline.common import limits
+from amberdex_pipeline.common.report import Report
 from amberdex_pipeline.config import Source
-from amberdex_pipeline.document import Document
-from amberdex_pipeline.read import claude_code, codex, markdown
-from amberdex_pipeline.read._file import SourceFile, zstd
+from amberdex_pipeline.documents.chunks import Window, chunk, code
+from amberdex_pipeline.formats.document import Document
+from amberdex_pipeline.formats.files import markdown
+from amberdex_pipeline.formats.source_file import SourceFile, zstd
+from amberdex_pipeline.formats.transcripts import claude_code, codex
 from amberdex_pipeline.redaction import redact
-from amberdex_pipeline.report import Report
 from support import linux_only, python, write
 
 CAPPED = """
 import json, re, resource
 from pathlib import Path
 from amberdex_pipeline.config import Config, Source
-from amberdex_pipeline.discover.survey import survey
-from amberdex_pipeline.intake import Reading
-from amberdex_pipeline.progress import Progress
-from amberdex_pipeline.clean.spool import spooled
-from amberdex_pipeline.workers import Workers
+from amberdex_pipeline.sources.survey import survey
+from amberdex_pipeline.documents.intake import Reading
+from amberdex_pipeline.common.progress import Progress
+from amberdex_pipeline.documents.spool import spooled
+from amberdex_pipeline.common.workers import Workers
 cap = (int(re.search(r"VmData:\\s*(\\d+)", open("/proc/self/status").read())[1]) << 10) + (400 << 20)
 resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
 config = Config((Source(Path("src")),))

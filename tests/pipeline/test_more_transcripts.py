@@ -7,13 +7,13 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import amberdex
+from amberdex_pipeline.build.refresh import refresh
+from amberdex_pipeline.common.report import Report
 from amberdex_pipeline.config import Config, Source
-from amberdex_pipeline.options import Options
+from amberdex_pipeline.formats import documents_of, format_of
+from amberdex_pipeline.formats.source_file import SourceFile
+from amberdex_pipeline.index.options import Options
 from amberdex_pipeline.project.project import Project
-from amberdex_pipeline.read import documents_of, format_of
-from amberdex_pipeline.read._file import SourceFile
-from amberdex_pipeline.refresh import refresh
-from amberdex_pipeline.report import Report
 from more_transcripts import (
     copilot,
     copilot_call,

@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from amberdex_pipeline.read import _outline
-from amberdex_pipeline.read._outline import outline_of
+from amberdex_pipeline.formats.files.outline import outline_of
 
 
 def test_toml_front_matter(index_of):
@@ -64,6 +63,6 @@ def test_a_fence_hides_whatever_it_holds(text):
 
 
 def test_links_past_the_limit_are_reported(build, monkeypatch):
-    monkeypatch.setattr(_outline, "SEARCHED_CHARS", 100)
+    monkeypatch.setattr(outline, "SEARCHED_CHARS", 100)
     assert build({"n.md": "plain words\n\n" * 99 + "[[a]]"}).warnings == []
     assert "read as plain text" in build({"n.md": "[[a]]\n\n" * 99}, strict=True).warnings[0]

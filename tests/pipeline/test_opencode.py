@@ -5,10 +5,10 @@ import sys
 
 import pytest
 
+from amberdex_pipeline.common.report import Report
 from amberdex_pipeline.config import Source
-from amberdex_pipeline.read import _sqlite
-from amberdex_pipeline.read._file import SourceFile
-from amberdex_pipeline.report import Report
+from amberdex_pipeline.formats import sqlite
+from amberdex_pipeline.formats.source_file import SourceFile
 from opencode_store import SCHEMA, say, session, tool, tree
 from stores import LOGIN, TIME, database, documents, insert, refreshed, touches
 from support import build_at, contents, placed, stored_text, write
@@ -130,7 +130,7 @@ def test_nothing_is_written_beside_a_database(store, folder, tmp_path, state):
 
 def test_other_tables_cannot_be_read(store, folder):
     file = SourceFile(folder / "opencode.db", "opencode.db", Source(folder), Report())
-    with _sqlite.opened(file, file.path, ("session",)) as opened, pytest.raises(sqlite3.DatabaseError):
+    with sqlite.opened(file, file.path, ("session",)) as opened, pytest.raises(sqlite3.DatabaseError):
         opened.rows("SELECT access_token FROM account")
 
 

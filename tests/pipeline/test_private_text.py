@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import amberdex
-from amberdex_pipeline.read._errors import error_lines, short_command
+from amberdex_pipeline.formats.transcripts.failures import error_lines, short_command
 from amberdex_pipeline.redaction.private_text import without_private
 from support import cli, everything, git, ids, jsonl, repository, stored_text, write
 from transcripts import claude

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from amberdex_pipeline.commit.cache import Cache
+from amberdex_pipeline.common.cache import Cache
 from support import AMBERDEX, build_at, contents, linux_only, program, wait_for, write
 
 

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from amberdex._core.format.notes import CACHE_FILE
-from amberdex_pipeline.commit import cache
+from amberdex_pipeline.common import cache
 from amberdex_pipeline.project.record import data_folder
 from support import AMBERDEX, cli, contents, git, linux_only, notes, placed, python, repository, wait_for, write
 

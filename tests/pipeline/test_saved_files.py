@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import amberdex
-from amberdex_pipeline.clean.fields import clean
+from amberdex_pipeline.common.report import Report
 from amberdex_pipeline.config import Source
-from amberdex_pipeline.read import READERS
-from amberdex_pipeline.read._file import SourceFile, Unreadable
-from amberdex_pipeline.read._values import Doubtful, to_tags, to_time
-from amberdex_pipeline.report import Report
+from amberdex_pipeline.documents.fields import clean
+from amberdex_pipeline.formats import READERS
+from amberdex_pipeline.formats.source_file import SourceFile, Unreadable
+from amberdex_pipeline.formats.values import Doubtful, to_tags, to_time
 from support import everything, jsonl
 
 # A legacy encoding is told by its words, so each file has a sentence.

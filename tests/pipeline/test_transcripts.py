@@ -3,7 +3,7 @@ import json
 import pytest
 
 import amberdex
-from amberdex_pipeline.read._file import zstd
+from amberdex_pipeline.formats.source_file import zstd
 from support import cli, everything, jsonl, linux_only, python, write
 from transcripts import TIME, claude, codex, item, pi
 
@@ -145,7 +145,7 @@ def test_image_lines_and_a_torn_end_take_bounded_memory(tmp_path):
     code = """
 import json, re
 from pathlib import Path
-from amberdex_pipeline.build import build
+from amberdex_pipeline.build.steps import build
 from amberdex_pipeline.config import Config, Source
 report = build(Config((Source(Path("src")),), "none"), Path("index"))
 print(json.dumps([report.skipped, int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) >> 10]))

@@ -3,11 +3,11 @@ import contextlib
 import pytest
 
 import amberdex
-from amberdex_pipeline import updating
-from amberdex_pipeline.commit.lock import exclusive
+from amberdex_pipeline.build import updating
+from amberdex_pipeline.common.lock import exclusive
 from amberdex_pipeline.config.selection import typed_here
+from amberdex_pipeline.index.options import Options
 from amberdex_pipeline.live.watch import Watch
-from amberdex_pipeline.options import Options
 from support import cli, ids, write
 
 

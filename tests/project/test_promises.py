@@ -16,9 +16,9 @@ from amberdex._request import OPERATIONS
 from amberdex._serve.routes import ROUTES
 from amberdex_models.cards import DEFAULT
 from amberdex_models.fetch import fetch
-from amberdex_pipeline.build import build
+from amberdex_pipeline.build.steps import build
+from amberdex_pipeline.common.revision import REVISION
 from amberdex_pipeline.config import load
-from amberdex_pipeline.revision import REVISION
 from support import ROOT, flags_by_command, manifest
 
 

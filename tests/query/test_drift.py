@@ -9,9 +9,8 @@ import Stemmer
 import amberdex
 from amberdex._core.format import manifest as manifest_module
 from amberdex._core.text import analyzer, drift
-from amberdex_pipeline import build as building
-from amberdex_pipeline import recipe
-from amberdex_pipeline.index import counting
+from amberdex_pipeline.build import steps as building
+from amberdex_pipeline.index import counting, recipe
 from support import cli, ids, manifest, notes
 
 RECORDS = notes(retry="the retry interval is short", keys="zebra signing keys", staff="an intern is interviewed")

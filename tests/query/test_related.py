@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import amberdex
 from amberdex._visibility import Grant
-from amberdex_pipeline.build import build
+from amberdex_pipeline.build.steps import build
 from amberdex_pipeline.config import Config, Source
 from support import cli, git, write
 from transcripts import claude

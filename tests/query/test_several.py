@@ -10,7 +10,7 @@ import amberdex
 from amberdex._core.store.locations import locations_in
 from amberdex._visibility import Grant
 from amberdex.aws_lambda import handler
-from amberdex_pipeline.build import Options, build
+from amberdex_pipeline.build.steps import Options, build
 from amberdex_pipeline.config import Config, Source
 from support import ROOT, build_at, cli, ids, manifest, notes, url_event, write
 

@@ -22,7 +22,7 @@ Stemmer.Stemmer = Other
 """
 LOST_LETTERS = """
 import re
-from amberdex_pipeline.writing import fulltext
+from amberdex_pipeline.index.writing import fulltext
 fulltext.WORD = re.compile(r"\\w+(?=\\w)|\\w")
 """
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import amberdex
-from amberdex_pipeline.commit.lock import exclusive
+from amberdex_pipeline.common.lock import exclusive
 from support import AMBERDEX, cli, ids, linux_only, manifest, repository, wait_for, write
 
 

@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from amberdex._serve.access import mint
-from amberdex_pipeline.build import build
+from amberdex_pipeline.build.steps import build
 from amberdex_pipeline.config import Config, Source
 from support import fetch, git, linux_only, program, repository, served, wait_for, write
 from transcripts import claude

@@ -11,7 +11,7 @@ import pytest
 
 import amberdex
 from amberdex._core.format.notes import LOCAL_FOLDER
-from amberdex_pipeline.commit.lock import exclusive
+from amberdex_pipeline.common.lock import exclusive
 from amberdex_pipeline.ship import bundle, outgoing
 from amberdex_pipeline.ship.targets import open_target
 from privacy import mark_private

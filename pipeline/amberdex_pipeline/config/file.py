@@ -7,8 +7,8 @@ from typing import Any
 
 from amberdex._core.errors import InvalidRequest
 from amberdex_models.cards import NO_MODEL, find_card
+from amberdex_pipeline.common.decoding import decode
 from amberdex_pipeline.config.settings import Config, Source
-from amberdex_pipeline.text import decode
 
 CONFIG_FILE = "amberdex.toml"
 _MAX_CONFIG_BYTES = 1 << 20

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 from amberdex._core.errors import quoted
 from amberdex._core.format.notes import shown
 from amberdex_models.cards import DEFAULT
-from amberdex_pipeline import limits
+from amberdex_pipeline.common import limits
 
 FORMATS = (
     "auto",

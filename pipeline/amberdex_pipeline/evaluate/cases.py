@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from amberdex._core.errors import InvalidRequest, choices, quoted
-from amberdex_pipeline.read._values import Fields, normal_key
-from amberdex_pipeline.text import decode
+from amberdex_pipeline.common.decoding import decode
+from amberdex_pipeline.formats.values import Fields, normal_key
 
 _LABEL_KEYS = ("expected", "ids", "paths", "expected_ids", "expected_paths")
 _KEYS = ("query", "text", "id", *_LABEL_KEYS, "forbidden", "scope", "scopes", "variants", "group", "category")

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from amberdex._core.errors import InvalidRequest, choices, quoted
+from amberdex_pipeline.common.decoding import decode
 from amberdex_pipeline.evaluate.metrics import HIGHER_IS_BETTER, LOWER_IS_BETTER
 from amberdex_pipeline.evaluate.run import ALL, SCHEMA
-from amberdex_pipeline.text import decode
 
 _METRICS = (*HIGHER_IS_BETTER, *LOWER_IS_BETTER)
 

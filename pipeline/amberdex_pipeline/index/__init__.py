@@ -1,1 +1,1 @@
-"""From documents and chunks to the files of an index."""
+"""From documents to the files of an index, and the swap that makes them current."""

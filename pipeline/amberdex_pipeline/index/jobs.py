@@ -10,8 +10,8 @@ from amberdex._core.format.chunks import ChunkRow, NewChunk
 from amberdex._core.format.documents import DocumentRow, Labels, NewDocument
 from amberdex._core.format.vocabulary import DIGEST_BYTES, Trait
 from amberdex_models.fetch import LocalModel
-from amberdex_pipeline.chunk import Chunk, Window, chunk
-from amberdex_pipeline.document import Document
+from amberdex_pipeline.documents.chunks import Chunk, Window, chunk
+from amberdex_pipeline.formats.document import Document
 from amberdex_pipeline.index.counting import Counted, Field, WordCounter
 from amberdex_pipeline.index.traits import traits_of
 

@@ -8,9 +8,9 @@ from amberdex._core.format.chunks import NewChunk
 from amberdex._core.format.documents import NewDocument
 from amberdex._core.format.manifest import SegmentEntry
 from amberdex._core.format.vocabulary import DIGEST_BYTES
-from amberdex_pipeline.clean.settle import SegmentKey
-from amberdex_pipeline.clean.spool import Entry
-from amberdex_pipeline.commit.folder import IndexFolder
+from amberdex_pipeline.documents.settle import SegmentKey
+from amberdex_pipeline.documents.spool import Entry
+from amberdex_pipeline.index.folder import IndexFolder
 
 # Overlays are folded in when they, and what they replace, pass this share of the base. A few chunks are always allowed.
 OVERLAY_SHARE = 0.1

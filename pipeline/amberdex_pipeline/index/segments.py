@@ -11,12 +11,12 @@ from amberdex._core.format import chunks, documents, lookups, postings, terms
 from amberdex._core.format.array import Array
 from amberdex._core.format.manifest import File
 from amberdex._core.format.parquet import Schema, TableWriter
-from amberdex_pipeline.commit.folder import IndexFolder
+from amberdex_pipeline.common.report import Report
+from amberdex_pipeline.common.workers import Workers
 from amberdex_pipeline.index import jobs
+from amberdex_pipeline.index.folder import IndexFolder
 from amberdex_pipeline.index.fulltext import FullText, open_fulltext
 from amberdex_pipeline.index.jobs import Fresh, Job, Kept, Settings
-from amberdex_pipeline.report import Report
-from amberdex_pipeline.workers import Workers
 
 _CHARS_A_JOB = 400_000
 _CHARS_A_DOCUMENT = 200

@@ -3,7 +3,7 @@
 import re
 
 from amberdex._core.format.vocabulary import Trait
-from amberdex_pipeline.document import Document
+from amberdex_pipeline.formats.document import Document
 
 _BY_PATH = {
     Trait.TEST: re.compile(

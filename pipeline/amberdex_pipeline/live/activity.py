@@ -7,9 +7,9 @@ from pathlib import Path
 
 from amberdex._cli.output import note, warn
 from amberdex._core.format.notes import read_note
-from amberdex_pipeline.commit.cache import ACTIVITY_NOTE, Cache
-from amberdex_pipeline.progress import Progress
-from amberdex_pipeline.report import Report
+from amberdex_pipeline.common.cache import ACTIVITY_NOTE, Cache
+from amberdex_pipeline.common.progress import Progress
+from amberdex_pipeline.common.report import Report
 
 _WRITE_EVERY_SECONDS = 0.5
 

@@ -7,14 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from amberdex._core.errors import AmberdexError
+from amberdex_pipeline.build.updating import update
+from amberdex_pipeline.common.workers import cores
+from amberdex_pipeline.index.options import Options
 from amberdex_pipeline.live import children
 from amberdex_pipeline.live.activity import Activity
 from amberdex_pipeline.live.place import first_selection
 from amberdex_pipeline.live.watch import Moved, Watch
-from amberdex_pipeline.options import Options
 from amberdex_pipeline.project.project import Project
-from amberdex_pipeline.updating import update
-from amberdex_pipeline.workers import cores
 
 # The finisher waits for a pause in the changes, since its start would compete with the next update.
 _CALM_SECONDS = 2

@@ -7,13 +7,13 @@ from functools import partial
 from pathlib import Path
 
 from amberdex._core.errors import AmberdexError
-from amberdex_pipeline.commit.folder import IndexFolder
-from amberdex_pipeline.embed.embedder import Embedder
-from amberdex_pipeline.embed.local import embed_locally
+from amberdex_pipeline.common.workers import cores
+from amberdex_pipeline.index.embedding.embedder import Embedder
+from amberdex_pipeline.index.embedding.local import embed_locally
+from amberdex_pipeline.index.folder import IndexFolder
+from amberdex_pipeline.index.recipe import model_in_index
 from amberdex_pipeline.live.children import end_with_parent
 from amberdex_pipeline.project.project import Project
-from amberdex_pipeline.recipe import model_in_index
-from amberdex_pipeline.workers import cores
 
 _SECONDS = 30
 

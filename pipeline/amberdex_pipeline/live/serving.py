@@ -9,8 +9,8 @@ from typing import Any
 from amberdex._core.errors import AmberdexError, UnusableIndex
 from amberdex._core.format.manifest import DEFAULT_FOLDER, MANIFEST
 from amberdex._core.format.notes import LOCAL_FOLDER
-from amberdex_pipeline.commit.folder import hide_from_git
-from amberdex_pipeline.commit.lock import Busy, exclusive
+from amberdex_pipeline.common.files import hide_from_git
+from amberdex_pipeline.common.lock import Busy, exclusive
 from amberdex_pipeline.live import children
 from amberdex_pipeline.live.activity import progress_and_error
 from amberdex_pipeline.live.place import MovingIndex, first_selection, live_index

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Protocol
 
 from amberdex._cli.output import note
+from amberdex_pipeline.common.report import Report
 from amberdex_pipeline.config.settings import Selection
 from amberdex_pipeline.live.watch import Watch
 from amberdex_pipeline.project.project import Project
-from amberdex_pipeline.report import Report
 
 # A file that is written this soon after we have printed may be where our output goes.
 _ECHO_NANOSECONDS = 250_000_000

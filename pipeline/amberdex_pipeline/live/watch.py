@@ -10,16 +10,16 @@ import watchfiles
 
 from amberdex._core.errors import AmberdexError, InvalidRequest
 from amberdex._core.format.manifest import DEFAULT_FOLDER, MANIFEST
-from amberdex_pipeline.commit.lock import Busy
+from amberdex_pipeline.build.updating import config_of
+from amberdex_pipeline.common.lock import Busy
 from amberdex_pipeline.config import Config
 from amberdex_pipeline.config.file import CONFIG_FILE
 from amberdex_pipeline.config.settings import Selection
-from amberdex_pipeline.discover.decision import Stamp
-from amberdex_pipeline.discover.logs import head_log
 from amberdex_pipeline.opening import open_project
 from amberdex_pipeline.project.project import Project
 from amberdex_pipeline.project.record import RECORD_FILE
-from amberdex_pipeline.updating import config_of
+from amberdex_pipeline.sources.decision import Stamp
+from amberdex_pipeline.sources.git_logs import head_log
 
 _QUIET_MILLISECONDS = 50
 _TICK_MILLISECONDS = 300

@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from amberdex._core.checkouts import Checkout, checkout_at
-from amberdex_pipeline.discover import git
-from amberdex_pipeline.discover.directories import is_home_or_root, normal
 from amberdex_pipeline.project.record import Clone, DamagedRecord, Record, projects_folder
+from amberdex_pipeline.sources import git
+from amberdex_pipeline.sources.directories import is_home_or_root, normal
 
 
 def repository_at(folder: Path) -> Checkout | None:

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from amberdex_pipeline.commit.folder import write_durably
+from amberdex_pipeline.common.files import write_durably
 from amberdex_pipeline.project import identity
 from amberdex_pipeline.project.project import Project
 

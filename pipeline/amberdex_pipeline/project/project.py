@@ -11,7 +11,7 @@ from amberdex._core.checkouts import checkouts_beside
 from amberdex._core.errors import InvalidRequest
 from amberdex._core.format.manifest import DEFAULT_FOLDER, MANIFEST
 from amberdex._core.format.notes import PROJECT_NOTE, read_note, shown
-from amberdex_pipeline.commit.cache import Cache
+from amberdex_pipeline.common.cache import Cache
 from amberdex_pipeline.config import Config
 from amberdex_pipeline.config.selection import config_file, configure, selected, with_config_noted
 from amberdex_pipeline.config.settings import Home, Removed, Selection

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from amberdex._core.errors import InvalidRequest
-from amberdex_pipeline.commit.folder import sync_folder, write_durably
-from amberdex_pipeline.commit.lock import exclusive
+from amberdex_pipeline.common.files import sync_folder, write_durably
+from amberdex_pipeline.common.lock import exclusive
 
 RECORD_FILE = "project.json"
 _VERSION = 1

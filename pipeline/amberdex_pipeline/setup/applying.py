@@ -4,16 +4,16 @@ import os
 from dataclasses import replace
 
 from amberdex._core.format.notes import read_local_state
+from amberdex_pipeline.build.updating import update, update_every_index
+from amberdex_pipeline.common.report import Report
 from amberdex_pipeline.config.selection import with_config_noted
-from amberdex_pipeline.options import Options
+from amberdex_pipeline.index.options import Options
 from amberdex_pipeline.project.project import Project
-from amberdex_pipeline.report import Report
 from amberdex_pipeline.setup.hook import HookRegistration, hook_command, mentions_the_hook
 from amberdex_pipeline.setup.plan import Plan
 from amberdex_pipeline.setup.registration import Registration
 from amberdex_pipeline.setup.server import server_entry
 from amberdex_pipeline.setup.site import Site
-from amberdex_pipeline.updating import update, update_every_index
 
 
 def set_up(plan: Plan, site: Site, options: Options) -> Report:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from amberdex._core.errors import InvalidRequest
-from amberdex_pipeline.commit.folder import replace_durably
+from amberdex_pipeline.common.files import replace_durably
 
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 

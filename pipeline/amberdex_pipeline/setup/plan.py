@@ -9,9 +9,6 @@ from pathlib import Path
 
 from amberdex._core.checkouts import checkouts_beside
 from amberdex_pipeline.config.settings import Selection
-from amberdex_pipeline.discover.directories import with_slug
-from amberdex_pipeline.discover.repositories import is_of_project
-from amberdex_pipeline.document import Workplace
 from amberdex_pipeline.project.record import projects_folder
 from amberdex_pipeline.setup import files
 from amberdex_pipeline.setup.hook import HookRegistration, hook_command, mentions_the_hook
@@ -21,6 +18,8 @@ from amberdex_pipeline.setup.server import server_entry
 from amberdex_pipeline.setup.site import Site
 from amberdex_pipeline.setup.stores import with_agents, without_agents
 from amberdex_pipeline.setup.uncommitted import LocalFile, Obstacle
+from amberdex_pipeline.sources.directories import Workplace, with_slug
+from amberdex_pipeline.sources.repositories import is_of_project
 
 
 @dataclass

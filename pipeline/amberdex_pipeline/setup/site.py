@@ -7,11 +7,11 @@ from pathlib import Path
 from amberdex._core.checkouts import checkout_at
 from amberdex._core.errors import InvalidRequest
 from amberdex._core.format.manifest import DEFAULT_FOLDER, MANIFEST
+from amberdex_pipeline.build.updating import selection_of
 from amberdex_pipeline.config.file import nearest_config
 from amberdex_pipeline.config.settings import Selection
-from amberdex_pipeline.discover.directories import is_home_or_root, normal
 from amberdex_pipeline.project.project import Project
-from amberdex_pipeline.updating import selection_of
+from amberdex_pipeline.sources.directories import is_home_or_root, normal
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from amberdex_pipeline.config.selection import may_have_commits
 from amberdex_pipeline.config.settings import Selection, Store
-from amberdex_pipeline.discover.logs import head_log
 from amberdex_pipeline.setup.known import Agent
 from amberdex_pipeline.setup.site import Site
+from amberdex_pipeline.sources.git_logs import head_log
 
 
 def with_agents(selection: Selection, agents: list[Agent], site: Site) -> Selection:

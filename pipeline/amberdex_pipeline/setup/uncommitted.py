@@ -10,10 +10,10 @@ from pathlib import Path
 
 from amberdex._core.checkouts import checkout_at, worktrees_of
 from amberdex._core.errors import InvalidRequest
-from amberdex_pipeline.discover import git
 from amberdex_pipeline.setup import files
 from amberdex_pipeline.setup.hook import HookRegistration
 from amberdex_pipeline.setup.registration import Registration
+from amberdex_pipeline.sources import git
 
 _IN_USE = "# amberdex setup: this file has paths of this machine"
 # A rule with this comment is the user's from then on.

@@ -12,9 +12,9 @@ from amberdex._core.errors import REBUILD, InvalidRequest, UnusableIndex
 from amberdex._core.format.manifest import DATA_FOLDER, FORMAT_VERSION, MANIFEST, Manifest, SegmentEntry
 from amberdex._core.format.notes import read_local_state
 from amberdex._core.store.local import read_manifest
-from amberdex_pipeline.commit.folder import IndexFolder
-from amberdex_pipeline.commit.lock import Busy, exclusive
-from amberdex_pipeline.folding import Selection, fold, places_of
+from amberdex_pipeline.common.lock import Busy, exclusive
+from amberdex_pipeline.index.folder import IndexFolder
+from amberdex_pipeline.index.folding import Selection, fold, places_of
 from amberdex_pipeline.index.plan import Stored
 from amberdex_pipeline.ship.private import PrivateDocuments, find_private
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from amberdex._core.errors import UnusableIndex
 from amberdex._core.format.manifest import DATA_FOLDER, Manifest, SegmentEntry
 from amberdex._core.format.vocabulary import Trait
-from amberdex_pipeline.commit.folder import IndexFolder
+from amberdex_pipeline.index.folder import IndexFolder
 from amberdex_pipeline.ship.targets import Target
 
 # Claude Code keeps memories in a folder that it names after the project's path: -home-me-shop or C--me-shop.

@@ -26,7 +26,7 @@ from amberdex._core.format.manifest import (
 )
 from amberdex_pipeline.ship.outgoing import Outgoing, private_documents
 from amberdex_pipeline.ship.private import exposes_private
-from amberdex_pipeline.ship.records import NO_BUILD, Publication, Record, chain, list_records, read_record
+from amberdex_pipeline.ship.publications import NO_BUILD, Publication, Record, chain, list_records, read_record
 from amberdex_pipeline.ship.targets import Conflict, Target
 
 _NOTICE = re.compile(rf"{RECORDS_FOLDER}/pruning-[0-9a-f]{{16}}\.json")

@@ -12,8 +12,8 @@ from typing import Any, Protocol
 from amberdex._core.errors import InvalidRequest, UnusableIndex
 from amberdex._core.format.manifest import MANIFEST, File
 from amberdex._core.store.origins import S3Origin
-from amberdex_pipeline.commit.folder import replace_durably, sync_folder
-from amberdex_pipeline.commit.lock import exclusive
+from amberdex_pipeline.common.files import replace_durably, sync_folder
+from amberdex_pipeline.common.lock import exclusive
 
 _PARTIAL = ".amberdex-partial"
 _ATTEMPTS_ON_CONFLICT = 6

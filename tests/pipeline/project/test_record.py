@@ -7,9 +7,9 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from amberdex_pipeline import build as building
-from amberdex_pipeline import revision
-from amberdex_pipeline.commit.cache import Cache
+from amberdex_pipeline.build import steps as building
+from amberdex_pipeline.common import revision
+from amberdex_pipeline.common.cache import Cache
 from amberdex_pipeline.project.record import data_folder
 from opencode_store import SCHEMA, say, session
 from projects import FILES, LEXICAL, claude_folder, finds, hits, hook_says, run, talk
@@ -223,8 +223,8 @@ def test_a_refresh_catches_up_with_an_upgrade(shop, monkeypatch):
     wait_for(lambda: run("refresh", "--format", "json").json["read"] == 0)
     for module in ("revision", "recipe", "intake"):
         monkeypatch.setattr(f"amberdex_pipeline.{module}.REVISION", revision.REVISION + 1)
-    monkeypatch.setattr("amberdex_pipeline.discover.survey.installation", revision.installation.__wrapped__)
-    monkeypatch.setattr("amberdex_pipeline.recipe._software", lambda: ("newer",))
+    monkeypatch.setattr("amberdex_pipeline.sources.survey.installation", revision.installation.__wrapped__)
+    monkeypatch.setattr("amberdex_pipeline.index.recipe._software", lambda: ("newer",))
     assert cli("build", "--check").status == 1
     assert run("refresh", "--format", "json").json["read"] == len(FILES)
     assert cli("build", "--check").status == 0

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from amberdex_pipeline.commit.cache import Cache
+from amberdex_pipeline.common.cache import Cache
 from projects import all_that_is_stored, claude_folder, finds, hits, run, talk
 from support import cli, git, write
 from transcripts import claude

@@ -1,0 +1,111 @@
+"""What a build notes about this machine for the next one, and for `status`, `search` and `build --check`."""
+
+import hashlib
+from collections import Counter
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from amberdex._core.format.notes import BuiltSource, LocalState, read_note, shown
+from amberdex._core.format.vocabulary import to_iso, to_milliseconds
+from amberdex_pipeline.common.cache import DIRECTORIES_NOTE, SURVEY_NOTE, Cache
+from amberdex_pipeline.common.report import without_secrets
+from amberdex_pipeline.config import Config
+from amberdex_pipeline.documents.intake import Intake
+from amberdex_pipeline.documents.spool import ReadFile
+from amberdex_pipeline.sources.git import head_commit
+from amberdex_pipeline.sources.repositories import Location
+from amberdex_pipeline.sources.survey import Survey
+
+
+def known_directories(index: Path) -> dict[str, Location]:
+    recalled = read_note(index, DIRECTORIES_NOTE).items()
+    return {directory: Location(*found) for directory, found in recalled if isinstance(found, list) and len(found) == 2}
+
+
+def file_digests(intake: Intake, index: Path) -> dict[str, str]:
+    """For each file that has documents in the index, a hash of them and of where they lie."""
+    parts: dict[ReadFile, list[bytes]] = {}
+    for key, entries in intake.segments.items():
+        place = ascii(tuple(key)).encode()
+        for entry in entries:
+            parts.setdefault(entry.file, []).append(place + entry.digest())
+    folders = _folder_names(intake, index)
+    return {
+        f"{folders[id(file.decision.source)]}/{_stored_path(file)}".removeprefix("./"): _hash(b"".join(own))
+        for file, own in parts.items()
+    }
+
+
+def record_build(
+    index: Path,
+    build_id: str,
+    config: Config,
+    survey: Survey,
+    intake: Intake,
+    directories: dict[str, Location],
+    kept: str,
+    *,
+    only_news: bool,
+) -> None:
+    """With `only_news`, the report loses what an earlier build has already said. `kept` is a `kept.stamp`."""
+    told = set(read_note(index, SURVEY_NOTE).get("told", ())) if only_news else set()
+    neighbours = {path: stamp for file in intake.files for path, stamp in file.neighbours.items()}
+    seen = {
+        "fingerprint": survey.fingerprint(config) if all(file.frozen for file in intake.files) else None,
+        "neighbours": neighbours if all(file.frozen for file in intake.files) else {},
+        "kept": kept,
+        "models": [config.model, config.rerank],
+        "told": intake.report.leave_out(told),
+    }
+    now = to_iso(to_milliseconds(datetime.now(UTC).replace(microsecond=0))) or ""
+    Cache.of(index).note(
+        sources=LocalState(build_id, now, _built_sources(intake)).to_note(index),
+        stamps={"build_id": build_id, **_stamps(intake, index)},
+        files={"build_id": build_id, "digests": file_digests(intake, index)},
+        survey={"build_id": build_id, **seen},
+        directories=directories,
+    )
+
+
+def _built_sources(intake: Intake) -> list[BuiltSource]:
+    counts = Counter(entry.file for entries in intake.segments.values() for entry in entries)
+    documents: Counter[int] = Counter()
+    for file, count in counts.items():
+        documents[id(file.decision.source)] += count
+    with_transcripts = {id(file.decision.source) for file in counts if file.sessions}
+    sources = []
+    for source, scope in intake.scopes.items():
+        path = source.path.resolve()
+        is_private = source.is_private or (source.is_outside and id(source) in with_transcripts)
+        commit = None if is_private else head_commit(path)
+        sources.append(BuiltSource(path, scope, documents[id(source)], commit, is_private))
+    return sources
+
+
+def _stamps(intake: Intake, index: Path) -> dict[str, Any]:
+    folders = _folder_names(intake, index)
+    numbers = {source: number for number, source in enumerate(folders)}
+    files: dict[str, list[tuple[int, int, int]]] = {}
+    for key, entries in intake.segments.items():
+        for file in dict.fromkeys(entry.file for entry in entries if entry.file.reader != "commit"):
+            source, stamp = numbers[id(file.decision.source)], file.decision.stamp
+            files.setdefault(f"{key.scope} {_stored_path(file)}", []).append((source, stamp.size, stamp.modified_ns))
+    return {"folders": list(folders.values()), "files": files}
+
+
+def _folder_names(intake: Intake, index: Path) -> dict[int, str]:
+    """By the identity of their source, whose hash is slow."""
+    project = index.resolve().parent
+    firsts = {id(file.decision.source): file.decision for file in reversed(intake.files)}
+    return {source: without_secrets(shown(decision.folder, project)) for source, decision in firsts.items()}
+
+
+def _stored_path(file: ReadFile) -> str:
+    """Below its source, without secrets. Its documents mostly have it ready."""
+    relative = file.decision.relative
+    return relative if file.entries and file.entries[0].path == relative else without_secrets(relative)
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]

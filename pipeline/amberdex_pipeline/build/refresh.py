@@ -1,0 +1,48 @@
+"""`refresh`: a look at the files' sizes and times, and an update only if something has changed.
+
+It imports little until then, since most refreshes find nothing.
+"""
+
+from dataclasses import replace
+from pathlib import Path
+
+from amberdex._core.format.manifest import Manifest
+from amberdex._core.format.notes import PROJECT_NOTE, read_note
+from amberdex_pipeline.common.cache import ERASURE_NOTE, SURVEY_NOTE
+from amberdex_pipeline.common.report import Report
+from amberdex_pipeline.config import Config
+from amberdex_pipeline.index.folder import previous_manifest
+from amberdex_pipeline.index.options import Options
+from amberdex_pipeline.project import kept
+from amberdex_pipeline.project.project import Project
+from amberdex_pipeline.sources.decision import Stamp
+from amberdex_pipeline.sources.survey import Survey, survey
+
+
+def refresh(config: Config, output: Path, options: Options, project: Project | None = None) -> Report:
+    """An index that has drafts gives drafts to new text too. The report has only problems that are new."""
+    previous = previous_manifest(output)
+    surveyed = survey(config, output)
+    has_drafts = bool(previous and previous.drafting)
+    if previous and not (options.finishes and has_drafts) and _is_current(previous, config, surveyed, output, project):
+        report = Report()
+        report.count(previous)
+        return report
+    from amberdex_pipeline.build.steps import update
+
+    options = replace(options, draft=options.draft or has_drafts)
+    return update(config, output, options, project, surveyed, previous.build_id if previous else None)
+
+
+def _is_current(manifest: Manifest, config: Config, surveyed: Survey, output: Path, project: Project | None) -> bool:
+    seen = read_note(output, SURVEY_NOTE)
+    if seen.get("build_id") != manifest.build_id or not seen["fingerprint"]:
+        return False
+    return (
+        seen["fingerprint"] == surveyed.fingerprint(config)
+        and seen["kept"] == kept.stamp(project)
+        and read_note(output, ERASURE_NOTE).get("done", "") == config.removed.erasure
+        and (not project or read_note(output, PROJECT_NOTE).get("record") == (project.folder and str(project.folder)))
+        and all(Stamp.of(path) == Stamp(*stamp) for path, stamp in seen["neighbours"].items())
+        and not any(file.fault(output / file.path, thorough=False) for file in manifest.files())
+    )

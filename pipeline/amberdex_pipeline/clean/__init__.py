@@ -1,1 +1,0 @@
-"""Documents made fit to store: no secrets, bounded fields, each once."""

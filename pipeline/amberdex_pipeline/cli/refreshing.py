@@ -1,0 +1,42 @@
+"""What refresh, add and remove do. It needs no typer, whose import would be much of a refresh."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+
+from amberdex._cli.output import show_lines
+from amberdex._core.store.locations import locations_in_the_environment
+from amberdex_pipeline.build.updating import update
+from amberdex_pipeline.cli.reporting import interruptible, show_report, summary
+from amberdex_pipeline.common.progress import ProgressBar
+from amberdex_pipeline.common.report import Report
+from amberdex_pipeline.common.workers import cores
+from amberdex_pipeline.index.options import Options
+from amberdex_pipeline.opening import index_to_write, open_project
+from amberdex_pipeline.project.project import Project
+
+_WAIT_SECONDS = 120
+
+
+def plain_refresh(arguments: list[str]) -> Callable[[], None] | None:
+    """None unless the arguments of `refresh` are simple enough to read here."""
+    given = dict(zip(arguments[::2], arguments[1::2], strict=False))
+    format = given.get("--format", "text")
+    if 2 * len(given) == len(arguments) and given.keys() <= {"--index", "--format"} and format in ("text", "json"):
+        return partial(run_refresh, given.get("--index"), format)
+    return None
+
+
+def run_refresh(
+    location: str | None, format: str, write: Callable[[Project, Options], Report] = update, *, draft: bool = False
+) -> None:
+    started, project = (
+        time.perf_counter(),
+        open_project(index_to_write(location or next(iter(locations_in_the_environment()), None))),
+    )
+    options = Options(progress=ProgressBar(), workers=cores(), draft=draft, finishes=False, wait_seconds=_WAIT_SECONDS)
+    with interruptible():
+        report = write(project, options)
+    show_report(report, format)
+    if format == "text":
+        show_lines([summary("Refreshed", report, project.shown_index, time.perf_counter() - started)])

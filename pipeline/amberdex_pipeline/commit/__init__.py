@@ -1,1 +1,0 @@
-"""The index folder: files put in place safely, and what it remembers about this machine."""

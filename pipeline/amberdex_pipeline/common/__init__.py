@@ -1,0 +1,1 @@
+"""What every step uses: limits, the report, workers, locks, safe writes and the cache."""

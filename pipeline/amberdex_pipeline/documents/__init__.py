@@ -1,0 +1,1 @@
+"""From what the formats yield to the documents of an index: redacted, kept, each once, and cut into chunks."""

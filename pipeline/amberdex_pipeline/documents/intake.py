@@ -1,0 +1,207 @@
+"""From a survey to settled documents: read the files and commits, then clean across them."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, count
+from pathlib import Path
+
+import amberdex
+from amberdex_pipeline.common.progress import Progress
+from amberdex_pipeline.common.report import Report
+from amberdex_pipeline.common.revision import REVISION
+from amberdex_pipeline.common.workers import Workers
+from amberdex_pipeline.config import Config, Source
+from amberdex_pipeline.documents.commit_files import link_commits
+from amberdex_pipeline.documents.commit_reading import CommitReading
+from amberdex_pipeline.documents.copies import drop_copies
+from amberdex_pipeline.documents.keeping import Keeper, Unread
+from amberdex_pipeline.documents.locations import locate_files
+from amberdex_pipeline.documents.read_before import RememberedFiles
+from amberdex_pipeline.documents.reading import Batch, read_batch
+from amberdex_pipeline.documents.removed import without_removed
+from amberdex_pipeline.documents.scopes import assign_scopes, final_scope
+from amberdex_pipeline.documents.settle import SegmentKey, settle
+from amberdex_pipeline.documents.spool import Entry, Links, ReadFile
+from amberdex_pipeline.documents.touches import link_requests, requests_in
+from amberdex_pipeline.sources.decision import IGNORED_BY_GIT, Decision, Outcome
+from amberdex_pipeline.sources.repositories import Location
+from amberdex_pipeline.sources.scope_names import Projects
+from amberdex_pipeline.sources.survey import Survey
+
+_BYTES_WORTH_WORKERS = 1 << 20
+_BYTES_A_BATCH = 400_000
+# Opening a file costs about as much as reading this much of it.
+_BYTES_A_FILE = 2000
+
+
+@dataclass
+class Intake:
+    files: list[ReadFile]
+    segments: dict[SegmentKey, list[Entry]]
+    # Each source's scope, for documents that have no other.
+    scopes: dict[Source, str]
+    report: Report
+
+
+class Reading:
+    def __init__(
+        self,
+        config: Config,
+        scratch: Path,
+        directories: dict[str, Location],
+        workers: Workers,
+        progress: Progress,
+        keeper: Keeper | None = None,
+    ) -> None:
+        """`directories` has the repositories of directories that earlier builds saw, and gains this build's."""
+        self.directories = directories
+        removed = (config.removed.sessions, config.removed.marks)
+        rules = ascii((amberdex.__version__, REVISION, config.redact, config.archived, removed))
+        self.remembered = RememberedFiles(hashlib.sha256(rules.encode()).hexdigest())
+        self._config = config
+        self._scratch = scratch
+        self._workers = workers
+        self._progress = progress
+        self._keeper = keeper
+        self._spools = count()
+
+    def take_in(self, survey: Survey) -> Intake:
+        while True:
+            try:
+                return self._take_in(survey)
+            except Unread as needed:
+                for file in needed.files:
+                    self.remembered.forget(file.decision)
+
+    def _take_in(self, survey: Survey) -> Intake:
+        config, report = self._config, Report()
+        report.absorb(survey.report)
+        for decision in survey.left_out:
+            _report_left_out(decision, report)
+        files = self._files(survey.wanted, report)
+        places = locate_files(files)
+        commit_reading = CommitReading(self.remembered, self._scratch, self._workers, self._progress, config.redact)
+        logs = [(log.checkout, commit_reading.of(log, number, report)) for number, log in enumerate(survey.logs)]
+        for commit in (commit for _, commits in logs for commit in commits):
+            commit.entries = without_removed(commit.entries, config.removed, self._root)
+            files.append(commit)
+        for file in files:
+            report.absorb(file.report)
+        yielding = {file.decision.source for file in files if file.entries}
+        if self._keeper:
+            self._keeper.drop_foreign(files)
+        drop_copies(files, report)
+        workplaces = [conversation.workplace for file in files for conversation in file.conversations]
+        projects = Projects(survey.sources, workplaces, self.directories, report)
+        assign_scopes(files, projects, config, report)
+        projects.warn_of_collisions()
+        every_source = [source for group in survey.sources.at.values() for source in group]
+        _warn_of_empty_sources(every_source, yielding, report)
+        link_commits(logs, places, report)
+        requests = requests_in(files, projects)
+        if self._keeper and (copies := self._kept(self._keeper, files, requests, projects, report)):
+            files += copies
+            every_source += dict.fromkeys(file.decision.source for file in copies)
+            drop_copies(files, report)
+        scopes = {source: final_scope(projects.of_source(source), projects, config) for source in every_source}
+        segments = settle(files, report)
+        link_requests(requests, chain.from_iterable(segments.values()), report)
+        return Intake(files, segments, scopes, report)
+
+    @property
+    def _root(self) -> Path:
+        return self._config.home.root if self._config.home else Path()
+
+    def _kept(
+        self,
+        keeper: Keeper,
+        files: list[ReadFile],
+        requests: list[tuple[Entry, Links]],
+        projects: Projects,
+        report: Report,
+    ) -> list[ReadFile]:
+        store = next((source for source in self._config.sources if source.project), None)
+        own_scope = final_scope(projects.of_source(store), projects, self._config) if store else None
+        copies = self._files(keeper.copies_to_read(files, dict(requests), own_scope), report)
+        for file in copies:
+            report.absorb(file.report)
+            for entry in file.entries:
+                entry.scope = projects.renamed(entry.scope or own_scope or projects.of_source(file.decision.source))
+            if file.spool:
+                report.kept_history.append(str(file.decision.path))
+        return copies
+
+    def _files(self, wanted: list[Decision], report: Report) -> list[ReadFile]:
+        recalled = [self.remembered.recall(decision) for decision in wanted]
+        changed = [
+            (decision, file.frozen if file and file.bookmark else None)
+            for decision, (file, is_unchanged) in zip(wanted, recalled, strict=True)
+            if not is_unchanged
+        ]
+        report.read += len(changed)
+        report.changes |= {decision.path: decision.stamp.modified_ns for decision, _ in changed}
+        fresh = iter(self._read(changed))
+        files = [file if file and is_unchanged else next(fresh) for file, is_unchanged in recalled]
+        for file, decision in zip(files, wanted, strict=True):
+            file.decision = decision  # not the copy that came back from a worker
+        return files
+
+    def _read(self, changed: list[tuple[Decision, bytes | None]]) -> list[ReadFile]:
+        if sum(decision.stamp.size for decision, resumed in changed if not resumed) > _BYTES_WORTH_WORKERS:
+            self._workers.start()
+        rules = (
+            self._config.redact,
+            self._config.archived == "drop",
+            self.directories,
+            self._config.removed,
+            self._root,
+        )
+        batches = (Batch(group, self._scratch / f"spool-{next(self._spools)}", *rules) for group in _grouped(changed))
+        files: list[ReadFile] = []
+        with self._progress.counting("Reading", len(changed), "files") as advance:
+            for batch in self._workers.map(read_batch, batches):
+                files += batch
+                advance(len(batch))
+        return files
+
+
+def _grouped(changed: list[tuple[Decision, bytes | None]]) -> Iterator[list[tuple[Decision, bytes | None]]]:
+    group, size = [], 0
+    for file in changed:
+        group.append(file)
+        size += file[0].stamp.size + _BYTES_A_FILE
+        if size >= _BYTES_A_BATCH:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
+def _report_left_out(decision: Decision, report: Report) -> None:
+    if decision.outcome is Outcome.IGNORED:
+        # git lists no empty folder, though no rule ignores it.
+        report.ignored += decision.reason != IGNORED_BY_GIT or not _is_empty_folder(decision.path)
+    elif decision.outcome is not Outcome.MACHINERY:
+        report.within(decision.folder).skip(
+            decision.relative, decision.reason, fault=decision.outcome is Outcome.UNREADABLE
+        )
+
+
+def _is_empty_folder(path: Path) -> bool:
+    try:
+        with os.scandir(path) as entries:
+            return next(entries, None) is None
+    except OSError:
+        return False
+
+
+def _warn_of_empty_sources(sources: list[Source], yielding: set[Source], report: Report) -> None:
+    for source in sources:
+        if source.project:
+            continue
+        if source not in yielding and not any(source.path.resolve() in o.path.resolve().parents for o in yielding):
+            report.warn(
+                f"The source {source.path} yields no documents. Check its path and patterns.", fault=not source.outer
+            )

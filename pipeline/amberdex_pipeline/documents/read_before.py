@@ -1,0 +1,97 @@
+"""What reading each file gave, without the texts, so that a refresh need read only the files that have changed."""
+
+import hashlib
+import marshal
+from dataclasses import fields
+from operator import attrgetter
+from typing import Any
+
+from amberdex_pipeline.common.cache import Cache
+from amberdex_pipeline.common.report import Report, without_secrets
+from amberdex_pipeline.documents.spool import Entry, ReadFile
+from amberdex_pipeline.formats.document import Bookmark, Conversation
+from amberdex_pipeline.sources.decision import Decision, Stamp
+from amberdex_pipeline.sources.directories import Workplace
+
+_ENTRY_FIELDS = [field.name for field in fields(Entry)][1:]
+_entry_values = attrgetter(*_ENTRY_FIELDS[1 : _ENTRY_FIELDS.index("offset")])
+
+
+def freeze(file: ReadFile) -> bytes | None:
+    """Before settling changes the entries. None for a file that must be read every time."""
+    neighbours = {path: tuple(stamp) for path, stamp in file.neighbours.items()}
+    if any(without_secrets(path) != path for path in neighbours):
+        return None
+    report = file.report
+    numbers = {conversation: number for number, conversation in enumerate(file.conversations)}
+    return marshal.dumps(
+        (
+            neighbours,
+            file.reader,
+            list(map(_frozen_conversation, file.conversations)),
+            vars(file.bookmark) if file.bookmark else None,
+            (report.skipped, report.redactions, report.warnings, report.faults),
+            [(numbers[entry.conversation], *_entry_values(entry)) for entry in file.entries],
+            file.changed,
+        )
+    )
+
+
+def thaw(frozen: bytes, decision: Decision) -> ReadFile:
+    neighbours, reader, conversations, bookmark, findings, entries, changed = marshal.loads(frozen)
+    skipped, redactions, warnings, faults = findings
+    report = Report(skipped=skipped, redactions=redactions, warnings=warnings, faults=faults)
+    file = ReadFile(decision, list(map(_thawed_conversation, conversations)), report, None, reader, frozen=frozen)
+    file.neighbours = {path: Stamp(*stamp) for path, stamp in neighbours.items()}
+    file.changed = changed
+    file.bookmark = bookmark and Bookmark(**bookmark)
+    file.entries = [Entry(file, file.conversations[number], *values) for number, *values in entries]
+    return file
+
+
+def _frozen_conversation(talk: Conversation) -> dict[str, Any]:
+    return vars(talk) | {"workplace": vars(talk.workplace)}
+
+
+def _thawed_conversation(values: dict[str, Any]) -> Conversation:
+    workplace = Workplace(**values.pop("workplace"))
+    return Conversation(**values, workplace=workplace)
+
+
+class RememberedFiles:
+    def __init__(self, rules: str) -> None:
+        """`rules` stands for everything, besides a file and its source, that decides what reading it gives."""
+        self._rules = ascii((rules, marshal.version, _ENTRY_FIELDS))
+        self._files: dict[bytes, bytes] = {}
+        self._sources: dict[int, str] = {}
+
+    def load(self, cache: Cache) -> None:
+        self._files = cache.get("files")
+
+    def save(self, cache: Cache, files: list[ReadFile]) -> None:
+        rows = {
+            self._key(f.decision): marshal.dumps((*f.decision.stamp.trusted(), f.frozen), 2) for f in files if f.frozen
+        }
+        stored = cache.keys("files")
+        new = {key: row for key, row in rows.items() if key not in stored or self._files.get(key) != row}
+        cache.put("files", new, without=stored - rows.keys())
+
+    def recall(self, decision: Decision) -> tuple[ReadFile | None, bool]:
+        """What the file gave last time, and whether it is unchanged."""
+        if not (found := self._files.get(self._key(decision))):
+            return None, False
+        *stamp_then, frozen = marshal.loads(found)
+        file = thaw(frozen, decision)
+        if any(Stamp.of(path) != stamp for path, stamp in file.neighbours.items()):
+            return None, False
+        return file, tuple(stamp_then) == decision.stamp and decision.stamp != Stamp()
+
+    def forget(self, decision: Decision) -> None:
+        self._files.pop(self._key(decision), None)
+
+    def _key(self, decision: Decision) -> bytes:
+        """A hash, since a file's name may hold a secret."""
+        if id(decision.source) not in self._sources:
+            self._sources[id(decision.source)] = self._rules + ascii(decision.source)
+        parts = (str(decision.path), decision.relative, decision.archived_by, self._sources[id(decision.source)])
+        return hashlib.sha256(ascii(parts).encode()).digest()[:16]

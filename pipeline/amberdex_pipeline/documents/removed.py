@@ -1,0 +1,42 @@
+"""How what `remove` erased is known again, in any file and without its text."""
+
+import hashlib
+from pathlib import Path
+
+from amberdex._core.format.notes import shown
+from amberdex_pipeline.config.settings import Removed
+from amberdex_pipeline.documents.spool import Entry
+from amberdex_pipeline.formats.document import Conversation
+
+
+def marks_of(entry: Entry, root: Path) -> list[str]:
+    talk = entry.conversation
+    if talk.session and entry.replay_key:
+        return message_marks(entry.steady_id, entry.replay_key, talk.opening if talk.replays_anew else None)
+    if entry.kind == "commit":
+        return [_hash(entry.steady_id)]
+    return [_hash(shown(entry.file.decision.path, root), entry.steady_id)]
+
+
+def message_marks(id: str, replay_key: str, opening: str | None) -> list[str]:
+    """One for the message, and one that a fork's copy has too.
+
+    Where a replay gets new ids and times, the same words are a copy only in a conversation with the same `opening`.
+    """
+    return [_hash(id, replay_key), _hash(replay_key, opening)]
+
+
+def is_removed(talk: Conversation, sessions: frozenset[str]) -> bool:
+    return talk.session in sessions or (talk.delegated and talk.parent in sessions)
+
+
+def without_removed(entries: list[Entry], removed: Removed, root: Path) -> list[Entry]:
+    if not (removed.sessions or removed.marks):
+        return entries
+    sessions, marks = removed.sets
+    staying = (entry for entry in entries if not is_removed(entry.conversation, sessions))
+    return [entry for entry in staying if entry.session not in sessions and marks.isdisjoint(marks_of(entry, root))]
+
+
+def _hash(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]

@@ -1,0 +1,104 @@
+"""The files that an agent read and edited, on the request that led to it, by their paths in the repository."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+
+from amberdex._core.format.line_marks import packed, unpacked
+from amberdex_pipeline.common import limits
+from amberdex_pipeline.common.report import Report
+from amberdex_pipeline.documents.scopes import sessions_in, workplace_of
+from amberdex_pipeline.documents.spool import Entry, Links, ReadFile
+from amberdex_pipeline.formats.document import Conversation
+from amberdex_pipeline.sources.directories import is_windows_path
+from amberdex_pipeline.sources.scope_names import Projects
+
+_AGENT_WORKTREE = re.compile(r"^(?:.*/)?\.(?:claude/)?worktrees/[^/]+/")
+
+
+def requests_in(files: list[ReadFile], projects: Projects) -> list[tuple[Entry, Links]]:
+    """Each request that led to reading or editing files, with those files."""
+    sessions, requests = sessions_in(files), []
+    for file in files:
+        messages: dict[Conversation, list[Entry]] = {}
+        for entry in (entry for entry in file.entries if entry.conversation.touches):
+            messages.setdefault(entry.conversation, []).append(entry)
+        for talk, entries in messages.items():
+            roots, own = projects.checkouts_of(workplace_of(talk, sessions)), projects.checkouts_of(talk.workplace)
+            if not set(own).isdisjoint(roots):  # a sub-agent may have a worktree of its own
+                roots += own
+            requests += _requests_of(entries, _touched_files(talk, roots))
+    return requests
+
+
+def _touched_files(conversation: Conversation, roots: tuple[str, ...]) -> dict[str, Links]:
+    """By the id of the request. `roots` are the checkouts of the agent's project; files outside them are left out."""
+    edits: dict[str, dict[str, list[str]]] = {}
+    reads: dict[str, set[str]] = {}
+    for request, written, marks in conversation.touches:
+        if path := _in_project(written, conversation.workplace.directory, roots):
+            if marks is None:
+                reads.setdefault(request, set()).add(path)
+            else:
+                edits.setdefault(request, {}).setdefault(path, []).append(marks)
+    return {request: _links(edits.get(request, {}), reads.get(request, ())) for request in edits | reads}
+
+
+def _requests_of(messages: list[Entry], links: dict[str, Links]) -> list[tuple[Entry, Links]]:
+    """Before settling changes ids. What was done before anything was said goes to the first message."""
+    entries = {entry.id: entry for entry in reversed(messages)}
+    return [(entries.get(request, messages[0]), own) for request, own in links.items()]
+
+
+def link_requests(requests: list[tuple[Entry, Links]], settled: Iterable[Entry], report: Report) -> None:
+    """A fork's copy of a request is not kept, so the original takes its files."""
+    keys = {entry.replay_key for entry, _ in requests}
+    copies: dict[tuple[object, ...], list[Entry]] = {}
+    for entry in settled if requests else ():
+        if entry.replay_key in keys:
+            copies.setdefault((entry.scope, entry.archived, entry.replay_key), []).append(entry)
+    for entry, links in requests:
+        kept = copies.get((entry.scope, entry.archived, entry.replay_key))
+        if not kept:
+            continue
+        holder = entry if entry in kept else max(kept, key=_kinship_with(entry))
+        earlier = holder.links
+        if earlier.edits or earlier.reads:
+            paths = earlier.edits | links.edits
+            edits = {path: [earlier.edits.get(path, ""), links.edits.get(path, "")] for path in paths}
+            links = _links(edits, {*earlier.reads, *links.reads})
+        if max(len(links.edits), len(links.reads)) > limits.LINKS:
+            message = f"only {limits.LINKS} each of the files that it led to reading and editing are kept."
+            report.warn(message, holder.path, holder.line)
+            links = Links(None, dict(list(links.edits.items())[: limits.LINKS]), links.reads[: limits.LINKS])
+        holder.links = links
+
+
+def _kinship_with(copy: Entry) -> Callable[[Entry], tuple[bool, ...]]:
+    fork = copy.conversation
+    return lambda other: (other.session in (fork.session, fork.parent), other.conversation.opening == fork.opening)
+
+
+def _links(edits: dict[str, list[str]], reads: Iterable[str]) -> Links:
+    merged = {path: marks[0] if len(marks) == 1 else packed(unpacked("".join(marks))) for path, marks in edits.items()}
+    return Links(None, dict(sorted(merged.items())), tuple(sorted(reads)))
+
+
+@lru_cache(maxsize=4096)
+def _in_project(written: str, directory: str, roots: tuple[str, ...]) -> str | None:
+    """Windows ignores case in the root, and the rest keeps its spelling."""
+    if not written or written.startswith("~") or "://" in written:
+        return None
+    is_windows = is_windows_path(directory) or is_windows_path(written)
+    if is_windows:
+        written, directory = (text.replace("\\", "/").removeprefix("//?/") for text in (written, directory))
+    is_absolute = written.startswith("/") or is_windows_path(written)
+    path = posixpath.normpath(written if is_absolute else posixpath.join(directory, written))
+    if not (directory or is_absolute):
+        return None if path.split("/")[0] in (".", "..") else path
+    for root in sorted(filter(None, roots), key=len, reverse=True):
+        start = path[: len(root) + 1]
+        if (start.lower() if is_windows else start) == f"{root}/":
+            return _AGENT_WORKTREE.sub("", path[len(start) :]) or None
+    return None

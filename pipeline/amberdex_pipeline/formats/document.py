@@ -1,0 +1,131 @@
+"""What a reader yields."""
+
+import marshal
+from dataclasses import dataclass, field
+from posixpath import splitext
+from typing import Self
+
+from amberdex_pipeline.sources.directories import Workplace
+
+# A file that an agent read or edited: the id of the request that it was working on, the path as its tool call has it
+# (empty if the call failed), and the packed marks of the lines written (None if it only read). marshal wants it plain.
+Touch = tuple[str, str, str | None]
+
+
+@dataclass(eq=False)
+class Conversation:
+    """A transcript file, or one chat of a store. A reader fills it in as it goes; it is complete once the file is read.
+
+    Documents that are no messages have one without a session.
+    """
+
+    session: str = ""
+    parent: str | None = None
+    title: str | None = None
+    ended_at: int = 0
+    # Whether forks replay with fresh ids and times, so that only kinship tells a replay from a coincidence.
+    replays_anew: bool = False
+    # A hash of the first two messages, which a resumed session has in common with its original.
+    opening: str | None = None
+    # Whether another agent started it, and not a person.
+    delegated: bool = False
+    # Whether it is from a database or an export, which has all of it and so displaces other copies.
+    is_whole: bool = False
+    workplace: Workplace = field(default_factory=Workplace)
+    touches: list[Touch] = field(default_factory=list)
+
+
+@dataclass
+class Bookmark:
+    """How far a transcript has been read, and what its reader must know to go on from there."""
+
+    # Whether the reader keeps all that it needs in here.
+    is_usable: bool = False
+    offset: int = 0
+    hash: bytes = b""
+    lines: int = 0
+    entries: int = 0
+    messages: int = 0
+    time: int | None = None
+    first_message: str = ""
+    request: str = ""
+    # That of a sub-agent, whose lines may lie among its parent's.
+    subagent_request: str = ""
+    # The calls that have no result yet, by their ids: where their touches start and end, and their command in short.
+    calls: dict[str | None, tuple[int, int, str]] = field(default_factory=dict)
+    errors: set[str] = field(default_factory=set)
+    subagent: bool = False
+    # Whether a program gives the prompts. Its messages rank as a sub-agent's, but the session is its own.
+    headless: bool = False
+    # Claude Code's titles by their type of line, and the ids of its calls that asked the user something.
+    titles: dict[str, str | None] = field(default_factory=dict)
+    questions: set[str | None] = field(default_factory=set)
+    # How often Codex has had each text, by its hash.
+    repeats: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass
+class Document:
+    id: str
+    text: str
+    kind: str
+    scope: str | None = None
+    archived: bool = False
+    # Whether it is the user's own and no part of the project's files, so that `publish` and `bundle` leave it out.
+    private: bool = False
+    id_ignores_case: bool = False
+    title: str | None = None
+    path: str | None = None
+    # Where `text` starts in the file. If `verbatim`, its lines are the file's own from there on.
+    line: int | None = None
+    verbatim: bool = False
+    # Whether the path says something about the text, and is not merely the file that holds the record.
+    named_by_path: bool = False
+    language: str | None = None
+    tags: list[str] = field(default_factory=list)
+    aliases: list[str] = field(default_factory=list)
+    properties: str | None = None
+    status: str | None = None
+    updated_at: int | None = None
+    references: list[str] = field(default_factory=list)
+    conflicts: list[str] = field(default_factory=list)
+    supersedes: list[str] = field(default_factory=list)
+    superseded: bool = False
+    # Whether it would not be superseded without the private documents.
+    superseded_privately: bool = False
+    excludes: list[str] = field(default_factory=list)
+    source_links: list[str] = field(default_factory=list)
+    # See `DocumentRow`.
+    location: str | None = None
+    edits: dict[str, str] = field(default_factory=dict)
+    reads: list[str] = field(default_factory=list)
+    mentions: list[str] = field(default_factory=list)
+    session: str | None = None
+    session_title: str | None = None
+    role: str | None = None
+    subagent: bool = False
+    # Messages of one thread are neighbours; a session has one for each transcript file and inline sub-agent.
+    thread: str = ""
+    # Equal in a message and in its copies that forks replay.
+    replay_key: str | None = None
+    # Known only once the documents of its segment are in order.
+    opens_conversation: bool = True
+    opens_thread: bool = True
+
+    def to_bytes(self) -> bytes:
+        # Version 2 has no back-references, so equal documents give equal bytes.
+        return marshal.dumps(vars(self), 2)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        return cls(**marshal.loads(data))
+
+    def names(self) -> list[str]:
+        """Everything that a link may call this document, in lower case."""
+        names = [self.id, *self.aliases]
+        if self.kind in ("memory", "note"):
+            names.append(self.title or "")
+            if self.named_by_path and self.path:
+                parts = splitext(self.path)[0].split("/")
+                names += ["/".join(parts[start:]) for start in range(len(parts))]
+        return list(dict.fromkeys(name.lower() for name in names if name))

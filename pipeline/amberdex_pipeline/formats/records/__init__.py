@@ -1,0 +1,1 @@
+"""Records in JSON, in our keys or their own, and what tells them from ordinary data."""

@@ -1,0 +1,1 @@
+"""What agents and chat services record of a conversation."""

@@ -1,0 +1,127 @@
+"""GitHub Copilot CLI's event logs."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+import yaml
+
+from amberdex_pipeline.common import limits
+from amberdex_pipeline.formats import lenient_json
+from amberdex_pipeline.formats.document import Document
+from amberdex_pipeline.formats.source_file import SourceFile
+from amberdex_pipeline.formats.transcripts.transcript import Transcript, texts, tool_call, without_wrappers
+from amberdex_pipeline.formats.values import Fields
+
+_SPOKEN = {"user.message": "user", "assistant.message": "assistant"}
+_STARTS = ("session.start", "session.resume")
+_EVENTS = (
+    "session.",
+    "user.",
+    "assistant.",
+    "tool.",
+    "system.",
+    "subagent.",
+    "skill.",
+    "hook.",
+    "permission.",
+    "abort",
+)
+_WRAPPER = re.compile(r"<(skill-context|system_notification|system_reminder|current_datetime)(?: [^<>]{0,200})?>")
+_SHELLS = ("bash", "powershell")
+_EXIT = re.compile(r"<[^<>\n]{0,100}with exit code (-?\d{1,10})>\Z")
+
+
+def detects(file: SourceFile) -> bool:
+    return any(entry.string("type") in (*_STARTS, *_SPOKEN) and entry.child("data").raw for entry in file.sample)
+
+
+def read(file: SourceFile) -> Iterator[Document]:
+    transcript, workspace = Transcript(file), _workspace(file)
+    conversation = transcript.conversation
+    for number, (line, entry) in transcript.numbered(file.objects()):
+        event, data = (entry.string("type") or "").lower(), entry.child("data")
+        if event in _STARTS:
+            _start(transcript, data)
+        if not event.startswith(_EVENTS):
+            transcript.unknown(event, data)
+        elif event in (*_SPOKEN, "tool.execution_start", "tool.execution_complete"):
+            transcript.started_in(workspace.string("cwd"))
+            if not conversation.session and file.path.stem == "events":
+                conversation.session = workspace.string("id") or file.path.parent.name
+            transcript.at(entry.get("timestamp"))
+            transcript.subagent = bool(entry.get("agentId") or data.get("parentToolCallId"))
+            key = entry.string("id") or str(number)
+            original = (entry.string("id") or (conversation.session, number), entry.get("timestamp"))
+            yield from transcript.message(key, _SPOKEN.get(event, "tool"), _text(event, data, file), line, original)
+            if event == "tool.execution_start":
+                _note_call(transcript, data)
+            elif event == "tool.execution_complete":
+                command, error = _note_result(transcript, data)
+                yield from transcript.failure(key, error, line, command, original)
+        elif event == "session.title_changed":
+            conversation.title = data.string("title")
+    conversation.title = workspace.string("name", "summary") or conversation.title
+    transcript.finish(has_known_lines=bool(conversation.session))
+
+
+def _workspace(file: SourceFile) -> Fields:
+    """What the file beside the log says of the session. The log can do without it."""
+    if file.path.stem != "events":
+        return Fields({})
+    path = file.neighbour(file.path.with_name("workspace.yaml"))
+    if path.is_file():
+        with suppress(OSError, yaml.YAMLError, RecursionError), path.open("rb") as stream:
+            return Fields(yaml.load(stream.read(limits.FRONT_MATTER_CHARS), yaml.BaseLoader))
+        file.report.warn("workspace.yaml beside it cannot be read, so the session may lack its title.", file.relative)
+    return Fields({})
+
+
+def _start(transcript: Transcript, data: Fields) -> None:
+    conversation, workplace, context = transcript.conversation, transcript.file.workplace, data.child("context")
+    conversation.session = conversation.session or data.string("sessionId") or ""
+    # Where a session is resumed says nothing of the messages before.
+    if not workplace.directory and not transcript.bookmark.messages:
+        transcript.started_in(context.string("cwd", "gitRoot"))
+        workplace.in_repository = bool(context.get("gitRoot"))
+
+
+def _text(event: str, data: Fields, file: SourceFile) -> str:
+    text = "\n".join(texts(data.get("content")))
+    if event == "user.message":
+        is_injected = (data.string("source") or "").startswith(("skill", "system")) or text.startswith("<skill-context")
+        return "" if is_injected else without_wrappers(text, _WRAPPER)
+    if event == "assistant.message":
+        return text
+    if not file.source.tools:
+        return ""
+    return tool_call(data.get("toolName"), data.get("arguments")) if event == "tool.execution_start" else _output(data)
+
+
+def _output(result: Fields) -> str:
+    return result.child("result").string("content") or result.child("error").string("message") or ""
+
+
+def _note_call(transcript: Transcript, call: Fields) -> None:
+    name, given = call.string("toolName"), call.get("arguments")
+    arguments = lenient_json.nested(given)
+    if name == "str_replace_editor":  # once the only tool for files
+        name = arguments.string("command")
+    path = arguments.get("path")
+    with transcript.call(call.string("toolCallId"), arguments.string("command") if name in _SHELLS else None):
+        if name == "view":
+            transcript.read_file(path)
+        elif name in ("create", "edit", "str_replace", "insert"):
+            transcript.edited_file(path, arguments.get("file_text", "new_str"), arguments.get("old_str"))
+        elif name == "apply_patch":
+            transcript.patched(arguments.get("input", "patch") or given)
+
+
+def _note_result(transcript: Transcript, result: Fields) -> tuple[str, str]:
+    """The command and, if it failed, its output. One that ran in the background ends in a call without a command."""
+    failed, output = result.get("success") is False, _output(result)
+    command = transcript.answered(result.string("toolCallId"), failed=failed)
+    if (ending := _EXIT.search(output)) and int(ending[1]):  # the call itself succeeds
+        return command, output[: ending.start()]
+    has_run = command and result.child("error").get("code") not in ("denied", "rejected")
+    return command, output if failed and has_run else ""

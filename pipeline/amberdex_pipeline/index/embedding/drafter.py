@@ -1,0 +1,81 @@
+"""Draft vectors for many texts, from a table of tokens that grows on this machine as they are met."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+
+import numpy as np
+
+from amberdex._core.format.array import Array
+from amberdex._core.store.task import side_by_side
+from amberdex._core.text.drafts import token_rows, unit_sum, whitening_of
+from amberdex._core.text.encoder import Encoder
+from amberdex_models.fetch import LocalModel, cache_folder
+from amberdex_pipeline.common.cache import Cache
+from amberdex_pipeline.common.workers import cores
+
+# Rises when the same model would give other drafts.
+_METHOD = 2
+# The whitening is fitted to this many tokens, spread over those that are common enough to be words.
+_SAMPLED_TOKENS, _FIRST_WORD, _LAST_WORD = 2048, 1000, 30_000
+_SAMPLES_A_CALL = 64
+_WHITENING = b"whitening"
+
+
+class Drafter:
+    def __init__(self, model: LocalModel, identity: bytes) -> None:
+        self._encoder = encoder = Encoder.load(model.settings, model.onnx, model.tokenizer)
+        self._cache = Cache(cache_folder() / f"drafts-{identity.hex()}-{_METHOD}" / "tokens.db")
+        cached: dict[bytes, bytes] = {}
+        with suppress(OSError):  # without a cache, a build only takes longer
+            cache_folder().mkdir(parents=True, exist_ok=True)
+            cached = self._cache.get("vectors")
+        self.whitening = self._whitening(cached.pop(_WHITENING, None))
+        # Memory is taken only for the rows that are filled.
+        self._rows = np.zeros((encoder.vocabulary_size, model.settings.dimension), np.float32)
+        self._is_known = np.zeros(encoder.vocabulary_size, np.bool_)
+        rows = np.frombuffer(b"".join(cached.values()), np.uint8).reshape(-1, 2 * model.settings.dimension)
+        self._learn(np.array(list(map(int, cached)), np.int64), rows)
+
+    def drafts(self, texts: list[str]) -> Array:
+        """As fp16 bytes, like the model's own vectors."""
+        tokens = [own for share in side_by_side(self._tokens, list(_shares(texts))) for own in share]
+        met = np.bincount(np.concatenate(tokens), minlength=len(self._is_known)) > 0
+        if len(new := (met & ~self._is_known).nonzero()[0]):
+            rows = np.concatenate(side_by_side(self._rows_of, np.array_split(new, min(cores(), len(new)))))
+            self._learn(new, rows)
+            with suppress(OSError):
+                self._cache.put("vectors", {b"%d" % token: row.tobytes() for token, row in zip(new, rows, strict=True)})
+        return np.array([unit_sum(self._rows.take(own, axis=0)) for own in tokens], "<f2").view(np.uint8)
+
+    def _tokens(self, texts: list[str]) -> list[Array]:
+        return [np.array(self._encoder.tokens(text), np.intp) for text in texts]
+
+    def _rows_of(self, tokens: Array) -> Array:
+        """One token a call, since the model's output depends on its batch."""
+        raw = np.concatenate([self._encoder.embed_alone(tokens[at : at + 1]) for at in range(len(tokens))])
+        return token_rows(self._encoder, tokens, raw, self.whitening).astype("<f2").view(np.uint8)
+
+    def _learn(self, tokens: Array, rows: Array) -> None:
+        self._rows[tokens], self._is_known[tokens] = rows.view("<f2"), True
+
+    def _whitening(self, cached: bytes | None) -> Array:
+        dimension, size = self._encoder.settings.dimension, self._encoder.vocabulary_size
+        if cached:
+            return np.frombuffer(cached, "<f2").reshape(-1, dimension)
+        first = _FIRST_WORD if size > 2 * _FIRST_WORD else 0
+        sample = np.linspace(first, min(size, _LAST_WORD) - 1, _SAMPLED_TOKENS).astype(np.int64)
+        calls = sample.reshape(cores() if _SAMPLED_TOKENS // _SAMPLES_A_CALL % cores() == 0 else 1, -1, _SAMPLES_A_CALL)
+        whitening = whitening_of(np.concatenate(side_by_side(partial(_embed_each, self._encoder), list(calls))))
+        with suppress(OSError):
+            self._cache.put("vectors", {_WHITENING: whitening.tobytes()})
+        return whitening
+
+
+def _embed_each(encoder: Encoder, calls: Array) -> Array:
+    return np.concatenate([encoder.embed_alone(tokens) for tokens in calls])
+
+
+def _shares(texts: list[str]) -> Iterator[list[str]]:
+    size = -(-len(texts) // cores())
+    return (texts[start : start + size] for start in range(0, len(texts), size))

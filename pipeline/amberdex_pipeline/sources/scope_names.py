@@ -1,0 +1,223 @@
+"""The scope of a source, and of the directory that an agent worked in. A project is its repository."""
+
+import posixpath
+from collections.abc import Iterable
+from pathlib import Path
+
+from amberdex._core.checkouts import checkout_at, worktrees_of
+from amberdex_pipeline.common.report import Report
+from amberdex_pipeline.config import Source
+from amberdex_pipeline.config.settings import MAX_SCOPE_CHARS
+from amberdex_pipeline.sources import directories, git
+from amberdex_pipeline.sources.declared import Sources
+from amberdex_pipeline.sources.directories import Workplace, holds, normal
+from amberdex_pipeline.sources.namesakes import stand_in
+from amberdex_pipeline.sources.repositories import Location, Repositories
+from amberdex_pipeline.sources.shared_names import Claim, longer_name, to_be_parted
+
+_PROJECT = "project:"
+
+
+class Projects:
+    """Applies the configs' [scopes], and keeps projects apart whose folders have one name."""
+
+    def __init__(
+        self, sources: Sources, workplaces: list[Workplace], remembered: dict[str, Location], report: Report
+    ) -> None:
+        self.sources = sources
+        self._mapping = sources.scope_mapping
+        self._mapped_folders = sorted(((normal(key), scope) for key, scope in self._mapping.items()), reverse=True)
+        firsts = {path: group[0] for path, group in sources.at.items() if path.is_dir()}
+        folders = {path: source for path, source in firsts.items() if not source.project}
+        aliases = dict.fromkeys(home.aliases, home.main) if (home := sources.home) else {}
+        self._repositories = Repositories(folders, workplaces, remembered, aliases)
+        # A project keeps its scope when its folder is renamed.
+        self._names = {self._repositories.locate(normal(home.root)).directory: home.name} if home else {}
+        # The most specific first.
+        located = {self._repositories.locate(normal(path)): source for path, source in folders.items()}
+        self._source_folders = sorted(located.items(), key=lambda item: item[0].directory, reverse=True)
+        self._known = {
+            *remembered,
+            *map(normal, aliases),
+            *(normal(place.directory) for place in workplaces if place.directory),
+        }
+        self._projects = {source.project for source in firsts.values() if source.project}
+        self._report = report
+        self._users: dict[str, set[str]] = {}
+        self._parted: dict[tuple[str, str], str] = {}
+        self._remotes = {
+            (normal(place.directory), place.remote) for place in workplaces if place.directory and place.remote
+        }
+        self._spellings: dict[str, str] = {}
+        self._checkouts: dict[tuple[str, ...], tuple[str, ...]] = {}
+        self._of_workplace: dict[tuple[str, str, bool], str] = {}
+        self._of_traces: dict[tuple[str, str], str] = {}
+
+    def renamed(self, scope: str) -> str:
+        return self._mapping.get(scope, scope)
+
+    def of_source(self, source: Source) -> str:
+        if source.scope:
+            return source.scope
+        if source.outer and self.sources.is_fixed(source.outer):
+            return self.of_source(source.outer)
+        if source.project:
+            return self._of_directory(normal(source.project), Workplace(str(source.project)))
+        folder = _main_folder(source)
+        return self._named(folder.name, normal(folder))
+
+    def part_namesakes(self, places: Iterable[Workplace]) -> None:
+        """Comes before any scope is given, since a name is known to be shared only once all have asked for theirs."""
+        own = next(iter(self._names), None)
+        if own is not None:
+            self._named("", own)
+        sources = [source for group in self.sources.at.values() for source in group]
+        for source in sources:
+            folder = _main_folder(source)
+            if self.of_source(source) == _PROJECT + folder.name and not source.project:
+                self._named(folder.name, normal(folder))
+        of_sources = set[str]().union(*self._users.values())
+        report, self._report = self._report, Report()  # each is asked for again, and warns then
+        for place in places:
+            self.of_workplace(place)
+        self._report = report
+        self._of_workplace.clear()
+        self._of_traces.clear()
+        given = (*self._users, *self._mapping.values(), *(source.scope for source in sources if source.scope))
+        taken = {scope.removeprefix(_PROJECT) for scope in given}
+        for scope, users in sorted(self._users.items()):
+            if len(users) == 1:
+                continue
+            claims = [self._claim(user, is_own=user == own, is_source=user in of_sources) for user in sorted(users)]
+            parted = to_be_parted(claims)
+            for project in parted:
+                others = [other[0] for other in parted if other is not project]
+                name = longer_name(
+                    project[0], scope.removeprefix(_PROJECT), others, taken, MAX_SCOPE_CHARS - len(_PROJECT)
+                )
+                taken.add(name)
+                self._parted |= {(scope, directory): _PROJECT + name for directory in project}
+
+    def of_workplace(self, place: Workplace) -> str | None:
+        if not (place.directory or place.encoded_directory):
+            return self._of_trace(place) if place.directory_slug or place.directory_hash else None
+        key = (place.directory, place.encoded_directory, place.in_repository)
+        if key not in self._of_workplace:
+            self._of_workplace[key] = self._of_directory(self._started_in(place), place)
+        return self._of_workplace[key]
+
+    def checkouts_of(self, place: Workplace) -> tuple[str, ...]:
+        """The roots of the repository and the worktrees that an agent worked in, or else its directory."""
+        if not place.directory:
+            return ()
+        if (key := (place.directory, *place.worktrees)) not in self._checkouts:
+            started = self._started_in(place)
+            root, directory = self._repositories.locate(started)
+            own = started.removesuffix(directory[len(root) :]) if root else started
+            self._checkouts[key] = (own, root or directory, *map(normal, place.worktrees))
+        return self._checkouts[key]
+
+    def warn_of_collisions(self) -> None:
+        for (plain, directory), scope in sorted(self._parted.items()):
+            if self.renamed(scope) == scope:
+                self._report.warn(
+                    f"Several projects would have the scope {plain}, so {directory} gets {scope}. "
+                    "To choose another, map that scope under [scopes] in amberdex.toml."
+                )
+
+    def _claim(self, directory: str, *, is_own: bool, is_source: bool) -> Claim:
+        root = self._repositories.locate(directory).root or directory
+        remote = git.remote_of(Path(root)) if Path(root, ".git").exists() else None
+        told = (
+            git.remote_name(url, Path(root))
+            for place, url in self._remotes
+            if holds(root, place) and (self._repositories.locate(place).root or place) == root
+        )
+        return Claim(directory, root, remote or min(told, default=None), is_own, is_source)
+
+    def _of_trace(self, place: Workplace) -> str:
+        """A slug or a hash that fits no one project gets a scope of its own, since a guess could be another's."""
+        slug, digest = key = place.directory_slug, place.directory_hash
+        if key in self._of_traces:
+            return self._of_traces[key]
+        known = {*self._known, *(folder for folder, _ in self._mapped_folders)}
+        known |= {location.directory for location, _ in self._source_folders}
+        roots = {*self._projects, *(Path(location.root) for location, _ in self._source_folders if location.root)}
+        known |= {normal(tree) for root in roots for tree in (root, *worktrees_of(root))}
+        if slug:
+            fitting = {*directories.with_slug(slug), *(each for each in known if directories.has_slug(each, slug))}
+        else:
+            fitting = {
+                each for each in known if digest in (directories.hashed(each), directories.hashed(str(Path(each))))
+            }
+        found = sorted(map(normal, fitting))
+        locations = map(self._repositories.locate, found)
+        if len({location.root or location.directory for location in locations}) == 1:
+            scope = self._of_directory(found[0], place)
+        else:
+            scope = self._named(f"cursor-{slug}" if slug else f"gemini-{digest[:12]}", None)
+            if self.renamed(scope) == scope:
+                agent, trace = ("Cursor", "a folder's name") if slug else ("Gemini CLI", "a hash")
+                self._report.warn(
+                    f"Some transcripts of {agent} give their directory only as {trace}, which fits "
+                    f"{' and '.join(found) or 'none that is known here'}, so they get the scope {scope}. "
+                    "To give them their project's, map that scope under [scopes] in amberdex.toml."
+                )
+        self._of_traces[key] = scope
+        return scope
+
+    def _started_in(self, place: Workplace) -> str:
+        """Claude Code names its folder after where the session started. A sub-agent may have started below that."""
+        name = place.encoded_directory
+        if place.directory:
+            candidates = directories.upwards(normal(place.directory))
+            return next((d for d in candidates if directories.encoded(d) == name.lower()), normal(place.directory))
+        known = {*self._known, *(folder for folder, _ in self._mapped_folders)}
+        main_name = name.partition("--claude-worktrees-")[0]
+        if found := directories.decoded(main_name, known):
+            return found
+        own = stand_in("claude", main_name)
+        if self.renamed(scope := _PROJECT + own[1:]) == scope:
+            self._report.warn(
+                f"No transcript says which directory Claude Code's folder {name} stands for, so it gets the scope "
+                f"{scope}. To give it its project's, map that scope under [scopes] in amberdex.toml."
+            )
+        return own
+
+    def _of_directory(self, directory: str, place: Workplace) -> str:
+        location = self._repositories.locate(directory)
+        for candidate in (directory, location.directory):
+            for folder, scope in self._mapped_folders:
+                if holds(folder, candidate):
+                    return scope
+        # A folder's conversations lie where its files do, unless they are of a repository of their own in it.
+        is_of_lost_repository = place.in_repository and not location.root
+        for held, source in self._source_folders:
+            is_same_project = held.root == location.root and not is_of_lost_repository
+            is_too_wide = directories.is_home_or_root(held.directory) and held != location
+            if is_same_project and holds(held.directory, location.directory) and not is_too_wide:
+                return self.of_source(source)
+        root = location.root or location.directory
+        name = self._spelled(root, place.directory)
+        return self._named(name, root)
+
+    def _spelled(self, root: str, as_written: str) -> str:
+        """Windows ignores case, so the first spelling that is seen stands for them all."""
+        name = posixpath.basename(root)
+        written = as_written.replace("\\", "/").split("/")
+        spelling = name if name in written else next((part for part in written if part.lower() == name), name)
+        return self._spellings.setdefault(root, spelling)
+
+    def _named(self, name: str, directory: str | None) -> str:
+        name = self._names.get(directory or "", name)
+        printable = "".join(character if character.isprintable() else "_" for character in name)
+        scope = f"{_PROJECT}{printable or 'root'}"[:MAX_SCOPE_CHARS]
+        if directory is not None:
+            self._users.setdefault(scope, set()).add(directory)
+        return self._parted.get((scope, directory or ""), scope)
+
+
+def _main_folder(source: Source) -> Path:
+    folder = (source.path if source.path.is_dir() else source.path.parent).resolve()
+    checkout = checkout_at(folder)
+    return checkout.main if checkout and checkout.root == folder else folder
