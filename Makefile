@@ -1,8 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 TEXT_VENV ?= .tools/venv-text
-TEXT_TESTS := tests/query/test_terms.py tests/query/test_drift.py tests/project/test_patterns.py \
-	$(patsubst %,tests/pipeline/test_%.py,chunking redaction saved_files memories transcripts)
+TEXT_TESTS := tests/query/core/text tests/release/test_patterns.py $(patsubst %,tests/pipeline/%.py,documents/test_chunking \
+	redaction/test_redaction formats/test_saved_files formats/memories/test_memories formats/transcripts/test_transcripts)
 SETS = --data $(DATA) --code $(CODE) --issues $(ISSUES) --prompts $(PROMPTS)
 export ORT_DISABLE_TELEMETRY = 1
 export AMBERDEX_INDEX = artifacts/builds/example

@@ -45,7 +45,7 @@ def test_all_of_the_first_release_s_interface_is_still_there(first_release_files
         return {(key, owner, name) for key, group in groups.items() for owner, own in group.items() for name in own}
 
     pinned = Path(__file__).with_name("public_interface.json")
-    first = json.loads((first_release_files / pinned.relative_to(ROOT)).read_text())
+    first = json.loads((first_release_files / "tests/project" / pinned.name).read_text())
     assert names(first) < names(json.loads(pinned.read_text()))
 
 

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from amberdex_pipeline.formats.files import outline
 from amberdex_pipeline.formats.files.outline import outline_of
 
 
