@@ -13,9 +13,11 @@ from amberdex_pipeline.common import limits
 from amberdex_pipeline.common.progress import Progress
 from amberdex_pipeline.common.report import Report
 from amberdex_pipeline.common.workers import Workers
+from amberdex_pipeline.config.settings import Config, Removed
 from amberdex_pipeline.documents.commit_files import path_key
 from amberdex_pipeline.documents.fields import clean
 from amberdex_pipeline.documents.read_before import RememberedFiles, freeze
+from amberdex_pipeline.documents.removed import is_removed
 from amberdex_pipeline.documents.spool import ChangedFile, ReadFile, SpoolWriter
 from amberdex_pipeline.formats.commits import git_gaps, git_log
 from amberdex_pipeline.formats.document import Conversation, Document
@@ -43,6 +45,7 @@ class CommitBatch(NamedTuple):
     commits: list[Decision]
     spool: Path
     redact: bool
+    removed: Removed
 
 
 @dataclass
@@ -51,7 +54,7 @@ class CommitReading:
     scratch: Path
     workers: Workers
     progress: Progress
-    redact: bool
+    config: Config
 
     def of(self, log: Log, number: int, report: Report) -> list[ReadFile]:
         """Newest first. Only those that are not remembered are read."""
@@ -62,7 +65,13 @@ class CommitReading:
         if len(new) > 2 * COMMITS_A_BATCH:
             self.workers.start()
         batches = (
-            CommitBatch(log, new[n : n + COMMITS_A_BATCH], self.scratch / f"commits-{number}-{n}", self.redact)
+            CommitBatch(
+                log,
+                new[n : n + COMMITS_A_BATCH],
+                self.scratch / f"commits-{number}-{n}",
+                self.config.redact,
+                self.config.removed,
+            )
             for n in range(0, len(new), COMMITS_A_BATCH)
         )
         read: list[ReadFile] = []
@@ -140,7 +149,7 @@ def read_commits(batch: CommitBatch) -> list[ReadFile]:
     lacking |= {hash: hash for hash in hashes if hash not in messages}
     results = []
     with batch.spool.open("wb") as stream:
-        spool = SpoolWriter(stream)
+        spool = SpoolWriter(stream, partial(is_removed, removed=batch.removed, root=Path()))
         for hash, decision in zip(hashes, batch.commits, strict=True):
             file = SourceFile(decision.path, hash, decision.source, Report().within(decision.folder))
             result = ReadFile(decision, [file.conversation], file.report, batch.spool, "commit")
@@ -178,7 +187,8 @@ def _read_message(
         # Only now, since the password in a URL looks like an address.
         document.text = _ADDRESSES.sub("", document.text).strip()
         document.title = document.text.partition("\n")[0].strip()[: limits.TITLE_CHARS]
-        result.entries.append(spool.add(document, result, keep=True))
+        entry = spool.add(document, result, keep=True)
+        result.entries = [] if is_removed(entry, batch.removed, Path()) else [entry]
 
 
 def _changed_files(log: Log, hashes: list[str]) -> tuple[dict[str, list[ChangedFile]], dict[str, str | None]]:

@@ -20,7 +20,6 @@ from amberdex_pipeline.documents.keeping import Keeper, Unread
 from amberdex_pipeline.documents.locations import locate_files
 from amberdex_pipeline.documents.read_before import RememberedFiles
 from amberdex_pipeline.documents.reading import Batch, read_batch
-from amberdex_pipeline.documents.removed import without_removed
 from amberdex_pipeline.documents.scopes import assign_scopes, final_scope
 from amberdex_pipeline.documents.settle import SegmentKey, settle
 from amberdex_pipeline.documents.spool import Entry, Links, ReadFile
@@ -82,11 +81,9 @@ class Reading:
             _report_left_out(decision, report)
         files = self._files(survey.wanted, report)
         places = locate_files(files)
-        commit_reading = CommitReading(self.remembered, self._scratch, self._workers, self._progress, config.redact)
+        commit_reading = CommitReading(self.remembered, self._scratch, self._workers, self._progress, config)
         logs = [(log.checkout, commit_reading.of(log, number, report)) for number, log in enumerate(survey.logs)]
-        for commit in (commit for _, commits in logs for commit in commits):
-            commit.entries = without_removed(commit.entries, config.removed, self._root)
-            files.append(commit)
+        files += [commit for _, commits in logs for commit in commits]
         for file in files:
             report.absorb(file.report)
         yielding = {file.decision.source for file in files if file.entries}

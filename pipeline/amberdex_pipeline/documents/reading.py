@@ -2,6 +2,7 @@
 
 import hashlib
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from amberdex_pipeline.common.report import Report
 from amberdex_pipeline.config.settings import Removed
 from amberdex_pipeline.documents.fields import clean, clean_title
 from amberdex_pipeline.documents.read_before import freeze, thaw
-from amberdex_pipeline.documents.removed import without_removed
+from amberdex_pipeline.documents.removed import is_removed
 from amberdex_pipeline.documents.spool import ReadFile, SpoolWriter
 from amberdex_pipeline.formats import documents_of, format_of
 from amberdex_pipeline.formats.document import Conversation
@@ -37,7 +38,7 @@ class Batch(NamedTuple):
 
 def read_batch(batch: Batch) -> list[ReadFile]:
     with batch.spool.open("wb") as stream:
-        spool = SpoolWriter(stream)
+        spool = SpoolWriter(stream, partial(is_removed, removed=batch.removed, root=batch.root))
         return [_read(decision, frozen, batch, spool) for decision, frozen in batch.files]
 
 
@@ -62,7 +63,7 @@ def _read(decision: Decision, frozen: bytes | None, batch: Batch, spool: SpoolWr
         if clean(document, file, redacting=redacting):
             result.entries.append(spool.add(document, result, keep=not (document.archived and drops_archived)))
     if file.is_store or file.wants(file.workplace):
-        result.entries = without_removed(result.entries, batch.removed, batch.root)
+        result.entries = [entry for entry in result.entries if not is_removed(entry, batch.removed, batch.root)]
         _close_conversations(file, result, redacting=redacting)
     else:
         result = ReadFile.of_another_project(decision, file.neighbours)

@@ -6,7 +6,6 @@ from pathlib import Path
 from amberdex._core.format.notes import shown
 from amberdex_pipeline.config.settings import Removed
 from amberdex_pipeline.documents.spool import Entry
-from amberdex_pipeline.formats.document import Conversation
 
 
 def marks_of(entry: Entry, root: Path) -> list[str]:
@@ -26,16 +25,12 @@ def message_marks(id: str, replay_key: str, opening: str | None) -> list[str]:
     return [_hash(id, replay_key), _hash(replay_key, opening)]
 
 
-def is_removed(talk: Conversation, sessions: frozenset[str]) -> bool:
-    return talk.session in sessions or (talk.delegated and talk.parent in sessions)
-
-
-def without_removed(entries: list[Entry], removed: Removed, root: Path) -> list[Entry]:
-    if not (removed.sessions or removed.marks):
-        return entries
+def is_removed(entry: Entry, removed: Removed, root: Path) -> bool:
     sessions, marks = removed.sets
-    staying = (entry for entry in entries if not is_removed(entry.conversation, sessions))
-    return [entry for entry in staying if entry.session not in sessions and marks.isdisjoint(marks_of(entry, root))]
+    talk = entry.conversation
+    if entry.session in sessions or (talk.delegated and talk.parent in sessions):
+        return True
+    return bool(marks) and not marks.isdisjoint(marks_of(entry, root))
 
 
 def _hash(*parts: object) -> str:

@@ -2,7 +2,7 @@
 
 import hashlib
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
@@ -110,8 +110,10 @@ class ReadFile:
 
 
 class SpoolWriter:
-    def __init__(self, stream: BinaryIO) -> None:
+    def __init__(self, stream: BinaryIO, is_removed: Callable[[Entry], bool]) -> None:
+        """A build that is killed leaves its spool, so removed text must not get there."""
         self._stream = stream
+        self._is_removed = is_removed
         self._size = 0
 
     def add(self, document: Document, file: ReadFile, *, keep: bool) -> Entry:
@@ -142,7 +144,7 @@ class SpoolWriter:
             offset=self._size if keep else None,
             size=len(body),
         )
-        if keep:
+        if keep and not self._is_removed(entry):
             self._size += self._stream.write(body)
         return entry
 
