@@ -14,8 +14,8 @@ from amberdex_pipeline.common.progress import Progress
 from amberdex_pipeline.common.report import Report
 from amberdex_pipeline.common.workers import Workers
 from amberdex_pipeline.config.settings import Config, Removed
-from amberdex_pipeline.documents.commit_files import path_key
-from amberdex_pipeline.documents.fields import clean
+from amberdex_pipeline.documents.cleaning import clean
+from amberdex_pipeline.documents.file_links import path_key
 from amberdex_pipeline.documents.read_before import RememberedFiles, freeze
 from amberdex_pipeline.documents.removed import is_removed
 from amberdex_pipeline.documents.spool import ChangedFile, ReadFile, SpoolWriter

@@ -13,17 +13,14 @@ from amberdex_pipeline.common.report import Report
 from amberdex_pipeline.common.revision import REVISION
 from amberdex_pipeline.common.workers import Workers
 from amberdex_pipeline.config import Config, Source
-from amberdex_pipeline.documents.commit_files import link_commits
 from amberdex_pipeline.documents.commit_reading import CommitReading
-from amberdex_pipeline.documents.copies import drop_copies
+from amberdex_pipeline.documents.file_links import link_commits, link_requests, locate_files, requests_in
 from amberdex_pipeline.documents.keeping import Keeper, Unread
-from amberdex_pipeline.documents.locations import locate_files
 from amberdex_pipeline.documents.read_before import RememberedFiles
 from amberdex_pipeline.documents.reading import Batch, read_batch
 from amberdex_pipeline.documents.scopes import assign_scopes, final_scope
-from amberdex_pipeline.documents.settle import SegmentKey, settle
+from amberdex_pipeline.documents.settle import SegmentKey, drop_copies, settle
 from amberdex_pipeline.documents.spool import Entry, Links, ReadFile
-from amberdex_pipeline.documents.touches import link_requests, requests_in
 from amberdex_pipeline.sources.decision import IGNORED_BY_GIT, Decision, Outcome
 from amberdex_pipeline.sources.repositories import Location
 from amberdex_pipeline.sources.scope_names import Projects

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from amberdex_pipeline.common.report import Report
 from amberdex_pipeline.config.settings import Removed
-from amberdex_pipeline.documents.fields import clean, clean_title
+from amberdex_pipeline.documents.cleaning import clean, clean_title
 from amberdex_pipeline.documents.read_before import freeze, thaw
 from amberdex_pipeline.documents.removed import is_removed
 from amberdex_pipeline.documents.spool import ReadFile, SpoolWriter

@@ -7,7 +7,7 @@ from amberdex._core.errors import choices
 from amberdex_pipeline.common.report import Report
 from amberdex_pipeline.config import Config, Source
 from amberdex_pipeline.config.settings import MAX_SCOPE_CHARS
-from amberdex_pipeline.documents.fields import clean_scope
+from amberdex_pipeline.documents.cleaning import clean_scope
 from amberdex_pipeline.documents.spool import Entry, ReadFile
 from amberdex_pipeline.formats.document import Conversation
 from amberdex_pipeline.formats.native_keys import OWNED_BY

@@ -40,7 +40,7 @@ class Removal:
     # The same, if a source still holds it.
     path: str | None = None
     sessions: list[str] = field(default_factory=list)
-    # See `clean/removed.py`.
+    # See `documents/removed.py`.
     marks: list[str] = field(default_factory=list)
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import amberdex
 from amberdex._core.format.line_marks import marks_of, packed
 from amberdex_pipeline.common import limits
-from amberdex_pipeline.documents.mentions import mentions_in
+from amberdex_pipeline.documents.cleaning import mentions_in
 from amberdex_pipeline.formats.transcripts.failures import error_lines
 from file_links import records
 from support import build_at, cli, git, jsonl, repository, stored_text, write

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import amberdex
 from amberdex_pipeline.common.report import Report
 from amberdex_pipeline.config import Source
-from amberdex_pipeline.documents.fields import clean
+from amberdex_pipeline.documents.cleaning import clean
 from amberdex_pipeline.formats import READERS
 from amberdex_pipeline.formats.source_file import SourceFile, Unreadable
 from amberdex_pipeline.formats.values import Doubtful, to_tags, to_time

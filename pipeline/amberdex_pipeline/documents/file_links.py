@@ -1,20 +1,107 @@
-"""The files that an agent read and edited, on the request that led to it, by their paths in the repository."""
+"""Files, commits and requests, linked by the files' paths in their repository."""
 
+import hashlib
+import os
 import posixpath
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import NamedTuple
 
+from amberdex._core.checkouts import checkout_at
 from amberdex._core.format.line_marks import packed, unpacked
 from amberdex_pipeline.common import limits
-from amberdex_pipeline.common.report import Report
+from amberdex_pipeline.common.report import Report, without_secrets
 from amberdex_pipeline.documents.scopes import sessions_in, workplace_of
 from amberdex_pipeline.documents.spool import Entry, Links, ReadFile
 from amberdex_pipeline.formats.document import Conversation
-from amberdex_pipeline.sources.directories import is_windows_path
+from amberdex_pipeline.sources.directories import is_home_or_root, is_windows_path, normal
+from amberdex_pipeline.sources.patterns import as_folder
 from amberdex_pipeline.sources.scope_names import Projects
 
 _AGENT_WORKTREE = re.compile(r"^(?:.*/)?\.(?:claude/)?worktrees/[^/]+/")
+
+
+class Place(NamedTuple):
+    checkout: Path
+    path: str
+    # The path without secrets.
+    shown: str
+
+
+def locate_files(files: list[ReadFile]) -> dict[ReadFile, Place]:
+    """Gives documents their `location`. A submodule's files count as those of the repository that the source is in."""
+    checkout_of = cache(_checkout_of)
+    redacted = cache(without_secrets)
+    of_source: dict[int, Path | None] = {}
+    places = {}
+    for file in files:
+        decision, source = file.decision, file.decision.source
+        if source.project or not file.entries:
+            continue
+        if id(source) not in of_source:
+            of_source[id(source)] = checkout_of(decision.folder, bool(source.commits))
+        if not (checkout := of_source[id(source)] or checkout_of(decision.path.parent, False)):
+            continue
+        path = decision.path.as_posix()[len(as_folder(checkout)) :]
+        own = [entry for entry in file.entries if entry.path == decision.relative and not entry.replay_key]
+        folder, slash, name = path.rpartition("/")
+        places[file] = place = Place(checkout, path, redacted(folder) + slash + name if own else redacted(path))
+        if path != decision.relative:
+            for entry in own:
+                entry.links = Links(location=place.shown)
+    return places
+
+
+def _checkout_of(folder: Path, has_commits: bool) -> Path | None:
+    checkout = checkout_at(folder)
+    if not checkout or (is_home_or_root(normal(checkout.root)) and checkout.root != folder and not has_commits):
+        return None
+    return checkout.root
+
+
+def path_key(path: str) -> bytes:
+    """What is remembered of a path, which may be that of a file that is kept out of the index."""
+    return hashlib.sha256(os.fsencode(unicodedata.normalize("NFC", path))).digest()[:8]
+
+
+def link_commits(logs: list[tuple[Path, list[ReadFile]]], places: dict[ReadFile, Place], report: Report) -> None:
+    """`logs` has each source's checkout and commits, newest first. A commit of two sources is kept once in a scope.
+
+    A commit names only files that lie beside it in its segment, under today's names.
+    """
+    if not logs:
+        return
+    files = {(place.checkout, path_key(place.path)): file for file, place in places.items() if file.entries}
+    scopes = {file: _only_scope(file) for file in files.values()}
+    kept: dict[tuple[str, str], Entry] = {}
+    for checkout, commits in logs:
+        today: dict[bytes, bytes] = {}
+        for commit in commits:
+            changed = [(files.get((checkout, today.get(key, key))), marks) for key, _, marks in commit.changed]
+            today |= {old: today.get(key, key) for key, old, _ in commit.changed if old}
+            if not commit.entries:
+                continue
+            entry = commit.entries[0]
+            # A file that is gone, or was never indexed, is not named, but hides nothing either.
+            own = [(f, marks) for f, marks in changed if marks is not None and (not f or scopes[f] == entry.scope)]
+            if changed and not own:
+                commit.entries = []
+                report.ignored += 1
+                continue
+            first = kept.setdefault((entry.scope, entry.id), entry)
+            if first is not entry:
+                commit.entries = []
+            edits = {places[file].shown: marks for file, marks in own if file} | first.links.edits
+            first.links = Links(edits=dict(sorted(edits.items())[: limits.LINKS]))
+
+
+def _only_scope(file: ReadFile) -> str | None:
+    """None if any of the file's documents is archived, or if they are in several scopes."""
+    scopes = {None if entry.archived else entry.scope for entry in file.entries}
+    return scopes.pop() if len(scopes) == 1 else None
 
 
 def requests_in(files: list[ReadFile], projects: Projects) -> list[tuple[Entry, Links]]:
