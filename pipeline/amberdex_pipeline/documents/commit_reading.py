@@ -19,14 +19,14 @@ from amberdex_pipeline.documents.file_links import path_key
 from amberdex_pipeline.documents.read_before import RememberedFiles, freeze
 from amberdex_pipeline.documents.removed import is_removed
 from amberdex_pipeline.documents.spool import ChangedFile, ReadFile, SpoolWriter
-from amberdex_pipeline.formats.commits import git_gaps, git_log
+from amberdex_pipeline.formats import git_log
 from amberdex_pipeline.formats.document import Conversation, Document
 from amberdex_pipeline.formats.source_file import SourceFile
 from amberdex_pipeline.formats.written_lines import written_marks
 from amberdex_pipeline.sources.decision import Decision, Outcome, Stamp
 from amberdex_pipeline.sources.git import GitFailure
-from amberdex_pipeline.sources.git_logs import Log
 from amberdex_pipeline.sources.patterns import SourcePatterns, as_folder
+from amberdex_pipeline.sources.survey import Log
 
 COMMITS_A_BATCH = 200
 _LAST_SECOND = 253_402_300_799  # of the year 9999
@@ -94,7 +94,7 @@ def _listed_commits(log: Log, report: Report) -> tuple[list[Decision], list[str]
     try:
         hashes = git_log.newest(log, source.max_commits + 1)
     except GitFailure:
-        hashes, missing = git_gaps.reachable(log, source.max_commits + 1)
+        hashes, missing = git_log.reachable(log, source.max_commits + 1)
     if len(hashes) > source.max_commits:
         report.warn(
             f"Only the newest {source.max_commits:,} commits of {source.path} are read. "
@@ -117,7 +117,7 @@ def _decision(log: Log, hash: str) -> Decision:
 def _awaiting(log: Log, hash: str) -> ReadFile:
     """It has no document, and makes a refresh notice when the commit arrives."""
     decision = replace(_decision(log, hash), stamp=Stamp())
-    result = ReadFile(decision, [Conversation()], Report(), None, neighbours=git_gaps.awaited(log, hash))
+    result = ReadFile(decision, [Conversation()], Report(), None, neighbours=git_log.awaited(log, hash))
     result.frozen = freeze(result)
     return result
 
@@ -143,7 +143,7 @@ def _warn_of_gaps(log: Log, commits: list[ReadFile], missing: list[str], report:
 
 def read_commits(batch: CommitBatch) -> list[ReadFile]:
     log, hashes = batch.log, [decision.relative for decision in batch.commits]
-    messages, _ = git_gaps.as_far_as_possible(lambda some: {m.hash: m for m in git_log.messages(log, some)}, hashes)
+    messages, _ = git_log.as_far_as_possible(lambda some: {m.hash: m for m in git_log.messages(log, some)}, hashes)
     # Without its parent, a commit would seem to add every file.
     changed, lacking = _changed_files(log, [hash for hash in messages if hash not in log.boundary])
     lacking |= {hash: hash for hash in hashes if hash not in messages}
@@ -155,7 +155,7 @@ def read_commits(batch: CommitBatch) -> list[ReadFile]:
             result = ReadFile(decision, [file.conversation], file.report, batch.spool, "commit")
             result.changed = changed.get(hash, [])
             if hash in lacking:
-                result.neighbours = git_gaps.awaited(log, lacking[hash])
+                result.neighbours = git_log.awaited(log, lacking[hash])
             if hash in messages and _is_of_the_source(log, messages[hash], result):
                 _read_message(messages[hash], file, result, batch, spool)
             result.frozen = freeze(result)
@@ -195,9 +195,9 @@ def _changed_files(log: Log, hashes: list[str]) -> tuple[dict[str, list[ChangedF
     """Also the commits that lack an object, each with that object if it is known."""
     with suppress(GitFailure):
         return _with_lines(log, hashes), {}
-    names, unknown = git_gaps.as_far_as_possible(partial(git_log.changes, log, reads_contents=False), hashes)
-    blobs = git_gaps.missing_blobs(log, names)
-    whole, failed = git_gaps.as_far_as_possible(partial(_with_lines, log), [h for h in names if h not in blobs])
+    names, unknown = git_log.as_far_as_possible(partial(git_log.changes, log, reads_contents=False), hashes)
+    blobs = git_log.missing_blobs(log, names)
+    whole, failed = git_log.as_far_as_possible(partial(_with_lines, log), [h for h in names if h not in blobs])
     admitted = _admitted(log, names)
     bare = {hash: list(_with_marks(own, {}, admitted)) for hash, own in names.items()}
     return bare | whole, {hash: blobs.get(hash) for hash in (*unknown, *failed, *blobs)}

@@ -19,7 +19,7 @@ from amberdex_pipeline.documents.spool import Entry, Links, ReadFile
 from amberdex_pipeline.formats.document import Conversation
 from amberdex_pipeline.sources.directories import is_home_or_root, is_windows_path, normal
 from amberdex_pipeline.sources.patterns import as_folder
-from amberdex_pipeline.sources.scope_names import Projects
+from amberdex_pipeline.sources.scope_names import ScopeNames
 
 _AGENT_WORKTREE = re.compile(r"^(?:.*/)?\.(?:claude/)?worktrees/[^/]+/")
 
@@ -104,7 +104,7 @@ def _only_scope(file: ReadFile) -> str | None:
     return scopes.pop() if len(scopes) == 1 else None
 
 
-def requests_in(files: list[ReadFile], projects: Projects) -> list[tuple[Entry, Links]]:
+def requests_in(files: list[ReadFile], projects: ScopeNames) -> list[tuple[Entry, Links]]:
     """Each request that led to reading or editing files, with those files."""
     sessions, requests = sessions_in(files), []
     for file in files:

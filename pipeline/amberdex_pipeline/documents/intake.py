@@ -23,7 +23,7 @@ from amberdex_pipeline.documents.settle import SegmentKey, drop_copies, settle
 from amberdex_pipeline.documents.spool import Entry, Links, ReadFile
 from amberdex_pipeline.sources.decision import IGNORED_BY_GIT, Decision, Outcome
 from amberdex_pipeline.sources.repositories import Location
-from amberdex_pipeline.sources.scope_names import Projects
+from amberdex_pipeline.sources.scope_names import ScopeNames
 from amberdex_pipeline.sources.survey import Survey
 
 _BYTES_WORTH_WORKERS = 1 << 20
@@ -88,7 +88,7 @@ class Reading:
             self._keeper.drop_foreign(files)
         drop_copies(files, report)
         workplaces = [conversation.workplace for file in files for conversation in file.conversations]
-        projects = Projects(survey.sources, workplaces, self.directories, report)
+        projects = ScopeNames(survey.sources, workplaces, self.directories, report)
         assign_scopes(files, projects, config, report)
         projects.warn_of_collisions()
         every_source = [source for group in survey.sources.at.values() for source in group]
@@ -113,7 +113,7 @@ class Reading:
         keeper: Keeper,
         files: list[ReadFile],
         requests: list[tuple[Entry, Links]],
-        projects: Projects,
+        projects: ScopeNames,
         report: Report,
     ) -> list[ReadFile]:
         store = next((source for source in self._config.sources if source.project), None)

@@ -12,14 +12,13 @@ from amberdex_pipeline.documents.spool import Entry, ReadFile
 from amberdex_pipeline.formats.document import Conversation
 from amberdex_pipeline.formats.native_keys import OWNED_BY
 from amberdex_pipeline.sources.directories import Workplace, is_in_repository
-from amberdex_pipeline.sources.memories import possible_directories
-from amberdex_pipeline.sources.namesakes import are_of_one_project, stand_in
-from amberdex_pipeline.sources.scope_names import Projects
+from amberdex_pipeline.sources.namesakes import are_of_one_project, possible_directories, stand_in
+from amberdex_pipeline.sources.scope_names import ScopeNames
 
 _USER, _GLOBAL = "user:", "user:default"
 
 
-def assign_scopes(files: list[ReadFile], projects: Projects, config: Config, report: Report) -> None:
+def assign_scopes(files: list[ReadFile], projects: ScopeNames, config: Config, report: Report) -> None:
     """A document's own scope comes first if its source allows it, then that of where its agent worked, then its
     source's."""
     sessions = sessions_in(files)
@@ -58,7 +57,7 @@ def assign_scopes(files: list[ReadFile], projects: Projects, config: Config, rep
 class _OwnScopes:
     """What documents say of their own scope, or of their owner."""
 
-    def __init__(self, projects: Projects) -> None:
+    def __init__(self, projects: ScopeNames) -> None:
         self._projects = projects
         self._may_name = cache(projects.sources.may_name)
         self._owned: dict[Source, dict[str, list[Entry]]] = {}
@@ -116,7 +115,7 @@ class _OwnScopes:
         return any(self._may_name(decision.source, name) for name in (scope, self._projects.renamed(scope)))
 
 
-def _only_looks_like_a_memory(file: ReadFile, projects: Projects) -> bool:
+def _only_looks_like_a_memory(file: ReadFile, projects: ScopeNames) -> bool:
     """A repository can lay out its notes as Claude Code does another project's memories."""
     source = file.decision.source
     return not source.project and projects.sources.is_fixed(source) and is_in_repository(file.decision.path)
@@ -133,7 +132,7 @@ def _place_of_shared_memory(folder: Path, report: Report) -> Workplace | None:
     return Workplace(own)
 
 
-def final_scope(scope: str, projects: Projects, config: Config) -> str:
+def final_scope(scope: str, projects: ScopeNames, config: Config) -> str:
     return clean_scope(projects.renamed(scope), redacting=config.redact)
 
 

@@ -1,4 +1,4 @@
-"""The spellings of "this is archived", which are the same in every format."""
+"""The spellings of "this is archived" and "this is deleted", which are the same in every format."""
 
 import re
 
@@ -48,3 +48,10 @@ def _pairs(fields: Fields) -> list[tuple[str, object]]:
     pairs = [(normal_key(key), value) for key, value in fields.raw.items()]
     tables = [value for key, value in pairs if key in _TABLES and isinstance(value, dict)]
     return pairs + [(normal_key(key), value) for table in tables for key, value in table.items()]
+
+
+def is_deleted(fields: Fields) -> bool:
+    """Some stores only mark what was deleted. Such a record is in no index, not even in its archive."""
+    states = {str(fields.get(key)).strip().lower() for key in ("status", "state")}
+    has_date = any(digit in (fields.string("deleted_at") or "") for digit in "123456789")
+    return has_date or is_true(fields.get("deleted", "is_deleted")) or not states.isdisjoint(("deleted", "tombstone"))

@@ -19,7 +19,7 @@ from amberdex_pipeline.opening import open_project
 from amberdex_pipeline.project.project import Project
 from amberdex_pipeline.project.record import RECORD_FILE
 from amberdex_pipeline.sources.decision import Stamp
-from amberdex_pipeline.sources.git_logs import head_log
+from amberdex_pipeline.sources.git import head_log
 
 _QUIET_MILLISECONDS = 50
 _TICK_MILLISECONDS = 300

@@ -6,7 +6,7 @@ from amberdex_pipeline.config.selection import may_have_commits
 from amberdex_pipeline.config.settings import Selection, Store
 from amberdex_pipeline.setup.known import Agent
 from amberdex_pipeline.setup.site import Site
-from amberdex_pipeline.sources.git_logs import head_log
+from amberdex_pipeline.sources.git import head_log
 
 
 def with_agents(selection: Selection, agents: list[Agent], site: Site) -> Selection:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from amberdex._core.checkouts import checkout_at
+from amberdex_pipeline.config import Source
 
 # A hook that runs amberdex sets these, and they would point git at another repository than the source's.
 _REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_LITERAL_PATHSPECS")
@@ -85,6 +86,15 @@ def head_commit(path: Path) -> str | None:
     try:
         return checkout_at(folder) and (output(folder, "rev-parse", "--quiet", "--verify", "HEAD").strip() or None)
     except GitFailure:
+        return None
+
+
+def head_log(source: Source) -> Path | None:
+    """The file that git appends to whenever HEAD moves."""
+    checkout = checkout_at(source.path.resolve())
+    try:
+        return checkout and checkout.root / output(checkout.root, "rev-parse", "--git-path", "logs/HEAD").strip()
+    except GitFailure:  # the build says why
         return None
 
 

@@ -6,16 +6,18 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from urllib.parse import unquote
 
-from amberdex._core.checkouts import checkout_at
+from amberdex._core.checkouts import checkout_at, worktrees_of
 from amberdex_pipeline.sources.decision import Stamp
-from amberdex_pipeline.sources.directories import holds, normal
-from amberdex_pipeline.sources.repositories import Repositories
+from amberdex_pipeline.sources.directories import Workplace, encoded, every_decoding, holds, normal
+from amberdex_pipeline.sources.repositories import Repositories, is_of_project
 
 _WORD = re.compile("[A-Za-z0-9]+")
 _FILE_URI = re.compile(r"file://(?:/(?=[A-Za-z]:))?")
+_LINES_TO_A_DIRECTORY = 200
 
 
 def named_in(files: Iterable[Path], name: str) -> set[str]:
@@ -85,3 +87,43 @@ def _strings(line: str) -> Iterator[str]:
             yield value
         elif isinstance(value, dict | list):
             pending += value.values() if isinstance(value, dict) else value
+
+
+def why_memory_is_in_doubt(folder: Path, project: Path, aliases: tuple[str, ...]) -> str | None:
+    """For a memory folder whose name fits both this project and another."""
+    if folder.name != "memory":
+        return None
+    trees = (encoded(normal(tree)) for tree in (project, *worktrees_of(project), *map(Path, aliases)))
+    if not folder.parent.name.lower().startswith(tuple(trees)):
+        return None
+    users = possible_directories(folder)
+    others = sorted(user for user in users if not is_of_project(Workplace(user), project, {}, aliases))
+    if others and len(others) < len(users):
+        return f"Claude Code may keep the memories of {others[0]} in this folder too"
+    return None
+
+
+def possible_directories(memory: Path) -> set[str]:
+    """Those that exist, and those that left a trace: Claude Code's lists outlast the transcripts that it deletes."""
+    folder, name = memory.parent, memory.parent.name
+    claude = folder.parent.parent
+
+    def fitting(directories: set[str]) -> set[str]:
+        return {each for each in directories if encoded(normal(each)) == name.lower()}
+
+    existing = every_decoding(name)
+    started_in = set(filter(None, map(_first_directory, folder.glob("*.jsonl"))))
+    traces = (claude / "history.jsonl", folder / "sessions-index.json", *memory.glob("*.md"))
+    named = fitting(started_in | named_in(traces, name))
+    return {*existing, *(named or fitting(remains_of_others(name, existing)))}
+
+
+def _first_directory(transcript: Path) -> str | None:
+    if not transcript.is_file():
+        return None
+    with suppress(OSError), transcript.open("rb") as stream:
+        for line in islice(stream, _LINES_TO_A_DIRECTORY):
+            with suppress(ValueError, RecursionError):
+                if isinstance(entry := json.loads(line), dict) and isinstance(entry.get("cwd"), str):
+                    return str(entry["cwd"])
+    return None

@@ -19,7 +19,7 @@ from amberdex_pipeline.sources.exclusions import (
     why_not_this_folder,
 )
 from amberdex_pipeline.sources.ignoring import Ignoring
-from amberdex_pipeline.sources.memories import why_memory_is_in_doubt
+from amberdex_pipeline.sources.namesakes import why_memory_is_in_doubt
 from amberdex_pipeline.sources.patterns import SourcePatterns, as_folder, ignored_by
 
 _INDEX_PARTS = (MANIFEST, DATA_FOLDER, RECORDS_FOLDER, "history")

@@ -1,7 +1,9 @@
 """Markdown: plain notes, Obsidian and Basic Memory notes, and Claude Code's memory files."""
 
 import posixpath
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from amberdex._core.format.vocabulary import KINDS, ROLES, STATUSES
 from amberdex_pipeline.common import limits
@@ -9,17 +11,28 @@ from amberdex_pipeline.common.languages import MARKDOWN, language_of
 from amberdex_pipeline.formats.document import Document
 from amberdex_pipeline.formats.files import front_matter
 from amberdex_pipeline.formats.files.code import check_not_encoded
-from amberdex_pipeline.formats.files.note_dates import date_of_note
 from amberdex_pipeline.formats.files.outline import SEARCHED_CHARS, Outline, outline_of
 from amberdex_pipeline.formats.native_keys import NATIVE_KEYS, apply, to_properties
 from amberdex_pipeline.formats.source_file import SourceFile, Unreadable
 from amberdex_pipeline.formats.transcripts.claude_code import locate_memory
-from amberdex_pipeline.formats.values import Fields, normal_key
+from amberdex_pipeline.formats.values import Doubtful, Fields, normal_key, to_time
 from amberdex_pipeline.redaction.private_text import without_private
 
 _NATIVE = frozenset(map(normal_key, (*NATIVE_KEYS, "permalink")))
 # Front matter is free-form: `status: draft` is a property like any other.
 _CLOSED_SETS = {"kind": KINDS, "role": ROLES, "status": (*STATUSES, "archived", "0", "1", "2", "3")}
+_HEAD_CHARS = 4096
+_HEAD_LINES = 20
+# It ends in the file's own name: 2026-06-10.md, 2026_06_10.md, standup 20260610.md or 2026/06/10.md.
+_IN_PATH = re.compile(r"(?<![^\W_])((?:19|20)[0-9]{2})([-_./]?)([0-9]{2})\2([0-9]{2})(?:(?![^\W_])|T)(?=[^/]*$)")
+_LABEL = r"(?:(?:decision )?date|(?:last )?updated)"
+# Once emphasis is gone: `Date: …`, a list's item, a table's row, or a heading with the date below it.
+_DATE_LINE = re.compile(
+    rf"^ {{0,3}}(?:(?:[-+>] +)?{_LABEL} ?:|\| *{_LABEL}:? *\||#+ +{_LABEL}:? *\n) *([^|\n]+)", re.I | re.M
+)
+_EMPHASIS = str.maketrans("", "", "*_`[]\r")
+_FENCE = re.compile("^ {0,3}(?:```|~~~)", re.M)
+_ISO_DAY = re.compile("[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
 
 def detects(file: SourceFile) -> bool:
@@ -96,3 +109,24 @@ def _add_links(document: Document, outline: Outline) -> None:
     document.references += [name for name in outline.references if name not in conflicts]
     folder = posixpath.dirname(document.path or "")
     document.references += [posixpath.normpath(posixpath.join(folder, path)) for path in outline.paths]
+
+
+def date_of_note(path: str, body: str) -> int | None:
+    """From a daily note's name or a date line. What only looks like one, as in a template, is no fault."""
+    for candidate in _date_candidates(path, body):
+        with suppress(Doubtful):
+            return to_time(candidate)
+    return None
+
+
+def _date_candidates(path: str, body: str) -> Iterator[str]:
+    for year, _, month, day in _IN_PATH.findall(path):
+        yield f"{year}-{month}-{day}"
+    head = _FENCE.split(body[:_HEAD_CHARS])[0].translate(_EMPHASIS)
+    lines = [line for line in head.split("\n") if line.strip()]
+    for value in _DATE_LINE.findall("\n".join(lines[:_HEAD_LINES])):
+        # A remark after the day, as in `2026-07-03 - 2 weeks late`, must not be read as a time.
+        day = _ISO_DAY.match(value)
+        yield day[0] if day and not re.match("[T ][0-9]{2}:", value[day.end() :]) else value
+        if day:
+            yield day[0]

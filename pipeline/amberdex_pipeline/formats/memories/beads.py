@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from amberdex._core.errors import quoted
-from amberdex_pipeline.formats.deleted import is_deleted
+from amberdex_pipeline.formats.archived import is_deleted
 from amberdex_pipeline.formats.document import Document
 from amberdex_pipeline.formats.native_keys import apply, to_properties
 from amberdex_pipeline.formats.source_file import SourceFile

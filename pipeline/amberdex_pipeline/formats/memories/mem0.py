@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from amberdex._core.errors import quoted
 from amberdex_pipeline.common import limits
 from amberdex_pipeline.common.languages import MARKDOWN, language_of
-from amberdex_pipeline.formats.archived import is_plainly_archived
-from amberdex_pipeline.formats.deleted import is_deleted
+from amberdex_pipeline.formats.archived import is_deleted, is_plainly_archived
 from amberdex_pipeline.formats.document import Document
 from amberdex_pipeline.formats.native_keys import apply, owned_by, to_properties
 from amberdex_pipeline.formats.source_file import SourceFile, Unreadable

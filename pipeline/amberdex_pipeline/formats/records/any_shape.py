@@ -6,7 +6,7 @@ from typing import Any
 
 from amberdex._core.errors import choices, quoted
 from amberdex._core.format.vocabulary import KINDS, STATUSES
-from amberdex_pipeline.formats.deleted import is_deleted
+from amberdex_pipeline.formats.archived import is_deleted
 from amberdex_pipeline.formats.document import Document
 from amberdex_pipeline.formats.native_keys import LIST_KEYS, apply, to_properties
 from amberdex_pipeline.formats.records.data_files import has_guarded_part

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from amberdex._core.format.vocabulary import to_iso
-from amberdex_pipeline.formats.files.note_dates import date_of_note
+from amberdex_pipeline.formats.files.markdown import date_of_note
 from support import ids
 
 

@@ -1,1 +1,0 @@
-"""A repository's commits, as git tells them."""
