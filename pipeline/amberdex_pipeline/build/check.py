@@ -9,7 +9,8 @@ from pathlib import Path
 from amberdex._core.errors import InvalidRequest
 from amberdex._core.format.manifest import File
 from amberdex._core.format.notes import read_note
-from amberdex_pipeline.build.notes import file_digests, known_directories
+from amberdex_pipeline.build.last_look import known_directories
+from amberdex_pipeline.build.notes import file_digests
 from amberdex_pipeline.common.cache import FILES_NOTE, Cache
 from amberdex_pipeline.common.progress import Progress
 from amberdex_pipeline.common.workers import Workers

@@ -8,7 +8,8 @@ from typing import Any
 
 from amberdex._core.format.notes import BuiltSource, LocalState, read_note, shown
 from amberdex._core.format.vocabulary import to_iso, to_milliseconds
-from amberdex_pipeline.common.cache import DIRECTORIES_NOTE, SURVEY_NOTE, Cache
+from amberdex_pipeline.build.last_look import look_at
+from amberdex_pipeline.common.cache import SURVEY_NOTE, Cache
 from amberdex_pipeline.common.report import without_secrets
 from amberdex_pipeline.config import Config
 from amberdex_pipeline.documents.intake import Intake
@@ -16,11 +17,6 @@ from amberdex_pipeline.documents.spool import ReadFile
 from amberdex_pipeline.sources.git import head_commit
 from amberdex_pipeline.sources.repositories import Location
 from amberdex_pipeline.sources.survey import Survey
-
-
-def known_directories(index: Path) -> dict[str, Location]:
-    recalled = read_note(index, DIRECTORIES_NOTE).items()
-    return {directory: Location(*found) for directory, found in recalled if isinstance(found, list) and len(found) == 2}
 
 
 def file_digests(intake: Intake, index: Path) -> dict[str, str]:
@@ -50,10 +46,8 @@ def record_build(
 ) -> None:
     """With `only_news`, the report loses what an earlier build has already said. `kept` is a `kept.stamp`."""
     told = set(read_note(index, SURVEY_NOTE).get("told", ())) if only_news else set()
-    neighbours = {path: stamp for file in intake.files for path, stamp in file.neighbours.items()}
     seen = {
-        "fingerprint": survey.fingerprint(config) if all(file.frozen for file in intake.files) else None,
-        "neighbours": neighbours if all(file.frozen for file in intake.files) else {},
+        **look_at(config, survey, intake.files),
         "kept": kept,
         "models": [config.model, config.rerank],
         "told": intake.report.leave_out(told),

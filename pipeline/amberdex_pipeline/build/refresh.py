@@ -8,6 +8,7 @@ from pathlib import Path
 
 from amberdex._core.format.manifest import Manifest
 from amberdex._core.format.notes import PROJECT_NOTE, read_note
+from amberdex_pipeline.build.last_look import gives_the_same
 from amberdex_pipeline.common.cache import ERASURE_NOTE, SURVEY_NOTE
 from amberdex_pipeline.common.report import Report
 from amberdex_pipeline.config import Config
@@ -15,7 +16,6 @@ from amberdex_pipeline.index.folder import previous_manifest
 from amberdex_pipeline.index.options import Options
 from amberdex_pipeline.project import kept
 from amberdex_pipeline.project.project import Project
-from amberdex_pipeline.sources.decision import Stamp
 from amberdex_pipeline.sources.survey import Survey, survey
 
 
@@ -36,13 +36,12 @@ def refresh(config: Config, output: Path, options: Options, project: Project | N
 
 def _is_current(manifest: Manifest, config: Config, surveyed: Survey, output: Path, project: Project | None) -> bool:
     seen = read_note(output, SURVEY_NOTE)
-    if seen.get("build_id") != manifest.build_id or not seen["fingerprint"]:
+    if seen.get("build_id") != manifest.build_id:
         return False
     return (
-        seen["fingerprint"] == surveyed.fingerprint(config)
-        and seen["kept"] == kept.stamp(project)
+        seen["kept"] == kept.stamp(project)
         and read_note(output, ERASURE_NOTE).get("done", "") == config.removed.erasure
         and (not project or read_note(output, PROJECT_NOTE).get("record") == (project.folder and str(project.folder)))
-        and all(Stamp.of(path) == Stamp(*stamp) for path, stamp in seen["neighbours"].items())
         and not any(file.fault(output / file.path, thorough=False) for file in manifest.files())
+        and gives_the_same(seen, config, surveyed, output)
     )

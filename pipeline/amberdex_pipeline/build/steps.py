@@ -10,7 +10,8 @@ from amberdex._core.errors import InvalidRequest, choices
 from amberdex._core.format.manifest import FORMAT_VERSION, Manifest, compose_manifest
 from amberdex._core.format.notes import read_note
 from amberdex._core.text.drift import fingerprint
-from amberdex_pipeline.build.notes import known_directories, record_build
+from amberdex_pipeline.build.last_look import known_directories
+from amberdex_pipeline.build.notes import record_build
 from amberdex_pipeline.common.cache import ERASURE_NOTE, Cache
 from amberdex_pipeline.common.lock import Overtaken
 from amberdex_pipeline.common.report import Report, StrictFailure

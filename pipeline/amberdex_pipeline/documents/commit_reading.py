@@ -13,7 +13,7 @@ from amberdex_pipeline.common import limits
 from amberdex_pipeline.common.progress import Progress
 from amberdex_pipeline.common.report import Report
 from amberdex_pipeline.common.workers import Workers
-from amberdex_pipeline.config.settings import Config, Removed
+from amberdex_pipeline.config.settings import Config
 from amberdex_pipeline.documents.cleaning import clean
 from amberdex_pipeline.documents.file_links import path_key
 from amberdex_pipeline.documents.read_before import RememberedFiles, freeze
@@ -44,8 +44,7 @@ class CommitBatch(NamedTuple):
     log: Log
     commits: list[Decision]
     spool: Path
-    redact: bool
-    removed: Removed
+    config: Config
 
 
 @dataclass
@@ -65,13 +64,7 @@ class CommitReading:
         if len(new) > 2 * COMMITS_A_BATCH:
             self.workers.start()
         batches = (
-            CommitBatch(
-                log,
-                new[n : n + COMMITS_A_BATCH],
-                self.scratch / f"commits-{number}-{n}",
-                self.config.redact,
-                self.config.removed,
-            )
+            CommitBatch(log, new[n : n + COMMITS_A_BATCH], self.scratch / f"commits-{number}-{n}", self.config)
             for n in range(0, len(new), COMMITS_A_BATCH)
         )
         read: list[ReadFile] = []
@@ -149,7 +142,7 @@ def read_commits(batch: CommitBatch) -> list[ReadFile]:
     lacking |= {hash: hash for hash in hashes if hash not in messages}
     results = []
     with batch.spool.open("wb") as stream:
-        spool = SpoolWriter(stream, partial(is_removed, removed=batch.removed, root=Path()))
+        spool = SpoolWriter(stream, partial(is_removed, config=batch.config))
         for hash, decision in zip(hashes, batch.commits, strict=True):
             file = SourceFile(decision.path, hash, decision.source, Report().within(decision.folder))
             result = ReadFile(decision, [file.conversation], file.report, batch.spool, "commit")
@@ -183,12 +176,12 @@ def _read_message(
     time = None if message.seconds is None or message.seconds > _LAST_SECOND else message.seconds * 1000
     document = Document(message.hash, text or "(no message)", "commit", updated_at=time)
     is_generated = message.is_merge and (not text or _GENERATED.fullmatch(text))
-    if not is_generated and clean(document, file, redacting=batch.redact or file.source.redacts):
+    if not is_generated and clean(document, file, redacting=batch.config.redact or file.source.redacts):
         # Only now, since the password in a URL looks like an address.
         document.text = _ADDRESSES.sub("", document.text).strip()
         document.title = document.text.partition("\n")[0].strip()[: limits.TITLE_CHARS]
         entry = spool.add(document, result, keep=True)
-        result.entries = [] if is_removed(entry, batch.removed, Path()) else [entry]
+        result.entries = [] if is_removed(entry, batch.config) else [entry]
 
 
 def _changed_files(log: Log, hashes: list[str]) -> tuple[dict[str, list[ChangedFile]], dict[str, str | None]]:

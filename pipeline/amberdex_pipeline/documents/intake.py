@@ -104,10 +104,6 @@ class Reading:
         link_requests(requests, chain.from_iterable(segments.values()), report)
         return Intake(files, segments, scopes, report)
 
-    @property
-    def _root(self) -> Path:
-        return self._config.home.root if self._config.home else Path()
-
     def _kept(
         self,
         keeper: Keeper,
@@ -145,14 +141,8 @@ class Reading:
     def _read(self, changed: list[tuple[Decision, bytes | None]]) -> list[ReadFile]:
         if sum(decision.stamp.size for decision, resumed in changed if not resumed) > _BYTES_WORTH_WORKERS:
             self._workers.start()
-        rules = (
-            self._config.redact,
-            self._config.archived == "drop",
-            self.directories,
-            self._config.removed,
-            self._root,
-        )
-        batches = (Batch(group, self._scratch / f"spool-{next(self._spools)}", *rules) for group in _grouped(changed))
+        spools = (self._scratch / f"spool-{number}" for number in self._spools)
+        batches = (Batch(group, next(spools), self._config, self.directories) for group in _grouped(changed))
         files: list[ReadFile] = []
         with self._progress.counting("Reading", len(changed), "files") as advance:
             for batch in self._workers.map(read_batch, batches):

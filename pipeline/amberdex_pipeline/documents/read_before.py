@@ -33,17 +33,25 @@ def freeze(file: ReadFile) -> bytes | None:
             (report.skipped, report.redactions, report.warnings, report.faults),
             [(numbers[entry.conversation], *_entry_values(entry)) for entry in file.entries],
             file.changed,
+            file.gave,
         )
     )
 
 
+def digest_of(file: ReadFile) -> str:
+    """Of what it gave, before settling changes the entries."""
+    talks, report = list(map(_frozen_conversation, file.conversations)), file.report
+    facts = marshal.dumps((talks, report.skipped, report.warnings), 2)
+    return hashlib.sha256(facts + b"".join(entry.body_digest for entry in file.entries)).hexdigest()[:16]
+
+
 def thaw(frozen: bytes, decision: Decision) -> ReadFile:
-    neighbours, reader, conversations, bookmark, findings, entries, changed = marshal.loads(frozen)
+    neighbours, reader, conversations, bookmark, findings, entries, changed, gave = marshal.loads(frozen)
     skipped, redactions, warnings, faults = findings
     report = Report(skipped=skipped, redactions=redactions, warnings=warnings, faults=faults)
     file = ReadFile(decision, list(map(_thawed_conversation, conversations)), report, None, reader, frozen=frozen)
     file.neighbours = {path: Stamp(*stamp) for path, stamp in neighbours.items()}
-    file.changed = changed
+    file.changed, file.gave = changed, gave
     file.bookmark = bookmark and Bookmark(**bookmark)
     file.entries = [Entry(file, file.conversations[number], *values) for number, *values in entries]
     return file
@@ -61,7 +69,7 @@ def _thawed_conversation(values: dict[str, Any]) -> Conversation:
 class RememberedFiles:
     def __init__(self, rules: str) -> None:
         """`rules` stands for everything, besides a file and its source, that decides what reading it gives."""
-        self._rules = ascii((rules, marshal.version, _ENTRY_FIELDS))
+        self._rules = ascii((rules, marshal.version, _ENTRY_FIELDS, [field.name for field in fields(ReadFile)]))
         self._files: dict[bytes, bytes] = {}
         self._sources: dict[int, str] = {}
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from amberdex_pipeline.common.report import Report
-from amberdex_pipeline.config.settings import Removed
+from amberdex_pipeline.config import Config
 from amberdex_pipeline.documents.cleaning import clean, clean_title
-from amberdex_pipeline.documents.read_before import freeze, thaw
+from amberdex_pipeline.documents.read_before import digest_of, freeze, thaw
 from amberdex_pipeline.documents.removed import is_removed
 from amberdex_pipeline.documents.spool import ReadFile, SpoolWriter
 from amberdex_pipeline.formats import documents_of, format_of
@@ -27,24 +27,23 @@ class Batch(NamedTuple):
     # Each with what it gave when it was last read, if that has a bookmark.
     files: list[tuple[Decision, bytes | None]]
     spool: Path
-    redact: bool
-    drop_archived: bool
+    config: Config
     # The repositories of directories that may be gone by now.
     directories: dict[str, Location]
-    removed: Removed
-    # The project's folder, from which `removed` names files.
-    root: Path
 
 
 def read_batch(batch: Batch) -> list[ReadFile]:
     with batch.spool.open("wb") as stream:
-        spool = SpoolWriter(stream, partial(is_removed, removed=batch.removed, root=batch.root))
+        spool = SpoolWriter(stream, partial(is_removed, config=batch.config))
         return [_read(decision, frozen, batch, spool) for decision, frozen in batch.files]
 
 
 def _read(decision: Decision, frozen: bytes | None, batch: Batch, spool: SpoolWriter) -> ReadFile:
     source, report = decision.source, Report().within(decision.folder)
-    redacting, drops_archived = batch.redact or source.redacts, batch.drop_archived or source.drops_archived
+    redacting, drops_archived = (
+        batch.config.redact or source.redacts,
+        batch.config.archived == "drop" or source.drops_archived,
+    )
     file = SourceFile(decision.path, decision.relative, source, report)
     if (project := source.project) and not source.is_history:
         file.wants = lambda place: is_of_project(place, project, batch.directories, source.aliases)
@@ -63,12 +62,15 @@ def _read(decision: Decision, frozen: bytes | None, batch: Batch, spool: SpoolWr
         if clean(document, file, redacting=redacting):
             result.entries.append(spool.add(document, result, keep=not (document.archived and drops_archived)))
     if file.is_store or file.wants(file.workplace):
-        result.entries = [entry for entry in result.entries if not is_removed(entry, batch.removed, batch.root)]
+        result.entries = [entry for entry in result.entries if not is_removed(entry, batch.config)]
         _close_conversations(file, result, redacting=redacting)
+        if source.project and (result.entries or not file.is_store):
+            result.gave = digest_of(result)
     else:
         result = ReadFile.of_another_project(decision, file.neighbours)
         if is_stand_in(file.workplace.directory):  # a copy that was kept before the doubt arose stays out too
             result.conversations = [Conversation(workplace=Workplace(file.workplace.directory))]
+            result.gave = digest_of(result)
     result.frozen = freeze(result)
     return result
 

@@ -4,7 +4,7 @@ import hashlib
 from pathlib import Path
 
 from amberdex._core.format.notes import shown
-from amberdex_pipeline.config.settings import Removed
+from amberdex_pipeline.config import Config
 from amberdex_pipeline.documents.spool import Entry
 
 
@@ -25,12 +25,12 @@ def message_marks(id: str, replay_key: str, opening: str | None) -> list[str]:
     return [_hash(id, replay_key), _hash(replay_key, opening)]
 
 
-def is_removed(entry: Entry, removed: Removed, root: Path) -> bool:
-    sessions, marks = removed.sets
+def is_removed(entry: Entry, config: Config) -> bool:
+    sessions, marks = config.removed.sets
     talk = entry.conversation
     if entry.session in sessions or (talk.delegated and talk.parent in sessions):
         return True
-    return bool(marks) and not marks.isdisjoint(marks_of(entry, root))
+    return bool(marks) and not marks.isdisjoint(marks_of(entry, config.home.root if config.home else Path()))
 
 
 def _hash(*parts: object) -> str:

@@ -96,6 +96,8 @@ class ReadFile:
     bookmark: Bookmark | None = None
     # All of this as bytes, for the next refresh.
     frozen: bytes | None = None
+    # For a file of an agent's folder, a hash of what it gave. Empty if it is another project's.
+    gave: str = ""
     # Set for a commit.
     changed: list[ChangedFile] = field(default_factory=list)
 

@@ -73,9 +73,10 @@ class Survey(NamedTuple):
 
     def fingerprint(self, config: Config) -> str | None:
         """Equal for two surveys between which no file, rule or setting changed. None if a file is too new to tell."""
-        if any(decision.stamp.trusted() == Stamp() for decision in self.wanted):
+        own = [decision for decision in self.wanted if not decision.source.project]  # agents' folders are shared
+        if any(decision.stamp.trusted() == Stamp() for decision in own):
             return None
-        files = [(d.relative, d.archived_by, *d.stamp) for d in self.wanted]
+        files = [(d.relative, d.archived_by, *d.stamp) for d in own]
         listed = [(d.relative, d.reason) for d in self.left_out if d.outcome in (Outcome.SKIPPED, Outcome.UNREADABLE)]
         settings = (installation(), config, self.sources.at, self.sources.scope_mapping, self.logs)
         return hashlib.sha256(ascii((settings, files, listed)).encode()).hexdigest()[:32]
