@@ -9,7 +9,7 @@ from amberdex_pipeline.build.steps import Options
 from amberdex_pipeline.common.progress import Progress
 from amberdex_pipeline.common.workers import Workers
 from amberdex_pipeline.config import Config, Source
-from amberdex_pipeline.documents.intake import Reading
+from amberdex_pipeline.documents.intake import Collector
 from amberdex_pipeline.sources.survey import survey
 from support import everything
 
@@ -41,6 +41,8 @@ def documents(folder):
 def touches(source):
     """Each request's files, and whether they were edited."""
     config = Config((Source(source),), "none")
-    intake = Reading(config, source.parent, {}, Workers(1), Progress()).take_in(survey(config, source.parent / "index"))
+    intake = Collector(config, source.parent, {}, Workers(1), Progress()).take_in(
+        survey(config, source.parent / "index")
+    )
     talks = (talk for file in intake.files for talk in file.conversations)
     return [(request, path, marks is not None) for talk in talks for request, path, marks in talk.touches if path]

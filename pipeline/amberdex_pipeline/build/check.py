@@ -15,7 +15,7 @@ from amberdex_pipeline.common.cache import FILES_NOTE, Cache
 from amberdex_pipeline.common.progress import Progress
 from amberdex_pipeline.common.workers import Workers
 from amberdex_pipeline.config import Config
-from amberdex_pipeline.documents.intake import Intake, Reading
+from amberdex_pipeline.documents.intake import Collector, Intake
 from amberdex_pipeline.documents.keeping import Keeper
 from amberdex_pipeline.index.folder import previous_manifest
 from amberdex_pipeline.index.recipe import Recipe, model_entry, models_of
@@ -98,10 +98,10 @@ def dry_intake(config: Config, project: Project, surveyed: Survey, *, trusts_cac
     """Its documents have no texts."""
     keeper = Keeper(project, config, may_write=False)
     with tempfile.TemporaryDirectory() as scratch:
-        reading = Reading(config, Path(scratch), known_directories(project.index), Workers(1), Progress(), keeper)
+        collector = Collector(config, Path(scratch), known_directories(project.index), Workers(1), Progress(), keeper)
         if trusts_cache:
-            reading.remembered.load(Cache.of(project.index))
-        return reading.take_in(surveyed)
+            collector.remembered.load(Cache.of(project.index))
+        return collector.take_in(surveyed)
 
 
 def _changed_files(before: dict[str, str], now: dict[str, str]) -> list[str]:

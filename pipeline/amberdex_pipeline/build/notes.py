@@ -33,7 +33,7 @@ def file_digests(intake: Intake, index: Path) -> dict[str, str]:
     }
 
 
-def record_build(
+def note_build(
     index: Path,
     build_id: str,
     config: Config,

@@ -28,10 +28,10 @@ def refresh(config: Config, output: Path, options: Options, project: Project | N
         report = Report()
         report.count(previous)
         return report
-    from amberdex_pipeline.build.steps import update
+    from amberdex_pipeline.build.steps import build_changes
 
     options = replace(options, draft=options.draft or has_drafts)
-    return update(config, output, options, project, surveyed, previous.build_id if previous else None)
+    return build_changes(config, output, options, project, surveyed, previous.build_id if previous else None)
 
 
 def _is_current(manifest: Manifest, config: Config, surveyed: Survey, output: Path, project: Project | None) -> bool:

@@ -11,14 +11,14 @@ from amberdex._core.format.manifest import FORMAT_VERSION, Manifest, compose_man
 from amberdex._core.format.notes import read_note
 from amberdex._core.text.drift import fingerprint
 from amberdex_pipeline.build.last_look import known_directories
-from amberdex_pipeline.build.notes import record_build
+from amberdex_pipeline.build.notes import note_build
 from amberdex_pipeline.common.cache import ERASURE_NOTE, Cache
 from amberdex_pipeline.common.lock import Overtaken
 from amberdex_pipeline.common.report import Report, StrictFailure
 from amberdex_pipeline.common.workers import Workers
 from amberdex_pipeline.config import Config
 from amberdex_pipeline.config.settings import Selection
-from amberdex_pipeline.documents.intake import Intake, Reading
+from amberdex_pipeline.documents.intake import Collector, Intake
 from amberdex_pipeline.documents.keeping import Keeper
 from amberdex_pipeline.documents.spool import Entry
 from amberdex_pipeline.index.embedding.embedder import forget_used, retire_unused
@@ -52,7 +52,7 @@ def build(
         return _Run(config, folder, options or Options(), project, typed).write(surveyed, is_update=False)
 
 
-def update(
+def build_changes(
     config: Config, output: Path, options: Options, project: Project | None, surveyed: Survey, follows: str | None
 ) -> Report:
     """Read only the files that changed since the build that it `follows`, and write overlays."""
@@ -90,16 +90,16 @@ class _Run:
             self._begin_erasing()
         with closing(Workers(self._options.workers)) as workers:
             progress = self._options.progress
-            reading = Reading(config, folder.scratch, known_directories(output), workers, progress, self._keeper)
+            collector = Collector(config, folder.scratch, known_directories(output), workers, progress, self._keeper)
             # What was read of a transcript holds only with what was known of its directory.
-            if is_update and (is_seeded or not self._erases) and (reading.directories or not config.stores):
-                reading.remembered.load(self._cache)
-            intake = reading.take_in(surveyed)
+            if is_update and (is_seeded or not self._erases) and (collector.directories or not config.stores):
+                collector.remembered.load(self._cache)
+            intake = collector.take_in(surveyed)
             if self._options.strict and intake.report.faults:
                 raise StrictFailure(intake.report)
             entry = model_entry(local, folder.copy_in)
             may_overlay = is_update and not self._erases  # an overlay would only hide the removed text
-            intake, plans = self._planned(intake, reading, surveyed, Recipe(config.stemmer, entry), may_overlay)
+            intake, plans = self._planned(intake, collector, surveyed, Recipe(config.stemmer, entry), may_overlay)
             report, kept_stamp = intake.report, kept.stamp(self._project)
             model = Model(local, entry) if local and entry else None
             segments, drafting = Writing(folder, config.stemmer, model, self._options, report).segments(plans, workers)
@@ -108,9 +108,9 @@ class _Run:
         analysis = (config.stemmer, fingerprint(config.stemmer), config.synonyms)
         manifest = compose_manifest(*analysis, entry, model_entry(reranker, folder.copy_in), drafting, segments)
         self._commit(manifest)
-        notes = (surveyed, intake, reading.directories, kept_stamp)
-        record_build(output, manifest.build_id, config, *notes, only_news=is_update)
-        reading.remembered.save(self._cache, intake.files)
+        notes = (surveyed, intake, collector.directories, kept_stamp)
+        note_build(output, manifest.build_id, config, *notes, only_news=is_update)
+        collector.remembered.save(self._cache, intake.files)
         _finish_report(report, manifest)
         return report
 
@@ -130,7 +130,7 @@ class _Run:
             self._keeper.erase()
 
     def _planned(
-        self, intake: Intake, reading: Reading, surveyed: Survey, recipe: Recipe, may_overlay: bool
+        self, intake: Intake, collector: Collector, surveyed: Survey, recipe: Recipe, may_overlay: bool
     ) -> tuple[Intake, list[Plan]]:
         """A document can change though its file has not, as when another supersedes it. Its text is then needed."""
         while True:
@@ -139,8 +139,8 @@ class _Run:
             if not (unread := {each.file for each in written if isinstance(each, Entry) and each.offset is None}):
                 return intake, plans
             for file in unread:
-                reading.remembered.forget(file.decision)
-            intake = reading.take_in(surveyed)
+                collector.remembered.forget(file.decision)
+            intake = collector.take_in(surveyed)
 
     def _commit(self, manifest: Manifest) -> None:
         project, selection = self._project, self._config.selection

@@ -41,7 +41,7 @@ class Intake:
     report: Report
 
 
-class Reading:
+class Collector:
     def __init__(
         self,
         config: Config,

@@ -23,14 +23,14 @@ import json, re, resource
 from pathlib import Path
 from amberdex_pipeline.config import Config, Source
 from amberdex_pipeline.sources.survey import survey
-from amberdex_pipeline.documents.intake import Reading
+from amberdex_pipeline.documents.intake import Collector
 from amberdex_pipeline.common.progress import Progress
 from amberdex_pipeline.documents.spool import spooled
 from amberdex_pipeline.common.workers import Workers
 cap = (int(re.search(r"VmData:\\s*(\\d+)", open("/proc/self/status").read())[1]) << 10) + (400 << 20)
 resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
 config = Config((Source(Path("src")),))
-intake = Reading(config, Path(), {}, Workers(1), Progress()).take_in(survey(config, Path("index")))
+intake = Collector(config, Path(), {}, Workers(1), Progress()).take_in(survey(config, Path("index")))
 report, segments = intake.report, intake.segments
 print(json.dumps([report.skipped, sorted(d.text for entries in segments.values() for d in spooled(entries))]))
 """
