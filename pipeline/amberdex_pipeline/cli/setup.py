@@ -10,6 +10,7 @@ import typer
 
 import amberdex
 from amberdex._cli.output import show, show_lines, terminal, warn
+from amberdex._core.agents.known import AGENTS_BY_NAME
 from amberdex._core.errors import InvalidRequest
 
 if TYPE_CHECKING:
@@ -17,16 +18,10 @@ if TYPE_CHECKING:
     from amberdex_pipeline.setup.site import Site
 
 _WAIT_SECONDS = 60
-
-
-class AgentName(StrEnum):
-    CLAUDE_CODE = "claude-code"
-    CODEX = "codex"
-    COPILOT = "copilot"
-    CURSOR = "cursor"
-    GEMINI = "gemini"
-    OPENCODE = "opencode"
-    QWEN = "qwen"
+if TYPE_CHECKING:
+    AgentName = StrEnum
+else:
+    AgentName = StrEnum("AgentName", list(AGENTS_BY_NAME))
 
 
 def setup(

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from amberdex._core.agents.known import AGENT_FORMATS
 from amberdex._core.errors import quoted
 from amberdex._core.format.notes import shown
 from amberdex_models.cards import DEFAULT
@@ -13,26 +14,18 @@ from amberdex_pipeline.common import limits
 
 FORMATS = (
     "auto",
-    "pi",
-    "claude-code",
-    "codex",
+    *AGENT_FORMATS,
+    "chatgpt",
+    "claude-ai",
     "nuzo",
     "memorysmith",
     "notebook",
     "beads",
     "mcp-memory",
     "mem0",
-    "gemini",
-    "qwen",
-    "copilot",
-    "cursor",
     "records",
     "markdown",
     "code",
-    "opencode",
-    "cursor-db",
-    "chatgpt",
-    "claude-ai",
 )
 PAGE_ROLES = ("Anonymous", "Authenticated", "Admin")
 MAPPED_FIELDS = ("id", "title", "text", "updated_at", "tags", "scope", "archived", "references", "supersedes")

@@ -1,15 +1,15 @@
 """After a project has moved, setup's entries name its new place."""
 
 import shlex
-from dataclasses import replace
 from pathlib import Path
 
 from amberdex._cli.output import warn
+from amberdex._core.agents.known import AGENTS_BY_NAME
+from amberdex._core.agents.spec import Agent
 from amberdex._core.errors import AmberdexError
 from amberdex_pipeline.project.identity import is_taken
 from amberdex_pipeline.project.project import Project
 from amberdex_pipeline.setup.hook import HookRegistration, hook_command, mentions_the_hook
-from amberdex_pipeline.setup.known import Agent, known_agents
 from amberdex_pipeline.setup.registration import Registration
 from amberdex_pipeline.setup.server import server_entry
 from amberdex_pipeline.setup.site import Site
@@ -17,7 +17,7 @@ from amberdex_pipeline.setup.site import Site
 
 def rewire(project: Project) -> None:
     site, stale = Site(project, project.home().main), project.record.stale_folders
-    for agent in known_agents(site) if project.record.created else ():
+    for agent in AGENTS_BY_NAME.values() if project.record.created else ():
         try:
             for old in map(Path, stale):
                 _rewire_server(agent, old, site)
@@ -29,10 +29,10 @@ def rewire(project: Project) -> None:
 
 
 def _rewire_server(agent: Agent, old: Path, site: Site) -> None:
-    if not (servers := agent.servers):
+    if not (servers := agent.servers(site.root, site.repository)):
         return
     listed = tuple(old.as_posix() if key == site.repository.as_posix() else key for key in servers.keys)
-    earlier = Registration(replace(servers, keys=listed), site.project)
+    earlier = Registration(servers._replace(keys=listed), site.project)
     if earlier.is_ours and (moved := _moved(earlier.entry["args"], old, site)):
         if listed != servers.keys and not is_taken(str(old), site.project.record):
             earlier.remove()
@@ -41,8 +41,8 @@ def _rewire_server(agent: Agent, old: Path, site: Site) -> None:
 
 
 def _rewire_hook(agent: Agent, old: Path, site: Site) -> None:
-    if agent.hooks and mentions_the_hook(agent.hooks.file):
-        registration = HookRegistration(agent.hooks.file, site.project)
+    if (hooks := agent.hooks(site.root)) and mentions_the_hook(hooks.file):
+        registration = HookRegistration(hooks.file, site.project)
         if moved := next(filter(None, (_moved(shlex.split(own), old, site) for own in registration.commands)), None):
             registration.add(hook_command(*moved))
 

@@ -3,16 +3,17 @@
 import os
 import shlex
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from amberdex._core.agents.known import AGENTS_BY_NAME
+from amberdex._core.agents.spec import Agent, HookSettings, ServerList
 from amberdex._core.checkouts import checkouts_beside
 from amberdex_pipeline.config.settings import Selection
 from amberdex_pipeline.project.record import projects_folder
 from amberdex_pipeline.setup import files
 from amberdex_pipeline.setup.hook import HookRegistration, hook_command, mentions_the_hook
-from amberdex_pipeline.setup.known import Agent, HookSettings, ServerList, known_agents
 from amberdex_pipeline.setup.registration import Registration
 from amberdex_pipeline.setup.server import server_entry
 from amberdex_pipeline.setup.site import Site
@@ -39,7 +40,7 @@ class Plan:
 
 
 def plan_setup(site: Site, names: list[str], *, with_hook: bool = True) -> Plan:
-    agents = [a for a in known_agents(site) if (a.name in names if names else a.is_installed())]
+    agents = [a for a in AGENTS_BY_NAME.values() if (a.name in names if names else a.is_installed())]
     plan = Plan(change := partial(with_agents, agents=agents, site=site))
     sources = site.project.configure(selection := change(site.selection())).sources
     private = {store.path for store in selection.stores}
@@ -52,16 +53,16 @@ def plan_setup(site: Site, names: list[str], *, with_hook: bool = True) -> Plan:
         plan.lines.append(f"  This is a worktree. The main checkout has its own index, {_short(site.main_index)}")
     for agent in agents:
         plan.lines.append(f"{agent.title}:")
-        for folder in agent.stores:
+        for folder in agent.stores():
             own_part = f"  Read this project's part of {_short(folder)}"
             plan.lines.append(own_part if folder in private else f"  {_short(folder)} is in a source already.")
         if agent.name == "cursor":
             _warn_of_shared_slug(plan, site)
         _plan_registration(plan, agent, site)
-        if agent.hooks and with_hook:
-            _plan_hook(plan, agent.hooks, site)
-        elif agent.hooks:
-            _plan_unhooking(plan, agent.hooks.file, site.root, site, indent="  ")
+        if (hooks := agent.hooks(site.root)) and with_hook:
+            _plan_hook(plan, hooks, site)
+        elif hooks:
+            _plan_unhooking(plan, hooks.file, site.root, site, indent="  ")
     if not agents:
         plan.warnings.append("No agent was found, so no server is registered. Name one with --agent.")
     plan.lines.append("History is kept: when an agent deletes a transcript, its redacted messages stay searchable.")
@@ -81,7 +82,7 @@ def _warn_of_shared_slug(plan: Plan, site: Site) -> None:
 
 
 def _plan_registration(plan: Plan, agent: Agent, site: Site) -> None:
-    if not (servers := agent.servers):
+    if not (servers := agent.servers(site.root, site.repository)):
         plan.lines.append("  Setup gives it no server. It can run `amberdex search`.")
         return
     entry, file = server_entry(site.index, []), _short(servers.file)
@@ -138,15 +139,15 @@ def _plan_unhooking(plan: Plan, file: Path, checkout: Path, site: Site, indent: 
 
 
 def plan_removal(site: Site, names: list[str]) -> Plan:
-    plan, named = Plan(), [agent for agent in known_agents(site) if agent.name in names]
+    plan, named = Plan(), [agent for agent in AGENTS_BY_NAME.values() if agent.name in names]
     # Worktrees share the project's record, and one list of files that git ignores.
     others = checkouts_beside(site.project.checkout) if site.project.checkout else []
     for checkout in (site.root, *others):
-        for agent in known_agents(replace(site, root=checkout)):
-            if agent.servers and (agent.name in names or not names):
-                _plan_unregistering(plan, agent.servers, checkout, site)
-            if agent.hooks and (agent.name in names or not names):
-                _plan_unhooking(plan, agent.hooks.file, checkout, site)
+        for agent in named or AGENTS_BY_NAME.values():
+            if servers := agent.servers(checkout, site.repository):
+                _plan_unregistering(plan, servers, checkout, site)
+            if hooks := agent.hooks(checkout):
+                _plan_unhooking(plan, hooks.file, checkout, site)
     change = partial(without_agents, agents=named or None)
     if (before := site.project.selection) and (after := change(before)) != before:
         plan.change = change
@@ -173,7 +174,7 @@ def _plan_unregistering(plan: Plan, servers: ServerList, checkout: Path, site: S
 
 def _local_list(servers: ServerList, checkout: Path, site: Site) -> LocalFile | None:
     def entry_in(file: Path) -> Registration:
-        return Registration(replace(servers, file=_as_named(file, servers.file)), site.project)
+        return Registration(servers._replace(file=_as_named(file, servers.file)), site.project)
 
     return LocalFile(servers.file, checkout, entry_in) if servers.is_in_project else None
 

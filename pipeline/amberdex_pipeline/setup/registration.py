@@ -6,11 +6,11 @@ from typing import Any
 
 from tomlkit.exceptions import TOMLKitError
 
+from amberdex._core.agents.spec import ServerList
 from amberdex._core.errors import InvalidRequest
 from amberdex_pipeline.project.project import Project
 from amberdex_pipeline.setup import files, jsonc, toml
 from amberdex_pipeline.setup.created import Created
-from amberdex_pipeline.setup.known import ServerList
 from amberdex_pipeline.setup.server import NAME, is_from_setup
 
 

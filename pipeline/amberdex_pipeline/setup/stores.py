@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from amberdex._core.agents.spec import Agent
 from amberdex_pipeline.config.selection import may_have_commits
 from amberdex_pipeline.config.settings import Selection, Store
-from amberdex_pipeline.setup.known import Agent
 from amberdex_pipeline.setup.site import Site
 from amberdex_pipeline.sources.git import head_log
 
@@ -17,7 +17,7 @@ def with_agents(selection: Selection, agents: list[Agent], site: Site) -> Select
     new = [
         Store(folder, include)
         for agent in agents
-        for folder, include in agent.stores.items()
+        for folder, include in agent.stores().items()
         if folder not in known and not any(map(folder.resolve().is_relative_to, named))
     ]
     dropped = tuple(path for path in selection.dropped_stores if path not in (store.path for store in new))
@@ -29,7 +29,7 @@ def with_agents(selection: Selection, agents: list[Agent], site: Site) -> Select
 
 def without_agents(selection: Selection, agents: list[Agent] | None) -> Selection:
     """None stands for all agents, wherever their folders were. History is kept while any is left."""
-    folders = {folder for agent in agents or () for folder in agent.stores}
+    folders = {folder for agent in agents or () for folder in agent.stores()}
     stores = tuple(store for store in selection.stores if agents and store.path not in folders)
     dropped = (*selection.dropped_stores, *(store.path for store in selection.stores if store not in stores))
     return replace(

@@ -7,6 +7,7 @@ from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
 
+from amberdex._core.agents.known import OpenCode
 from amberdex._core.errors import quoted
 from amberdex_pipeline.common import limits
 from amberdex_pipeline.formats import lenient_json, sqlite
@@ -15,9 +16,7 @@ from amberdex_pipeline.formats.source_file import READ_ERRORS, SourceFile, Unrea
 from amberdex_pipeline.formats.transcripts.stored_chat import StoredChat, whole
 from amberdex_pipeline.formats.transcripts.transcript import texts, tool_call
 from amberdex_pipeline.formats.values import Fields, is_true
-from amberdex_pipeline.sources.agent_stores import is_opencode_tree
 
-_DATABASE = re.compile(r"opencode.*\.db", re.IGNORECASE)
 _TABLES = ("session", "message", "part", "session_message")
 _ID = re.compile(r"[\w-]+")
 _SHELLS = ("bash", "shell")
@@ -33,8 +32,8 @@ def detects(file: SourceFile) -> bool:
     if sqlite.is_database(file):
         # With OPENCODE_DB it has any name, and `setup` then adds that very file.
         is_added = bool(file.source.project) and file.suffix != ".vscdb" and file.source.path.is_file()
-        return is_added or bool(_DATABASE.fullmatch(file.path.name))
-    return _is_session_file(file) and is_opencode_tree(file.path.parents[2])
+        return is_added or OpenCode.is_database(file.path.name)
+    return _is_session_file(file) and OpenCode.is_tree(file.path.parents[2])
 
 
 def _is_session_file(file: SourceFile) -> bool:
