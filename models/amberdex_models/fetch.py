@@ -1,9 +1,11 @@
 """A card's files on this machine: downloaded at the pinned revision, hash-checked, converted if need be."""
 
+import hashlib
 import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from amberdex._core.atomic import replacing
 from amberdex._core.errors import UnusableIndex
 from amberdex._core.format.manifest import ModelSettings, sha256_of
 from amberdex_models.cards import Card
@@ -44,9 +46,11 @@ def convert_into(folder: Path, weights: Path, config: Path) -> Path:
     from amberdex_models.convert import convert
 
     folder.mkdir(parents=True, exist_ok=True)
-    partial = folder / f"{os.getpid()}.partial"
-    partial.write_bytes(convert(weights, config))
-    return partial.replace(folder / f"{sha256_of(partial)}.onnx")
+    model = convert(weights, config)
+    path = folder / f"{hashlib.sha256(model).hexdigest()}.onnx"
+    with replacing(path) as stream:
+        stream.write(model)
+    return path
 
 
 def cache_folder() -> Path:

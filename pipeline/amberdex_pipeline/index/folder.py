@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from amberdex._core.atomic import replace, replacing, sync_file, sync_folder
 from amberdex._core.errors import InvalidRequest, UnusableIndex
 from amberdex._core.format.manifest import (
     DATA_FOLDER,
@@ -23,7 +24,7 @@ from amberdex._core.format.manifest import (
 )
 from amberdex._core.store.local import FolderFiles, read_manifest
 from amberdex._core.store.task import side_by_side
-from amberdex_pipeline.common.files import hide_from_git, replace, replace_durably, sync_file, sync_folder
+from amberdex_pipeline.common.files import hide_from_git
 from amberdex_pipeline.common.lock import Overtaken, exclusive
 
 if TYPE_CHECKING:
@@ -112,8 +113,8 @@ class IndexFolder:
         side_by_side(sync_file, list(self._unsynced))
         if not self._manifest or self._manifest.raw != manifest.raw:
             sync_folder(self.path / DATA_FOLDER)
-            (self.scratch / MANIFEST).write_bytes(manifest.raw)
-            replace_durably(self.scratch / MANIFEST, self.path / MANIFEST)
+            with replacing(self.path / MANIFEST, via=self.scratch / MANIFEST) as stream:
+                stream.write(manifest.raw)
             sync_folder(self.path)
         self._prune({file.path for file in manifest.files()})
         shutil.rmtree(self.scratch, ignore_errors=True)

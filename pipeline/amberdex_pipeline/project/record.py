@@ -9,8 +9,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+from amberdex._core.atomic import sync_folder
 from amberdex._core.errors import InvalidRequest
-from amberdex_pipeline.common.files import sync_folder, write_durably
+from amberdex_pipeline.common.files import write_durably
 from amberdex_pipeline.common.lock import exclusive
 
 RECORD_FILE = "project.json"

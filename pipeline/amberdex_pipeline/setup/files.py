@@ -2,12 +2,11 @@
 
 import os
 import shutil
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from amberdex._core.atomic import replacing
 from amberdex._core.errors import InvalidRequest
-from amberdex_pipeline.common.files import replace_durably
 
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
@@ -39,15 +38,10 @@ def write_text(file: Path, text: str) -> None:
     target = file.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     has_mark = target.exists() and target.read_bytes().startswith(_BYTE_ORDER_MARK)
-    descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=f"{target.name}.")
-    try:
-        with os.fdopen(descriptor, "wb") as stream:
-            stream.write((_BYTE_ORDER_MARK if has_mark else b"") + text.encode(errors="surrogateescape"))
+    with replacing(target, mode=0o600) as stream:
+        stream.write((_BYTE_ORDER_MARK if has_mark else b"") + text.encode(errors="surrogateescape"))
         if target.exists():
-            shutil.copymode(target, name)
-        replace_durably(Path(name), target)
-    finally:
-        Path(name).unlink(missing_ok=True)
+            shutil.copymode(target, stream.name)
 
 
 def remove_empty_folders(folders: list[Path]) -> None:

@@ -17,6 +17,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 import amberdex
+from amberdex._core.atomic import replacing
 from amberdex._core.errors import InvalidRequest
 from amberdex._core.format.manifest import MANIFEST
 from amberdex._core.store.local import read_manifest
@@ -165,13 +166,8 @@ def _compiled(files: dict[str, Path], scratch: Path) -> Iterator[tuple[str, Path
 
 def _write_zip(files: dict[str, Path], output: Path) -> None:
     output.parent.mkdir(parents=True, exist_ok=True)
-    partial = output.with_name(f"{output.name}.partial")
-    try:
-        with zipfile.ZipFile(partial, "w") as archive:
-            for name, path in sorted(files.items()):
-                entry = zipfile.ZipInfo(name)  # with a fixed date, so that equal code is not deployed again
-                entry.external_attr, entry.create_system = 0o100644 << 16, 3
-                archive.writestr(entry, path.read_bytes(), zipfile.ZIP_DEFLATED, compresslevel=3)
-        partial.replace(output)
-    finally:
-        partial.unlink(missing_ok=True)
+    with replacing(output) as stream, zipfile.ZipFile(stream, "w") as archive:
+        for name, path in sorted(files.items()):
+            entry = zipfile.ZipInfo(name)  # with a fixed date, so that equal code is not deployed again
+            entry.external_attr, entry.create_system = 0o100644 << 16, 3
+            archive.writestr(entry, path.read_bytes(), zipfile.ZIP_DEFLATED, compresslevel=3)

@@ -9,13 +9,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Protocol
 
+from amberdex._core.atomic import UNFINISHED, replacing, sync_folder
 from amberdex._core.errors import InvalidRequest, UnusableIndex
 from amberdex._core.format.manifest import MANIFEST, File
 from amberdex._core.store.origins import S3Origin
-from amberdex_pipeline.common.files import replace_durably, sync_folder
 from amberdex_pipeline.common.lock import exclusive
 
-_PARTIAL = ".amberdex-partial"
 _ATTEMPTS_ON_CONFLICT = 6
 
 
@@ -75,7 +74,7 @@ class FolderTarget:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        (folder / _PARTIAL).unlink(missing_ok=True)
+        (folder / UNFINISHED).unlink(missing_ok=True)
 
     def read(self, name: str) -> tuple[bytes, str] | None:
         path = self._folder / name
@@ -88,16 +87,14 @@ class FolderTarget:
         return file.fault(self._folder / file.path, thorough=True) is None
 
     def write(self, name: str, content: bytes | Path) -> None:
-        partial, path = self._folder / _PARTIAL, self._folder / name
-        try:
+        path = self._folder / name
+        path.parent.mkdir(exist_ok=True)
+        with replacing(path, via=self._folder / UNFINISHED) as stream:
             if isinstance(content, Path):
-                shutil.copyfile(content, partial)
+                with content.open("rb") as source:
+                    shutil.copyfileobj(source, stream)
             else:
-                partial.write_bytes(content)
-            path.parent.mkdir(exist_ok=True)
-            replace_durably(partial, path)
-        finally:
-            partial.unlink(missing_ok=True)
+                stream.write(content)
         sync_folder(path.parent)
 
     def delete(self, name: str) -> None:

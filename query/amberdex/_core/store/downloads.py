@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from amberdex._core.atomic import UNFINISHED, replacing, unfinished_in
 from amberdex._core.errors import UnusableIndex
 from amberdex._core.format.manifest import DATA_FOLDER, DATA_PATH, File
 from amberdex._core.store.cache import number_from_environment
@@ -20,7 +21,6 @@ from amberdex._core.store.cache import number_from_environment
 _DEFAULT_MB = 4096
 _SHARE_OF_DISK = 0.7
 _ABANDONED_SECONDS = 3600
-_UNFINISHED = ".amberdex-partial"
 # Ends the name of a sparse file that has some blocks of the file that it is named after.
 _PARTS = ".parts"
 
@@ -93,15 +93,11 @@ class Downloads:
     @contextmanager
     def writing(self, path: Path) -> Iterator[BinaryIO]:
         """The file appears whole or not at all."""
-        partial = self.folder / DATA_FOLDER / f"{os.urandom(8).hex()}{_UNFINISHED}"
         try:
-            with partial.open("wb") as stream:
+            with replacing(path, via=unfinished_in(self.folder / DATA_FOLDER), durable=False) as stream:
                 yield stream
-            os.replace(partial, path)
         except OSError as error:
             raise _unwritable(error) from None
-        finally:
-            partial.unlink(missing_ok=True)
 
     @contextmanager
     def _room_for(self, size: int) -> Iterator[None]:
@@ -127,7 +123,7 @@ class Downloads:
                 if DATA_PATH.fullmatch(f"{DATA_FOLDER}/{path.name.removesuffix(_PARTS)}"):
                     on_disk = min(status.st_size, 512 * getattr(status, "st_blocks", status.st_size))
                     held.append((status.st_mtime, on_disk, path))
-                elif path.suffix == _UNFINISHED and status.st_mtime < time.time() - _ABANDONED_SECONDS:
+                elif path.suffix == UNFINISHED and status.st_mtime < time.time() - _ABANDONED_SECONDS:
                     path.unlink()
         excess = needed + sum(size for _, size, _ in held) - self._capacity
         for _, size, path in sorted(held):
