@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from amberdex._render.plain import one_line
+from amberdex._core.console import one_line
 
 _METRICS = ("cases", "top1", "mrr", "ndcg@10", "noise", "quiet", "p50_ms")
 _LISTED = 30

@@ -78,7 +78,7 @@ def followed(location: str) -> str:
     return location if index.parent.is_dir() else _moved_to(index)
 
 
-def prepare(locations: list[str], is_agent_s: bool) -> list[str]:
+def prepare(locations: list[str], *, is_agent_s: bool) -> list[str]:
     """For a command that only reads. A new worktree gets its index here, as it would otherwise have no answers."""
     if is_agent_s and locations:
         locations = [followed(locations[0]), *locations[1:]]

@@ -7,12 +7,11 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from amberdex._core.errors import InvalidRequest, choices, quoted
-from amberdex._core.format.vocabulary import KINDS, RELATIONS, ROLES, STATUSES, to_milliseconds
+from amberdex._core.format.vocabulary import KINDS, MODES, RELATIONS, ROLES, STATUSES, to_milliseconds
 from amberdex._core.format.zones import DAY, MACHINE_ZONE, Zone, zone_named
 from amberdex._core.text.analyzer import without_surrogates
 from amberdex._times import span_named
 
-MODES = ("hybrid", "lexical", "semantic")
 CONFIDENCES = ("weak", "moderate", "strong")
 MAX_QUERY_CHARS = 64 << 10
 MAX_RANKED_OFFSET = 10_000

@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from amberdex._cli.output import warn
+from amberdex._core.console import warn
 from amberdex._core.errors import InvalidRequest, choices, quoted
 from amberdex._core.format.notes import read_local_state, shown
 from amberdex_pipeline.build.check import dry_intake

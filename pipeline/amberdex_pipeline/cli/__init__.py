@@ -1,47 +1,54 @@
-"""The `amberdex` console script: the read commands, plus the write ones."""
+"""The `amberdex` console script: the reader's command line, with the write side handed to it."""
 
-import os
-import sys
 from collections.abc import Callable
+from pathlib import Path
 
-from amberdex._cli.entry import Commands, run
-from amberdex_pipeline.opening import prepare
+from amberdex.__main__ import run
+from amberdex._core.write_side import Operate, WriteSide
+from amberdex_pipeline import opening
 
 
 def main() -> None:
-    run(_write_commands, _shortcut(), prepare)
+    run(_Pipeline())
 
 
-def _shortcut() -> Callable[[], None] | None:
-    if sys.argv[1:2] != ["refresh"]:
-        return None
-    from amberdex_pipeline.cli.refreshing import plain_refresh
+class _Pipeline(WriteSide):
+    """Each method imports what it needs, so that a search pays for none of it."""
 
-    _spare_blas_threads()
-    return plain_refresh(sys.argv[2:])
+    def commands(self) -> dict[str, Callable[..., None]]:
+        from amberdex_pipeline.cli import build, evaluate, models, refresh, setup, ship
 
+        return {
+            "setup": setup.setup,
+            "build": build.build,
+            "refresh": refresh.refresh,
+            "add": refresh.add,
+            "remove": refresh.remove,
+            "init": build.init,
+            "models": models.models,
+            "eval": evaluate.evaluate,
+            "publish": ship.publish,
+            "bundle": ship.bundle,
+        }
 
-def _write_commands() -> Commands:
-    _spare_blas_threads()
-    from amberdex_pipeline.cli import build, evaluate, mcp, models, refresh, setup, ship, status
+    def shortcut(self, arguments: list[str]) -> Callable[[], None] | None:
+        if arguments[:1] != ["refresh"]:
+            return None
+        from amberdex_pipeline.cli.refreshing import plain_refresh
 
-    return [
-        ("status", status.status),
-        ("mcp", mcp.mcp),
-        ("setup", setup.setup),
-        ("build", build.build),
-        ("refresh", refresh.refresh),
-        ("add", refresh.add),
-        ("remove", refresh.remove),
-        ("init", build.init),
-        ("models", models.models),
-        ("eval", evaluate.evaluate),
-        ("publish", ship.publish),
-        ("bundle", ship.bundle),
-        ("key", ship.key),
-    ]
+        return plain_refresh(arguments[1:])
 
+    def prepare(self, locations: list[str], *, is_agent_s: bool) -> list[str]:
+        return opening.prepare(locations, is_agent_s=is_agent_s)
 
-def _spare_blas_threads() -> None:
-    """Nothing here multiplies large matrices, and starting them takes a noticeable time."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    def explain_file(self, location: str | None, file: Path, format: str) -> None:
+        from amberdex_pipeline.cli.explaining import explain_file
+
+        explain_file(location, file, format)
+
+    def keep_live(self, location: str, view: Callable[[str], Operate]) -> Operate:
+        from amberdex_pipeline.live.serving import LiveIndex
+
+        index = LiveIndex(location, view)
+        index.start()
+        return index.call

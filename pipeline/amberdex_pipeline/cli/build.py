@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from amberdex._cli.options import Format
-from amberdex._cli.output import note, show_json, show_lines
+from amberdex._core.console import note, show_json, show_lines
 from amberdex._core.errors import InvalidRequest
+from amberdex._core.flags import Format
 from amberdex._core.format.notes import shown
 from amberdex_pipeline.cli.reporting import LISTED, interruptible, show_report, summary
 from amberdex_pipeline.common.report import Report, StrictFailure

@@ -7,17 +7,17 @@ from typing import Annotated, Any
 import typer
 
 import amberdex
-from amberdex._cli.opening import locations_meant
-from amberdex._cli.options import Format, IndexOption, with_flags
-from amberdex._cli.output import note, show_json, show_lines, warn
-from amberdex._core.errors import InvalidRequest
-from amberdex._request import MODES, validate
+from amberdex._core.console import note, show_json, show_lines, warn
+from amberdex._core.errors import InvalidRequest, choices, quoted
+from amberdex._core.flags import Format, IndexOption
+from amberdex._core.format.vocabulary import MODES
+from amberdex._core.store.locations import locations_meant
 
 _COLUMNS = ("cases", "top1", "mrr", "recall@5", "recall@10", "ndcg@10", "noise", "misses", "quiet", "p50_ms", "p95_ms")
 _KNOWN_ITEMS = 100
+_AS_SEARCH = "As in `amberdex search`."
 
 
-@with_flags("search", "scopes", "all_scopes", "include_global", "min_confidence", "fusion", "rerank")
 def evaluate(
     cases: Annotated[Path | None, typer.Argument(help="A BEIR folder or a JSONL file. Default: known items.")] = None,
     index: IndexOption = None,
@@ -32,7 +32,12 @@ def evaluate(
     tolerance: Annotated[float, typer.Option(min=0, max=1, help="The drop from the baseline to allow.")] = 0.02,
     save: Annotated[Path | None, typer.Option(help="Write the JSON report here, unless it fails.")] = None,
     format: Format = "text",
-    **parameters: Any,
+    scopes: Annotated[list[str] | None, typer.Option("--scope", metavar="S", help=f"{_AS_SEARCH} Repeatable.")] = None,
+    all_scopes: Annotated[bool, typer.Option("--all-scopes", help=_AS_SEARCH)] = False,
+    include_global: Annotated[bool, typer.Option("--include-global", help=_AS_SEARCH)] = False,
+    min_confidence: Annotated[str | None, typer.Option(metavar="LEVEL", help=_AS_SEARCH)] = None,
+    fusion: Annotated[str | None, typer.Option(metavar="NAME", help=_AS_SEARCH)] = None,
+    rerank: Annotated[bool, typer.Option("--rerank", help=_AS_SEARCH)] = False,
 ) -> None:
     """Measure the index with labelled queries, and check the scope and archive rules."""
     from amberdex_pipeline.evaluate import gate as gates
@@ -45,12 +50,24 @@ def evaluate(
     limits = [gates.parse_threshold(text) for text in thresholds or []]
     earlier = gates.load_baseline(baseline) if baseline else {}
     opened = amberdex.open(locations_meant(index))
-    status = opened.status(scopes=parameters["scopes"])
-    modes = [validate("search", {"mode": mode}).mode for mode in modes or (MODES if status.model else ["lexical"])]
+    status = opened.status(scopes=scopes)
+    modes = [mode.lower() for mode in modes or (MODES if status.model else ["lexical"])]
+    if unknown := [mode for mode in modes if mode not in MODES]:
+        raise InvalidRequest(f"Unknown mode {quoted(unknown[0])}. Use one of: {choices(MODES)}.")
     labelled = load_cases(cases, split) if cases else []
     if count := _KNOWN_ITEMS if known_items is None and not cases else known_items:
-        labelled += known_item_cases(opened, count, parameters["scopes"] or [])
-    report = run(opened, labelled, modes, **parameters)
+        labelled += known_item_cases(opened, count, scopes or [])
+    report = run(
+        opened,
+        labelled,
+        modes,
+        scopes=scopes,
+        all_scopes=all_scopes,
+        include_global=include_global,
+        min_confidence=min_confidence,
+        fusion=fusion,
+        rerank=rerank,
+    )
     if not labelled:
         report["warnings"].append("There were no queries to run, so only the safety rules were checked.")
     if gate and not (limits or baseline):

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from amberdex._cli.options import Format
-from amberdex._cli.output import show_json, show_lines
+from amberdex._core.console import show_json, show_lines
 from amberdex._core.errors import InvalidRequest, choices, quoted
+from amberdex._core.flags import Format
 
 
 def models(

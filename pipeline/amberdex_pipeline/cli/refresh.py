@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from amberdex._cli.options import Format
+from amberdex._core.flags import Format
 
 if TYPE_CHECKING:
     from amberdex_pipeline.common.report import Report

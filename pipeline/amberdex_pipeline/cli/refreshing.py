@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from amberdex._cli.output import show_lines
+from amberdex._core.console import show_lines
 from amberdex._core.store.locations import locations_in_the_environment
 from amberdex_pipeline.build.updating import update
 from amberdex_pipeline.cli.reporting import interruptible, show_report, summary

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from amberdex._cli.output import note, show_json, warn
+from amberdex._core.console import counted, note, show_json, warn
 from amberdex._core.format.notes import shown
-from amberdex._render.plain import counted
 from amberdex_pipeline.common.report import Report
 
 LISTED = 20

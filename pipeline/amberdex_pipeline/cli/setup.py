@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import amberdex
-from amberdex._cli.output import show, show_lines, terminal, warn
 from amberdex._core.agents.known import AGENTS_BY_NAME
+from amberdex._core.console import show, show_lines, warn
 from amberdex._core.errors import InvalidRequest
+from amberdex._core.write_side import Sides
 
 if TYPE_CHECKING:
     from amberdex_pipeline.common.report import Report
@@ -25,6 +26,7 @@ else:
 
 
 def setup(
+    context: typer.Context,
     agent: Annotated[list[AgentName] | None, typer.Option(help="Repeatable. Default: every installed agent.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would be done, and write nothing.")] = False,
     remove: Annotated[bool, typer.Option("--remove", help="Undo it. Kept history stays on disk.")] = False,
@@ -60,12 +62,12 @@ def setup(
     if remove:
         _show_what_stays(site)
     elif report:
-        _show_first_search(site, report)
+        _show_first_search(site, report, context.obj)
         if plan.lists or plan.hooked:
             show("\nRestart your agents to load the server. `amberdex setup --remove` undoes this.")
 
 
-def _show_first_search(site: "Site", report: "Report") -> None:
+def _show_first_search(site: "Site", report: "Report", sides: Sides) -> None:
     from amberdex._core.store.locations import default_location
     from amberdex_pipeline.setup.applying import own_scopes
     from amberdex_pipeline.setup.first_search import first_search
@@ -80,7 +82,7 @@ def _show_first_search(site: "Site", report: "Report") -> None:
     if len(report.scopes) > 1:
         words += [word for scope in scopes for word in ("--scope", scope)]
     show_lines(["", f"$ {shlex.join(words)}"])
-    show(terminal().response(response))
+    sides.show_hits(response)
 
 
 def _show_what_stays(site: "Site") -> None:

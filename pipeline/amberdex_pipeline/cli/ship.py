@@ -1,6 +1,5 @@
-"""publish, bundle and key."""
+"""publish and bundle."""
 
-import json
 import sys
 from contextlib import nullcontext
 from dataclasses import asdict
@@ -9,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from amberdex._cli.options import Format
-from amberdex._cli.output import note, show_json, show_lines, warn
+from amberdex._core.console import show_json, show_lines, warn
 from amberdex._core.errors import InvalidRequest, choices
+from amberdex._core.flags import Format
 from amberdex._core.store.locations import default_location
 
 if TYPE_CHECKING:
@@ -124,22 +123,3 @@ def bundle(
         sizes = f"{result.zipped_bytes:,} bytes, unpacking to {result.unpacked_bytes:,} of {result.limit_bytes:,}"
         show_lines([f"Wrote {result.path} for {result.runtime}: {sizes}."])
         _show_left_out(left_out)
-
-
-def key(
-    scopes: Annotated[list[str], typer.Option("--scope", metavar="S", help="* is all but the global. Repeatable.")],
-    archived: Annotated[bool, typer.Option("--archived", help="Grant the archive too.")] = False,
-    name: Annotated[str | None, typer.Option(help="What the log calls this key.")] = None,
-    format: Format = "text",
-) -> None:
-    """Mint a bearer key, and the entry for AMBERDEX_KEYS that grants it scopes."""
-    from amberdex._serve.access import mint
-
-    token, entry = mint(scopes, archived=archived, name=name)
-    if format == "json":
-        show_json({"token": token, "entry": entry})
-    else:
-        show_lines([f"Token: {token}", f"AMBERDEX_KEYS: {json.dumps([entry], separators=(',', ':'))}"])
-        note(
-            "The token is stored nowhere and cannot be shown again. Give it to the client, and the list to the server."
-        )

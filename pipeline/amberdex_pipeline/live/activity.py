@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from amberdex._cli.output import note, warn
+from amberdex._core.console import note, warn
 from amberdex._core.format.notes import read_note
 from amberdex_pipeline.common.cache import ACTIVITY_NOTE, Cache
 from amberdex_pipeline.common.progress import Progress

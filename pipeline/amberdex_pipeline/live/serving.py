@@ -9,6 +9,7 @@ from typing import Any
 from amberdex._core.errors import AmberdexError, UnusableIndex
 from amberdex._core.format.manifest import DEFAULT_FOLDER, MANIFEST
 from amberdex._core.format.notes import LOCAL_FOLDER
+from amberdex._core.write_side import Operate
 from amberdex_pipeline.common.files import hide_from_git
 from amberdex_pipeline.common.lock import Busy, exclusive
 from amberdex_pipeline.live import children
@@ -17,17 +18,16 @@ from amberdex_pipeline.live.place import MovingIndex, first_selection, live_inde
 from amberdex_pipeline.opening import prepare
 from amberdex_pipeline.project.project import Project
 
-_Operate = Callable[[str, dict[str, Any]], Any]
 _RETRY_SECONDS = 0.5
 _LONGEST_PAUSE_SECONDS = 60
 
 
 class LiveIndex:
-    def __init__(self, location: str | None, view: Callable[[str], _Operate]) -> None:
+    def __init__(self, location: str | None, view: Callable[[str], Operate]) -> None:
         """`view` opens an index within the server's scopes, or says why it cannot yet."""
         self._index = MovingIndex(live_index(location))
         self._view = view
-        self._opened: tuple[Path, _Operate] | None = None
+        self._opened: tuple[Path, Operate] | None = None
         self._problem: str | None = None
 
     def start(self) -> None:
@@ -44,7 +44,7 @@ class LiveIndex:
                 else f"The index is building: {progress or 'starting'}. Ask again in a few seconds."
             )
         if not self._opened or self._opened[0] != index:
-            prepare([str(index)], False)
+            prepare([str(index)], is_agent_s=False)
             self._opened = index, self._view(str(index))
         result = self._opened[1](name, given)
         if error and hasattr(result, "warnings"):

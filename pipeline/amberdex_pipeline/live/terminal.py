@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
-from amberdex._cli.output import note
+from amberdex._core.console import note
 from amberdex_pipeline.common.report import Report
 from amberdex_pipeline.config.settings import Selection
 from amberdex_pipeline.live.watch import Watch

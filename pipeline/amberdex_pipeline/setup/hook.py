@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from amberdex._cli.hook.event import EVENT_NAME
 from amberdex._core.errors import InvalidRequest
+from amberdex._core.write_side import EVENT_NAME
 from amberdex_pipeline.project.project import Project
 from amberdex_pipeline.setup import files, jsonc
 from amberdex_pipeline.setup.created import Created

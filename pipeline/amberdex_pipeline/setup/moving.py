@@ -3,9 +3,9 @@
 import shlex
 from pathlib import Path
 
-from amberdex._cli.output import warn
 from amberdex._core.agents.known import AGENTS_BY_NAME
 from amberdex._core.agents.spec import Agent
+from amberdex._core.console import warn
 from amberdex._core.errors import AmberdexError
 from amberdex_pipeline.project.identity import is_taken
 from amberdex_pipeline.project.project import Project

@@ -3,16 +3,15 @@
 import re
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 import amberdex
 from amberdex._cli import commands, servers
-from amberdex._cli.hook.command import hook
-
-if TYPE_CHECKING:
-    from amberdex._cli.entry import Commands
+from amberdex._core.console import show
+from amberdex._core.write_side import Sides, WriteSide
+from amberdex._render.terminal import terminal
 
 _READ = (
     commands.search,
@@ -24,10 +23,12 @@ _READ = (
     commands.verify,
     servers.serve,
     servers.mcp,
+    servers.key,
+    commands.hook,
 )
 
 
-def dispatch(more_commands: Callable[[], "Commands"]) -> None:
+def dispatch(write_side: WriteSide) -> None:
     app = typer.Typer(
         help="Search an AI agent's memories, transcripts and source code, with no database to run.",
         add_completion=False,
@@ -37,14 +38,15 @@ def dispatch(more_commands: Callable[[], "Commands"]) -> None:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
     app.callback()(_global_options)
-    known: dict[str, Callable[..., None]] = {command.__name__: command for command in (*_READ, hook)}
-    if sys.argv[1:2] in (["status"], ["mcp"]) or not known.keys() & sys.argv[1:2]:  # the write side adds flags to these
-        known.update(more_commands())
+    known: dict[str, Callable[..., None]] = {command.__name__: command for command in _READ}
+    if not known.keys() & sys.argv[1:2]:
+        known |= write_side.commands()
     # typer takes time over every command that it is given, so it gets only the one asked for.
     for name in known.keys() & sys.argv[1:2] or known:
         app.command(name)(known[name])
+    sides = Sides(write_side, lambda response: show(terminal().response(response)))
     # On Windows typer would turn `--scope "*"` into the names of files.
-    app(_with_places_unlike_flags(sys.argv[1:]), prog_name="amberdex", windows_expand_args=False)
+    app(_with_places_unlike_flags(sys.argv[1:]), prog_name="amberdex", windows_expand_args=False, obj=sides)
 
 
 def _with_places_unlike_flags(arguments: list[str]) -> list[str]:

@@ -1,20 +1,26 @@
-"""search, get, pack, sessions, related, status and verify."""
+"""search, get, pack, sessions, related, status, verify and hook."""
 
+import os
 import re
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import amberdex
-from amberdex._cli.opening import locations_meant, open_to_ask
-from amberdex._cli.options import EndpointOption, Format, IndexOption, RichFormat, with_flags
-from amberdex._cli.output import note, show, show_json, terminal, warn
+from amberdex._cli.opening import open_here, open_to_ask
+from amberdex._cli.options import EndpointOption, RichFormat, with_flags
 from amberdex._cli.search import run_search, worth_saying
 from amberdex._cli.stdin import query_from
+from amberdex._core.console import counted, note, one_line, show, show_json, show_lines, warn
 from amberdex._core.errors import REBUILD, InvalidRequest, quoted
+from amberdex._core.flags import Format, IndexOption
+from amberdex._core.format.notes import LocalState, read_local_state
+from amberdex._core.store.locations import default_location, locations_meant
 from amberdex._render.markdown import document_markdown
 from amberdex._render.related import NOTHING_RELATED, left_out, related_markdown
 from amberdex._render.sessions import NO_SESSIONS, sessions_markdown
+from amberdex._render.terminal import terminal
 
 QueryArgument = Annotated[
     str,
@@ -130,15 +136,62 @@ def related(
 
 @with_flags("status")
 def status(
-    index: IndexOption = None, endpoint: EndpointOption = None, format: Format = "text", **parameters: Any
+    context: typer.Context,
+    index: IndexOption = None,
+    endpoint: EndpointOption = None,
+    format: Format = "text",
+    sources: Annotated[bool, typer.Option("--sources", help="List the sources, with the build's time.")] = False,
+    file: Annotated[Path | None, typer.Option(metavar="PATH", help="Explain what a build does with a file.")] = None,
+    **parameters: Any,
 ) -> None:
     """Count the documents and vectors of the scopes asked for."""
-    result = open_to_ask(index, endpoint).status(**parameters)
+    if sources and file:
+        raise InvalidRequest("--sources and --file are both given. Give one of them.")
+    if (sources or file) and (endpoint or len(index or ()) > 1):
+        raise InvalidRequest("--sources and --file tell of one index on this machine. Name only that, with --index.")
+    own = index[0] if index else None
+    if file:
+        if own:
+            _state(own)
+        context.obj.write.explain_file(own, file, format)
+    elif sources:
+        _show_sources(own or default_location(), format, parameters)
+    else:
+        result = open_to_ask(index, endpoint).status(**parameters)
+        if format == "json":
+            show_json(result.to_dict())
+        else:
+            show(terminal().status(result))
+        warn(result.warnings)
+
+
+def _show_sources(location: str, format: str, parameters: dict[str, Any]) -> None:
+    names_scopes = bool(parameters["scopes"])
+    result = open_here([location]).status(**parameters | {"all_scopes": parameters["all_scopes"] or not names_scopes})
+    state = _state(location)
+    if state.build_id != result.build_id:
+        result.warnings.append(f"These are the sources of the earlier build {state.build_id}. Run `amberdex build`.")
     if format == "json":
-        show_json(result.to_dict())
+        listed = [source._asdict() | {"path": str(source.path)} for source in state.sources]
+        show_json(result.to_dict() | {"built_at": state.built_at, "sources": listed})
     else:
         show(terminal().status(result))
+        show_lines([f"Built at {state.built_at} from:"])
+        for path, scope, documents, commit, is_private in state.sources:
+            details = [scope, counted(documents, "document"), commit and f"commit {commit[:12]}"]
+            details.append("private" if is_private else None)
+            details.append(None if os.path.exists(path) else "missing now")
+            show_lines([f"  {one_line(str(path))}  {', '.join(filter(None, details))}"])
     warn(result.warnings)
+
+
+def _state(location: str) -> LocalState:
+    state = None if "://" in location else read_local_state(Path(location))
+    if not state:
+        raise InvalidRequest(
+            "This index has no record of its sources here. Ask where it was built, or run `amberdex refresh`."
+        )
+    return state
 
 
 def verify(index: IndexOption = None, format: Format = "text") -> None:
@@ -153,3 +206,19 @@ def verify(index: IndexOption = None, format: Format = "text") -> None:
     if not result.ok:
         note(REBUILD)
         raise typer.Exit(3)
+
+
+def hook(
+    context: typer.Context,
+    index: IndexOption = None,
+    endpoint: EndpointOption = None,
+    scopes: Annotated[
+        list[str] | None, typer.Option("--scope", metavar="S", help="Default: that of the event's cwd. Repeatable.")
+    ] = None,
+) -> None:
+    """Read a Claude Code UserPromptSubmit event on stdin, and print context for it or nothing. It always exits 0."""
+    # Only --help comes this way as a rule, since typer exits with 2 on a wrong flag.
+    from amberdex._cli.hook.process import run_hook
+
+    flags = [*(f"--index={each}" for each in index or ()), *(f"--scope={scope}" for scope in scopes or ())]
+    run_hook([*flags, f"--endpoint={endpoint or ''}"], context.obj.write)

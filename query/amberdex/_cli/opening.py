@@ -1,20 +1,16 @@
 """The command line knows where it runs, which the library does not."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from amberdex._core.checkouts import checkout_at
 from amberdex._core.errors import InvalidRequest
 from amberdex._core.format.notes import read_local_state
-from amberdex._core.store.locations import default_locations
+from amberdex._core.store.locations import locations_meant
 from amberdex._index import Index
 from amberdex._visibility import EVERYTHING
-
-# What the write side does before a command reads, where it is installed. It takes the locations that were named and
-# whether an agent's entry named them, and gives those to use.
-Prepare = Callable[[list[str], bool], list[str]]
 
 
 def open_to_ask(locations: Sequence[str] | None, endpoint: str | None) -> Index:
@@ -30,10 +26,6 @@ def endpoint_meant(locations: Sequence[str] | None, endpoint: str | None) -> str
     if endpoint and any(locations or ()):
         raise InvalidRequest("--index and --endpoint are both given. Give one of them.")
     return endpoint or (None if any(locations or ()) else os.environ.get("AMBERDEX_ENDPOINT"))
-
-
-def locations_meant(locations: Sequence[str] | None) -> list[str]:
-    return list(filter(None, locations or ())) or default_locations()
 
 
 def open_here(locations: Sequence[str] | None) -> Index:

@@ -11,25 +11,16 @@ from amberdex._request import OPERATIONS, Parameter
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
-IndexOption = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--index",
-        metavar="DIR|URL",
-        help="A folder, s3:// or https://. Repeatable. Default: AMBERDEX_INDEX, else the nearest .amberdex/.",
-    ),
-]
 EndpointOption = Annotated[
     str | None,
     typer.Option(
         "--endpoint", metavar="URL", help="Ask a server, with the key in AMBERDEX_KEY. Default: AMBERDEX_ENDPOINT."
     ),
 ]
-Format = Annotated[Literal["text", "json"], typer.Option("--format", help="The form of the output.")]
 RichFormat = Annotated[Literal["text", "json", "markdown"], typer.Option("--format", help="The form of the output.")]
 
 
-def with_flags(operation: str, *only: str) -> Callable[[Command], Command]:
+def with_flags(operation: str) -> Callable[[Command], Command]:
     """Give a command that takes **parameters a flag for each parameter of the operation that it lacks."""
 
     def decorate(command: Command) -> Command:
@@ -37,7 +28,7 @@ def with_flags(operation: str, *only: str) -> Callable[[Command], Command]:
         flags = [
             _flag(name, parameter)
             for name, parameter in OPERATIONS[operation].items()
-            if all(name != p.name for p in own) and (not only or name in only)
+            if all(name != p.name for p in own)
         ]
         command.__signature__ = inspect.Signature([*own, *flags])  # type: ignore[attr-defined]
         command.__annotations__ = {p.name: p.annotation for p in (*own, *flags)}

@@ -5,12 +5,14 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from amberdex._cli.opening import endpoint_meant, locations_meant, open_to_ask
-from amberdex._cli.output import note, show, show_json, terminal, warn
+from amberdex._cli.opening import endpoint_meant, open_to_ask
 from amberdex._cli.staleness import staleness_of
 from amberdex._cli.stdin import STDIN, query_from
+from amberdex._core.console import note, show, show_json, warn
 from amberdex._core.errors import NO_MODEL
+from amberdex._core.store.locations import locations_meant
 from amberdex._render.markdown import response_markdown
+from amberdex._render.terminal import terminal
 from amberdex._request import OPERATIONS, Parameter
 
 

@@ -1,16 +1,20 @@
-"""serve and mcp."""
+"""serve, key and mcp."""
 
-from collections.abc import Callable
+import json
+import os
 from typing import Annotated, Any
 
 import typer
 
 import amberdex
-from amberdex._cli.opening import locations_meant, open_here
-from amberdex._cli.options import IndexOption, with_flags
-from amberdex._cli.output import note, warn
+from amberdex._cli.opening import open_here
+from amberdex._cli.options import with_flags
+from amberdex._core.console import note, show_json, show_lines, warn
 from amberdex._core.errors import InvalidRequest
+from amberdex._core.flags import Format, IndexOption
 from amberdex._core.format.vocabulary import GLOBAL_SCOPE
+from amberdex._core.store.locations import locations_in_the_environment, locations_meant
+from amberdex._core.write_side import Operate
 from amberdex._operations.context import Context
 from amberdex._request import validate
 from amberdex._visibility import EVERY_SCOPE, EVERYTHING, Grant
@@ -60,17 +64,49 @@ def serve(
     run(application, listener)
 
 
+def key(
+    scopes: Annotated[list[str], typer.Option("--scope", metavar="S", help="* is all but the global. Repeatable.")],
+    archived: Annotated[bool, typer.Option("--archived", help="Grant the archive too.")] = False,
+    name: Annotated[str | None, typer.Option(help="What the log calls this key.")] = None,
+    format: Format = "text",
+) -> None:
+    """Mint a bearer key, and the entry for AMBERDEX_KEYS that grants it scopes."""
+    from amberdex._serve.access import mint
+
+    token, entry = mint(scopes, archived=archived, name=name)
+    if format == "json":
+        show_json({"token": token, "entry": entry})
+    else:
+        show_lines([f"Token: {token}", f"AMBERDEX_KEYS: {json.dumps([entry], separators=(',', ':'))}"])
+        note(
+            "The token is stored nowhere and cannot be shown again. Give it to the client, and the list to the server."
+        )
+
+
 @with_flags("status")
-def mcp(index: IndexOption = None, compact: Compact = False, **parameters: Any) -> None:
+def mcp(
+    context: typer.Context,
+    index: IndexOption = None,
+    compact: Compact = False,
+    live: Annotated[
+        bool, typer.Option("--live", help="Keep the first index current, and build it if need be.")
+    ] = False,
+    **parameters: Any,
+) -> None:
     """Serve MCP on stdio. The flags fix what the agent can read; it can only narrow that."""
-    call = agents_view(index, parameters)
+    if live:
+        validate("status", parameters)
+        own, *others = index or locations_in_the_environment() or [""]
+        others = [other if "://" in other else os.path.abspath(other) for other in others]  # it may change directory
+        operate = context.obj.write.keep_live(own, lambda location: _agents_view([location, *others], parameters))
+    else:
+        operate = _agents_view(index, parameters)
+    from amberdex._serve.mcp import serve_stdio  # slow to import, so a live index's builder starts first
 
-    from amberdex._serve.mcp import serve_stdio
-
-    serve_stdio(call, compact=compact)
+    serve_stdio(operate, compact=compact)
 
 
-def agents_view(index: list[str] | None, parameters: dict[str, Any]) -> Callable[[str, dict[str, Any]], Any]:
+def _agents_view(index: list[str] | None, parameters: dict[str, Any]) -> Operate:
     """The operations, within the scopes of these flags. A call that names no scope means them all."""
     opened, request = open_here(index), validate("status", parameters)
     scopes = {*request.scopes, *Context(opened._builds.current(), request, opened._grant).visible.scopes}

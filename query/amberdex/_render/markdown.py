@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from amberdex._render.plain import facts, inert, one_line, place
+from amberdex._core.console import inert, one_line
+from amberdex._render.plain import facts, place
 
 if TYPE_CHECKING:
     from amberdex._results import Document, Hit, Pack, PackEntry, Response, Status

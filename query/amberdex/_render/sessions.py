@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from amberdex._core.console import counted
 from amberdex._core.errors import choices
 from amberdex._render.markdown import NOTICE, fence, span, with_warnings
-from amberdex._render.plain import counted
 
 if TYPE_CHECKING:
     from amberdex._results import Session, Sessions

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import os
+import sys
 from textwrap import dedent
 from typing import TYPE_CHECKING
 
+from amberdex._core.console import counted, inert, one_line
 from amberdex._core.errors import choices
-from amberdex._render.plain import counted, facts, inert, one_line, place
+from amberdex._render.plain import facts, place
 from amberdex._render.related import subject_name
 from amberdex._render.sessions import first_and_last, session_facts
 
@@ -94,3 +97,8 @@ class Terminal:
 
     def _paint(self, style: str, text: str) -> str:
         return f"\x1b[{_CODES[style]}m{text}\x1b[0m" if self._colour else text
+
+
+def terminal() -> Terminal:
+    wanted = (sys.stdout.isatty() and os.environ.get("TERM") != "dumb") or bool(os.environ.get("FORCE_COLOR"))
+    return Terminal(colour=wanted and not os.environ.get("NO_COLOR"))

@@ -4,8 +4,9 @@ import json
 from dataclasses import replace
 from typing import cast
 
+from amberdex._core.console import counted, inert, one_line
 from amberdex._render.markdown import NOTICE, fence, span, status_markdown, with_warnings
-from amberdex._render.plain import counted, inert, local_time, one_line
+from amberdex._render.plain import local_time
 from amberdex._render.related import NOTHING_RELATED, left_out, subject_name
 from amberdex._render.sessions import NO_SESSIONS, session_block
 from amberdex._results import Document, Hit, Related, Response, Sessions, Status

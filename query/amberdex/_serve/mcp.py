@@ -13,6 +13,7 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 import amberdex
 from amberdex._core.errors import AmberdexError, UnusableIndex, quoted
+from amberdex._core.write_side import Operate
 from amberdex._index import Index
 from amberdex._render.markdown import document_markdown, pack_markdown_with_warnings, response_markdown, status_markdown
 from amberdex._render.plain import echoed
@@ -24,9 +25,6 @@ from amberdex._serve import compact as compact_mode
 from amberdex._serve.log import UNAVAILABLE, log
 from amberdex._serve.messages import HttpRequest, HttpResponse
 from amberdex._serve.openapi import result_schema
-
-# Runs the operation of that name, within what the caller may read.
-Operate = Callable[[str, dict[str, Any]], Any]
 
 _INSTRUCTIONS = (
     "Recall from this team's memories, notes, past agent conversations and source code. Search before you answer "

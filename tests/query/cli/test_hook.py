@@ -18,7 +18,7 @@ from amberdex._cli.hook import markers, transcript
 from amberdex._cli.hook.prompts import query_of
 from amberdex._cli.hook.recall import recall
 from amberdex._cli.hook.text import Recalled, recalled_text
-from amberdex._render.plain import inert
+from amberdex._core.console import inert
 from amberdex._request import MAX_QUERY_CHARS
 from amberdex._search.passage import Passage
 from amberdex_models.fetch import cache_folder

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from amberdex._core.errors import InvalidRequest, quoted
+from amberdex._core.write_side import EVENT_NAME
 
-EVENT_NAME = "UserPromptSubmit"
 _MOST_BYTES = 32 << 20
 _REMEDY = f"Register `amberdex hook` for Claude Code's {EVENT_NAME}, as `amberdex setup` does."
 

@@ -13,9 +13,10 @@ from amberdex._cli.hook.event import read_event
 from amberdex._cli.hook.prompts import query_of
 from amberdex._cli.hook.recall import recall
 from amberdex._cli.hook.transcript import added_in
-from amberdex._cli.opening import Prepare, endpoint_meant, open_to_ask
-from amberdex._cli.output import note, show
+from amberdex._cli.opening import endpoint_meant, open_to_ask
+from amberdex._core.console import note, show
 from amberdex._core.errors import AmberdexError, InvalidRequest, quoted
+from amberdex._core.write_side import WriteSide
 
 _DEADLINE_SECONDS = "5"
 
@@ -25,13 +26,12 @@ class _Flags(argparse.ArgumentParser):
         raise InvalidRequest(f"{message}. See `amberdex hook --help`.")
 
 
-def run_hook(arguments: list[str], prepare: Prepare = lambda locations, _: locations) -> NoReturn:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+def run_hook(arguments: list[str], write_side: WriteSide) -> NoReturn:
     gc.disable()
     try:
         seconds = _deadline()
         threading.Timer(seconds, _give_up, [seconds]).start()
-        _answer(arguments, prepare)
+        _answer(arguments, write_side)
     except AmberdexError as error:
         _say(f"error: {error}")
     except BrokenPipeError:
@@ -44,7 +44,7 @@ def run_hook(arguments: list[str], prepare: Prepare = lambda locations, _: locat
         os._exit(0)  # an ordinary exit would wait for threads that still load the model or fetch a file
 
 
-def _answer(arguments: list[str], prepare: Prepare) -> None:
+def _answer(arguments: list[str], write_side: WriteSide) -> None:
     parser = _Flags(add_help=False, allow_abbrev=False)
     parser.add_argument("--index", action="append")
     parser.add_argument("--endpoint")
@@ -55,7 +55,9 @@ def _answer(arguments: list[str], prepare: Prepare) -> None:
         return
     if event.cwd:
         os.chdir(event.cwd)
-    locations = flags.index if endpoint_meant(flags.index, flags.endpoint) else prepare(flags.index or [], True)
+    locations = flags.index or []
+    if not endpoint_meant(locations, flags.endpoint):
+        locations = write_side.prepare(locations, is_agent_s=True)
     index = open_to_ask(locations, flags.endpoint)
     added = added_in(event.transcript) if event.transcript else set()
     warnings: list[str] = []

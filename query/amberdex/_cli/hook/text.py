@@ -4,8 +4,9 @@ import json
 from typing import NamedTuple
 
 from amberdex._cli.hook.markers import defused, marker
+from amberdex._core.console import one_line
 from amberdex._render.markdown import fence, span
-from amberdex._render.plain import local_time, one_line
+from amberdex._render.plain import local_time
 from amberdex._results import Hit
 from amberdex._search.passage import Passage, Shown, lines_within
 

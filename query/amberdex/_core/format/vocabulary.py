@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 GLOBAL_SCOPE = "user:default"
 KINDS = ("memory", "note", "code", "message", "commit")
 STATUSES = ("Unconsolidated", "Working", "Core", "Deprecated")
+MODES = ("hybrid", "lexical", "semantic")
 ROLES = ("user", "assistant", "system", "tool")
 # Each relation reads from the subject to the entry: "this file was edited_in that conversation". In the order shown.
 RELATIONS = (

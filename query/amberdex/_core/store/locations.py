@@ -2,11 +2,16 @@
 
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from amberdex._core.checkouts import checkout_at, checkouts_beside
 from amberdex._core.errors import UnusableIndex
 from amberdex._core.format.manifest import DEFAULT_FOLDER, MANIFEST
+
+
+def locations_meant(locations: Sequence[str] | None) -> list[str]:
+    return list(filter(None, locations or ())) or default_locations()
 
 
 def default_locations() -> list[str]:
