@@ -1,7 +1,7 @@
 """Secrets out of text, before anything is stored. Every pattern runs in linear time and keeps line numbers."""
 
-from amberdex_pipeline.redaction import assignments, commands, cookies, headers, private_keys, tokens, urls
-from amberdex_pipeline.redaction.finding import Finding
+from amberdex_pipeline.redaction import assignments, commands, credentials
+from amberdex_pipeline.redaction.values import Finding
 
 _SHORTEST_WITH_A_SECRET = 7
 
@@ -19,13 +19,13 @@ def redact(text: str, *, is_program: bool = False) -> tuple[str, list[tuple[int,
     # One byte a character, so that offsets hold; str.lower() can change the length.
     lower = text.encode("ascii", "replace").lower()
     findings = [
-        *private_keys.find(text),
-        *tokens.find(text, lower),
-        *urls.find(text),
-        *headers.find(text, lower),
+        *credentials.find_private_keys(text),
+        *credentials.find_tokens(text, lower),
+        *credentials.find_beside_users(text),
+        *credentials.find_authorizations(text, lower),
         *assignments.find(text, lower, is_program),
         *assignments.find_translated(text, is_program),
-        *cookies.find(text, lower),
+        *credentials.find_cookies(text, lower),
         *commands.find(text, lower),
     ]
     return _replaced(text, findings) if findings else (text, [])
