@@ -206,10 +206,11 @@ def url_event(path, body=None, token=None, query="", **headers):
     }
 
 
-def mcp_event(tool, arguments, token=None):
+def mcp_event(tool, arguments, token=None, *, structured=False):
     call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}}
     headers = {"content-type": "application/json", "accept": "application/json, text/event-stream"}
-    return url_event("/mcp", call, token, **headers, **{"mcp-protocol-version": "2025-11-25"})
+    event = url_event("/mcp", call, token, **headers, **{"mcp-protocol-version": "2025-11-25"})
+    return event | {"rawQueryString": "structured=true" * structured}
 
 
 def flags_by_command():

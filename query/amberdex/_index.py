@@ -109,9 +109,10 @@ class Index:
         view._grant, view._zone = grant, zone
         return view
 
-    def _call(self, operation: str, given: Mapping[str, object]) -> Result:
+    def _call(self, operation: str, given: Mapping[str, object], *, passages: bool = False) -> Result:
         """Front ends come here directly, since their parameter names are data and may not even be identifiers."""
         request = validate(operation, given, self._zone)
+        request.passages = passages
         builds = self._builds
         context: Context = Context(builds.current(), request, self._grant)
         for _ in range(_MAX_ATTEMPTS):

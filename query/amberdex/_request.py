@@ -28,6 +28,8 @@ class Parameter(NamedTuple):
     least: int = 0
     most: int = 1024
     items: int = 0
+    # Whether one item may hold several, with commas between them.
+    commas: bool = False
 
 
 _VISIBILITY = {
@@ -41,8 +43,8 @@ _SEARCH = {
     "query": Parameter(str, "Plain text, no operators. Empty lists the newest first.", "", most=MAX_QUERY_CHARS),
     **_VISIBILITY,
     "mode": Parameter(str, "Match by words, by meaning, or by both.", "hybrid", MODES),
-    "kinds": Parameter(str, "Only these kinds of document.", (), KINDS, items=16),
-    "tags": Parameter(str, "Only documents with any of these tags.", (), least=1, items=64),
+    "kinds": Parameter(str, "Only these kinds of document.", (), KINDS, items=16, commas=True),
+    "tags": Parameter(str, "Only documents with any of these tags.", (), least=1, items=64, commas=True),
     "status": Parameter(str, "Only memories with this status.", None, STATUSES),
     "since": Parameter(datetime, "Only from this time on: 2026-03-01, 7d, yesterday, last week.", most=64),
     "until": Parameter(datetime, "Only up to the end of this time, written like since.", most=64),
@@ -96,7 +98,7 @@ OPERATIONS: dict[str, dict[str, Parameter]] = {
     "related": {
         "id": Parameter(str, "A file, message, commit or memory; src/a.py:30 for one definition.", least=1, most=4096),
         **_VISIBILITY,
-        "relations": Parameter(str, "Only these relations.", (), RELATIONS, items=16),
+        "relations": Parameter(str, "Only these relations.", (), RELATIONS, items=16, commas=True),
         "limit": Parameter(int, "The most entries of each relation.", 5, least=1, most=100),
         "timezone": _TIMEZONE,
     },
@@ -108,7 +110,10 @@ _DEFAULTS = {
 
 
 class Request:
-    """Validated values; `OPERATIONS` says which of them an operation has. Times are epoch milliseconds."""
+    """Validated values; `OPERATIONS` says which of them an operation has. Times are epoch milliseconds.
+
+    A filter needs no line here unless something but its own function reads it.
+    """
 
     query: str
     scopes: tuple[str, ...]
@@ -116,14 +121,8 @@ class Request:
     include_global: bool
     include_archived: bool
     mode: str
-    kinds: tuple[str, ...]
-    tags: tuple[str, ...]
-    status: str | None
     since: int | None
     until: int | None
-    role: str | None
-    session: str | None
-    exclude_session: tuple[str, ...]
     path: str | None
     language: str | None
     stance: str
@@ -147,6 +146,8 @@ class Request:
     related: bool
     relations: tuple[str, ...]
     zone: Zone
+    # Whether a search gives `HitInLines`, as compact MCP and the hook need. JSON has no place for them.
+    passages: bool = False
 
 
 def validate(operation: str, given: Mapping[str, object], zone: Zone = MACHINE_ZONE) -> Request:
@@ -223,14 +224,9 @@ def _list(name: str, parameter: Parameter, value: object) -> tuple[Any, ...]:
     items = [value] if isinstance(value, str) else value
     if not isinstance(items, list | tuple):
         raise InvalidRequest(f"{name} must be a list of strings, not {quoted(value)}.")
-    if (
-        name in ("tags", "kinds", "relations")
-        and len(items) <= parameter.items
-        and all(type(item) is str for item in items)
-    ):
-        items = [part.strip() for item in items for part in item.split(",", parameter.items) if part.strip()] or items[
-            :1
-        ]
+    if parameter.commas and len(items) <= parameter.items and all(type(item) is str for item in items):
+        parts = (part.strip() for item in items for part in item.split(",", parameter.items))
+        items = list(filter(None, parts)) or items[:1]
     if len(items) > parameter.items:
         raise InvalidRequest(f"{name} has too many items. Give at most {parameter.items}.")
     return tuple(dict.fromkeys(_single(name, parameter, item) for item in items))

@@ -170,7 +170,7 @@ def _days_named(part: dict[str, str], now: int, latest: int) -> Span | None:
 def _calendar(unit: str, now: int, *, is_last: bool) -> Span:
     """Weeks start on Monday."""
     if unit in _MONTHS_IN:
-        moment = _moment(_months_earlier(now, is_last * _MONTHS_IN[unit]))
+        moment = _moment(_months_later(now, -is_last * _MONTHS_IN[unit]))
         return _dated(moment.year, moment.month) if unit == "month" else _dated(moment.year)
     weekday = _moment(now).weekday()
     monday = now // _DAY - weekday
@@ -256,21 +256,18 @@ def _days(first: int, last: int) -> Span:
 def _dated(year: int, month: int | None = None, day: int | None = None) -> Span:
     """A whole year, month or day."""
     start = to_milliseconds(datetime(year, 1 if month is None else month, 1 if day is None else day))
-    if day is not None:
-        return Span(start, start + _DAY - 1)
-    following = datetime(year + 1, 1, 1) if month is None or month == 12 else datetime(year, month + 1, 1)
-    return Span(start, to_milliseconds(following) - 1)
+    following = start + _DAY if day is not None else _months_later(start, 12 if month is None else 1)
+    return Span(start, following - 1)
 
 
 def _ago(now: int, count: int, unit: str, zone: Zone) -> int:
     if unit in _MONTHS_IN:
-        return zone.moment(_months_earlier(zone.wall(now), count * _MONTHS_IN[unit]))
+        return zone.moment(_months_later(zone.wall(now), -count * _MONTHS_IN[unit]))
     return now - count * _LENGTHS[unit]
 
 
-def _months_earlier(now: int, count: int) -> int:
+def _months_later(wall: int, count: int) -> int:
     """Months are the calendar's: a month before 31 March is the last day of February."""
-    moment = _moment(now)
-    year, month = divmod(moment.year * 12 + moment.month - 1 - count, 12)
-    whole = _dated(year, month + 1)
-    return min(whole.start + (moment.day - 1) * _DAY, whole.end + 1 - _DAY) + now % _DAY
+    from dateutil.relativedelta import relativedelta  # few requests name a month
+
+    return to_milliseconds(_moment(wall) + relativedelta(months=count))

@@ -1,6 +1,8 @@
+import re
 import time
 from datetime import datetime
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -194,7 +196,23 @@ def test_every_spelling_of_a_date_is_that_day(day):
 
 
 @pytest.mark.parametrize("piece", [" ", "in ", "in may x ", "1", "`", "` ``", "f(today ", "the last ", "week "])
-def test_a_long_question_takes_linear_time(piece):
-    started = time.process_time()
-    assert period_named(piece * (65_536 // len(piece)), NOW, NOW) is None
-    assert time.process_time() - started < 3
+def test_a_long_question_takes_linear_work(piece, monkeypatch):
+    """Work is the characters that are handed to patterns, beside the one pass that finds the phrases."""
+    handed = []
+
+    def counting(function):
+        return lambda pattern, text: handed.append(len(text)) or function(pattern, text)
+
+    counted = {name: counting(getattr(re, name)) for name in ("search", "match", "split")}
+    monkeypatch.setattr(_times, "re", SimpleNamespace(**vars(re) | counted))
+
+    def work(length):
+        handed.clear()
+        assert period_named(piece * (length // len(piece)), NOW, NOW) is None
+        return sum(handed)
+
+    assert 0 < work(65_536) < 17 * work(4096)
+
+
+def test_the_pass_that_finds_phrases_reads_a_bounded_stretch_at_each_place():
+    assert re._parser.parse(_times._PHRASE).getwidth()[1] < 100

@@ -33,7 +33,7 @@ class LiveIndex:
     def start(self) -> None:
         threading.Thread(target=self._keep_a_builder, daemon=True).start()
 
-    def call(self, name: str, given: dict[str, Any]) -> Any:
+    def call(self, operation: str, given: dict[str, Any], *, passages: bool = False) -> Any:
         index = self._index.path
         progress, error = progress_and_error(index)
         error = self._problem or error
@@ -46,7 +46,7 @@ class LiveIndex:
         if not self._opened or self._opened[0] != index:
             prepare([str(index)], is_agent_s=False)
             self._opened = index, self._view(str(index))
-        result = self._opened[1](name, given)
+        result = self._opened[1](operation, given, passages=passages)
         if error and hasattr(result, "warnings"):
             result.warnings.append(f"The index may be behind its sources, as it cannot be refreshed. {error}")
         return result

@@ -35,6 +35,7 @@ _ROOTS = (
     "tokenizers",
     "PyStemmer",
     "mcp",
+    "python-dateutil",
     "tzdata",
     "backports.zstd; python_version < '3.14'",
 )

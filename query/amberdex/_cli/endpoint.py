@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
@@ -14,13 +13,12 @@ from amberdex._core.format.zones import machine_offset, machine_zone_name
 from amberdex._core.store.connections import connection_pool, is_protected, what_happened
 from amberdex._index import Index, Result
 from amberdex._request import OPERATIONS, validate
-from amberdex._search.passage import WANTS_PASSAGES, HitInLines, Passage
+from amberdex._search.passage import HitInLines, Passage
 
 # A function may have to start first.
 _TIMEOUT_SECONDS = 30
 _MOST_BYTES = 8 << 20
 _MESSAGE_CHARS = 2000
-_ZONE_REFUSED = re.compile(rb"Unknown (?:parameter ')?timezone")
 _LISTS: dict[type, dict[str, type]] = {
     results.Response: {"hits": results.Hit},
     results.Document: {"before": results.Document, "after": results.Document},
@@ -40,13 +38,11 @@ class Endpoint(Index):
             raise InvalidRequest("AMBERDEX_KEY has characters that no key has. Set it to the token of `amberdex key`.")
         self._connections = connection_pool(self._url, _TIMEOUT_SECONDS)
 
-    def _call(self, operation: str, given: Mapping[str, object]) -> Result:
+    def _call(self, operation: str, given: Mapping[str, object], *, passages: bool = False) -> Result:
         validate(operation, given)
-        # Defaults are left out, since an earlier release's server would refuse a parameter that it does not know.
-        known = OPERATIONS[operation]
-        sent = {name: value for name, value in given.items() if value not in (None, [], known[name].default)}
-        exchange = self._exchange_with_zone if "timezone" in known and "timezone" not in sent else self._exchange
-        status, body = exchange(operation, sent)
+        sent = {name: value for name, value in given.items() if value is not None}
+        takes_zone = "timezone" in OPERATIONS[operation] and "timezone" not in sent
+        status, body = (self._exchange_with_zone if takes_zone else self._exchange)(operation, sent)
         try:
             content = json.loads(body)
             if status != 200:
@@ -57,17 +53,16 @@ class Endpoint(Index):
                 f"{self._url} gave HTTP {status}, and no answer of amberdex. "
                 "Give the URL of `amberdex serve` or of the function."
             ) from None
-        if isinstance(result, results.Response) and WANTS_PASSAGES.get():
+        if isinstance(result, results.Response) and passages:
             result.hits = list(map(_with_its_snippet_as_passage, result.hits))
         return result
 
     def _exchange_with_zone(self, operation: str, sent: dict[str, object]) -> tuple[int, bytes]:
-        """A server may not know this machine's zone by its name, or know no zones at all."""
-        for zone in dict.fromkeys((machine_zone_name(), machine_offset())):
-            status, body = self._exchange(operation, sent | {"timezone": zone})
-            if status != 400 or not _ZONE_REFUSED.search(body):
-                return status, body
-        return self._exchange(operation, sent)
+        """The name of this machine's zone may be one that only this system knows."""
+        status, body = self._exchange(operation, sent | {"timezone": machine_zone_name()})
+        if status == 400 and b"Unknown timezone" in body:
+            return self._exchange(operation, sent | {"timezone": machine_offset()})
+        return status, body
 
     def _exchange(self, operation: str, sent: dict[str, object]) -> tuple[int, bytes]:
         from urllib3.exceptions import HTTPError

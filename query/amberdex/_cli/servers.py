@@ -19,8 +19,6 @@ from amberdex._operations.context import Context
 from amberdex._request import validate
 from amberdex._visibility import EVERY_SCOPE, EVERYTHING, Grant
 
-Compact = Annotated[bool, typer.Option("--compact", help="Send short text alone, as agents need it.")]
-
 
 def serve(
     index: IndexOption = None,
@@ -87,7 +85,9 @@ def key(
 def mcp(
     context: typer.Context,
     index: IndexOption = None,
-    compact: Compact = False,
+    compact: Annotated[
+        bool, typer.Option("--compact/--structured", help="Short text, as agents need it, or Markdown with the JSON.")
+    ] = True,
     live: Annotated[
         bool, typer.Option("--live", help="Keep the first index current, and build it if need be.")
     ] = False,
@@ -114,4 +114,8 @@ def _agents_view(index: list[str] | None, parameters: dict[str, Any]) -> Operate
     scopes |= {GLOBAL_SCOPE} if request.include_global else set()
     restricted = opened._restricted(Grant(frozenset(scopes), request.include_archived))
     unscoped = {"all_scopes": True, "include_global": GLOBAL_SCOPE in scopes}
-    return lambda name, given: restricted._call(name, given if given.get("scopes") else unscoped | given)
+
+    def operate(operation: str, given: dict[str, Any], *, passages: bool = False) -> Any:
+        return restricted._call(operation, given if given.get("scopes") else unscoped | given, passages=passages)
+
+    return operate

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from amberdex._core.errors import InvalidRequest
 
 # The event of Claude Code that the hook answers, and that setup registers it for.
 EVENT_NAME = "UserPromptSubmit"
 
-# Runs the operation of that name, within what the caller may read.
-Operate = Callable[[str, dict[str, Any]], Any]
+
+class Operate(Protocol):
+    def __call__(self, operation: str, given: dict[str, Any], *, passages: bool = False) -> Any:
+        """Run an operation, within what the caller may read. With `passages`, a search's hits have their lines."""
 
 
 class WriteSide:

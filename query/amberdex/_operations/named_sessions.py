@@ -62,7 +62,7 @@ def _named(context: Context, corpus: Corpus) -> list[Hit]:
     page, count = endings(corpus, session_messages(corpus, wanted), 0, _MOST_SESSIONS)
     if count > _MOST_SESSIONS:
         return []
-    hits = listed_hits([ending.document for ending in page], corpus)
+    hits = listed_hits([ending.document for ending in page], corpus, request)
     is_sure = is_like_an_id and len({hit.session for hit in hits}) == 1
     for hit, ending in zip(hits, page, strict=True):
         hit.confidence = "strong" if is_sure else "moderate"

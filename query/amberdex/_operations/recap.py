@@ -46,7 +46,7 @@ def _conversations(
 ) -> tuple[list[Hit], bool]:
     start, stop = context.request.offset, context.request.offset + context.request.limit
     page, count = endings(corpus, messages, start, stop)
-    hits = listed_hits([ending.document for ending in page], corpus)
+    hits = listed_hits([ending.document for ending in page], corpus, context.request)
     during = f" {_days(question.period, context.request.zone)}" if question.period else ""
     for position, (hit, ending) in enumerate(zip(hits, page, strict=True), start):
         if ending.is_delegated:
@@ -65,7 +65,7 @@ def _conversations(
 def _dated_documents(context: Context, corpus: Corpus, documents: Array, period: Period) -> tuple[list[Hit], bool]:
     start, stop = context.request.offset, context.request.offset + context.request.limit
     newest_first = documents[(-corpus.layout.updated_at[documents]).argsort(kind="stable")]
-    hits = listed_hits(newest_first[start:stop].tolist(), corpus)
+    hits = listed_hits(newest_first[start:stop].tolist(), corpus, context.request)
     for hit in hits:
         hit.reason = f"recap: dated {_days(period, context.request.zone)}; no conversation of that time fits"
     return hits, len(documents) > stop

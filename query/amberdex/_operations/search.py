@@ -71,7 +71,7 @@ def _match(context: Context, corpus: Corpus, response: Response) -> tuple[list[H
         response.warnings += _words_indexed_otherwise(context, corpus, wordings)
     shown = ranked[request.offset : end]
     response.spellings = _spellings(shown)
-    return ranked_hits(shown, corpus, explain=request.explain), len(ranked) > end
+    return ranked_hits(shown, corpus, request), len(ranked) > end
 
 
 def _spellings(shown: list[Ranked]) -> dict[str, list[str]]:
@@ -104,4 +104,4 @@ def _list(context: Context, corpus: Corpus) -> tuple[list[Hit], bool]:
     if request.group == "session":
         documents = documents[np.sort(np.unique(layout.conversation[documents], return_index=True)[1])]
     end = request.offset + request.limit
-    return listed_hits(documents[request.offset : end].tolist(), corpus), len(documents) > end
+    return listed_hits(documents[request.offset : end].tolist(), corpus, request), len(documents) > end

@@ -20,7 +20,7 @@ from amberdex._search.conversations import (
     session_messages,
     title_among,
 )
-from amberdex._search.filters import in_sessions
+from amberdex._search.filters import allowed_documents
 
 REQUEST_CHARS = 300
 REPLY_CHARS = 600
@@ -46,7 +46,8 @@ def sessions(context: Context) -> Sessions:
 
 def _page(context: Context, corpus: Corpus) -> tuple[list[_Conversation], bool]:
     request = context.request
-    messages = session_messages(corpus, in_sessions(corpus, request))
+    allowed = allowed_documents(corpus, request, context.snapshot.cache, only=("session", "exclude_session"))
+    messages = session_messages(corpus, allowed)
     if not len(messages):
         return [], False
     firsts, stops, ended, is_headless = found = conversations_of(corpus, messages)

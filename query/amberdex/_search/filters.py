@@ -1,53 +1,114 @@
-"""A request's filters as a mask over the documents, applied before any top k is cut."""
+"""A request's filters as a mask over the documents, applied before any top k is cut.
+
+A filter is a row of the table in `_request.py`, and a function here that is marked with its name.
+"""
+
+from collections.abc import Callable, Collection, Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from amberdex._core.format.array import Array
 from amberdex._core.format.vocabulary import KINDS
+from amberdex._core.format.zones import Zone
 from amberdex._core.store.cache import Cache
 from amberdex._core.store.corpus import Corpus
 from amberdex._core.store.segment import Segment
+from amberdex._core.text.analyzer import unicode_forms
 from amberdex._request import Request
 from amberdex._search.globs import compile_glob
 from amberdex._search.session_ids import at_most_one_session, sessions_named
-from amberdex._search.tags import tagged
 
 
-def allowed_documents(corpus: Corpus, request: Request, cache: Cache) -> Array | None:
-    """None when there is no filter."""
-    masks = []
-    if request.kinds:
-        masks.append(np.array([kind in request.kinds for kind in KINDS])[corpus.layout.kind])
-    if request.since is not None:
-        masks.append(request.zone.is_since(corpus.layout.updated_at, request.since))
-    if request.until is not None:
-        masks.append(request.zone.is_until(corpus.layout.updated_at, request.until))
-    if request.tags:
-        masks.append(_mask(tagged(corpus, request.tags), corpus.document_count))
-    language = request.language and request.language.lower()
-    exact = {"status": request.status, "role": request.role, "language": language}
-    for field, value in exact.items():
-        if value is not None:
-            masks.append(_mask(corpus.lookup(field, [value]), corpus.document_count))
-    if (sessions := in_sessions(corpus, request)) is not None:
-        masks.append(sessions)
-    if (glob := request.path) is not None:
-        masks.append(np.concatenate(corpus.each(lambda segment: _with_path(segment, glob, cache), corpus.segments)))
+class _Subject(NamedTuple):
+    """What a filter works on."""
+
+    corpus: Corpus
+    zone: Zone
+    cache: Cache
+
+
+# From the value of its parameter to the documents that it leaves, or None for all.
+_Filter = Callable[[_Subject, Any], Array | None]
+_FILTERS: dict[str, _Filter] = {}
+
+
+def allowed_documents(corpus: Corpus, request: Request, cache: Cache, only: Iterable[str] = ()) -> Array | None:
+    """None when nothing is filtered out. `only` names the parameters to heed, if not all."""
+    subject, values = _Subject(corpus, request.zone, cache), vars(request)
+    given = (name for name in only or _FILTERS if values[name] not in (None, ()))
+    masks = [mask for name in given if (mask := _FILTERS[name](subject, values[name])) is not None]
     return np.logical_and.reduce(masks) if masks else None
 
 
-def in_sessions(corpus: Corpus, request: Request) -> Array | None:
-    """None when `session` and `exclude_session` leave everything. A prefix excludes every session that it fits."""
-    mask = None
-    if request.session is not None:
-        mask = _mask(corpus.lookup("session", at_most_one_session(corpus, request.session)), corpus.document_count)
-    if excluded := {id for text in request.exclude_session for id in sessions_named(corpus, text)}:
-        others = ~_mask(corpus.lookup("session", excluded), corpus.document_count)
-        mask = others if mask is None else mask & others
+def _filter(parameter: str) -> Callable[[_Filter], _Filter]:
+    return lambda function: _FILTERS.setdefault(parameter, function)
+
+
+@_filter("kinds")
+def _of_kinds(subject: _Subject, kinds: tuple[str, ...]) -> Array:
+    mask: Array = np.array([kind in kinds for kind in KINDS])[subject.corpus.layout.kind]
     return mask
 
 
-def _with_path(segment: Segment, glob: str, cache: Cache) -> Array:
+@_filter("since")
+def _since(subject: _Subject, moment: int) -> Array:
+    return subject.zone.is_since(subject.corpus.layout.updated_at, moment)
+
+
+@_filter("until")
+def _until(subject: _Subject, moment: int) -> Array:
+    return subject.zone.is_until(subject.corpus.layout.updated_at, moment)
+
+
+@_filter("tags")
+def _tagged(subject: _Subject, tags: tuple[str, ...]) -> Array:
+    """As in Obsidian, a tag covers those nested below it, and may be written with its `#`."""
+    corpus = subject.corpus
+    names = {form for tag in tags for name in (tag, tag.lstrip("#").rstrip("/")) for form in unicode_forms(name)}
+
+    def nested(wanted: tuple[int, str]) -> Array:
+        segment, name = wanted
+        return corpus.segments[segment].every("tags", f"{name}/")[1] + corpus.document_starts[segment]
+
+    below = corpus.each(nested, [(segment, name) for segment in range(len(corpus.segments)) for name in names])
+    return _mask(np.concatenate([corpus.lookup("tags", names), *below]), corpus.document_count)
+
+
+@_filter("status")
+def _with_status(subject: _Subject, status: str) -> Array:
+    return _having(subject.corpus, "status", [status])
+
+
+@_filter("role")
+def _of_role(subject: _Subject, role: str) -> Array:
+    return _having(subject.corpus, "role", [role])
+
+
+@_filter("language")
+def _in_language(subject: _Subject, language: str) -> Array:
+    return _having(subject.corpus, "language", [language.lower()])
+
+
+@_filter("session")
+def _in_session(subject: _Subject, text: str) -> Array:
+    return _having(subject.corpus, "session", at_most_one_session(subject.corpus, text))
+
+
+@_filter("exclude_session")
+def _outside_sessions(subject: _Subject, texts: tuple[str, ...]) -> Array | None:
+    """A prefix excludes every session that it fits."""
+    excluded = {id for text in texts for id in sessions_named(subject.corpus, text)}
+    return ~_having(subject.corpus, "session", excluded) if excluded else None
+
+
+@_filter("path")
+def _with_path(subject: _Subject, glob: str) -> Array:
+    corpus = subject.corpus
+    return np.concatenate(corpus.each(lambda segment: _matching(segment, glob, subject.cache), corpus.segments))
+
+
+def _matching(segment: Segment, glob: str, cache: Cache) -> Array:
     key = (*(part.files["documents"].path for part in segment.entry.stored), segment.entry.order, glob)
     mask: Array | None = cache.get(key)
     if mask is None:
@@ -56,6 +117,10 @@ def _with_path(segment: Segment, glob: str, cache: Cache) -> Array:
         mask = _mask(documents[np.array([path in matching for path in paths], np.bool_)], segment.entry.documents)
         cache.put(key, mask, mask.nbytes)
     return mask
+
+
+def _having(corpus: Corpus, field: str, values: Collection[str]) -> Array:
+    return _mask(corpus.lookup(field, values), corpus.document_count)
 
 
 def _mask(numbers: Array, size: int) -> Array:

@@ -1,14 +1,11 @@
 """A hit's text in whole lines, and the choice of those that fit."""
 
-from contextvars import ContextVar
 from typing import NamedTuple
 
 from amberdex._results import Hit
 
 # No more of a hit is ever shown, so a longer line need not be read to its ends.
 MOST_CHARS = 2800
-# A search adds passages while this is set. It is no parameter, since no caller but compact MCP can receive them.
-WANTS_PASSAGES: ContextVar[bool] = ContextVar("wants_passages", default=False)
 
 
 class Passage(NamedTuple):

@@ -10,9 +10,9 @@ from amberdex._core.format.vocabulary import Trait, to_iso
 from amberdex._core.store.corpus import Corpus
 from amberdex._core.text.snippets import best_place, snippet
 from amberdex._render.plain import with_long_words_cut
-from amberdex._request import CONFIDENCES
+from amberdex._request import CONFIDENCES, Request
 from amberdex._results import Hit, fields_of
-from amberdex._search.passage import MOST_CHARS, WANTS_PASSAGES, HitInLines, Passage
+from amberdex._search.passage import MOST_CHARS, HitInLines, Passage
 from amberdex._search.policy import Ranked
 
 _MOST_WORDS_NAMED = 8
@@ -56,7 +56,7 @@ def describe(segment: SegmentEntry, row: DocumentRow) -> dict[str, Any]:
     }
 
 
-def ranked_hits(ranked: list[Ranked], corpus: Corpus, *, explain: bool) -> list[Hit]:
+def ranked_hits(ranked: list[Ranked], corpus: Corpus, request: Request) -> list[Hit]:
     documents, chunks = corpus.both([entry.document for entry in ranked], [entry.chunk for entry in ranked])
     hits = []
     for entry, document, chunk in zip(ranked, documents, chunks, strict=True):
@@ -67,17 +67,17 @@ def ranked_hits(ranked: list[Ranked], corpus: Corpus, *, explain: bool) -> list[
         hit = hit_of(corpus.entry_of(entry.document), document, chunk, needles, confidence, _reason(entry, marks))
         hit.score = round(entry.score, 6)
         hit.stance = "excludes" if entry.rules_out else None
-        hit.explain = _explanation(entry) if explain else None
-        hits.append(_in_lines(hit, corpus, entry.document, entry.chunk, needles) if WANTS_PASSAGES.get() else hit)
+        hit.explain = _explanation(entry) if request.explain else None
+        hits.append(_in_lines(hit, corpus, entry.document, entry.chunk, needles) if request.passages else hit)
     return hits
 
 
-def listed_hits(numbers: list[int], corpus: Corpus) -> list[Hit]:
+def listed_hits(numbers: list[int], corpus: Corpus, request: Request) -> list[Hit]:
     firsts = corpus.layout.first_chunk[numbers].tolist()
     hits = []
     for number, first, document, chunk in zip(numbers, firsts, *corpus.both(numbers, firsts), strict=True):
         hit = hit_of(corpus.entry_of(number), document, chunk, [], "moderate", "listed, newest first")
-        hits.append(_in_lines(hit, corpus, number, first, []) if WANTS_PASSAGES.get() else hit)
+        hits.append(_in_lines(hit, corpus, number, first, []) if request.passages else hit)
     return hits
 
 

@@ -1,11 +1,10 @@
 """What compact MCP advertises, and how it answers. A parameter that is not advertised is still accepted."""
 
-from collections.abc import Callable
 from typing import Any
 
+from amberdex._core.write_side import Operate
 from amberdex._render.markdown import pack_markdown_with_warnings
 from amberdex._request import json_schema, validate
-from amberdex._search.passage import WANTS_PASSAGES
 from amberdex._serve.compact_text import document_text, related_text, response_text, sessions_text, status_text
 
 DESCRIPTIONS = {
@@ -47,7 +46,7 @@ def _short(schema: dict[str, Any]) -> dict[str, Any]:
     return {key: _short(schema[key]) if key == "items" else schema[key] for key in _KEYWORDS if key in schema}
 
 
-def answer(operate: Callable[[str, dict[str, Any]], Any], name: str, given: dict[str, Any]) -> str:
+def answer(operate: Operate, name: str, given: dict[str, Any]) -> str:
     if name == "get":
         return document_text(operate(name, given))
     if name == "pack":
@@ -59,8 +58,4 @@ def answer(operate: Callable[[str, dict[str, Any]], Any], name: str, given: dict
     request = validate(name, {key: given[key] for key in ("limit", "offset") if key in given})
     if name == "sessions":
         return sessions_text(operate(name, given), limit=request.limit, offset=request.offset)
-    before = WANTS_PASSAGES.set(True)
-    try:
-        return response_text(operate(name, given), limit=request.limit, offset=request.offset)
-    finally:
-        WANTS_PASSAGES.reset(before)
+    return response_text(operate(name, given, passages=True), limit=request.limit, offset=request.offset)

@@ -96,7 +96,7 @@ _MARKDOWN: dict[str, Callable[[Any], str]] = {
 }
 
 
-def create_server(operate: Operate, *, is_remote: bool, compact: bool = False) -> Server[Any]:
+def create_server(operate: Operate, *, is_remote: bool, compact: bool) -> Server[Any]:
     async def list_tools(context: Any, parameters: Any) -> types.ListToolsResult:
         return types.ListToolsResult(tools=_tools(compact))
 

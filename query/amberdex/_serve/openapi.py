@@ -10,7 +10,7 @@ from amberdex._request import json_schema
 from amberdex._results import RESULTS
 from amberdex._serve.messages import ROUTES
 
-_ABOUT_MCP = "MCP is at POST /mcp. With ?compact=true it answers in short text alone."
+_ABOUT_MCP = "MCP is at POST /mcp. It answers in short text, or with ?structured=true also in JSON."
 _SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
 _ERROR_STATUSES = {
     "400": "A wrong call",

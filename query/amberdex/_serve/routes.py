@@ -70,7 +70,7 @@ class Routes:
             from amberdex._serve.mcp import answer_http
 
             index = self.open_index()._restricted(grant, zone_named(_mcp_setting(request, "timezone", "UTC")))
-            return answer_http(index, request, compact=_wants_compact(request))
+            return answer_http(index, request, compact=not _wants_structured(request))
         index = self.open_index()._restricted(grant, UTC_ZONE)  # the server's own zone is nobody's
         given = _parameters(request, path[1:])
         result = index._call(path[1:], given)
@@ -114,10 +114,10 @@ def _mcp_setting(request: HttpRequest, name: str, default: str) -> str:
     return values[0]
 
 
-def _wants_compact(request: HttpRequest) -> bool:
-    value = _mcp_setting(request, "compact", "false")
+def _wants_structured(request: HttpRequest) -> bool:
+    value = _mcp_setting(request, "structured", "false")
     if value.lower() not in ("true", "1", "false", "0"):
-        raise InvalidRequest(f"compact must be true or false, not {quoted(value)}. Use /mcp?compact=true.")
+        raise InvalidRequest(f"structured must be true or false, not {quoted(value)}. Use /mcp?structured=true.")
     return value.lower() in ("true", "1")
 
 

@@ -50,7 +50,9 @@ def agent():
 
         def start(folder, *flags):
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-            process = stack.enter_context(subprocess.Popen([AMBERDEX, "mcp", "--live", *flags], cwd=folder, **pipes))
+            process = stack.enter_context(
+                subprocess.Popen([AMBERDEX, "mcp", "--live", "--structured", *flags], cwd=folder, **pipes)
+            )
             stack.callback(process.kill)
             return Agent(process)
 

@@ -108,7 +108,9 @@ def test_from_a_repository_to_a_warm_function(bucket, tmp_path):
             "notes/releasing.md",
         )
         for _ in range(2):
-            result = invoke(mcp_event("search", {"query": "undo a bad release"}, key["token"]))[1]["result"]
+            result = invoke(mcp_event("search", {"query": "undo a bad release"}, key["token"], structured=True))[1][
+                "result"
+            ]
             assert result["structuredContent"] == found
 
         write(tmp_path, {"shop/kiln.md": "# Kiln\nThe kiln cools overnight."})

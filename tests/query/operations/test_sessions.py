@@ -200,8 +200,8 @@ def test_every_front_end_lists_the_same_within_its_grant(folder, monkeypatch):
     assert cli("sessions", *flags, "--format", "json").json == expected
     assert body(url_event("/sessions", request)) == expected
     assert body(url_event("/sessions", query=f"since=3w&until=yesterday&exclude_session={GLAZE}")) == expected
-    assert body(mcp_event("sessions", request))["result"]["structuredContent"] == expected
-    compact = body(mcp_event("sessions", request) | {"rawQueryString": "compact=true"})["result"]["content"][0]["text"]
+    assert body(mcp_event("sessions", request, structured=True))["result"]["structuredContent"] == expected
+    compact = body(mcp_event("sessions", request))["result"]["content"][0]["text"]
     for text in (compact, cli("sessions", *flags).out, cli("sessions", *flags, "--format", "markdown").out):
         assert "Last reply: It is fired." in text
         assert f"{KILN}:k4" in text

@@ -96,7 +96,7 @@ def test_the_function_takes_them_with_variants(example, monkeypatch):
     assert (response["statusCode"], REFUSAL in response["body"]) == (400, True)
 
 
-@pytest.mark.parametrize("flags", [[], ["--compact"]])
+@pytest.mark.parametrize("flags", [[], ["--structured"]])
 def test_an_agent_does_not_get_its_query_back(example, flags):
     arguments = ["mcp", "--index", str(example), "--scope", "project:shop", *flags]
 

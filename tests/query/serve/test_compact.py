@@ -54,12 +54,12 @@ def hits_in(text):
 
 @pytest.mark.parametrize("transport", ["stdio", "http"])
 def test_every_tool_answers_in_text_alone(folder, url, transport):
-    flags = ["mcp", "--index", str(folder), "--all-scopes", "--compact"]
+    flags = ["mcp", "--index", str(folder), "--all-scopes"]
     stdio = StdioServerParameters(command=AMBERDEX, args=flags, env=dict(os.environ))
     scopes = amberdex.open(folder).status(all_scopes=True).scopes
 
     async def use():
-        async with Client(stdio if transport == "stdio" else f"{url}/mcp?compact=true") as client:
+        async with Client(stdio if transport == "stdio" else f"{url}/mcp") as client:
             tools = (await client.list_tools()).tools
             sent = [tool.model_dump(by_alias=True, exclude_none=True, mode="json") for tool in tools]
             assert len(json.dumps(sent)) < 6000
@@ -96,14 +96,14 @@ def test_the_url_chooses_the_mode(folder, url, monkeypatch):
         response = handler(event | {"rawQueryString": query})
         return response["statusCode"], json.loads(response["body"])
 
-    plain, compact = call(""), call("compact=true")[1]["result"]
-    assert "structuredContent" in plain[1]["result"]
-    assert call("compact=false") == call("client=any") == plain
+    structured, compact = call("structured=true")[1]["result"], call("")[1]["result"]
+    assert "structuredContent" in structured
+    assert call("structured=false") == call("compact=true") == call("client=any") == call("")
     assert "structuredContent" not in compact
     assert KILN in compact["content"][0]["text"]
-    for query in ("compact=yes", "compact", "compact=true&compact=false"):
+    for query in ("structured=yes", "structured", "structured=true&structured=false"):
         for status, body in (call(query), fetch(f"{url}/mcp?{query}", event["body"])):
-            assert (status, body["error"]["message"].startswith("compact ")) == (400, True)
+            assert (status, body["error"]["message"].startswith("structured ")) == (400, True)
 
 
 def test_other_searches_get_plain_hits(folder):
@@ -115,8 +115,8 @@ def test_other_searches_get_plain_hits(folder):
 def test_drafts_are_said_once_and_warnings_are_counted(folder):
     index = amberdex.open(folder)
 
-    def operate(name, given):
-        response = index._call(name, given)
+    def operate(name, given, **options):
+        response = index._call(name, given, **options)
         response.draft_vectors = 1200
         response.warnings = [_DRAFTS.format(1200, 5000), *(f"{n} " + "bad " * 500 for n in range(30))]
         return response
@@ -158,7 +158,7 @@ def test_answers_are_short_and_their_lines_are_true(index_of, seed):
         warnings = [f"{n} {'警' * rng.randint(1, 900)}" for n in range(rng.choice([0, 0, 20]))]
 
         def operate(name, given, warnings=warnings):
-            found = index._call(name, given)
+            found = index._call(name, given, **options)
             found.warnings += warnings
             return found
 

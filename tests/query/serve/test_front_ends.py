@@ -33,7 +33,8 @@ def test_every_front_end_gives_the_same_envelope(example, url, monkeypatch):
     request = {"query": "retry a payment", "limit": 3, **SHOP}
     monkeypatch.setenv("AMBERDEX_INDEX", str(example))
     monkeypatch.setenv("AMBERDEX_PUBLIC_SCOPES", "*")
-    servers = [(stdio(example, "--all-scopes"), {}), (f"{url}/mcp", {}), (f"{url}/mcp", {"mode": "legacy"})]
+    mcp = f"{url}/mcp?structured=true"
+    servers = [(stdio(example, "--all-scopes", "--structured"), {}), (mcp, {}), (mcp, {"mode": "legacy"})]
     answers = [
         cli("search", "retry a payment", "--scope", "project:shop", "--limit", 3, "--format", "json").json,
         fetch(f"{url}/search", request)[1],
@@ -65,8 +66,15 @@ def test_mcp_tools_are_read_only_and_the_launcher_fixes_the_scopes(example):
         with pytest.raises(MCPError):
             await client.call_tool("delete", {})
 
-    with_client(stdio(example, "--scope", "project:shop", "--include-global"), use)
+    with_client(stdio(example, "--scope", "project:shop", "--include-global", "--structured"), use)
     assert "Name a scope" in cli("mcp", "--index", example).err
+
+
+@pytest.mark.parametrize("flags", [[], ["--compact"]])
+def test_mcp_answers_in_text_alone_unless_asked(example, flags):
+    server = stdio(example, "--scope", "project:shop", *flags)
+    result = with_client(server, lambda client: client.call_tool("search", {"query": "retry a payment"}))
+    assert (result.structured_content, "payments.py" in result.content[0].text) == (None, True)
 
 
 def test_host_and_origin_are_checked(url):

@@ -58,7 +58,9 @@ def test_a_request_can_only_narrow_its_grant(tokens):
     assert ask("/get", id="publishing.md", all_scopes=True)[0] == 404
     assert ask("/pack", ids=["publishing.md", "answer-style"], include_global=True)[1]["entries"] == []
     assert "blog" not in json.dumps(call(url_event("/status", token=tokens["shop"])))
-    assert "4000" not in json.dumps(call(mcp_event("search", {"query": "port", "all_scopes": True}, tokens["shop"])))
+    assert "4000" not in json.dumps(
+        call(mcp_event("search", {"query": "port", "all_scopes": True}, tokens["shop"], structured=True))
+    )
     for forbidden in ("project:blog", "user:default"):
         denied, absent = (json.dumps(ask("/search", query="x", scopes=[scope])) for scope in (forbidden, "nowhere"))
         assert denied.replace(forbidden, "nowhere") == absent

@@ -10,7 +10,8 @@ from amberdex._cli.hook.prompts import query_of
 from amberdex._cli.hook.text import MOST_CHARS, Recalled, recalled_text
 from amberdex._cli.search import worth_saying
 from amberdex._index import Index
-from amberdex._search.passage import WANTS_PASSAGES, HitInLines, Passage
+from amberdex._results import Response
+from amberdex._search.passage import HitInLines, Passage
 
 # Hits that were added before keep their places, or every prompt on one subject would bring three worse ones.
 MOST_HITS = 3
@@ -31,13 +32,8 @@ def recall(
     """The text to add, or none. It has nothing of these `sessions`, nor anything whose key is among the `added`."""
     if not (query := query_of(prompt)):
         return ""
-    before = WANTS_PASSAGES.set(True)
-    try:
-        response = index.search(
-            query, scopes=list(scopes), exclude_session=list(sessions), min_confidence="strong", limit=MOST_HITS
-        )
-    finally:
-        WANTS_PASSAGES.reset(before)
+    request = {"query": query, "scopes": list(scopes), "exclude_session": list(sessions), "min_confidence": "strong"}
+    response = cast(Response, index._call("search", request | {"limit": MOST_HITS}, passages=True))
     warn(worth_saying(response.warnings, response.requested_mode))
     new: dict[str, Recalled] = {}
     for hit in cast(list[HitInLines], response.hits):

@@ -114,7 +114,7 @@ def test_a_server_takes_the_caller_s_zone_and_not_its_own(build, live_in, monkey
     today = {"since": "today", "until": "today"}
     for zone, count in (({}, 3), ({"timezone": AUCKLAND}, 2), ({"timezone": "+12:00"}, 2)):
         assert len(json.loads(handler(url_event("/search", today | zone))["body"])["hits"]) == count
-    event = mcp_event("search", today) | {"rawQueryString": f"compact=true&timezone={AUCKLAND}"}
+    event = mcp_event("search", today) | {"rawQueryString": f"timezone={AUCKLAND}"}
     text = json.loads(handler(event)["body"])["result"]["content"][0]["text"]
     assert "2026-06-17" in text and "2026-06-16" not in text
 
