@@ -157,7 +157,7 @@ def test_answers_are_short_and_their_lines_are_true(index_of, seed):
         response = index.search(all_scopes=True, mode="lexical", **given)
         warnings = [f"{n} {'警' * rng.randint(1, 900)}" for n in range(rng.choice([0, 0, 20]))]
 
-        def operate(name, given, warnings=warnings):
+        def operate(name, given, warnings=warnings, **options):
             found = index._call(name, given, **options)
             found.warnings += warnings
             return found
