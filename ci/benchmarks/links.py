@@ -20,14 +20,14 @@ _WITHOUT_LINKS = """
 import sys
 from amberdex_pipeline import intake
 from amberdex_pipeline.documents import fields
-from amberdex_pipeline.formats.transcripts.transcript import Transcript
+from amberdex_pipeline.formats.transcripts import messages
 
 assert sys.platform == "linux", "only on Linux do the workers leave links out too"
 for owner, name, result in [
     (intake, "locate_files", dict),
     (intake, "requests_in", list),
     (fields, "mentions_in", list),
-    *((Transcript, name, list) for name in ("read_file", "edited_file", "patched", "failure")),
+    *((messages, name, list) for name in ("_touch", "_new_error")),
 ]:
     assert hasattr(owner, name), name
     setattr(owner, name, lambda *_, result=result, **__: result())

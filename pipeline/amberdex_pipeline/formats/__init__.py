@@ -1,28 +1,19 @@
 """One module a format. A reader says whether a file is its own, and yields the file's documents."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Protocol
 
+from amberdex._core.agents.known import AGENT_FORMATS
 from amberdex_pipeline.formats.document import Document
 from amberdex_pipeline.formats.files import code, markdown, notebook
 from amberdex_pipeline.formats.memories import beads, mcp_memory, mem0, memorysmith, nuzo
 from amberdex_pipeline.formats.records import records
 from amberdex_pipeline.formats.source_file import READ_ERRORS, SourceFile, Unreadable
-from amberdex_pipeline.formats.transcripts import (
-    chatgpt,
-    claude_ai,
-    claude_code,
-    codex,
-    copilot,
-    cursor,
-    cursor_db,
-    gemini,
-    kept,
-    opencode,
-    pi,
-    qwen,
-)
+from amberdex_pipeline.formats.transcripts import kept
+from amberdex_pipeline.formats.transcripts.events import Event
+from amberdex_pipeline.formats.transcripts.messages import documents_from
 
 
 class Reader(Protocol):
@@ -31,20 +22,25 @@ class Reader(Protocol):
     def read(self, file: SourceFile) -> Iterator[Document]: ...
 
 
+class TranscriptReader:
+    """The module of a format's name in `transcripts`, whose `read` yields events."""
+
+    def __init__(self, format: str) -> None:
+        module = import_module(f"{__name__}.transcripts.{format.replace('-', '_')}")
+        self._detects: Callable[[SourceFile], bool] = module.detects
+        self.events: Callable[[SourceFile], Iterator[Event]] = module.read
+
+    def detects(self, file: SourceFile) -> bool:
+        return self._detects(file)
+
+    def read(self, file: SourceFile) -> Iterator[Document]:
+        return documents_from(self.events(file), file)
+
+
 # The most specific first; `code` takes whatever is left.
 READERS: dict[str, Reader] = {
     "kept": kept,
-    "opencode": opencode,
-    "cursor-db": cursor_db,
-    "chatgpt": chatgpt,
-    "claude-ai": claude_ai,
-    "pi": pi,
-    "codex": codex,
-    "gemini": gemini,
-    "qwen": qwen,
-    "copilot": copilot,
-    "cursor": cursor,
-    "claude-code": claude_code,
+    **{name: TranscriptReader(name) for name in ("chatgpt", "claude-ai", *AGENT_FORMATS)},
     "nuzo": nuzo,
     "memorysmith": memorysmith,
     "notebook": notebook,

@@ -37,7 +37,7 @@ class Conversation:
 
 @dataclass
 class Bookmark:
-    """How far a transcript has been read, and what its reader must know to go on from there."""
+    """How far a transcript has been read, and what must be known to go on from there."""
 
     # Whether the reader keeps all that it needs in here.
     is_usable: bool = False
@@ -47,13 +47,12 @@ class Bookmark:
     entries: int = 0
     messages: int = 0
     time: int | None = None
-    first_message: str = ""
-    request: str = ""
-    # That of a sub-agent, whose lines may lie among its parent's.
-    subagent_request: str = ""
-    # The calls that have no result yet, by their ids: where their touches start and end, and their command in short.
-    calls: dict[str | None, tuple[int, int, str]] = field(default_factory=dict)
-    errors: set[str] = field(default_factory=set)
+    branch: str | None = None
+    calls: int = 0
+    # The calls that have no result yet, by their ids. See `Call`.
+    open_calls: dict[str | None, tuple[int, str, bool]] = field(default_factory=dict)
+    # The keys of the prompts that are not undone, in order, each under the id of the entry that it follows.
+    prompts: dict[str, str] = field(default_factory=dict)
     subagent: bool = False
     # Whether a program gives the prompts. Its messages rank as a sub-agent's, but the session is its own.
     headless: bool = False
@@ -62,6 +61,15 @@ class Bookmark:
     questions: set[str | None] = field(default_factory=set)
     # How often Codex has had each text, by its hash.
     repeats: dict[str, int] = field(default_factory=dict)
+
+    # The rest is for the step that makes documents of the events.
+    first_message: str = ""
+    request: str = ""
+    # That of a sub-agent, whose lines may lie among its parent's.
+    subagent_request: str = ""
+    # Where the touches of the latest calls start and end.
+    touches_by_call: dict[int, tuple[int, int]] = field(default_factory=dict)
+    errors: set[str] = field(default_factory=set)
 
 
 @dataclass

@@ -3,11 +3,17 @@
 import re
 from collections.abc import Iterator
 
-from amberdex_pipeline.formats.document import Document
 from amberdex_pipeline.formats.source_file import SourceFile
 from amberdex_pipeline.formats.transcripts import exports
-from amberdex_pipeline.formats.transcripts.stored_chat import StoredChat, whole
-from amberdex_pipeline.formats.transcripts.transcript import texts
+from amberdex_pipeline.formats.transcripts.events import (
+    Event,
+    Start,
+)
+from amberdex_pipeline.formats.transcripts.transcript import (
+    StoredChat,
+    texts,
+    whole,
+)
 from amberdex_pipeline.formats.values import Fields, is_true
 
 _SPOKEN = ("text", "multimodal_text")
@@ -25,7 +31,7 @@ def _is_conversation(keys: set[str]) -> bool:
     return "mapping" in keys and not keys.isdisjoint(("create_time", "current_node", "conversation_id"))
 
 
-def read(file: SourceFile) -> Iterator[Document]:
+def read(file: SourceFile) -> Iterator[Event]:
     for number, item in enumerate(exports.objects(file), 1):
         if isinstance(item.get("mapping"), dict):
             yield from _conversation(item, file)
@@ -33,18 +39,17 @@ def read(file: SourceFile) -> Iterator[Document]:
             file.reject(f"item {number} is no conversation: it has no `mapping`")
 
 
-def _conversation(item: Fields, file: SourceFile) -> Iterator[Document]:
+def _conversation(item: Fields, file: SourceFile) -> Iterator[Event]:
     if not (branch := _shown_branch(item)):
         return
     session = item.string("conversation_id", "id") or branch[0][0]
-    chat = StoredChat(file, whole(session, item.string("title")), archived=is_true(item.get("is_archived")))
+    chat = StoredChat(file, whole(session, item.string("title")))
+    yield Start(chat.conversation, is_true(item.get("is_archived")))
     chat.at(item.get("create_time"))
     for key, message in branch:
         time = message.get("create_time") or None
         chat.at(time)
-        role, text = _spoken(message)
-        if role != "tool" or file.source.tools:
-            yield from chat.message(key, role, text, replayed_as=time and (key, time))
+        yield from chat.said(chat.row(key, time and (key, time)), *_spoken(message))
     chat.at(item.get("update_time"))
 
 

@@ -5,11 +5,20 @@ from contextlib import suppress
 
 from amberdex._core.errors import quoted
 from amberdex_pipeline.formats.archived import is_plainly_archived
-from amberdex_pipeline.formats.document import Conversation, Document
+from amberdex_pipeline.formats.document import Conversation
 from amberdex_pipeline.formats.source_file import SourceFile
 from amberdex_pipeline.formats.transcripts import exports
-from amberdex_pipeline.formats.transcripts.stored_chat import StoredChat, whole
-from amberdex_pipeline.formats.transcripts.transcript import texts, tool_call
+from amberdex_pipeline.formats.transcripts.calls import tool_call
+from amberdex_pipeline.formats.transcripts.events import (
+    Event,
+    Note,
+    Start,
+)
+from amberdex_pipeline.formats.transcripts.transcript import (
+    StoredChat,
+    texts,
+    whole,
+)
 from amberdex_pipeline.formats.values import Doubtful, Fields, is_true, to_time
 
 _ROLES = {"human": "user", "assistant": "assistant"}
@@ -31,7 +40,7 @@ def _is_memory(keys: set[str]) -> bool:
     return not keys.isdisjoint(_MEMORY_KEYS)
 
 
-def read(file: SourceFile) -> Iterator[Document]:
+def read(file: SourceFile) -> Iterator[Event]:
     for number, item in enumerate(exports.objects(file), 1):
         if "chat_messages" in item:
             yield from _conversation(item, item.string("uuid") or f"{file.relative}#{number}", file)
@@ -43,8 +52,9 @@ def read(file: SourceFile) -> Iterator[Document]:
             file.reject(f"item {number} is no conversation, project or memory")
 
 
-def _conversation(item: Fields, session: str, file: SourceFile) -> Iterator[Document]:
-    chat = StoredChat(file, whole(session, item.string("name")), archived=is_plainly_archived(item))
+def _conversation(item: Fields, session: str, file: SourceFile) -> Iterator[Event]:
+    chat = StoredChat(file, whole(session, item.string("name")))
+    yield Start(chat.conversation, is_plainly_archived(item))
     chat.at(item.get("created_at"))
     for number, message in enumerate(item.children("chat_messages"), 1):
         key, time = message.string("uuid") or number, message.get("created_at")
@@ -52,9 +62,9 @@ def _conversation(item: Fields, session: str, file: SourceFile) -> Iterator[Docu
         if not (role := _ROLES.get((message.string("sender") or "").lower())):
             file.reject(f"message {key} has the unknown sender {quoted(message.get('sender'))}")
             continue
-        yield from chat.message(key, role, _shown(message, file), replayed_as=time and (key, time))
+        yield from chat.said(chat.row(key, time and (key, time)), role, _shown(message, file))
         if file.source.tools:
-            yield from chat.message(f"{key}:tool", "tool", "\n".join(_tool_texts(message)))
+            yield from chat.said(chat.row(f"{key}:tool"), "tool", "\n".join(_tool_texts(message)))
     chat.at(item.get("updated_at"))
 
 
@@ -81,7 +91,7 @@ def _tool_texts(message: Fields) -> Iterator[str]:
             yield from texts(block.get("content"))
 
 
-def _project(project: Fields, id: str, file: SourceFile) -> Iterator[Document]:
+def _project(project: Fields, id: str, file: SourceFile) -> Iterator[Event]:
     """A note of its description and instructions, and one for each of its documents."""
     name = project.string("name") or "Project"
     if is_true(project.get("is_starter_project")):
@@ -97,12 +107,10 @@ def _project(project: Fields, id: str, file: SourceFile) -> Iterator[Document]:
         else:
             file.report.skip(file.relative, f"the document {quoted(filename)} of {quoted(name)}: it has no content")
     for note_id, title, text, fields in notes:
-        document = Document(note_id, text, file.source.kind or "note", title=title, path=file.relative)
-        document.archived, document.updated_at = is_plainly_archived(project), _time(fields)
-        yield document
+        yield Note("note", note_id, title, text, is_plainly_archived(project), _time(fields))
 
 
-def _memories(item: Fields, file: SourceFile) -> Iterator[Document]:
+def _memories(item: Fields, file: SourceFile) -> Iterator[Event]:
     file.turn_to(Conversation())
     found = [("claude-ai-memory", "Claude's memory of chats", item.get("conversations_memory"))]
     for project, text in item.child("project_memories").raw.items():
@@ -112,7 +120,7 @@ def _memories(item: Fields, file: SourceFile) -> Iterator[Document]:
         found.append((f"claude-ai-memory/{name.lstrip('/')}", name, entry.get("content")))
     for id, title, text in found:
         if isinstance(text, str) and text.strip():
-            yield Document(id, text, file.source.kind or "memory", title=title, path=file.relative)
+            yield Note("memory", id, title, text)
 
 
 def _time(fields: Fields) -> int | None:

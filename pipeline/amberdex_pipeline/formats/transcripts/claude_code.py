@@ -5,10 +5,24 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from amberdex._core.agents.known import ClaudeCode
 from amberdex_pipeline.common.report import Report
-from amberdex_pipeline.formats.document import Document
 from amberdex_pipeline.formats.source_file import READ_ERRORS, SourceFile, Unreadable
-from amberdex_pipeline.formats.transcripts.transcript import Transcript, texts, tool_call, without_wrappers
+from amberdex_pipeline.formats.transcripts.calls import tool_call
+from amberdex_pipeline.formats.transcripts.events import (
+    Command,
+    Compaction,
+    Event,
+    Place,
+    Start,
+    SubagentReport,
+)
+from amberdex_pipeline.formats.transcripts.transcript import (
+    Transcript,
+    branch_named,
+    texts,
+    without_wrappers,
+)
 from amberdex_pipeline.formats.values import Fields
 from amberdex_pipeline.sources.directories import Workplace
 
@@ -18,10 +32,9 @@ _BOOKKEEPING = frozenset(
     "custom-title ai-title worktree-state relocated bridge-session atis-latch frame-link tag".split()
 )
 _HEADLESS_ENTRYPOINT = re.compile("sdk-.*|mcp|claude-code-github-action")
-_ENCODED_DIRECTORY = re.compile(r"-|[A-Za-z]--")
 _ANSWERS = re.compile(r"^[^\n:]{0,60}answered[^\n:]{0,30}:\s*|\.? You can now continue[^\n]{0,60}$")
 _REFUSAL, _REASON = "The user doesn't want to proceed", "the user said:"
-_SHELLS = ("Bash", "PowerShell")
+_EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})\b")
 _NOT_RUN = re.compile(
     r"The user doesn't want to|Claude requested permissions|Permission (?:to use|for this)|<tool_use_error>"
     r"|\[Request interrupted|This (?:Bash )?command (?:requires approval|contains multiple)|PreToolUse:"
@@ -32,7 +45,8 @@ _WRAPPER = re.compile(
     r"|user-prompt-submit-hook)(?: [^<>]{0,200})?>"
 )
 _TYPED_BY_HAND = re.compile(r"</?command-args>")
-_GENERATED = ("[Request interrupted", "This session is being continued", "Caveat: The messages below were")
+_SUMMARY = "This session is being continued"
+_GENERATED = ("[Request interrupted", _SUMMARY, "Caveat: The messages below were")
 
 
 def detects(file: SourceFile) -> bool:
@@ -46,11 +60,11 @@ def _is_own_line(line: Fields) -> bool:
     return has_own_key and "type" in line and "text" not in line and "content" not in line
 
 
-def read(file: SourceFile) -> Iterator[Document]:
-    transcript = Transcript(file)
+def read(file: SourceFile) -> Iterator[Event]:
+    transcript = Transcript(file, ClaudeCode.tools)
     file.workplace.encoded_directory = _encoded_directory(file)
     conversation, titles = transcript.conversation, file.bookmark.titles
-    questions = file.bookmark.questions
+    yield Start(conversation)
     for number, (line, entry) in transcript.numbered(file.objects()):
         entry_type = entry.string("type")
         _note_workplace(entry, file.workplace)
@@ -59,13 +73,12 @@ def read(file: SourceFile) -> Iterator[Document]:
             transcript.subagent = entry.get("isSidechain") is True or "subagents" in file.folders[-3:]
             if entrypoint := entry.string("entrypoint"):  # a person may resume what a script began
                 file.bookmark.headless = bool(_HEADLESS_ENTRYPOINT.fullmatch(entrypoint))
+            if "gitBranch" in entry:
+                file.bookmark.branch = branch_named(entry.string("gitBranch"))
             transcript.at(entry.get("timestamp"))
             key = entry.string("uuid")
             original = (key, entry.get("timestamp")) if key else (file.relative, number)
-            for place, (command, output) in enumerate(_note_calls(transcript, entry.child("message"))):
-                yield from transcript.failure(f"{key or number}:error{place or ''}", output, line, command, original)
-            for suffix, role, text in _parts(entry, entry_type, questions, file.source.tools):
-                yield from transcript.message(f"{key or number}{suffix}", role, text, line, original)
+            yield from _events(transcript, transcript.place(key or number, line, original), entry)
         elif entry_type in _BOOKKEEPING:
             titles[entry_type] = entry.string("customTitle", "aiTitle")
         else:
@@ -92,14 +105,14 @@ def locate_memory(file: SourceFile) -> None:
 
 
 def _encoded_directory(file: SourceFile) -> str:
-    return next((folder.name for folder in file.path.parents[:5] if _ENCODED_DIRECTORY.match(folder.name)), "")
+    return next((folder.name for folder in file.path.parents[:5] if ClaudeCode.is_project(folder)), "")
 
 
 def _note_workplace(entry: Fields, workplace: Workplace) -> None:
     """The first directory counts: an agent that changes into another stays in its project."""
     if not workplace.directory and (directory := entry.string("cwd")):
         workplace.directory = directory
-        workplace.in_repository = entry.string("gitBranch") not in (None, "HEAD")
+        workplace.in_repository = bool(branch_named(entry.string("gitBranch")))
     if entered := entry.get("worktreeSession"):
         tree, origin = (Fields(entered).string(key) for key in ("worktreePath", "originalCwd"))
         if tree and origin:
@@ -110,49 +123,73 @@ def _directory(file: SourceFile) -> str | None:
     return next(filter(None, (entry.string("cwd") for _, entry in islice(file.objects(quietly=True), 200))), None)
 
 
-def _parts(entry: Fields, entry_type: str, questions: set[str | None], tools: bool) -> Iterator[tuple[str, str, str]]:
-    """`questions` collects the ids of the calls that ask the user something."""
+def _events(transcript: Transcript, place: Place, entry: Fields) -> Iterator[Event]:
     message = entry.child("message")
-    if not any(entry.get(flag) is True for flag in ("isMeta", "isCompactSummary", "isApiErrorMessage")):
-        if entry_type == "assistant":
-            yield "", "assistant", "\n".join([*texts(message.get("content")), *_questions(message, questions)])
-        elif entry_type == "user":
-            yield "", "user", "\n".join([_typed(message.get("content")), *_answers(entry, questions)])
-        elif entry_type == "system" and entry.get("subtype") != "compact_boundary":
-            yield "", "system", _typed(entry.get("content"))
-        elif entry.child("attachment").get("type") == "queued_command":
-            yield "", "user", _typed(entry.child("attachment").get("prompt"))
-    if tools:
-        found = []
-        for block in message.children("content"):
-            if block.get("type") == "tool_use":
-                found.append(tool_call(block.get("name"), block.get("input")))
-            elif block.get("type") == "tool_result":
-                found.append(_typed(block.get("content")))
-        yield ":tool", "tool", "\n".join(found)
+    if entry.get("type") != "assistant":
+        written = "\n".join(texts(message.get("content") or entry.child("attachment").get("prompt")))
+        if written and entry.get("isMeta") is not True:
+            yield from transcript.prompted(place, entry.string("parentUuid"))
+        yield from _handed_over(place, entry, written)
+    yield from _calls(transcript, place, entry)
+    yield from transcript.said(place, *_speech(entry, transcript.bookmark.questions))
+    if transcript.file.source.tools:
+        yield from transcript.said(place._replace(key=f"{place.key}:tool"), "tool", "\n".join(_tool_texts(message)))
 
 
-def _note_calls(transcript: Transcript, message: Fields) -> list[tuple[str, str]]:
-    """Notes the files that are read and edited. Returns the commands that failed, each with its output."""
-    failures = []
+def _handed_over(place: Place, entry: Fields, text: str) -> Iterator[Event]:
+    """What reaches the agent as if the user had said it: a summary, or the report of a sub-agent in the background."""
+    if entry.get("isCompactSummary") is True or text.startswith(_SUMMARY):
+        yield Compaction(place, text)
+    elif text.lstrip().startswith("<task-notification>"):
+        for notification in text.split("<task-notification>"):
+            if report := notification.partition("<result>")[2].rpartition("</result>")[0].strip():
+                yield SubagentReport(place, report)
+
+
+def _speech(entry: Fields, questions: set[str | None]) -> tuple[str, str]:
+    """The role and the text. `questions` collects the ids of the calls that ask the user something."""
+    message, entry_type = entry.child("message"), entry.string("type")
+    if any(entry.get(flag) is True for flag in ("isMeta", "isCompactSummary", "isApiErrorMessage")):
+        return "", ""
+    if entry_type == "assistant":
+        return "assistant", "\n".join([*texts(message.get("content")), *_questions(message, questions)])
+    if entry_type == "user":
+        return "user", "\n".join([_typed(message.get("content")), *_answers(entry, questions)])
+    if entry_type == "system" and entry.get("subtype") != "compact_boundary":
+        return "system", _typed(entry.get("content"))
+    if entry.child("attachment").get("type") == "queued_command":
+        return "user", _typed(entry.child("attachment").get("prompt"))
+    return "", ""
+
+
+def _tool_texts(message: Fields) -> Iterator[str]:
     for block in message.children("content"):
         if block.get("type") == "tool_use":
-            name, given = block.get("name"), block.child("input")
-            path = given.get("file_path", "notebook_path")
-            with transcript.call(block.string("id"), given.string("command") if name in _SHELLS else None):
-                if name in ("Read", "NotebookRead"):
-                    transcript.read_file(path)
-                elif name in ("Edit", "MultiEdit", "Write", "NotebookEdit"):
-                    for edit in given.children("edits") or [given]:
-                        written = edit.get("new_string", "content", "new_source")
-                        transcript.edited_file(path, written, edit.get("old_string"))
+            yield tool_call(block.get("name"), block.get("input"))
+        elif block.get("type") == "tool_result":
+            yield _typed(block.get("content"))
+
+
+def _calls(transcript: Transcript, place: Place, entry: Fields) -> Iterator[Event]:
+    errors, result = 0, entry.child("toolUseResult")
+    for block in entry.child("message").children("content"):
+        if block.get("type") == "tool_use":
+            yield from transcript.calls.made(place, block.string("id"), block.get("name"), block.child("input"))
         elif block.get("type") == "tool_result":
             output = "\n".join(texts(block.get("content")))
             failed = block.get("is_error") is True or output.startswith(_REFUSAL)
-            command = transcript.answered(block.string("tool_use_id"), failed=failed)
-            if failed and command and not _NOT_RUN.match(output):
-                failures.append((command, _typed(output)))
-    return failures
+            is_still_running = bool(result.get("isAsync") or result.get("backgroundTaskId"))
+            call = transcript.calls.close(block.string("tool_use_id"))
+            # The block has a sub-agent's id and costs after its report.
+            report = "" if is_still_running else "\n".join(texts(result.get("content"))) or output
+            yield from call.ended(place, report, failed=failed)
+            if call.command and not failed:
+                yield Command(place, call.command, _typed(output), None if is_still_running else False)
+            elif call.command and not _NOT_RUN.match(output):
+                code = int(stated[1]) if (stated := _EXIT_CODE.match(output)) else None
+                own_place = place._replace(key=f"{place.key}:error{errors or ''}")
+                yield Command(own_place, call.command, _typed(output), True, code)
+                errors += 1
 
 
 def _questions(message: Fields, questions: set[str | None]) -> Iterator[str]:

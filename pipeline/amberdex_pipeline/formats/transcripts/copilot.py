@@ -6,15 +6,29 @@ from contextlib import suppress
 
 import yaml
 
+from amberdex._core.agents.known import Copilot
 from amberdex_pipeline.common import limits
 from amberdex_pipeline.formats import lenient_json
-from amberdex_pipeline.formats.document import Document
 from amberdex_pipeline.formats.source_file import SourceFile
-from amberdex_pipeline.formats.transcripts.transcript import Transcript, texts, tool_call, without_wrappers
+from amberdex_pipeline.formats.transcripts.calls import tool_call
+from amberdex_pipeline.formats.transcripts.events import (
+    Command,
+    Compaction,
+    Event,
+    Place,
+    Start,
+)
+from amberdex_pipeline.formats.transcripts.transcript import (
+    Transcript,
+    branch_named,
+    texts,
+    without_wrappers,
+)
 from amberdex_pipeline.formats.values import Fields
 
 _SPOKEN = {"user.message": "user", "assistant.message": "assistant"}
 _STARTS = ("session.start", "session.resume")
+_TOLD = (*_SPOKEN, "tool.execution_start", "tool.execution_complete")
 _EVENTS = (
     "session.",
     "user.",
@@ -28,7 +42,6 @@ _EVENTS = (
     "abort",
 )
 _WRAPPER = re.compile(r"<(skill-context|system_notification|system_reminder|current_datetime)(?: [^<>]{0,200})?>")
-_SHELLS = ("bash", "powershell")
 _EXIT = re.compile(r"<[^<>\n]{0,100}with exit code (-?\d{1,10})>\Z")
 
 
@@ -36,16 +49,17 @@ def detects(file: SourceFile) -> bool:
     return any(entry.string("type") in (*_STARTS, *_SPOKEN) and entry.child("data").raw for entry in file.sample)
 
 
-def read(file: SourceFile) -> Iterator[Document]:
-    transcript, workspace = Transcript(file), _workspace(file)
+def read(file: SourceFile) -> Iterator[Event]:
+    transcript, workspace = Transcript(file, Copilot.tools), _workspace(file)
     conversation = transcript.conversation
+    yield Start(conversation)
     for number, (line, entry) in transcript.numbered(file.objects()):
         event, data = (entry.string("type") or "").lower(), entry.child("data")
         if event in _STARTS:
             _start(transcript, data)
         if not event.startswith(_EVENTS):
             transcript.unknown(event, data)
-        elif event in (*_SPOKEN, "tool.execution_start", "tool.execution_complete"):
+        elif event in _TOLD:
             transcript.started_in(workspace.string("cwd"))
             if not conversation.session and file.path.stem == "events":
                 conversation.session = workspace.string("id") or file.path.parent.name
@@ -53,12 +67,15 @@ def read(file: SourceFile) -> Iterator[Document]:
             transcript.subagent = bool(entry.get("agentId") or data.get("parentToolCallId"))
             key = entry.string("id") or str(number)
             original = (entry.string("id") or (conversation.session, number), entry.get("timestamp"))
-            yield from transcript.message(key, _SPOKEN.get(event, "tool"), _text(event, data, file), line, original)
+            place = transcript.place(key, line, original)
+            yield from transcript.said(place, _SPOKEN.get(event, "tool"), _text(event, data, file))
             if event == "tool.execution_start":
-                _note_call(transcript, data)
+                yield from _call(transcript, place, data)
             elif event == "tool.execution_complete":
-                command, error = _note_result(transcript, data)
-                yield from transcript.failure(key, error, line, command, original)
+                yield from _result(transcript, place, data)
+        elif event == "session.compaction_complete" and data.get("success") is not False:
+            place = transcript.place(entry.string("id") or number, line, entry.get("timestamp"))
+            yield Compaction(place, data.string("summaryContent") or "")
         elif event == "session.title_changed":
             conversation.title = data.string("title")
     conversation.title = workspace.string("name", "summary") or conversation.title
@@ -80,6 +97,7 @@ def _workspace(file: SourceFile) -> Fields:
 def _start(transcript: Transcript, data: Fields) -> None:
     conversation, workplace, context = transcript.conversation, transcript.file.workplace, data.child("context")
     conversation.session = conversation.session or data.string("sessionId") or ""
+    transcript.bookmark.branch = branch_named(context.string("branch"))
     # Where a session is resumed says nothing of the messages before.
     if not workplace.directory and not transcript.bookmark.messages:
         transcript.started_in(context.string("cwd", "gitRoot"))
@@ -102,26 +120,21 @@ def _output(result: Fields) -> str:
     return result.child("result").string("content") or result.child("error").string("message") or ""
 
 
-def _note_call(transcript: Transcript, call: Fields) -> None:
+def _call(transcript: Transcript, place: Place, call: Fields) -> Iterator[Event]:
     name, given = call.string("toolName"), call.get("arguments")
     arguments = lenient_json.nested(given)
     if name == "str_replace_editor":  # once the only tool for files
         name = arguments.string("command")
-    path = arguments.get("path")
-    with transcript.call(call.string("toolCallId"), arguments.string("command") if name in _SHELLS else None):
-        if name == "view":
-            transcript.read_file(path)
-        elif name in ("create", "edit", "str_replace", "insert"):
-            transcript.edited_file(path, arguments.get("file_text", "new_str"), arguments.get("old_str"))
-        elif name == "apply_patch":
-            transcript.patched(arguments.get("input", "patch") or given)
+    return transcript.calls.made(place, call.string("toolCallId"), name, arguments, given)
 
 
-def _note_result(transcript: Transcript, result: Fields) -> tuple[str, str]:
-    """The command and, if it failed, its output. One that ran in the background ends in a call without a command."""
+def _result(transcript: Transcript, place: Place, result: Fields) -> Iterator[Event]:
+    """A command that ran in the background ends in a call without a command."""
     failed, output = result.get("success") is False, _output(result)
-    command = transcript.answered(result.string("toolCallId"), failed=failed)
-    if (ending := _EXIT.search(output)) and int(ending[1]):  # the call itself succeeds
-        return command, output[: ending.start()]
-    has_run = command and result.child("error").get("code") not in ("denied", "rejected")
-    return command, output if failed and has_run else ""
+    call = transcript.calls.close(result.string("toolCallId"))
+    yield from call.ended(place, output, failed=failed)
+    ending = _EXIT.search(output)
+    if ending and (int(ending[1]) or not failed):  # whatever the exit code, the call itself succeeds
+        yield Command(place, call.command, output[: ending.start()], int(ending[1]) != 0, int(ending[1]))
+    elif call.command and result.child("error").get("code") not in ("denied", "rejected"):
+        yield Command(place, call.command, output, failed or None)

@@ -5,16 +5,27 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
+from amberdex._core.agents.known import Cursor
 from amberdex_pipeline.common import limits
 from amberdex_pipeline.common.report import Report
-from amberdex_pipeline.formats.document import Document
 from amberdex_pipeline.formats.source_file import READ_ERRORS, SourceFile, Unreadable
-from amberdex_pipeline.formats.transcripts.cursor_directory import directory_by_traces
-from amberdex_pipeline.formats.transcripts.cursor_text import entries_of
-from amberdex_pipeline.formats.transcripts.transcript import Transcript, texts, tool_call, without_wrappers
+from amberdex_pipeline.formats.transcripts.calls import tool_call
+from amberdex_pipeline.formats.transcripts.events import (
+    Command,
+    Event,
+    Place,
+    Start,
+)
+from amberdex_pipeline.formats.transcripts.transcript import (
+    Transcript,
+    texts,
+    without_wrappers,
+)
 from amberdex_pipeline.formats.values import Fields
-from amberdex_pipeline.sources.directories import has_slug, holders
+from amberdex_pipeline.sources.directories import Workplace, has_slug, holders, normal, with_slug
+from amberdex_pipeline.sources.namesakes import are_of_one_project, named_in, remains_of_others, stand_in
 
 _FOLDER = "agent-transcripts"
 _ROLES = ("user", "assistant")
@@ -23,8 +34,14 @@ _LEADING_ELEMENT = re.compile(r"\s*<([a-z]+(?:_[a-z]+)+|timestamp|rules)(?: [^<>
 _THINKING = re.compile(r"<(think|thinking)>")
 _REDACTED = re.compile(r"^\[REDACTED\]$| \[REDACTED\]\s*\Z", re.MULTILINE)
 _TIME = re.compile(r"<timestamp>\w+, ([^<>()]{1,40}) \(UTC(?:([+-]\d\d?)(?::(\d\d))?)?\)</timestamp>")
-_PATHS = ("path", "file_path", "target_file", "target_notebook")
-_EDITS = ("Write", "StrReplace", "Edit", "MultiEdit", "EditNotebook", "Delete")
+_APPLICATION_DATA = (".config", "Library/Application Support", "AppData/Roaming")
+# The parts of a transcript in plain text.
+_SPEAKER = re.compile(r"^(user|assistant):[ \t]*$", re.MULTILINE)
+_BLOCK = re.compile(r"^\[(Thinking|Tool call|Tool result)\] ?", re.MULTILINE)
+_ARGUMENT = re.compile(r"^  (\w+): ", re.MULTILINE)
+_INDENTED = re.compile(r"(?:\n[ \t]++\S.*+|\n(?=\n*+[ \t]))+")
+# Thinking has no end mark. Its paragraphs have blank lines between them, and the reply follows without one.
+_REPLY = re.compile(r"(?<=[.!?。])[ \t]*\n(?![\s>|]|[-*] |\d+[.)] )")
 
 
 def detects(file: SourceFile) -> bool:
@@ -37,8 +54,8 @@ def detects(file: SourceFile) -> bool:
     )
 
 
-def read(file: SourceFile) -> Iterator[Document]:
-    transcript, session = Transcript(file), file.path.name.partition(".")[0]
+def read(file: SourceFile) -> Iterator[Event]:
+    transcript, session = Transcript(file, Cursor.tools), file.path.name.partition(".")[0]
     if file.suffix == ".txt" and any(file.neighbour(path).is_file() for path in _successors(file.path)):
         raise Unreadable("Cursor has this conversation as a .jsonl too", fault=False)
     transcript.bookmark.is_usable = False  # a later line may tell the directory
@@ -47,15 +64,16 @@ def read(file: SourceFile) -> Iterator[Document]:
     if transcript.subagent and file.folders[-2] != _FOLDER:
         transcript.conversation.parent = file.path.parents[1].name
     _note_workplace(transcript)
+    yield Start(transcript.conversation)
     has_known_lines = False
     for number, (line, entry) in transcript.numbered(_entries(file)):
         role, message = (entry.string("role") or "").lower(), entry.child("message")
         if role in (*_ROLES, "tool"):
             for suffix, speaker, text in _parts(transcript, role, message):
                 original = (session, transcript.occurrence(f"{speaker} {text}"))
-                yield from transcript.message(f"{number}{suffix}", speaker, text, line, original)
+                yield from transcript.said(transcript.place(f"{number}{suffix}", line, original), speaker, text)
             for call in _calls(entry):
-                _note_files(transcript, call)
+                yield from _called(transcript, transcript.place(number, line, (session, number)), call)
         elif entry.get("type") in _BOOKKEEPING:
             has_known_lines = True
         else:
@@ -69,7 +87,7 @@ def _successors(path: Path) -> tuple[Path, Path]:
 
 
 def _entries(file: SourceFile, *, quietly: bool = False) -> Iterator[tuple[int, Fields]]:
-    return entries_of(file.text(limits.JSON_BYTES)) if file.suffix == ".txt" else file.objects(quietly=quietly)
+    return _entries_of_text(file.text(limits.JSON_BYTES)) if file.suffix == ".txt" else file.objects(quietly=quietly)
 
 
 def _note_workplace(transcript: Transcript) -> None:
@@ -84,12 +102,13 @@ def _note_workplace(transcript: Transcript) -> None:
         path = file.neighbour(file.path.parents[1] / f"{parent}.jsonl")
         with suppress(*READ_ERRORS, Unreadable):  # reported when the parent itself is read
             fitting = _worked_in(SourceFile(path, path.name, file.source, Report()), slug)
-    transcript.started_in(fitting.pop() if len(fitting) == 1 else directory_by_traces(file, folder.parent))
+    transcript.started_in(fitting.pop() if len(fitting) == 1 else _directory_by_traces(file, folder.parent))
 
 
 def _worked_in(file: SourceFile, slug: str) -> set[str]:
     calls = (call for _, entry in _entries(file, quietly=True) for call in _calls(entry))
-    paths = (call.child("input").string(*_PATHS, "working_directory", "target_directory") or "" for call in calls)
+    names = Cursor.tools.arguments
+    paths = (call.child("input").string(*names.path, *names.directory) or "" for call in calls)
     return {directory for path in paths for directory in holders(path) if has_slug(directory, slug)}
 
 
@@ -134,13 +153,95 @@ def _time(text: str) -> str | None:
     return None
 
 
-def _note_files(transcript: Transcript, call: Fields) -> None:
-    """The transcript does not say whether a call failed."""
-    name, arguments = call.string("name"), call.child("input")
-    if name in ("Read", "ReadFile"):
-        transcript.read_file(arguments.string(*_PATHS))
-    elif name in _EDITS:
-        written = arguments.get("contents", "content", "new_string")
-        transcript.edited_file(arguments.string(*_PATHS), written, arguments.get("old_string"))
-    elif name == "ApplyPatch":
-        transcript.patched(arguments.get("patch", "input") or call.get("input"))
+def _called(transcript: Transcript, place: Place, call: Fields) -> Iterator[Event]:
+    """The transcript does not say how a call ended."""
+    yield from transcript.calls.made(place, None, call.string("name"), call.child("input"), call.get("input"))
+    if command := transcript.calls.close(None).command:
+        yield Command(place, command, "", failed=None)
+
+
+def _directory_by_traces(file: SourceFile, folder: Path) -> str | None:
+    """`folder` is the one that Cursor named after the directory. None if nothing but its name tells."""
+    slug = folder.name
+    existing = with_slug(slug)
+    if file.source.project and not any(file.wants(Workplace(directory)) for directory in existing):
+        return None  # another project's, whose chats need not be searched
+    traces = map(file.neighbour, _traces(file, folder))
+    named = {directory for directory in named_in(traces, slug) if has_slug(directory, slug)}
+    possible = sorted({*map(normal, existing), *map(normal, named or remains_of_others(slug, existing))})
+    if are_of_one_project(possible):
+        return min(named, default=None)
+    own = stand_in("cursor", slug)
+    file.report.warn(
+        f"Cursor's folder fits {' and '.join(possible)}, so this chat gets the scope project:{own[1:]}. "
+        "To give it its project's, map that scope under [scopes] in amberdex.toml.",
+        file.relative,
+    )
+    return own
+
+
+def _traces(file: SourceFile, folder: Path) -> Iterator[Path]:
+    """The chats, what Cursor notes beside them, and its list of every folder that was ever opened."""
+    yield from (folder / ".workspace-trusted", folder / "worker.log")
+    yield from file.neighbour(folder / "terminals").glob("*.txt")
+    yield from file.neighbour(folder / "agent-transcripts").rglob("*")
+    if folder.parent.parent.name == ".cursor":
+        for data in _APPLICATION_DATA:
+            storage = folder.parents[2] / data / "Cursor/User/workspaceStorage"
+            yield from file.neighbour(storage).glob("*/workspace.json")
+
+
+def _entries_of_text(text: str) -> Iterator[tuple[int, Fields]]:
+    """An older transcript, as the entries that JSON Lines have."""
+    line, counted = 1, 0
+    for start, role, body in _turns(text):
+        line, counted = line + text.count("\n", counted, start), start
+        content = body if role == "user" else list(_blocks(body))
+        yield line, Fields({"role": role, "message": {"content": content}})
+
+
+def _turns(text: str) -> Iterator[tuple[int, str, str]]:
+    """A line such as `user:` in a prompt, or in a file that the agent writes, starts no turn."""
+    current, has_queries = None, "<user_query>" in text
+    is_in_query, position = False, 0
+    for speaker in _SPEAKER.finditer(text):
+        opened, closed = (text.rfind(tag, position, speaker.start()) for tag in ("<user_query>", "</user_query>"))
+        if current and current[1] == "user" and opened != closed:
+            is_in_query = opened > closed
+        position = speaker.end()
+        is_bare = speaker[1] == "user" and has_queries and not text[position : position + 20].lstrip().startswith("<")
+        if current and (is_in_query or (is_bare and _is_in_call(text, current.end(), speaker.start()))):
+            continue
+        if current:
+            yield current.start(), current[1], text[current.end() : speaker.start()]
+        current = speaker
+    if current:
+        yield current.start(), current[1], text[current.end() :]
+
+
+def _is_in_call(text: str, start: int, end: int) -> bool:
+    last = text.rfind("\n[Tool ", start, end)
+    return last >= 0 and text.startswith("\n[Tool call]", last)
+
+
+def _blocks(body: str) -> Iterator[dict[str, Any]]:
+    said, *parts = _BLOCK.split(body)
+    yield {"type": "text", "text": said.strip()}
+    for kind, block in zip(parts[::2], parts[1::2], strict=True):
+        heading = block.partition("\n")[0]
+        # A body that is indented ends where the indentation does.
+        indented = _INDENTED.match(block, len(heading))
+        if kind == "Tool call":
+            _, *pairs = _ARGUMENT.split(block.rstrip())
+            arguments = {name: value.removesuffix("\n") for name, value in zip(pairs[::2], pairs[1::2], strict=True)}
+            yield {"type": "tool_use", "name": heading.strip(), "input": arguments or block[len(heading) :].strip()}
+            continue
+        if kind == "Tool result":
+            end = indented.end() if indented else len(block)
+            yield {"type": "tool_result", "content": block[len(heading) : end].strip()}
+        elif indented and not heading.strip():
+            end = indented.end()
+        else:
+            end = reply.start() if (reply := _REPLY.search(block)) else len(block)
+        if said := block[end:].strip():
+            yield {"type": "text", "text": said}

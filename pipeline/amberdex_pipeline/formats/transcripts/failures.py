@@ -25,17 +25,17 @@ _HINTS_AT_ONE = re.compile(
     r"|timed out|invalid|undefined|unexpected|segmentation fault)\b",
     re.IGNORECASE,
 )
-_CHANGE_OF_FOLDER = re.compile(r"^cd [^&;\n]{1,400}(?:&&|;)\s*")
+_CHANGE_OF_FOLDER = re.compile(r"^(?:cd [^&;\n]{1,400}(?:&&|;)\s*)+")
 _VARYING = re.compile(r"0x[0-9a-f]+|(?<![\d.])\d{1,9}(?:\.\d{1,9})? ?m?s\b|(?<=[:(,])\d+|(?<=line )\d+")
 
 
 def short_command(command: str) -> str:
-    first, _, rest = _CHANGE_OF_FOLDER.sub("", _safe_to_cut(command).strip()).partition("\n")
-    return _cut(first, _COMMAND_CHARS) + " …" * bool(rest)
+    first, _, rest = _CHANGE_OF_FOLDER.sub("", safe_to_cut(command).strip()).partition("\n")
+    return _cut(first + " …" * bool(rest), _COMMAND_CHARS)
 
 
 def error_lines(output: str) -> str:
-    output = _safe_to_cut(_TERMINAL_CODES.sub("", output))
+    output = safe_to_cut(_TERMINAL_CODES.sub("", output))
     if len(output) > 2 * _EXAMINED_CHARS:
         output = output[:_EXAMINED_CHARS] + "\n" + output[-_EXAMINED_CHARS:].partition("\n")[2]
     every_line = output.splitlines()
@@ -51,7 +51,7 @@ def likeness(error: str) -> str:
     return _VARYING.sub("0", error)
 
 
-def _safe_to_cut(text: str) -> str:
+def safe_to_cut(text: str) -> str:
     """A part of a secret or of a private passage may not be recognised, so they go while the text is whole."""
     return without_secrets(without_private(text))
 

@@ -6,11 +6,23 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from amberdex_pipeline.formats.document import Document
+from amberdex._core.agents.known import Gemini
 from amberdex_pipeline.formats.source_file import SourceFile, Unreadable
-from amberdex_pipeline.formats.transcripts.gemini_parts import error_in, note_call, output_of, spoken, typed
-from amberdex_pipeline.formats.transcripts.transcript import Transcript, tool_call
+from amberdex_pipeline.formats.transcripts.calls import Call, tool_call
+from amberdex_pipeline.formats.transcripts.events import (
+    Command,
+    Compaction,
+    Event,
+    Place,
+    Start,
+    Undo,
+)
+from amberdex_pipeline.formats.transcripts.transcript import (
+    Transcript,
+    without_wrappers,
+)
 from amberdex_pipeline.formats.values import Fields
 from amberdex_pipeline.sources.directories import hashed, holders
 
@@ -21,7 +33,12 @@ _SUMMARY = "<state_snapshot>"
 _ACKNOWLEDGEMENT = re.compile(r"Got it\. Thanks for the (?:additional )?context!")
 
 # The number of an entry in the file, and of a message in that entry.
-_Place = tuple[int, int]
+_Position = tuple[int, int]
+_WRAPPER = re.compile(r"<(session_context|hook_context|system-reminder|qwen:user-prompt-submit-context)>")
+_ATTACHED_FILES = "--- Content from referenced files ---"
+_EXIT_CODE = re.compile(r"^Exit Code: (-?\d+)$", re.MULTILINE)
+_OUTPUT = re.compile(r"^(?:Output|Stdout): ", re.MULTILINE)
+_NOTHING = re.compile(r"^(?:(?:Stderr|Error): )?\((?:empty|none)\)$|^(?:Stderr|Error): ", re.MULTILINE)
 
 
 def detects(file: SourceFile) -> bool:
@@ -31,23 +48,26 @@ def detects(file: SourceFile) -> bool:
     return any("sessionId" in entry and "projectHash" in entry and "text" not in entry for entry in file.sample)
 
 
-def read(file: SourceFile) -> Iterator[Document]:
+def read(file: SourceFile) -> Iterator[Event]:
     if file.suffix == ".json" and file.neighbour(file.path.with_suffix(".jsonl")).is_file():
         raise Unreadable("the session was resumed, and goes on in the .jsonl beside it", fault=False)
-    transcript = Transcript(file)
+    transcript = Transcript(file, Gemini.tools)
     transcript.bookmark.is_usable = False  # a later line may change or take back any message
     standing = _look_ahead(transcript)
+    yield Start(transcript.conversation)
     for number, (line, entry) in enumerate(file.objects()):
-        for position, message in enumerate(_messages(entry)):
-            if found := standing.get((number, position)):
-                yield from _documents(transcript, found.key, *(found.revision or (line, message)))
+        if undone := entry.string("$rewindTo"):
+            yield Undo(transcript.place(number, line, undone), undone)
+        for index, message in enumerate(_messages(entry)):
+            if found := standing.get((number, index)):
+                yield from _events(transcript, found.key, *(found.revision or (line, message)))
     transcript.finish(has_known_lines=bool(transcript.conversation.session))
 
 
 @dataclass
 class _Standing:
     key: str
-    place: _Place
+    position: _Position
     fingerprint: int
     # A version that came after later messages, with its line. Only these few are held in memory.
     revision: tuple[int, Fields] | None = None
@@ -64,10 +84,10 @@ class _History:
         # The last turns come again after a summary, perhaps under new ids.
         self._first_ids: dict[str, str] = {}
 
-    def put(self, message: Fields, place: _Place, line: int, *, is_copy: bool) -> str:
-        key = self._known_as(message.string("id") or "{}.{}".format(*place))
+    def put(self, message: Fields, position: _Position, line: int, *, is_copy: bool) -> str:
+        key = self._known_as(message.string("id") or "{}.{}".format(*position))
         role, text = _speech(message)
-        earlier, new = self.messages.get(key), _Standing(key, place, hash((role, text)))
+        earlier, new = self.messages.get(key), _Standing(key, position, hash((role, text)))
         if not earlier:
             if role == "user" and _is_summary(text):
                 self._since_summary = set()
@@ -108,15 +128,15 @@ class _History:
         return self._first_ids.get(key, key)
 
 
-def _look_ahead(transcript: Transcript) -> dict[_Place, _Standing]:
+def _look_ahead(transcript: Transcript) -> dict[_Position, _Standing]:
     """Notes the session and its project, and finds the messages that stand."""
     history = _History()
     for number, (line, entry) in enumerate(transcript.file.objects(quietly=True)):
         update = entry.child("$set")
         _note_header(transcript, update if "$set" in entry else entry)
         keys = []
-        for position, message in enumerate(_messages(entry)):
-            keys.append(history.put(message, (number, position), line, is_copy="$set" in entry))
+        for index, message in enumerate(_messages(entry)):
+            keys.append(history.put(message, (number, index), line, is_copy="$set" in entry))
             _note_directory_in_calls(transcript, message)
         if "$rewindTo" in entry:
             history.rewind(entry.string("$rewindTo") or "")
@@ -127,7 +147,7 @@ def _look_ahead(transcript: Transcript) -> dict[_Place, _Standing]:
             history.remove(map(str, removed))
     if not transcript.conversation.session:  # the header is damaged
         _note_folder(transcript)
-    return {message.place: message for message in history.messages.values()}
+    return {message.position: message for message in history.messages.values()}
 
 
 def _messages(entry: Fields) -> list[Fields]:
@@ -183,7 +203,7 @@ def _speech(message: Fields) -> tuple[str | None, str]:
     return role, typed(content) if role == "user" else spoken(content).strip()
 
 
-def _documents(transcript: Transcript, key: str, line: int, message: Fields) -> Iterator[Document]:
+def _events(transcript: Transcript, key: str, line: int, message: Fields) -> Iterator[Event]:
     role, text = _speech(message)
     if not role:
         if (kind := message.string("type")) not in _NOTICES:
@@ -191,19 +211,19 @@ def _documents(transcript: Transcript, key: str, line: int, message: Fields) -> 
         return
     transcript.at(message.get("timestamp"))
     original = (message.string("id") or (transcript.conversation.session, key), message.get("timestamp"))
-    is_generated = (_COMMAND.match(text) or _is_summary(text)) if role == "user" else _ACKNOWLEDGEMENT.fullmatch(text)
-    if not is_generated:
-        yield from transcript.message(key, role, text, line, original)
+    place = transcript.place(key, line, original)
+    if role == "user" and _is_summary(text):
+        yield Compaction(place, text)
+    elif not (_COMMAND.match(text) if role == "user" else _ACKNOWLEDGEMENT.fullmatch(text)):
+        yield from transcript.said(place, role, text)
     for number, call in enumerate(message.children("toolCalls")):
         output = "\n".join(output_of(part.child("functionResponse")) for part in _results(call))
-        call_key = f"{key}:tool{number or ''}"
+        at_call = place._replace(key=f"{key}:tool{number or ''}")
         if transcript.file.source.tools:
             text = f"{tool_call(call.get('name'), call.get('args'))}\n{output}"
-            yield from transcript.message(call_key, "tool", text, line, (original, number))
-        status = call.string("status")
-        note_call(transcript, call_key, call)
-        if command := transcript.answered(call_key, failed=status != "success"):
-            yield from transcript.failure(call_key, error_in(output, status), line, command, original)
+            yield from transcript.said(at_call._replace(replayed_as=(original, number)), "tool", text)
+        yield from transcript.calls.made(at_call, at_call.key, call.string("name"), call.child("args"))
+        yield from ending(transcript.calls.close(at_call.key), at_call, output, call.string("status"))
 
 
 def _results(call: Fields) -> list[Fields]:
@@ -214,3 +234,39 @@ def _results(call: Fields) -> list[Fields]:
 
 def _is_summary(text: str) -> bool:
     return text.startswith((_SUMMARY, "<scratchpad>")) and _SUMMARY in text
+
+
+# Qwen Code began as a fork of Gemini CLI, and shares what follows.
+
+
+def spoken(content: Any) -> str:
+    """Content is a string, a part or a list of either. A reply's parts are pieces of one stream."""
+    return "".join(_texts(content))
+
+
+def typed(content: Any) -> str:
+    """What the person wrote, without the context and the files that were sent with it."""
+    text = "\n".join(_texts(content)).partition(_ATTACHED_FILES)[0]
+    return without_wrappers(text, _WRAPPER).strip()
+
+
+def _texts(content: Any) -> Iterator[str]:
+    for part in content if isinstance(content, list) else [content]:
+        text = part if isinstance(part, str) else Fields(part).get("text")
+        if isinstance(text, str) and not Fields(part).get("thought"):
+            yield text
+
+
+def output_of(function_response: Fields) -> str:
+    response = function_response.child("response")
+    return response.string("output", "error") or spoken(response.get("content"))
+
+
+def ending(call: Call, place: Place, output: str, status: str | None) -> Iterator[Event]:
+    """A command that exits with an error may still be a call that succeeded."""
+    yield from call.ended(place, output, failed=status != "success")
+    if call.command and (codes := list(_EXIT_CODE.finditer(output))):
+        printed, code = _OUTPUT.split(output[: codes[-1].start()], maxsplit=1)[-1], int(codes[-1][1])
+        yield Command(place, call.command, _NOTHING.sub("", printed), code != 0, code)
+    elif call.command and status in ("success", "error"):
+        yield Command(place, call.command, output, status == "error")

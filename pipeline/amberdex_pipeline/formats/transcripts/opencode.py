@@ -11,15 +11,25 @@ from amberdex._core.agents.known import OpenCode
 from amberdex._core.errors import quoted
 from amberdex_pipeline.common import limits
 from amberdex_pipeline.formats import lenient_json, sqlite
-from amberdex_pipeline.formats.document import Document
 from amberdex_pipeline.formats.source_file import READ_ERRORS, SourceFile, Unreadable
-from amberdex_pipeline.formats.transcripts.stored_chat import StoredChat, whole
-from amberdex_pipeline.formats.transcripts.transcript import texts, tool_call
+from amberdex_pipeline.formats.transcripts.calls import exit_code, tool_call
+from amberdex_pipeline.formats.transcripts.events import (
+    Command,
+    Compaction,
+    Event,
+    Place,
+    Start,
+    Undo,
+)
+from amberdex_pipeline.formats.transcripts.transcript import (
+    StoredChat,
+    texts,
+    whole,
+)
 from amberdex_pipeline.formats.values import Fields, is_true
 
 _TABLES = ("session", "message", "part", "session_message")
 _ID = re.compile(r"[\w-]+")
-_SHELLS = ("bash", "shell")
 
 
 class _Message(NamedTuple):
@@ -40,7 +50,7 @@ def _is_session_file(file: SourceFile) -> bool:
     return file.suffix == ".json" and file.folders[-3:-1] == ("storage", "session")
 
 
-def read(file: SourceFile) -> Iterator[Document]:
+def read(file: SourceFile) -> Iterator[Event]:
     if sqlite.is_database(file):
         yield from _database(file)
     elif _is_session_file(file):
@@ -49,7 +59,7 @@ def read(file: SourceFile) -> Iterator[Document]:
         raise Unreadable("neither OpenCode's database nor a session of its storage folder", fault=False)
 
 
-def _database(file: SourceFile) -> Iterator[Document]:
+def _database(file: SourceFile) -> Iterator[Event]:
     file.is_store = True
     with sqlite.opened(file, file.path, _TABLES) as database:
         if "session" not in database.tables or database.tables.isdisjoint(("part", "session_message")):
@@ -57,7 +67,7 @@ def _database(file: SourceFile) -> Iterator[Document]:
         for session in list(database.rows("SELECT * FROM session ORDER BY id")):
             chat = _chat(session, file)
             if file.wants(file.workplace):
-                yield from _documents(chat, _rows(database, chat.conversation.session, file))
+                yield from _events(chat, session, _rows(database, chat.conversation.session, file))
                 chat.at(session.get("time_updated"))
 
 
@@ -88,14 +98,14 @@ def _data(row: Fields, file: SourceFile) -> Fields:
     return Fields({"time": {"created": row.get("time_created")}} | data.raw)
 
 
-def _tree(file: SourceFile) -> Iterator[Document]:
+def _tree(file: SourceFile) -> Iterator[Event]:
     session = _object(file)
     if not _ID.fullmatch(session.string("id") or ""):
         raise Unreadable("not a session of OpenCode: it has no usable `id`")
     chat = _chat(session, file)
     chat.conversation.is_whole = False  # the database, which took the tree over, has the later copy
     if file.wants(file.workplace):
-        yield from _documents(chat, _files(file.path.parents[2], chat.conversation.session, file))
+        yield from _events(chat, session, _files(file.path.parents[2], chat.conversation.session, file))
         chat.finish()
 
 
@@ -145,15 +155,17 @@ def _chat(session: Fields, file: SourceFile) -> StoredChat:
     conversation = whole(session.string("id") or "", session.string("title"), session.string("directory"))
     conversation.parent = session.string("parent_id", "fork_session_id")
     conversation.delegated = bool(session.string("parent_id"))
-    archived = bool(session.get("time_archived") or session.child("time").get("archived"))
-    chat = StoredChat(file, conversation, archived=archived)
+    chat = StoredChat(file, conversation, OpenCode.tools)
     chat.at(session.get("time_created") or session.child("time").get("created"))
     return chat
 
 
-def _documents(chat: StoredChat, messages: Iterable[_Message]) -> Iterator[Document]:
+def _events(chat: StoredChat, session: Fields, messages: Iterable[_Message]) -> Iterator[Event]:
+    yield Start(chat.conversation, bool(session.get("time_archived") or session.child("time").get("archived")))
     for id, info, parts in messages:
         role, time = (info.string("role") or "").lower(), info.child("time").get("created")
+        if _is_summary(info):
+            yield Compaction(chat.row(id, time), "\n".join(texts([part.raw for part in parts])))
         if role not in ("user", "assistant") or _is_summary(info):
             continue
         chat.at(time)
@@ -164,9 +176,12 @@ def _documents(chat: StoredChat, messages: Iterable[_Message]) -> Iterator[Docum
             elif not (is_true(part.get("synthetic")) or is_true(part.get("ignored"))):
                 said += _said(part, id, chat.file)
         # A fork gives its copies new ids, and leaves their times.
-        yield from chat.message(id, role, "\n".join(said), replayed_as=time)
+        yield from chat.said(chat.row(id, time), role, "\n".join(said))
         for number, call in enumerate(calls, 1):
-            yield from _call(chat, f"{id}:tool{number}", call, time)
+            yield from _call(chat, chat.row(f"{id}:tool{number}", time), call)
+    # What is undone stays in the store until the next prompt.
+    if undone := lenient_json.nested(session.get("revert")).string("messageID"):
+        yield Undo(chat.row(undone), undone)
 
 
 def _said(part: Fields, message: str, file: SourceFile) -> list[str]:
@@ -176,23 +191,17 @@ def _said(part: Fields, message: str, file: SourceFile) -> list[str]:
     return said
 
 
-def _call(chat: StoredChat, key: str, call: Fields, time: object) -> Iterator[Document]:
+def _call(chat: StoredChat, place: Place, call: Fields) -> Iterator[Event]:
     name, state = call.string("tool", "name"), call.child("state")
     arguments, status = state.child("input"), state.get("status")
     error = state.child("error").string("message") or state.string("error")
     output = "\n".join(texts(state.get("output", "content"))) or error or ""
     if chat.file.source.tools:
-        yield from chat.message(key, "tool", f"{tool_call(name, arguments.raw)}\n{output}", replayed_as=time)
-    path = arguments.get("filePath", "path")
-    with chat.call(key, arguments.string("command") if name in _SHELLS else None):
-        if name == "read":
-            chat.read_file(path)
-        elif name in ("write", "edit", "multiedit"):
-            for edit in arguments.children("edits") or [arguments]:
-                chat.edited_file(path, edit.get("newString", "content"), edit.get("oldString"))
-        elif name in ("patch", "apply_patch"):
-            chat.patched(arguments.get("patchText"))
-    command = chat.answered(key, failed=status != "completed")
+        yield from chat.said(place, "tool", f"{tool_call(name, arguments.raw)}\n{output}")
+    yield from chat.calls.made(place, place.key, name, arguments)
+    made = chat.calls.close(place.key)
+    yield from made.ended(place, output, failed=status != "completed")
     # A command that ran has completed, whatever its exit status.
-    if command and status == "completed" and state.child("metadata").get("exit"):
-        yield from chat.failure(key, output, command=command, replayed_as=time)
+    if made.command and status == "completed":
+        code = state.child("metadata").get("exit")
+        yield Command(place, made.command, output, None if code is None else bool(code), exit_code(code))

@@ -3,16 +3,28 @@
 import re
 from collections.abc import Iterator
 
-from amberdex_pipeline.formats.document import Document
+from amberdex._core.agents.known import Pi
 from amberdex_pipeline.formats.source_file import SourceFile
-from amberdex_pipeline.formats.transcripts.transcript import Transcript, texts, tool_call, without_wrappers
+from amberdex_pipeline.formats.transcripts.calls import exit_code, tool_call
+from amberdex_pipeline.formats.transcripts.events import (
+    Command,
+    Compaction,
+    Edit,
+    Event,
+    Place,
+    Read,
+    Start,
+)
+from amberdex_pipeline.formats.transcripts.transcript import (
+    Transcript,
+    texts,
+    without_wrappers,
+)
 from amberdex_pipeline.formats.values import Fields
 
-_BOOKKEEPING = frozenset(
-    "compaction branch_summary custom custom_message label model_change thinking_level_change "
-    "usage context_edit".split()
-)
+_BOOKKEEPING = frozenset("custom custom_message label model_change thinking_level_change usage context_edit".split())
 _SKILL = re.compile(r'<(skill) name="[^<>\n]{0,2000}>')
+_EXIT_CODE = re.compile(r"Command exited with code (-?\d{1,10})\s*\Z")
 _CHILD_RUN = re.compile(r"run-\d+")
 
 
@@ -24,13 +36,15 @@ def detects(file: SourceFile) -> bool:
     )
 
 
-def read(file: SourceFile) -> Iterator[Document]:
-    transcript = Transcript(file)
+def read(file: SourceFile) -> Iterator[Event]:
+    transcript = Transcript(file, Pi.tools)
     transcript.subagent = bool(_CHILD_RUN.fullmatch(file.folders[-1]))
     if transcript.subagent and len(file.path.parents) > 2:  # <time>_<parent's id>/<run>/run-0/session.jsonl
         transcript.conversation.parent = file.path.parents[2].name.rpartition("_")[2]
+    yield Start(transcript.conversation)
     for number, (line, entry) in transcript.numbered(file.objects()):
         entry_type = entry.string("type")
+        key = entry.string("id") or number  # version 1 has no ids
         if entry_type == "session":
             _start(transcript, entry)
         elif entry_type == "session_info":
@@ -39,13 +53,19 @@ def read(file: SourceFile) -> Iterator[Document]:
             message = entry.child("message")
             timestamp = entry.get("timestamp") or message.get("timestamp")
             transcript.at(timestamp)
-            key = entry.string("id") or number  # version 1 has no ids
             # Migrating version 1 invents ids, so a fork's copy is known by its time.
-            original = timestamp or (transcript.conversation.session, key)
+            place = transcript.place(key, line, timestamp or (transcript.conversation.session, key))
+            if message.get("role") == "user":
+                yield from transcript.prompted(place, entry.string("parentId"))
             for suffix, role, text in _parts(message, file.source.tools):
-                yield from transcript.message(f"{key}{suffix}", role, text, line, original)
-            if failure := _note_calls(transcript, message):
-                yield from transcript.failure(f"{key}:error", failure[1], line, failure[0], original)
+                yield from transcript.said(place._replace(key=f"{key}{suffix}"), role, text)
+            yield from _calls(transcript, place, message)
+        elif entry_type == "branch_summary":  # it stands where the abandoned prompt stood
+            yield from transcript.prompted(
+                transcript.place(key, line, entry.get("timestamp")), entry.string("parentId")
+            )
+        elif entry_type == "compaction":
+            yield Compaction(transcript.place(key, line, entry.get("timestamp")), entry.string("summary") or "")
         elif entry_type not in _BOOKKEEPING:
             transcript.unknown(entry_type, entry.child("message"))
     transcript.finish()
@@ -61,28 +81,32 @@ def _start(transcript: Transcript, header: Fields) -> None:
         transcript.at(header.get("timestamp"))
 
 
-def _note_calls(transcript: Transcript, message: Fields) -> tuple[str, str] | None:
-    """Notes the files that are read and edited. Returns a command that failed, with its output."""
+def _calls(transcript: Transcript, place: Place, message: Fields) -> Iterator[Event]:
     role = (message.string("role") or "").lower()
     if role == "toolresult":
-        failed = message.get("isError") is True
-        command = transcript.answered(message.string("toolCallId"), failed=failed)
-        return (command, "\n".join(texts(message.get("content")))) if failed and command else None
-    if role == "bashexecution":  # a command that the user typed; with !! it is kept even from the agent
-        failed = message.get("exitCode") not in (0, None) and not message.get("cancelled")
-        is_shown = failed and not message.get("excludeFromContext")
-        return (message.string("command") or "", message.string("output") or "") if is_shown else None
-    for block in message.children("content"):
-        if block.get("type") == "toolCall":
-            name, given = block.get("name"), block.child("arguments")
-            path = (given.string("path", "file_path") or "").removeprefix("@")
-            with transcript.call(block.string("id"), given.string("command") if name == "bash" else None):
-                if name == "read":
-                    transcript.read_file(path)
-                elif name in ("edit", "write"):
-                    for edit in given.children("edits") or [given]:
-                        transcript.edited_file(path, edit.get("newText", "content"), edit.get("oldText"))
-    return None
+        failed, output = message.get("isError") is True, "\n".join(texts(message.get("content")))
+        call = transcript.calls.close(message.string("toolCallId"))
+        yield from call.ended(place, output, failed=failed)
+        if call.command:
+            stated = _EXIT_CODE.search(output) if failed else None
+            yield _command(place, call.command, output, failed, int(stated[1]) if stated else None)
+    elif role == "bashexecution":  # a command that the user typed; with !! it is kept even from the agent
+        if not (message.get("cancelled") or message.get("excludeFromContext")):
+            command, output = message.string("command") or "", message.string("output") or ""
+            code = message.get("exitCode")
+            yield _command(place, command, output, code not in (0, None), exit_code(code))
+    else:
+        for block in message.children("content"):
+            if block.get("type") == "toolCall":
+                given = block.child("arguments")
+                for event in transcript.calls.made(place, block.string("id"), block.get("name"), given):
+                    if isinstance(event, Read | Edit):
+                        event.path = event.path.removeprefix("@")
+                    yield event
+
+
+def _command(place: Place, text: str, output: str, failed: bool, code: int | None) -> Command:
+    return Command(place._replace(key=f"{place.key}:error") if failed else place, text, output, failed, code)
 
 
 def _parts(message: Fields, tools: bool) -> Iterator[tuple[str, str, str]]:

@@ -2,10 +2,20 @@
 
 from collections.abc import Iterator
 
-from amberdex_pipeline.formats.document import Document
+from amberdex._core.agents.known import Qwen
 from amberdex_pipeline.formats.source_file import SourceFile
-from amberdex_pipeline.formats.transcripts.gemini_parts import error_in, note_call, output_of, spoken, typed
-from amberdex_pipeline.formats.transcripts.transcript import Transcript, tool_call
+from amberdex_pipeline.formats.transcripts.calls import tool_call
+from amberdex_pipeline.formats.transcripts.events import (
+    Compaction,
+    Event,
+    Place,
+    Start,
+)
+from amberdex_pipeline.formats.transcripts.gemini import ending, output_of, spoken, typed
+from amberdex_pipeline.formats.transcripts.transcript import (
+    Transcript,
+    branch_named,
+)
 from amberdex_pipeline.formats.values import Fields
 
 # Other subtypes and provenances are notifications, timers and other programs' prompts.
@@ -20,8 +30,9 @@ def detects(file: SourceFile) -> bool:
     )
 
 
-def read(file: SourceFile) -> Iterator[Document]:
-    transcript = Transcript(file)
+def read(file: SourceFile) -> Iterator[Event]:
+    transcript = Transcript(file, Qwen.tools)
+    yield Start(transcript.conversation)
     has_known_lines = False
     for number, (line, entry) in transcript.numbered(file.objects()):
         entry_type = (entry.string("type") or "").lower()
@@ -32,21 +43,37 @@ def read(file: SourceFile) -> Iterator[Document]:
             continue
         has_known_lines = True
         _note_session(transcript, entry)
-        if entry_type == "system":
-            continue
-        transcript.at(entry.get("timestamp"))
+        if entry_type != "system":
+            transcript.at(entry.get("timestamp"))
         key = entry.string("uuid") or str(number)
         original = (key, entry.get("timestamp")) if "uuid" in entry else (file.relative, number)
-        if entry_type == "user" and not transcript.subagent:
-            yield from transcript.message(key, "user", _prompt(entry), line, original)
-        elif entry_type != "tool_result":
-            parts = entry.child("message").get("parts")
-            text = typed(parts) if entry_type == "user" else spoken(parts)
-            yield from transcript.message(key, entry_type, text, line, original)
-        if file.source.tools:
-            yield from transcript.message(f"{key}:tool", "tool", "\n".join(_tool_texts(entry)), line, original)
-        yield from _follow_calls(transcript, entry, key, line, original)
+        place = transcript.place(key, line, original)
+        yield from (
+            _system(transcript, place, entry)
+            if entry_type == "system"
+            else _events(transcript, place, entry_type, entry)
+        )
     transcript.finish(has_known_lines=has_known_lines)
+
+
+def _system(transcript: Transcript, place: Place, entry: Fields) -> Iterator[Event]:
+    if entry.get("subtype") == "rewind":
+        yield from transcript.prompted(place, entry.string("parentUuid"))
+    elif entry.get("subtype") == "chat_compression":
+        history = entry.child("systemPayload").children("compressedHistory")
+        yield Compaction(place, spoken(history[0].get("parts")) if history else "")
+
+
+def _events(transcript: Transcript, place: Place, entry_type: str, entry: Fields) -> Iterator[Event]:
+    parts = entry.child("message").get("parts")
+    if entry_type == "user":
+        yield from transcript.prompted(place, entry.string("parentUuid"))
+        yield from transcript.said(place, "user", typed(parts) if transcript.subagent else _prompt(entry))
+    elif entry_type == "assistant":
+        yield from transcript.said(place, "assistant", spoken(parts))
+    if transcript.file.source.tools:
+        yield from transcript.said(place._replace(key=f"{place.key}:tool"), "tool", "\n".join(_tool_texts(entry)))
+    yield from _calls(transcript, place, entry)
 
 
 def _note_session(transcript: Transcript, entry: Fields) -> None:
@@ -55,9 +82,11 @@ def _note_session(transcript: Transcript, entry: Fields) -> None:
     conversation.parent = conversation.parent or entry.child("forkedFrom").string("sessionId")
     conversation.title = entry.child("systemPayload").string("customTitle") or conversation.title
     transcript.subagent = entry.get("isSidechain") is True or "subagents" in transcript.file.folders[-2:]
+    if "gitBranch" in entry:
+        transcript.bookmark.branch = branch_named(entry.string("gitBranch"))
     if not workplace.directory:
         transcript.started_in(entry.string("cwd"))
-        workplace.in_repository = entry.string("gitBranch") not in (None, "HEAD")
+        workplace.in_repository = bool(branch_named(entry.string("gitBranch")))
 
 
 def _prompt(entry: Fields) -> str:
@@ -74,16 +103,15 @@ def _tool_texts(entry: Fields) -> Iterator[str]:
             yield output_of(part.child("functionResponse"))
 
 
-def _follow_calls(transcript: Transcript, entry: Fields, key: str, line: int, original: object) -> Iterator[Document]:
+def _calls(transcript: Transcript, place: Place, entry: Fields) -> Iterator[Event]:
     for number, part in enumerate(entry.child("message").children("parts")):
         call, result = part.child("functionCall"), part.child("functionResponse")
         if call.raw:
-            note_call(transcript, call.string("id", "name"), call)
+            yield from transcript.calls.made(place, call.string("id", "name"), call.string("name"), call.child("args"))
         elif result.raw:
             # A call without an id is given one only in its result.
-            id = result.string("id") if result.string("id") in transcript.bookmark.calls else result.string("name")
+            id = result.string("id") if result.string("id") in transcript.calls else result.string("name")
             plain_status = "error" if result.child("response").get("error") else "success"
             status = entry.child("toolCallResult").string("status") or plain_status
-            if command := transcript.answered(id, failed=status != "success"):
-                error = error_in(output_of(result), status)
-                yield from transcript.failure(f"{key}:tool{number or ''}", error, line, command, original)
+            at_result = place._replace(key=f"{place.key}:tool{number or ''}")
+            yield from ending(transcript.calls.close(id), at_result, output_of(result), status)

@@ -1,36 +1,25 @@
 """What the transcript readers share: content blocks, wrappers, time, and noticing a format that has moved on."""
 
 import hashlib
-import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from functools import lru_cache
 from typing import Any, TypeVar
 
+from amberdex._core.agents.spec import Arguments, Tools
 from amberdex._core.errors import choices, quoted
-from amberdex._core.format.line_marks import packed
-from amberdex_pipeline.common import limits
-from amberdex_pipeline.common.report import without_secrets
-from amberdex_pipeline.formats.document import Document
+from amberdex_pipeline.formats.document import Conversation
 from amberdex_pipeline.formats.source_file import SourceFile
-from amberdex_pipeline.formats.transcripts.failures import error_lines, likeness, short_command
-from amberdex_pipeline.formats.transcripts.patches import files_in_patch
+from amberdex_pipeline.formats.transcripts.calls import Calls
+from amberdex_pipeline.formats.transcripts.events import Event, Notice, Place, Reply, Request, ToolText, Undo
 from amberdex_pipeline.formats.values import Doubtful, Fields, to_time
-from amberdex_pipeline.formats.written_lines import written_marks
-from amberdex_pipeline.redaction import labelled
+from amberdex_pipeline.sources.directories import Workplace
 
 Entry = TypeVar("Entry")
 
 _TEXT_BLOCKS = ("text", "input_text", "output_text")
-_MOST_OPEN_CALLS = 256
-# Such a message says nothing of why a file was edited, so the request before it stays in force.
-_GO_AHEAD = re.compile(
-    r"(?:(?:ok|okay|yes|yeah|yep|y|sure|please|continue|proceed|go on|go ahead|do it|try again)\b[\s,.!]*){1,4}",
-    re.IGNORECASE,
-)
-_without_secrets = lru_cache(maxsize=1024)(without_secrets)
+_MESSAGES = {kind.role: kind for kind in (Request, Reply, Notice, ToolText)}
+_NO_TOOLS = Tools(Arguments())
 
 
 def texts(content: Any) -> list[str]:
@@ -57,24 +46,16 @@ def without_wrappers(text: str, opening_tag: re.Pattern[str]) -> str:
     return "".join(kept) + text[position:]
 
 
-def tool_call(name: object, arguments: Any) -> str:
-    """Arguments as plain lines, since escaped JSON would hide their words and their secrets."""
-    if isinstance(arguments, str):
-        with suppress(ValueError, RecursionError):
-            arguments = json.loads(arguments)
-    if not isinstance(arguments, dict):
-        return f"{name}\n{arguments or ''}"
-    return "\n".join([str(name), *(labelled(key, value) for key, value in arguments.items())])
-
-
 class Transcript:
-    def __init__(self, file: SourceFile) -> None:
+    """Where a reader is in one conversation."""
+
+    def __init__(self, file: SourceFile, tools: Tools) -> None:
         self.file = file
         self.conversation = file.conversation
         self.bookmark = file.bookmark
         self.bookmark.is_usable = True
         self.subagent = self.bookmark.subagent
-        self.archived = False
+        self.calls = Calls(self.bookmark, tools)
         self._doubt: str | None = None
         self._reported: set[str] = set()
         self._unknown: Counter[str] = Counter()
@@ -87,7 +68,7 @@ class Transcript:
 
     def occurrence(self, text: str) -> int:
         """How often this very text has come, now included."""
-        repeats, key = self.bookmark.repeats, _hash(text)[:16]
+        repeats, key = self.bookmark.repeats, digest(text)[:16]
         repeats[key] = repeats.get(key, 0) + 1
         return repeats[key]
 
@@ -105,95 +86,35 @@ class Transcript:
             except Doubtful as doubt:
                 self._doubt = str(doubt)
 
-    def message(self, key: object, role: str, text: str, line: int, replayed_as: object) -> Iterator[Document]:
-        """`replayed_as`, with the role and the text, is what a fork's copy of this message has too."""
-        if not (text := text.strip()):
+    def place(self, key: object, line: int, replayed_as: object) -> Place:
+        mark = self.bookmark
+        return Place(str(key), line, replayed_as, mark.time, mark.branch, self.subagent, mark.headless)
+
+    def said(self, place: Place, role: str, text: str) -> Iterator[Event]:
+        """A message, unless it is blank or is a tool's text that the source does not want."""
+        if not (text := text.strip()) or (role == "tool" and not self.file.source.tools):
             return
         self.bookmark.messages += 1
-        if self.bookmark.messages == 1:
-            self.bookmark.first_message = _hash(text)
-            self.conversation.delegated = self.subagent
-        elif self.bookmark.messages == 2:
-            self.conversation.opening = _hash(self.bookmark.first_message, text)
+        self.conversation.session = self.conversation.session or self.file.path.stem
         if self._doubt and self._doubt not in self._reported:
             self._reported.add(self._doubt)
-            self.file.complain(f"timestamp: {self._doubt}. Lines with it take an earlier line's time.", line)
-        session = self.conversation.session = self.conversation.session or self.file.path.stem
-        if role == "user" and self.subagent:
-            self.bookmark.subagent_request = f"{session}:{key}"
-        if (role == "user" and not self.subagent and not _GO_AHEAD.fullmatch(text)) or not self.bookmark.request:
-            self.bookmark.request = f"{session}:{key}"
-        yield self._document(key, role, text, line, replayed_as)
+            self.file.complain(f"timestamp: {self._doubt}. Lines with it take an earlier line's time.", place.line)
+        yield _MESSAGES[role](place, text)
 
-    def _document(self, key: object, role: str, text: str, line: int, replayed_as: object) -> Document:
-        session = self.conversation.session
-        return Document(
-            f"{session}:{key}",
-            text,
-            "message",
-            archived=self.archived,
-            path=self.file.relative,
-            line=line or None,
-            updated_at=self.bookmark.time,
-            session=session,
-            role=role,
-            subagent=self.subagent or self.bookmark.headless,
-            thread=self.file.relative + "#subagent" * self.subagent,
-            replay_key=_hash(replayed_as, role, text),
-        )
-
-    @contextmanager
-    def call(self, id: str | None, command: str | None = None) -> Iterator[None]:
-        """The files that are noted inside this count until `answered` says that the call failed."""
-        calls, start = self.bookmark.calls, len(self.conversation.touches)
-        yield
-        calls.pop(id, None)
-        keeps_errors = self.file.source.errors and not self.file.source.tools
-        calls[id] = (start, len(self.conversation.touches), short_command(command) if command and keeps_errors else "")
-        if len(calls) > _MOST_OPEN_CALLS:
-            del calls[next(iter(calls))]
-
-    def answered(self, id: str | None, *, failed: bool) -> str:
-        """The call's command, if it had one. A result without an id is the last call's."""
-        calls, touches = self.bookmark.calls, self.conversation.touches
-        start, stop, command = calls.pop(id or next(reversed(calls), None), (0, 0, ""))
-        if failed:
-            touches[start:stop] = [("", "", None)] * (stop - start)
-        return command
-
-    def read_file(self, path: object) -> None:
-        """The path may be absolute, or relative to where the agent started."""
-        if isinstance(path, str):
-            self._touch(path, None)
-
-    def edited_file(self, path: object, written: object = None, replaced: object = None) -> None:
-        """Lines that are in both texts only gave the edit its place."""
-        if isinstance(path, str):
-            self._touch(path, packed(written_marks(path, written) - written_marks(path, replaced)))
-
-    def patched(self, patch: object) -> None:
-        """The text of an `apply_patch` call."""
-        for path, written in files_in_patch(patch) if isinstance(patch, str) else ():
-            self.edited_file(path, written)
-
-    def _touch(self, path: str, marks: str | None) -> None:
-        if 0 < len(path) <= limits.ID_CHARS and path.isprintable():
-            request = (self.subagent and self.bookmark.subagent_request) or self.bookmark.request
-            self.conversation.touches.append((request, _without_secrets(path), marks))
-
-    def failure(self, key: object, output: str, line: int, command: str, replayed_as: object) -> Iterator[Document]:
-        """A failed command's error, which is kept even where tools' output is not. It counts as no message."""
-        source, seen = self.file.source, self.bookmark.errors
-        if source.tools or not source.errors or not self.bookmark.messages or len(seen) > limits.ERRORS_A_CONVERSATION:
+    def prompted(self, place: Place, after: str | None) -> Iterator[Event]:
+        """Where each entry names the one before it, a second prompt after one entry shows that the user went back."""
+        prompts = self.bookmark.prompts
+        if not after or place.is_in_subagent or prompts.get(after) == place.key:
             return
-        if not (error := error_lines(output)) or (mark := _hash(likeness(error))[:16]) in seen:
-            return
-        seen.add(mark)
-        if len(seen) > limits.ERRORS_A_CONVERSATION:
-            self.file.report.warn(f"only its first {limits.ERRORS_A_CONVERSATION} errors are kept.", self.file.relative)
-            return
-        text = f"$ {short_command(command)}\n{error}" if command else error
-        yield self._document(key, "tool", text, line, replayed_as)
+        if after in prompts:
+            yield from self.went_back(place, len(prompts) - list(prompts).index(after))
+        prompts[after] = place.key
+
+    def went_back(self, place: Place, count: int) -> Iterator[Event]:
+        """To before the last `count` prompts."""
+        prompts = self.bookmark.prompts
+        if undone := [prompts.popitem()[1] for _ in range(min(count, len(prompts)))]:
+            yield Undo(place, undone[-1])
 
     def unknown(self, line_type: object, content: Fields) -> None:
         """Agents add types of bookkeeping all the time. Only one that holds someone's words is a loss."""
@@ -204,6 +125,7 @@ class Transcript:
     def finish(self, *, has_known_lines: bool = False) -> None:
         """With known bookkeeping and no speech, it is a session in which nothing was said, not a new format."""
         self.bookmark.subagent = self.subagent
+        self.calls.save()
         is_idle = has_known_lines and not self._unknown_speech
         if self._unknown and not self.bookmark.messages and not is_idle:
             self.file.complain(
@@ -215,9 +137,33 @@ class Transcript:
             self.file.report.skip(self.file.relative, "no visible messages")
 
 
+class StoredChat(Transcript):
+    """One conversation of a database or an export, where messages have no lines."""
+
+    def __init__(self, file: SourceFile, conversation: Conversation, tools: Tools = _NO_TOOLS) -> None:
+        file.turn_to(conversation)
+        super().__init__(file, tools)
+        self.bookmark.is_usable = False
+        self.subagent = conversation.delegated
+
+    def row(self, key: object, replayed_as: object = None) -> Place:
+        """Without `replayed_as`, no message of another conversation counts as a copy of this one."""
+        is_known = replayed_as and replayed_as != key
+        return self.place(key, 0, replayed_as if is_known else (self.conversation.session, key))
+
+
+def whole(session: str, title: str | None, directory: str | None = None) -> Conversation:
+    return Conversation(session, title=title, is_whole=True, workplace=Workplace(directory or ""))
+
+
+def branch_named(name: str | None) -> str | None:
+    """Outside a repository, and off any branch, agents write HEAD."""
+    return None if name == "HEAD" else name
+
+
 def _counted(types: Counter[str]) -> str:
     return f"{types.total()} line(s) of unknown type ({choices(types, 5)})"
 
 
-def _hash(*parts: object) -> str:
+def digest(*parts: object) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:24]
