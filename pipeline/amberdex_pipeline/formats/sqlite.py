@@ -29,6 +29,11 @@ class Database:
     def rows(self, sql: str, *parameters: object) -> Iterator[Fields]:
         return (Fields(dict(row)) for row in self._connection.execute(sql, parameters))
 
+    def columns(self, table: str) -> set[str]:
+        if table not in self.tables:
+            return set()
+        return {name for name, *_ in self._connection.execute(f"SELECT * FROM {table} LIMIT 0").description}
+
     def _authorize(self, action: int, table: str | None, *_: str | None) -> int:
         is_allowed = action == sqlite3.SQLITE_SELECT or (action == sqlite3.SQLITE_READ and table in self.tables)
         return sqlite3.SQLITE_OK if is_allowed else sqlite3.SQLITE_DENY

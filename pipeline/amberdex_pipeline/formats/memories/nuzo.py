@@ -1,24 +1,18 @@
 """Nuzo's JSON exports and its SQLite store."""
 
 import hashlib
-import os
-import shutil
-import sqlite3
-import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
 from pathlib import Path
 
 from amberdex._core.errors import quoted
+from amberdex_pipeline.formats import sqlite
 from amberdex_pipeline.formats.document import Document
 from amberdex_pipeline.formats.native_keys import apply
 from amberdex_pipeline.formats.source_file import SourceFile, Unreadable
 from amberdex_pipeline.formats.values import Fields
 from amberdex_pipeline.redaction import redact
 
-_SQLITE = b"SQLite format 3\0"
 _COLUMNS = {"id", "scope", "content", "archived_at"}
-_COPY_ATTEMPTS = 5
 _STORE = "memories.sqlite"
 _FORMAT = "nuzo-memory-export"
 
@@ -27,11 +21,11 @@ Relation = tuple[str, str, str]
 
 
 def detects(file: SourceFile) -> bool:
-    return _is_export(file) or file.head.startswith(_SQLITE)
+    return _is_export(file) or sqlite.is_database(file)
 
 
 def read(file: SourceFile) -> Iterator[Document]:
-    if file.head.startswith(_SQLITE):
+    if sqlite.is_database(file):
         yield from _store(file)
     else:
         for line, export in file.objects():
@@ -50,7 +44,7 @@ def why_left_out(file: SourceFile) -> str | None:
         return "Nuzo's logs, which may quote deleted memories"
     if name == _STORE and not _has_store_above(file):
         return None
-    is_copy = _is_export(file) or file.head.startswith(_SQLITE)
+    is_copy = _is_export(file) or sqlite.is_database(file)
     is_backup = name.endswith(".backup.sqlite") and file.source.path.is_dir()
     if is_backup or (is_copy and (_has_store_above(file) or _has_store(file.path.parent, file))):
         return f"a copy beside Nuzo's {_STORE}, which may revive deleted memories; to index it, name it as a source"
@@ -98,37 +92,15 @@ def _stable_id(memory: Fields) -> str:
 
 
 def _store(file: SourceFile) -> Iterator[Document]:
-    try:
-        with ExitStack() as stack:
-            database = stack.enter_context(closing(_connect(file, stack)))
-            database.text_factory = lambda data: data.decode(errors="replace")
-            if not {row[1] for row in database.execute("PRAGMA table_info(memories)")} >= _COLUMNS:
-                raise Unreadable("binary: a SQLite file that is not a Nuzo store", fault=False)
-            relations = []
-            if database.execute("PRAGMA table_info(memory_relations)").fetchall():
-                sql = "SELECT source_memory_id, target_memory_id, relation FROM memory_relations ORDER BY 1, 2, 3"
-                relations = [(str(a), str(b), str(relation)) for a, b, relation in database.execute(sql)]
-            database.row_factory = sqlite3.Row
-            rows = database.execute("SELECT * FROM memories ORDER BY id")
-            yield from _documents(file, ((str(row["id"]), Fields(dict(row))) for row in rows), relations)
-    except sqlite3.Error as error:
-        raise Unreadable(f"the SQLite store cannot be read ({error})") from None
-
-
-def _connect(file: SourceFile, stack: ExitStack) -> sqlite3.Connection:
-    """Even a read-only connection writes beside a WAL store, so pending writes are read from a copy."""
-    path = file.path
-    log = file.neighbour(path.with_name(f"{path.name}-wal"))
-    if not os.path.exists(log) or not log.stat().st_size:
-        return sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro&immutable=1", uri=True)
-    folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-    for _ in range(_COPY_ATTEMPTS):
-        before = path.stat().st_mtime_ns
-        for original in (path, log):
-            shutil.copyfile(original, folder / original.name)
-        if path.stat().st_mtime_ns == before:  # no checkpoint came between the two copies
-            return sqlite3.connect(folder / path.name)
-    raise Unreadable("the SQLite store keeps changing; build again when it is quiet")
+    with sqlite.opened(file, file.path, ("memories", "memory_relations")) as database:
+        if not database.columns("memories") >= _COLUMNS:
+            raise Unreadable("binary: a SQLite file that is not a Nuzo store", fault=False)
+        relations = []
+        if "memory_relations" in database.tables:
+            sql = "SELECT source_memory_id, target_memory_id, relation FROM memory_relations ORDER BY 1, 2, 3"
+            relations = [(str(a), str(b), str(name)) for a, b, name in (row.raw.values() for row in database.rows(sql))]
+        rows = database.rows("SELECT * FROM memories ORDER BY id")
+        yield from _documents(file, ((str(row.raw["id"]), row) for row in rows), relations)
 
 
 def _documents(

@@ -1,5 +1,7 @@
 import json
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 
 import pytest
@@ -74,13 +76,19 @@ def test_a_nuzo_store_is_read_without_a_write(index_of, tmp_path, writer_is_open
         store.executescript("PRAGMA journal_mode = WAL; CREATE TABLE memories (id, scope, content, tags, archived_at)")
         for number, memory in enumerate(NUZO):
             row = (f"mem_{number}", memory["scope"], memory["content"], json.dumps(memory["tags"]))
-            store.execute("INSERT INTO memories VALUES (?, ?, ?, ?, ?)", (*row, memory.get("archived_at")))
+            store.execute("INSERT INTO memories VALUES (?, ?, ?, ?, NULL)", row)
         store.commit()
-        if not writer_is_open:
-            store.close()
+    # In another process, since the connections of one share their index of the log.
+    archive = "c.execute(\"UPDATE memories SET archived_at = '2026-03-02' WHERE id = 'mem_2'\"); c.commit()"
+    script = f"import sqlite3, sys; c = sqlite3.connect(sys.argv[1]); {archive}; "
+    script += "print(); input()" if writer_is_open else "c.close(); print(); input()"
+    command = [sys.executable, "-uc", script, tmp_path / "src/store.db"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as writer:
+        writer.stdout.readline()
         before = contents(tmp_path / "src")
         found = everything(index_of({}))
         assert contents(tmp_path / "src") == before
+        writer.communicate(b"\n")
     assert [(d.id, d.scope, d.tags) for d in found] == [
         ("mem_0", "project:kiln", ["firing"]),
         ("mem_1", "project:kiln", []),
