@@ -12,6 +12,7 @@ from pathlib import Path
 from amberdex._core.checkouts import checkout_at
 
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:|\\\\|//")
+_NOT_IN_A_NAME = re.compile("[^A-Za-z0-9-]")
 _LONGEST_PATH = 4096
 _HOME = re.compile(r"(?:[a-z]:)?(?:/(?:home|[Uu]sers)/[^/]+|/root|(?:/private|/var)?/tmp|)")
 
@@ -30,6 +31,11 @@ class Workplace:
     remote: str | None = None
     # Each worktree that the agent entered, and the checkout that it came from.
     worktrees: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def claude_name(self) -> str:
+        """That of the checkout, where the session started in one of Claude Code's worktrees."""
+        return self.encoded_directory.partition("--claude-worktrees-")[0]
 
 
 def normal(directory: str | Path) -> str:
@@ -67,23 +73,7 @@ def is_in_repository(file: Path) -> bool:
 
 def encoded(directory: str) -> str:
     """As Claude Code names a project's folder, but in lower case."""
-    return re.sub(r"[^A-Za-z0-9-]", "-", directory).lower()
-
-
-def decoded(name: str, known: Iterable[str]) -> str | None:
-    """The directory that Claude Code's name stands for: a known one, or one on this machine."""
-    name = name.lower()
-    for directory in sorted(known):
-        if encoded(directory) == name:
-            return directory
-    return next(_on_disk(_drive(name), name), None)
-
-
-def every_decoding(name: str) -> list[str]:
-    """The directories on this machine to which Claude Code gives this name. Only Windows ignores case."""
-    drive = _drive(name.lower())
-    found = filter(os.path.isdir, _on_disk(drive, name.lower()))
-    return [path for path in found if drive or re.sub(r"[^A-Za-z0-9-]", "-", path) == name]
+    return _NOT_IN_A_NAME.sub("-", directory).lower()
 
 
 def holders(path: str) -> list[str]:
@@ -107,9 +97,26 @@ def has_slug(directory: str, slug: str) -> bool:
 
 def with_slug(slug: str) -> list[str]:
     """The directories on this machine to which Cursor gives this name."""
-    words = _words(slug.lower())
+    return fitting(Workplace(directory_slug=slug))
+
+
+def fits(place: Workplace, directory: str) -> bool:
+    """Whether the name or hash that an agent left in place of its directory may be this one's."""
+    if name := place.claude_name:
+        if is_windows_path(directory):
+            return encoded(normal(directory)) == name.lower()
+        return _NOT_IN_A_NAME.sub("-", normal(directory)) == name
+    if place.directory_slug:
+        return has_slug(directory, place.directory_slug)
+    return place.directory_hash in (hashed(directory), hashed(str(Path(directory))))
+
+
+def fitting(place: Workplace, known: Iterable[str] = ()) -> list[str]:
+    """The directories that such a name or hash fits: `known` ones, and those on this machine that a name leads to."""
+    words = _words((place.claude_name or place.directory_slug).lower())
     drive = f"{words[0]}:" if os.name == "nt" and words else ""
-    return [found for found in _with_words(drive, words[bool(drive) :]) if has_slug(found, slug)] if words else []
+    on_disk = _with_words(drive, words[bool(drive) :]) if words else ()
+    return sorted({directory for directory in (*known, *on_disk) if fits(place, directory)})
 
 
 def _words(name: str) -> list[str]:
@@ -117,7 +124,7 @@ def _words(name: str) -> list[str]:
 
 
 def _with_words(folder: str, words: list[str]) -> Iterator[str]:
-    """A folder whose name has no ASCII letter or digit leaves no trace in a slug."""
+    """A folder whose name has no ASCII letter or digit leaves no word in a name."""
     if not words:
         yield folder
     with suppress(OSError):
@@ -125,18 +132,3 @@ def _with_words(folder: str, words: list[str]) -> Iterator[str]:
             own, path = _words(child.lower()), f"{folder}/{child}"
             if own == words[: len(own)] and os.path.isdir(path) and (own or not os.path.islink(path)):
                 yield from _with_words(path, words[len(own) :])
-
-
-def _drive(name: str) -> str:
-    return f"{name[0]}:" if re.match("[a-z]--", name) else ""
-
-
-def _on_disk(folder: str, name: str) -> Iterator[str]:
-    if encoded(folder) == name:
-        yield folder
-        return
-    with suppress(OSError):
-        for child in sorted(os.listdir(f"{folder}/")):
-            path = f"{folder}/{child}"
-            if f"{name}-".startswith(f"{encoded(path)}-"):
-                yield from _on_disk(path, name)

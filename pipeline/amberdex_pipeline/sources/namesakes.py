@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 from amberdex._core.checkouts import checkout_at, worktrees_of
 from amberdex_pipeline.sources.decision import Stamp
-from amberdex_pipeline.sources.directories import Workplace, encoded, every_decoding, holds, normal
+from amberdex_pipeline.sources.directories import Workplace, encoded, fits, fitting, holds, normal
 from amberdex_pipeline.sources.repositories import Repositories, is_of_project
 
 _WORD = re.compile("[A-Za-z0-9]+")
@@ -107,15 +107,12 @@ def possible_directories(memory: Path) -> set[str]:
     """Those that exist, and those that left a trace: Claude Code's lists outlast the transcripts that it deletes."""
     folder, name = memory.parent, memory.parent.name
     claude = folder.parent.parent
-
-    def fitting(directories: set[str]) -> set[str]:
-        return {each for each in directories if encoded(normal(each)) == name.lower()}
-
-    existing = every_decoding(name)
+    place = Workplace(encoded_directory=name)
+    existing = fitting(place)
     started_in = set(filter(None, map(_first_directory, folder.glob("*.jsonl"))))
     traces = (claude / "history.jsonl", folder / "sessions-index.json", *memory.glob("*.md"))
-    named = fitting(started_in | named_in(traces, name))
-    return {*existing, *(named or fitting(remains_of_others(name, existing)))}
+    named = {each for each in started_in | named_in(traces, name) if fits(place, each)}
+    return {*existing, *(named or (each for each in remains_of_others(name, existing) if fits(place, each)))}
 
 
 def _first_directory(transcript: Path) -> str | None:

@@ -9,18 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from amberdex._core.checkouts import checkout_at, worktrees_of
-from amberdex_pipeline.sources.directories import (
-    Workplace,
-    encoded,
-    every_decoding,
-    has_slug,
-    hashed,
-    holds,
-    is_home_or_root,
-    normal,
-    upwards,
-    with_slug,
-)
+from amberdex_pipeline.sources.directories import Workplace, fitting, holds, is_home_or_root, normal, upwards
 
 _AGENT_WORKTREE = re.compile(r"/\.(?:claude/)?worktrees/[^/]+")
 
@@ -112,15 +101,7 @@ def is_of_project(
 ) -> bool:
     """Whether the agent worked in this checkout, below it, in one of its worktrees, or in one of its `aliases`."""
     if not place.directory:
-        name = place.encoded_directory.partition("--claude-worktrees-")[0]
-        if place.directory_hash:
-            trees = map(str, (project, *worktrees_of(project), *aliases))
-            candidates = [tree for tree in trees if hashed(tree) == place.directory_hash]
-        elif name:
-            candidates = every_decoding(name) + [alias for alias in aliases if encoded(alias) == name.lower()]
-        else:
-            slug = place.directory_slug
-            candidates = with_slug(slug) + [alias for alias in aliases if has_slug(alias, slug)]
+        candidates = fitting(place, map(str, (project, *worktrees_of(project), *aliases)))
         return bool(candidates) and all(_is_in(normal(each), project, aliases, (), None) for each in candidates)
     directory = normal(place.directory)
     return _is_in(directory, project, aliases, tuple(place.worktrees.items()), remembered.get(directory))

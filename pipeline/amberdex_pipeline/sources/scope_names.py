@@ -65,8 +65,7 @@ class ScopeNames:
         }
         self._spellings: dict[str, str] = {}
         self._checkouts: dict[tuple[str, ...], tuple[str, ...]] = {}
-        self._of_workplace: dict[tuple[str, str, bool], str] = {}
-        self._of_traces: dict[tuple[str, str], str] = {}
+        self._of_workplace: dict[tuple[str | bool, ...], str] = {}
 
     def renamed(self, scope: str) -> str:
         return self._mapping.get(scope, scope)
@@ -97,7 +96,6 @@ class ScopeNames:
             self.of_workplace(place)
         self._report = report
         self._of_workplace.clear()
-        self._of_traces.clear()
         given = (*self._users, *self._mapping.values(), *(source.scope for source in sources if source.scope))
         taken = {scope.removeprefix(_PROJECT) for scope in given}
         for scope, users in sorted(self._users.items()):
@@ -114,11 +112,12 @@ class ScopeNames:
                 self._parted |= {(scope, directory): _PROJECT + name for directory in project}
 
     def of_workplace(self, place: Workplace) -> str | None:
-        if not (place.directory or place.encoded_directory):
-            return self._of_trace(place) if place.directory_slug or place.directory_hash else None
-        key = (place.directory, place.encoded_directory, place.in_repository)
-        if key not in self._of_workplace:
-            self._of_workplace[key] = self._of_directory(self._started_in(place), place)
+        told = (place.directory, place.encoded_directory, place.directory_slug, place.directory_hash)
+        if not any(told):
+            return None
+        if (key := (*told, place.in_repository)) not in self._of_workplace:
+            scope = self._of_directory(_started_in(place), place) if place.directory else self._of_trace(place)
+            self._of_workplace[key] = scope
         return self._of_workplace[key]
 
     def checkouts_of(self, place: Workplace) -> tuple[str, ...]:
@@ -126,7 +125,7 @@ class ScopeNames:
         if not place.directory:
             return ()
         if (key := (place.directory, *place.worktrees)) not in self._checkouts:
-            started = self._started_in(place)
+            started = _started_in(place)
             root, directory = self._repositories.locate(started)
             own = started.removesuffix(directory[len(root) :]) if root else started
             self._checkouts[key] = (own, root or directory, *map(normal, place.worktrees))
@@ -151,53 +150,23 @@ class ScopeNames:
         return Claim(directory, root, remote or min(told, default=None), is_own, is_source)
 
     def _of_trace(self, place: Workplace) -> str:
-        """A slug or a hash that fits no one project gets a scope of its own, since a guess could be another's."""
-        slug, digest = key = place.directory_slug, place.directory_hash
-        if key in self._of_traces:
-            return self._of_traces[key]
+        """A name or a hash that fits no one project gets a scope of its own, since a guess could be another's."""
         known = {*self._known, *(folder for folder, _ in self._mapped_folders)}
         known |= {location.directory for location, _ in self._source_folders}
         roots = {*self._projects, *(Path(location.root) for location, _ in self._source_folders if location.root)}
         known |= {normal(tree) for root in roots for tree in (root, *worktrees_of(root))}
-        if slug:
-            fitting = {*directories.with_slug(slug), *(each for each in known if directories.has_slug(each, slug))}
-        else:
-            fitting = {
-                each for each in known if digest in (directories.hashed(each), directories.hashed(str(Path(each))))
-            }
-        found = sorted(map(normal, fitting))
-        locations = map(self._repositories.locate, found)
-        if len({location.root or location.directory for location in locations}) == 1:
-            scope = self._of_directory(found[0], place)
-        else:
-            scope = self._named(f"cursor-{slug}" if slug else f"gemini-{digest[:12]}", None)
-            if self.renamed(scope) == scope:
-                agent, trace = ("Cursor", "a folder's name") if slug else ("Gemini CLI", "a hash")
-                self._report.warn(
-                    f"Some transcripts of {agent} give their directory only as {trace}, which fits "
-                    f"{' and '.join(found) or 'none that is known here'}, so they get the scope {scope}. "
-                    "To give them their project's, map that scope under [scopes] in amberdex.toml."
-                )
-        self._of_traces[key] = scope
-        return scope
-
-    def _started_in(self, place: Workplace) -> str:
-        """Claude Code names its folder after where the session started. A sub-agent may have started below that."""
-        name = place.encoded_directory
-        if place.directory:
-            candidates = directories.upwards(normal(place.directory))
-            return next((d for d in candidates if directories.encoded(d) == name.lower()), normal(place.directory))
-        known = {*self._known, *(folder for folder, _ in self._mapped_folders)}
-        main_name = name.partition("--claude-worktrees-")[0]
-        if found := directories.decoded(main_name, known):
-            return found
-        own = stand_in("claude", main_name)
-        if self.renamed(scope := _PROJECT + own[1:]) == scope:
+        found = sorted(set(map(normal, directories.fitting(place, known))))
+        if len({location.root or location.directory for location in map(self._repositories.locate, found)}) == 1:
+            return self._of_directory(found[0], place)
+        agent, trace, name = _trace(place)
+        scope = self._named(name, None)
+        if self.renamed(scope) == scope:
             self._report.warn(
-                f"No transcript says which directory Claude Code's folder {name} stands for, so it gets the scope "
-                f"{scope}. To give it its project's, map that scope under [scopes] in amberdex.toml."
+                f"Some files of {agent} give their directory only as {trace}, which fits "
+                f"{' and '.join(found) or 'none that is known here'}, so they get the scope {scope}. "
+                "To give them their project's, map that scope under [scopes] in amberdex.toml."
             )
-        return own
+        return scope
 
     def _of_directory(self, directory: str, place: Workplace) -> str:
         location = self._repositories.locate(directory)
@@ -230,6 +199,21 @@ class ScopeNames:
         if directory is not None:
             self._users.setdefault(scope, set()).add(directory)
         return self._parted.get((scope, directory or ""), scope)
+
+
+def _started_in(place: Workplace) -> str:
+    """Claude Code names its folder after where the session started. A sub-agent may have started below that."""
+    directory, name = normal(place.directory), place.encoded_directory.lower()
+    return next((above for above in directories.upwards(directory) if directories.encoded(above) == name), directory)
+
+
+def _trace(place: Workplace) -> tuple[str, str, str]:
+    """The agent, what it left in place of a directory, and a project's name made of that."""
+    if place.encoded_directory:
+        return "Claude Code", "a folder's name", stand_in("claude", place.claude_name)[1:]
+    if place.directory_slug:
+        return "Cursor", "a folder's name", f"cursor-{place.directory_slug}"
+    return "Gemini CLI", "a hash", f"gemini-{place.directory_hash[:12]}"
 
 
 def _main_folder(source: Source) -> Path:
