@@ -57,7 +57,7 @@ def _read(decision: Decision, frozen: bytes | None, batch: Batch, spool: SpoolWr
         if file.conversation is not result.conversations[-1]:
             result.conversations.append(file.conversation)
         document.archived = document.archived or bool(decision.archived_by)
-        is_agent_s = bool(file.conversation.session) or file.workplace != Workplace()
+        is_agent_s = file.may_be_transcript or bool(file.conversation.session) or file.workplace != Workplace()
         document.private = source.is_private or (source.is_outside and is_agent_s)
         if clean(document, file, redacting=redacting):
             result.entries.append(spool.add(document, result, keep=not (document.archived and drops_archived)))

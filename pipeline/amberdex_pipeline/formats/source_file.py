@@ -68,6 +68,8 @@ class SourceFile:
     is_streamed: bool = False
     # Whether it may hold many conversations, so that one of another project says nothing about the rest.
     is_store: bool = False
+    # Whether its records may be the messages of an unknown agent, which makes them private outside the project.
+    may_be_transcript: bool = False
     # Whether the source takes what was said in this place.
     wants: Callable[[Workplace], bool] = field(default=lambda _: True)
     # The words that each conversation's messages had only in private. They are never stored.

@@ -41,6 +41,8 @@ LEFT_OUT = {
     "ragged.md": "---\nstatus:\n  - archived\n - [\n---\nx",
     "list.yaml": "- text: x\n  archived: yes # long ago\n",
     "list.toml": '[[memory]]\ncontent = "x"\nis_archived = true\n',
+    "decisions.csv": "id,decision,status\n1,x,archived\n",
+    "lessons.yaml": "- lesson: x\n  archived: true\n",
     "rows.csv": "Text;Archived\nx;no\ny;TRUE\n",
 }
 LIVE = {

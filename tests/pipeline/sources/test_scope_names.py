@@ -111,3 +111,13 @@ def test_inside_a_source_the_command_line_needs_no_scope(tmp_path, monkeypatch):
         assert (cli("get", id).status, cli("pack", "kiln").status) == (0, 0)
     assert "Not counted: project:a, project:own" in cli("status").out
     assert len(cli("search", "kiln", "--all-scopes", "--format", "json").json["hits"]) == 3
+
+
+def test_a_transcript_without_a_directory_is_no_projects_where_its_folder_fits_two(build, tmp_path):
+    shop = repository(tmp_path / "my-shop", {"a.md": "code"})
+    files = {f"{folder_of(shop)}/a.jsonl": session("a", "")}
+    assert list(build(files).scopes) == ["project:my-shop"]
+    other = repository(tmp_path / "my/shop", {"a.md": "code"})
+    report = build(files)
+    assert [scope[:15] for scope in report.scopes] == ["project:claude-"]
+    assert all(words in report.warnings[0] for words in (str(shop), str(other), "[scopes]"))

@@ -2,11 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from amberdex_pipeline.common import limits
 from amberdex_pipeline.common.languages import MARKDOWN, language_of
-from amberdex_pipeline.formats import lenient_json
 from amberdex_pipeline.formats.archived import is_archived
 from amberdex_pipeline.formats.document import Document
 from amberdex_pipeline.formats.files import front_matter
@@ -26,7 +25,6 @@ _GENERATED_HEADER = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _ENCODED_LINE = re.compile(r"^[A-Za-z0-9+/=_-]{60,}+$", re.MULTILINE)
-_GUARDING_KEY = re.compile(r'archived\w{0,5}"|"scope"', re.IGNORECASE)
 _MINIFIED_LANGUAGES = ("javascript", "typescript", "css")
 _MINIFIED_LINE = 1000
 
@@ -45,7 +43,7 @@ def read(file: SourceFile) -> Iterator[Document]:
     if not text.strip():
         raise Unreadable("empty", fault=False)
     if language == "json" or file.opens_like_json:
-        _check_json(text, file)
+        data_files.check_json(text, file)
     elif language in ("yaml", "toml"):
         data_files.check_key_lines(text)
     elif file.suffix in (".csv", ".tsv"):
@@ -92,23 +90,3 @@ def _is_archived(text: str, file: SourceFile) -> bool:
         return is_archived(Fields(front_matter.split(text, file).values))
     except Doubtful as doubt:
         raise Unreadable(f"archived: {doubt}. The document is left out until that is corrected") from None
-
-
-def _check_json(text: str, file: SourceFile) -> None:
-    """Broken JSON may be a broken record, whose scope and archive flag can no longer be read."""
-    values = list(lenient_json.laid_out_values(lenient_json.without_comments(text)))
-    objects = [Fields(value) for _, value in values if isinstance(value, dict)]
-    may_be_guarded = data_files.has_text_key(text) and _GUARDING_KEY.search(text)
-    if file.suffix == ".json" or may_be_guarded:
-        _check_valid(values)
-    reason = data_files.why_not_plain([value for _, value in values], file)
-    if reason or (file.source.format == "auto" and data_files.are_records(objects, file)):
-        _check_valid(lenient_json.laid_out_values(text))  # only settings may have comments and trailing commas
-    if reason:
-        raise Unreadable(reason, fault=False)
-
-
-def _check_valid(values: Iterable[tuple[int, object]]) -> None:
-    for line, value in values:
-        if isinstance(value, lenient_json.Invalid):
-            raise Unreadable(value.reason, line)

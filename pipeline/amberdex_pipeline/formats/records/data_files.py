@@ -3,8 +3,10 @@
 import csv
 import io
 import re
+from collections.abc import Iterable
 
 from amberdex._core.format.vocabulary import KINDS
+from amberdex_pipeline.formats import lenient_json
 from amberdex_pipeline.formats.archived import (
     ARCHIVING_KEYS,
     has_archiving_line,
@@ -13,7 +15,7 @@ from amberdex_pipeline.formats.archived import (
     says_archived,
 )
 from amberdex_pipeline.formats.native_keys import NATIVE_KEYS
-from amberdex_pipeline.formats.records.prose import is_conversation, is_prose, is_written_down
+from amberdex_pipeline.formats.records.prose import PROSE_KEYS, is_conversation, is_prose, is_written_down
 from amberdex_pipeline.formats.source_file import SourceFile, Unreadable
 from amberdex_pipeline.formats.values import Doubtful, Fields, levels, normal_key
 
@@ -23,7 +25,8 @@ _FIXTURE_FOLDERS = frozenset({"fixtures", "__fixtures__", "testdata", "mocks", "
 _TEST_FOLDERS = frozenset({"test", "tests", "__tests__", "spec", "__snapshots__"})
 # The names that other tools give to a memory's text.
 _TEXT_KEYS = ("text", "content", "memory", "body", "note", "summary", "observations")
-_TEXT_KEY = re.compile(rf"""(?<![\w-])(?:{"|".join(_TEXT_KEYS)})["']?[ \t]*+[:=]""", re.IGNORECASE)
+_TEXT_KEY = re.compile(rf"""(?<![\w-])(?:{"|".join(sorted(PROSE_KEYS))})["']?[ \t]*+[:=]""", re.IGNORECASE)
+_GUARDING_KEY = re.compile(r'"_?(?:is.?|date.?)?archive\w{0,6}"|"scope"\s*+:', re.IGNORECASE)
 _USUAL_SCOPE = re.compile(r"\s*+(?:user|project|team|agent):", re.IGNORECASE)
 _PERMISSION = re.compile(r"https://|openid\b|(?:read|write|admin)[:_ ]|[\w:.]{1,60}[:.](?:read|write)\b|read$|write$")
 # GitHub's permissions that look like our scopes.
@@ -75,11 +78,42 @@ def has_text(fields: Fields) -> bool:
     return isinstance(fields.get("text", "content"), str)
 
 
-def has_text_key(text: str) -> bool:
-    return bool(_TEXT_KEY.search(text))
+def has_guarding_key(text: str) -> bool:
+    return bool(_GUARDING_KEY.search(text))
 
 
-def why_not_plain(values: list[object], file: SourceFile) -> str | None:
+def check_json(text: str, file: SourceFile) -> None:
+    """Broken JSON may be a broken record, whose scope and archive flag can no longer be read."""
+    values = list(lenient_json.laid_out_values(lenient_json.without_comments(text)))
+    objects = [Fields(value) for _, value in values if isinstance(value, dict)]
+    may_be_guarded = _TEXT_KEY.search(text) and has_guarding_key(text)
+    if file.suffix == ".json" or may_be_guarded:
+        _check_valid(values)
+    reason = _why_not_plain([value for _, value in values], file)
+    if reason or (file.source.format == "auto" and are_records(objects, file)):
+        _check_valid(lenient_json.laid_out_values(text))  # only settings may have comments and trailing commas
+    if reason:
+        raise Unreadable(reason, fault=False)
+
+
+def check_key_lines(text: str) -> None:
+    """Archived records in YAML or TOML would be live as a plain file."""
+    if "archive" not in text.lower() or _API_DESCRIPTION.search(text):
+        return
+    if _TEXT_KEY.search(text) and has_archiving_line(text):
+        raise Unreadable(_ARCHIVED_RECORDS, fault=False)
+
+
+def check_table(text: str) -> None:
+    """The same for CSV."""
+    if "archive" not in text.lower():
+        return
+    named = _NAMED_DELIMITER.match(text)
+    if any(_has_archived_row(text, delimiter) for delimiter in _DELIMITERS + (named[1] if named else "")):
+        raise Unreadable(f"it has archived rows; {_REMEDY}", fault=False)
+
+
+def _why_not_plain(values: list[object], file: SourceFile) -> str | None:
     """As a plain file, a record would escape its scope or the archive."""
     if values and all(Fields(value).string("openapi", "swagger") for value in values):
         return None  # what an API's description archives are its examples
@@ -101,21 +135,10 @@ def why_not_plain(values: list[object], file: SourceFile) -> str | None:
     return None
 
 
-def check_key_lines(text: str) -> None:
-    """Archived records in YAML or TOML would be live as a plain file."""
-    if "archive" not in text.lower() or _API_DESCRIPTION.search(text):
-        return
-    if has_text_key(text) and has_archiving_line(text):
-        raise Unreadable(_ARCHIVED_RECORDS, fault=False)
-
-
-def check_table(text: str) -> None:
-    """The same for CSV."""
-    if "archive" not in text.lower():
-        return
-    named = _NAMED_DELIMITER.match(text)
-    if any(_has_archived_row(text, delimiter) for delimiter in _DELIMITERS + (named[1] if named else "")):
-        raise Unreadable(f"it has archived rows; {_REMEDY}", fault=False)
+def _check_valid(values: Iterable[tuple[int, object]]) -> None:
+    for line, value in values:
+        if isinstance(value, lenient_json.Invalid):
+            raise Unreadable(value.reason, line)
 
 
 def _has_archived_row(text: str, delimiter: str) -> bool:
@@ -127,7 +150,7 @@ def _has_archived_row(text: str, delimiter: str) -> bool:
             if any(says_archived(key, value) for key, value in zip(keys, row, strict=False)):
                 return True
             cells = [normal_key(cell.lstrip("#")) for cell in row]
-            if not set(cells).isdisjoint(_TEXT_KEYS) and not ARCHIVING_KEYS.isdisjoint(cells):
+            if not PROSE_KEYS.isdisjoint(cells) and not ARCHIVING_KEYS.isdisjoint(cells):
                 keys = cells
     except csv.Error as error:
         if keys:

@@ -26,10 +26,11 @@ _LEVEL_KEYS = ("level", "levelname", "log.level", "loglevel", "lvl", "severity",
 _LOG_TEXT_KEYS = ("msg", "message", "event", "log")
 _SPEAKER_KEYS = ("role", "sender", "speaker", "from")
 _SPEAKERS = ("assistant", "human", "model", "gpt", "tool")
-_EVENT = re.compile(r"assistant|tool.?(?:call|use|result|output|exec)|function.?call|(?:user|agent).?message", re.I)
+_TURN_TYPE = re.compile(r"assistant|(?:user|agent).?message", re.I)
+_TYPE_KEYS = ("type", "event", "kind")
 _TOOL_TYPE = re.compile(r"(?:tool|function)(?:$|s$|.?(?:call|use|result|output|exec|response|return))", re.I)
 _TOOL_KEY = re.compile(r"(?:tool|function).?(?:call|use|result|input|output|response)", re.I)
-_EVENT_KEYS = ("tool_calls", "tool_call_id", "tool_use_id", "tool_input", "tool_output", "pastedContents")
+_TURN_KEYS = ("tool_calls", "tool_call_id", "tool_use_id", "tool_input", "tool_output", "pastedContents")
 
 
 def strings_of(key: str, value: object) -> Iterator[tuple[str, str]]:
@@ -70,14 +71,7 @@ def is_conversation(sample: list[Fields]) -> bool:
     if sample and all("type" in line and ("data" in line or "payload" in line) for line in sample):
         return True
     objects = (Fields(item) for line in sample for level in levels(line.raw) for item in level)
-    return any(is_tool_event(fields) or _is_turn(fields) for fields in objects)
-
-
-def is_tool_event(fields: Fields) -> bool:
-    if any(_EVENT.match(fields.string(key) or "") for key in ("type", "event", "kind")):
-        return True
-    has_call = ("tool" in fields or "tool_name" in fields) and any(key in fields for key in ("args", "input", "output"))
-    return has_call or any(key in fields for key in _EVENT_KEYS)
+    return any(is_of_tool(fields) or _is_turn(fields) for fields in objects)
 
 
 def is_of_tool(fields: Fields) -> bool:
@@ -85,7 +79,7 @@ def is_of_tool(fields: Fields) -> bool:
     if any(_TOOL_TYPE.match(fields.string(key) or "") for key in _SPEAKER_KEYS):
         return True
     # A memory of the type "tool" is about one.
-    types = (fields.string(key) or "" for key in ("type", "event", "kind"))
+    types = (fields.string(key) or "" for key in _TYPE_KEYS)
     is_typed = any(_TOOL_TYPE.match(name) and name.lower().rstrip("s") not in ("tool", "function") for name in types)
     has_call = ("tool" in fields or "tool_name" in fields) and any(key in fields for key in ("args", "input", "output"))
     return is_typed or has_call or bool(fields.get("tool_call_id", "tool_use_id"))
@@ -106,9 +100,13 @@ def without_tools(line: Fields) -> Fields | None:
 
 def _is_turn(fields: Fields) -> bool:
     speaker = (fields.string(*_SPEAKER_KEYS) or "").lower()
-    if speaker in _SPEAKERS or (speaker == "user" and "content" in fields):
-        return True
-    return "session_id" in fields and ("cwd" in fields or fields.get("type") == "user")
+    return (
+        speaker in _SPEAKERS
+        or (speaker == "user" and "content" in fields)
+        or any(_TURN_TYPE.match(fields.string(key) or "") for key in _TYPE_KEYS)
+        or any(key in fields for key in _TURN_KEYS)
+        or ("session_id" in fields and ("cwd" in fields or fields.get("type") == "user"))
+    )
 
 
 def _is_written(key: str, text: str) -> bool:

@@ -102,6 +102,13 @@ def test_deleted_and_doubtful_records_are_reported(tmp_path):
 def test_an_unknown_transcript_is_bad_input(tmp_path, line):
     found, report = documents(tmp_path, "t.jsonl", [{"id": 1, "prompt": SENTENCE}, line])
     assert (found, len(report.faults)) == ([], 1)
+    assert "transcript of an unknown agent" in report.faults[0]
+
+
+def test_data_with_a_scope_is_told_the_cause_and_the_remedy(tmp_path):
+    found, report = documents(tmp_path, "a.jsonl", [{"n": 1, "scope": "team:core"}])
+    assert found == []
+    assert all(words in report.faults[0] for words in ("has a `scope`", "`fields`", 'format = "code"'))
 
 
 @pytest.mark.parametrize("before", [1, 60])
