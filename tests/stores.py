@@ -5,11 +5,11 @@ import sqlite3
 
 import amberdex
 from amberdex_pipeline.build.refresh import refresh
-from amberdex_pipeline.build.steps import Options
 from amberdex_pipeline.common.progress import Progress
 from amberdex_pipeline.common.workers import Workers
 from amberdex_pipeline.config import Config, Source
 from amberdex_pipeline.documents.intake import Collector
+from amberdex_pipeline.index.options import Options
 from amberdex_pipeline.sources.survey import survey
 from support import everything
 

@@ -19,9 +19,10 @@ import pytest
 
 import amberdex
 from amberdex._core.format.notes import LOCAL_FOLDER
-from amberdex_pipeline.build.steps import Options, build
+from amberdex_pipeline.build.steps import build
 from amberdex_pipeline.cli import main
 from amberdex_pipeline.config import Config, Source
+from amberdex_pipeline.index.options import Options
 from amberdex_pipeline.project.project import Project
 
 ROOT = Path(__file__).parent.parent

@@ -14,11 +14,12 @@ from amberdex._core.text.drafts import token_rows, whitening_of
 from amberdex._core.text.encoder import Encoder
 from amberdex_models.cards import DEFAULT
 from amberdex_models.fetch import fetch
-from amberdex_pipeline.build.steps import Options, build
+from amberdex_pipeline.build.steps import build
 from amberdex_pipeline.config import Config, Source
 from amberdex_pipeline.documents.chunks import Window, chunk
 from amberdex_pipeline.formats.document import Document
 from amberdex_pipeline.index.embedding.local import embed_locally
+from amberdex_pipeline.index.options import Options
 
 
 def indexed(

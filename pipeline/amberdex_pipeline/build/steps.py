@@ -33,8 +33,6 @@ from amberdex_pipeline.project import kept
 from amberdex_pipeline.project.project import Project
 from amberdex_pipeline.sources.survey import Survey, survey
 
-__all__ = ["Options", "build", "update"]
-
 
 def build(
     config: Config,

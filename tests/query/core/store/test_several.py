@@ -10,8 +10,9 @@ import amberdex
 from amberdex._core.store.locations import locations_in
 from amberdex._visibility import Grant
 from amberdex.aws_lambda import handler
-from amberdex_pipeline.build.steps import Options, build
+from amberdex_pipeline.build.steps import build
 from amberdex_pipeline.config import Config, Source
+from amberdex_pipeline.index.options import Options
 from support import ROOT, build_at, cli, ids, manifest, notes, url_event, write
 
 WORDS = st.lists(st.sampled_from(["deploy", "port", "keys", "rotate", "cart", "redis"]), min_size=1, max_size=6)
