@@ -68,7 +68,7 @@ def query_encoder(folder):
 
 
 def vector_search(folder):
-    from amberdex._search.meaning import nearest
+    from amberdex._search.retrieve.meaning import nearest
 
     snapshot = amberdex.open(folder)._builds.current()
     corpus = snapshot.corpus(snapshot.manifest.segments)

@@ -13,8 +13,7 @@ from amberdex._core.text.encoder import CrossEncoder, Encoder
 from amberdex._search.weights import WEIGHTS
 from amberdex_models.cards import CARDS, DEFAULT
 from amberdex_models.fetch import fetch
-from amberdex_pipeline.evaluate.cases import Case, load_cases
-from amberdex_pipeline.evaluate.known_items import known_item_cases
+from amberdex_pipeline.evaluate.cases import Case, known_item_cases, load_cases
 from amberdex_pipeline.evaluate.metrics import summarize
 from corpus import indexed, messages, write_jsonl
 from hook import FACTUAL, real_prompts, speaks_on_cases, speaks_on_prompts

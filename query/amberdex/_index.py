@@ -22,9 +22,8 @@ from amberdex._core.store.builds import Builds
 from amberdex._core.store.locations import default_locations
 from amberdex._core.store.snapshot import Snapshot
 from amberdex._operations.context import Context
-from amberdex._operations.local_times import add_local_times
 from amberdex._request import validate
-from amberdex._results import Document, Pack, Related, Response, Sessions, Status, Verification
+from amberdex._results import Document, Hit, Pack, Related, Response, Sessions, Status, Verification
 from amberdex._visibility import EVERYTHING, Grant
 
 if TYPE_CHECKING:
@@ -181,7 +180,7 @@ def _run(operation: str, context: Context) -> Result:
     try:
         result = cast(Result, getattr(module, operation)(context))
         if isinstance(result, Response) and any(hit.session for hit in result.hits):
-            from amberdex._search.conversations import add_titles
+            from amberdex._search.show.conversations import add_titles
 
             add_titles(result.hits, context.corpus(), snapshot.cache)
         add_local_times(result, request.zone)
@@ -214,3 +213,19 @@ def _locations(given: object) -> list[str]:
         if not isinstance(location, str | os.PathLike) or not str(location) or "\0" in str(location):
             raise InvalidRequest(f"The location must be a path or a URL, not {quoted(location)}.")
     return list(dict.fromkeys(map(os.fspath, listed)))
+
+
+def add_local_times(result: object, zone: Zone) -> None:
+    """A pack's entries have theirs already, since they count against its budget."""
+    dated: list[Hit | Document] = []
+    if isinstance(result, Response):
+        dated += result.hits
+    elif isinstance(result, Related):
+        dated += result.entries
+    elif isinstance(result, Document):
+        dated += (*result.before, result, *result.after)
+    elif isinstance(result, Sessions):
+        for session in result.sessions:
+            session.started_local, session.ended_local = zone.shown(session.started_at), zone.shown(session.ended_at)
+    for item in dated:
+        item.updated_local = zone.shown(item.updated_at)

@@ -1,7 +1,9 @@
-"""What the operations return. `to_dict()` gives the JSON that every front end sends."""
+"""What the operations return, and how an item of it is headed. `to_dict()` gives the JSON of every front end."""
 
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, ClassVar
+
+from amberdex._quoting import NO_MATCH, NOTICE, fence, span
 
 
 @dataclass(slots=True)
@@ -103,9 +105,8 @@ class Pack(_Result):
 
     def to_markdown(self) -> str:
         """The pack as text for a prompt, no longer than the budget that it was made for."""
-        from amberdex._render.markdown import pack_markdown
-
-        return pack_markdown(self)
+        entries = [entry_markdown(number, entry) for number, entry in enumerate(self.entries, 1)]
+        return "\n\n".join([NOTICE if entries else NO_MATCH, *entries]) + "\n"
 
 
 @dataclass(slots=True)
@@ -211,3 +212,33 @@ RESULTS: dict[str, type] = {
 def fields_of(hit: Hit) -> dict[str, Any]:
     """For making a hit of a subclass."""
     return {each.name: getattr(hit, each.name) for each in fields(hit)}
+
+
+def place(item: _Described) -> str:
+    return f"{item.path}:{item.start_line}" if item.path and item.start_line else item.path or item.id
+
+
+def local_time(item: _Described) -> str | None:
+    return item.updated_local or item.updated_at
+
+
+def facts(item: _Described) -> list[str]:
+    found = (
+        item.scope,
+        item.role or item.kind,
+        item.status,
+        local_time(item),
+        "archived" if item.archived else None,
+    )
+    return [fact for fact in found if fact]
+
+
+def heading(number: int, item: _Described) -> str:
+    title = f" {span(item.title)}" if item.title and item.title != item.id else ""
+    details = [*([] if place(item) == item.id else [place(item)]), *facts(item)]
+    return f"## {number}. {span(item.id)}{title}\n{span(', '.join(details))}"
+
+
+def entry_markdown(number: int, entry: PackEntry) -> str:
+    cut = " (cut short)" if entry.truncated else ""
+    return f"{heading(number, entry)}\nWhy: {span(entry.reason)}{cut}\n{fence(entry.text)}"

@@ -14,8 +14,7 @@ from amberdex._core.errors import AmberdexError, InvalidRequest, UnusableIndex
 from amberdex._core.store.locations import locations_in
 from amberdex._index import Index
 from amberdex._serve.access import access_from_environment
-from amberdex._serve.log import log
-from amberdex._serve.messages import HttpError, HttpRequest, error_response
+from amberdex._serve.messages import HttpError, HttpRequest, error_response, log
 from amberdex._serve.routes import Routes
 
 __all__ = ["handler"]

@@ -16,14 +16,14 @@ class _Pipeline(WriteSide):
     """Each method imports what it needs, so that a search pays for none of it."""
 
     def commands(self) -> dict[str, Callable[..., None]]:
-        from amberdex_pipeline.cli import build, evaluate, models, refresh, setup, ship
+        from amberdex_pipeline.cli import build, evaluate, models, setup, ship
 
         return {
             "setup": setup.setup,
             "build": build.build,
-            "refresh": refresh.refresh,
-            "add": refresh.add,
-            "remove": refresh.remove,
+            "refresh": build.refresh,
+            "add": build.add,
+            "remove": build.remove,
             "init": build.init,
             "models": models.models,
             "eval": evaluate.evaluate,

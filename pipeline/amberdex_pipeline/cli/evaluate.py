@@ -41,8 +41,7 @@ def evaluate(
 ) -> None:
     """Measure the index with labelled queries, and check the scope and archive rules."""
     from amberdex_pipeline.evaluate import gate as gates
-    from amberdex_pipeline.evaluate.cases import load_cases
-    from amberdex_pipeline.evaluate.known_items import known_item_cases
+    from amberdex_pipeline.evaluate.cases import known_item_cases, load_cases
     from amberdex_pipeline.evaluate.run import evaluate as run
 
     if (thresholds or baseline) and not gate:

@@ -10,16 +10,20 @@ import typer
 import amberdex
 from amberdex._cli.opening import open_here, open_to_ask
 from amberdex._cli.options import EndpointOption, RichFormat, with_flags
-from amberdex._cli.search import run_search, worth_saying
-from amberdex._cli.stdin import query_from
+from amberdex._cli.search import query_from, run_search, worth_saying
 from amberdex._core.console import counted, note, one_line, show, show_json, show_lines, warn
 from amberdex._core.errors import REBUILD, InvalidRequest, quoted
 from amberdex._core.flags import Format, IndexOption
 from amberdex._core.format.notes import LocalState, read_local_state
 from amberdex._core.store.locations import default_location, locations_meant
-from amberdex._render.markdown import document_markdown
-from amberdex._render.related import NOTHING_RELATED, left_out, related_markdown
-from amberdex._render.sessions import NO_SESSIONS, sessions_markdown
+from amberdex._render.markdown import (
+    NO_SESSIONS,
+    NOTHING_RELATED,
+    document_markdown,
+    left_out,
+    related_markdown,
+    sessions_markdown,
+)
 from amberdex._render.terminal import terminal
 
 QueryArgument = Annotated[

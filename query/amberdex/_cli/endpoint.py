@@ -13,7 +13,7 @@ from amberdex._core.format.zones import machine_offset, machine_zone_name
 from amberdex._core.store.connections import connection_pool, is_protected, what_happened
 from amberdex._index import Index, Result
 from amberdex._request import OPERATIONS, validate
-from amberdex._search.passage import HitInLines, Passage
+from amberdex._search.show.passage import HitInLines, Passage
 
 # A function may have to start first.
 _TIMEOUT_SECONDS = 30

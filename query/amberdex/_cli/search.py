@@ -1,19 +1,28 @@
 """`search`, which can run without typer: importing that and pydantic would be a third of its cold start."""
 
+import os
 import re
 import sys
 from pathlib import Path
 from typing import Any
 
 from amberdex._cli.opening import endpoint_meant, open_to_ask
-from amberdex._cli.staleness import staleness_of
-from amberdex._cli.stdin import STDIN, query_from
 from amberdex._core.console import note, show, show_json, warn
-from amberdex._core.errors import NO_MODEL
+from amberdex._core.errors import NO_MODEL, InvalidRequest, choices
+from amberdex._core.format.notes import STAMPS_NOTE, read_note
 from amberdex._core.store.locations import locations_meant
 from amberdex._render.markdown import response_markdown
 from amberdex._render.terminal import terminal
-from amberdex._request import OPERATIONS, Parameter
+from amberdex._request import MAX_QUERY_CHARS, OPERATIONS, Parameter
+from amberdex._results import Response
+
+STDIN = "-"
+# The longest query in UTF-8, with a byte order mark and a last line end.
+_MOST_BYTES = 4 * MAX_QUERY_CHARS + 5
+# Left in, they would join the next word, as in 31mKeyError.
+_COLOURS = re.compile(r"\x1b\[[0-9;]{0,40}[mK]")
+
+_NAMED = 3
 
 
 def flag_of(name: str, parameter: Parameter) -> str:
@@ -78,3 +87,34 @@ def run_search(
             can_lower = query.strip() and parameters.get("min_confidence") != "weak"
             note("No match." + (" --min-confidence weak shows the nearest, if any." if can_lower else ""))
         sys.exit(1)
+
+
+def query_from(argument: str) -> str:
+    if argument != STDIN:
+        return argument
+    data = sys.stdin.buffer.read(_MOST_BYTES + 1) if sys.stdin else b""
+    query = _COLOURS.sub("", data.decode("utf-8-sig", errors="replace")).rstrip("\r\n")
+    if len(data) > _MOST_BYTES or len(query) > MAX_QUERY_CHARS:
+        raise InvalidRequest(f"The query on stdin has over {MAX_QUERY_CHARS} characters. Shorten it, as with `tail`.")
+    if not query.strip():
+        raise InvalidRequest("The query is -, but stdin is empty. Pipe the query in, or give it in quotes.")
+    return query
+
+
+def staleness_of(response: Response, index: Path) -> str | None:
+    recorded = read_note(index, STAMPS_NOTE)
+    if not response.hits or recorded.get("build_id") != response.build_id:
+        return None
+    project, changed = index.resolve().parent, {}
+    for hit in response.hits:
+        for number, size, modified_ns in recorded["files"].get(f"{hit.scope} {hit.path}", []):
+            try:
+                status = os.stat(project / recorded["folders"][number] / str(hit.path))
+            except OSError:
+                changed[f"{hit.path} (gone)"] = True
+                continue
+            # A transcript that has grown still has the message.
+            has_grown = hit.kind == "message" and status.st_size > size
+            if (status.st_size, status.st_mtime_ns) != (size, modified_ns) and not has_grown:
+                changed[str(hit.path)] = True
+    return f"Changed since the build: {choices(changed, _NAMED)}. Run `amberdex refresh`." if changed else None

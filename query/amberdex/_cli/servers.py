@@ -36,9 +36,8 @@ def serve(
 
     from amberdex._core.store.connections import is_loopback
     from amberdex._serve.access import Access, access_from_environment
-    from amberdex._serve.asgi import Application
     from amberdex._serve.routes import Routes
-    from amberdex._serve.server import run
+    from amberdex._serve.server import Application, run
 
     access = access_from_environment(public_scopes or ())
     if not access.keys and not access.public:

@@ -9,9 +9,8 @@ from amberdex._core.format.array import Array
 from amberdex._core.format.documents import DocumentRow
 from amberdex._core.format.line_marks import marks_of, unpacked
 from amberdex._core.store.corpus import Corpus
-from amberdex._links.link import Link
-from amberdex._links.subject import Subject, whole_word
-from amberdex._search.parse import CODE_SHAPED
+from amberdex._links.subject import Link, Subject, whole_word
+from amberdex._search.parse.query import CODE_SHAPED
 
 # The newest of a file's requests and commits, and the files of one of them, that are looked at.
 _MOST_TOUCHES = 1000

@@ -8,9 +8,8 @@ from collections.abc import Iterator
 from amberdex._core.format.vocabulary import KINDS
 from amberdex._core.store.corpus import Corpus
 from amberdex._core.text.analyzer import Analyzer
-from amberdex._links.link import Link
 from amberdex._links.names import declarations, is_distinctive, occurrences
-from amberdex._links.subject import Subject, whole_word
+from amberdex._links.subject import Link, Subject, whole_word
 
 _PROSE = KINDS.index("note")
 _MOST_READ = 40

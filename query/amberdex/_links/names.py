@@ -9,7 +9,7 @@ from amberdex._core.format.postings import MARKS_SHIFT, Mark
 from amberdex._core.format.vocabulary import Trait
 from amberdex._core.store.corpus import Corpus
 from amberdex._core.text.analyzer import Analyzer
-from amberdex._search.parse import CODE_SHAPED
+from amberdex._search.parse.query import CODE_SHAPED
 
 MOST_NAMES = 64
 _MOST_DECLARATIONS = 16

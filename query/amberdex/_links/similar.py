@@ -7,9 +7,8 @@ import numpy as np
 from amberdex._core.format.manifest import Calibration
 from amberdex._core.format.vectors import decode
 from amberdex._core.text.drafts import unit_sum
-from amberdex._links.link import Link
-from amberdex._links.subject import Subject
-from amberdex._search.meaning import Meaning
+from amberdex._links.subject import Link, Subject
+from amberdex._search.retrieve.meaning import Meaning
 
 # On the model's scale, where 1 is a question and its answer. Two texts of one kind are closer than that by nature.
 _LEAST_CLOSENESS = 1.3

@@ -1,6 +1,7 @@
-"""What is asked about: a document, or with a line the definition there."""
+"""What is asked about (a document, or with a line the definition there), and a link from it."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from amberdex._core.format.chunks import ChunkRow
@@ -100,3 +101,16 @@ def _with_its_comments(lines: list[str], start: int) -> int:
 
 def whole_word(name: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![\w$]){re.escape(name)}(?![\w$])")
+
+
+class Link(NamedTuple):
+    relation: str
+    document: int
+    reason: str
+    # The chunk to show, if not the document's first, and the words to highlight in it.
+    chunk: int | None = None
+    names: Sequence[str] = ()
+    # Whether it touches the very definition, or request, that was asked about.
+    is_close: bool = False
+    # Whether it is recorded, and not inferred from a name or a vector.
+    is_certain: bool = True

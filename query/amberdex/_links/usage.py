@@ -1,24 +1,34 @@
 """Between code that declares a name and code that uses it. Nothing is compiled: names and import lines decide."""
 
 import math
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from amberdex._core.errors import choices
+from amberdex._core.format.documents import DocumentRow
 from amberdex._core.format.vocabulary import Trait
+from amberdex._core.store.corpus import Corpus
 from amberdex._core.text.analyzer import Analyzer
-from amberdex._links.imports import IMPORT, OPENING_CHUNKS, imported_words, module_of, sees
-from amberdex._links.link import Link
 from amberdex._links.names import declarations, in_source_files, is_distinctive, occurrences
-from amberdex._links.subject import Subject, whole_word
+from amberdex._links.subject import Link, Subject, whole_word
 
 _MOST_FILES_READ = 150
 _MOST_CHUNKS_A_FILE = 8
 _NAMES_SHOWN = 4
 _SIDE_CODE = Trait.TEST | Trait.EXAMPLE | Trait.VENDORED
 _CALLED_OR_CAPITAL = re.compile(r"\b(?:[A-Za-z_]\w*(?=\()|[A-Z]\w+)")
+
+OPENING_CHUNKS = 3
+_STANDS_FOR_ITS_FOLDER = ("__init__", "index", "mod", "lib")
+# In these languages the files of a folder see each other's names without an import.
+_ONE_PACKAGE_A_FOLDER = ("go", "java", "kotlin", "csharp", "swift")
+# The last two are the further lines of an import: a name and a comma, and Go's quoted path.
+IMPORT = re.compile(
+    r"^\s*(?:(?:pub )?use |import\b|from |#\s*include|using |export .*from |\} ?from |\w+,$|\"[\w./-]+\"$)|\brequire\b"
+)
 
 
 def used_by(subject: Subject, analyzer: Analyzer) -> Iterator[Link]:
@@ -109,3 +119,23 @@ def uses(subject: Subject, analyzer: Analyzer) -> Iterator[Link]:
         if len(seen) == 1 and subject.document not in declared:
             reason = f"declares {found.name}"
             yield Link("uses", seen[0], reason, declared[seen[0]], [found.name], is_certain=False)
+
+
+def imported_words(corpus: Corpus, document: int) -> set[str]:
+    opening = "".join(row.text for row in corpus.chunks(corpus.chunks_of(document)[:OPENING_CHUNKS]))
+    lines = filter(IMPORT.search, opening.splitlines())
+    return {word for line in lines for pattern in (r"\w+", r"[\w-]+") for word in re.findall(pattern, line)}
+
+
+def sees(user: DocumentRow, imported: set[str], declarer: DocumentRow) -> bool:
+    is_beside = posixpath.dirname(user.path or "") == posixpath.dirname(declarer.path or "")
+    if is_beside and user.language == declarer.language and user.language in _ONE_PACKAGE_A_FOLDER:
+        return True
+    return user.id == declarer.id or module_of(declarer) in imported
+
+
+def module_of(file: DocumentRow) -> str:
+    folder, name = posixpath.split(file.location or file.path or "")
+    stem = name.partition(".")[0]
+    is_its_folder = stem in _STANDS_FOR_ITS_FOLDER or file.language == "go"
+    return (posixpath.basename(folder) if is_its_folder else stem) or name

@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 from amberdex._core.errors import InvalidRequest
 from amberdex._operations.context import Context
-from amberdex._operations.loose_places import resolve_file_loosely
-from amberdex._operations.places import Place, lines_of
+from amberdex._operations.places import Place, lines_of, resolve_file_loosely
 from amberdex._results import Document
-from amberdex._search.show import describe
+from amberdex._search.show.hits import describe
 
 _CHUNKS_AT_ONCE = 64
 

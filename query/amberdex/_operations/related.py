@@ -7,14 +7,12 @@ from amberdex._core.errors import InvalidRequest, quoted
 from amberdex._core.format.vocabulary import RELATIONS, Trait
 from amberdex._core.text.analyzer import fold
 from amberdex._links import history, mentions, usage
-from amberdex._links.link import Link
-from amberdex._links.subject import Subject, at_line, whole
+from amberdex._links.subject import Link, Subject, at_line, whole
 from amberdex._operations.context import Context
-from amberdex._operations.loose_places import resolve_loosely
-from amberdex._operations.places import Place, Target, referenced, referencing
+from amberdex._operations.places import Place, Target, referenced, referencing, resolve_loosely
 from amberdex._results import Related, RelatedEntry, fields_of
-from amberdex._search.conversations import add_titles
-from amberdex._search.show import hit_of
+from amberdex._search.show.conversations import add_titles
+from amberdex._search.show.hits import hit_of
 
 _WEAKER = ("similar", "read")
 

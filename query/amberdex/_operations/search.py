@@ -7,17 +7,15 @@ from amberdex._core.store.corpus import Corpus
 from amberdex._core.store.terms_check import is_indexed_otherwise
 from amberdex._core.text.drift import describe_missing
 from amberdex._operations.context import Context
-from amberdex._operations.named_sessions import named_sessions_first
-from amberdex._operations.recap import recap
+from amberdex._operations.session_hits import named_sessions_first, recap
 from amberdex._operations.wordings import wordings_of
 from amberdex._request import MAX_RANKED_OFFSET
 from amberdex._results import Hit, Response
-from amberdex._search.filters import allowed_documents
 from amberdex._search.policy import Ranked
-from amberdex._search.rank import rank
-from amberdex._search.rerank import rerank
-from amberdex._search.retrieve import Wording
-from amberdex._search.show import listed_hits, ranked_hits
+from amberdex._search.rank import rank, rerank
+from amberdex._search.retrieve.candidates import Wording
+from amberdex._search.retrieve.filters import allowed_documents
+from amberdex._search.show.hits import listed_hits, ranked_hits
 from amberdex._search.weights import WEIGHTS
 
 _DRAFTS = "{:,} of {:,} vectors are still drafts, which rank less well. `amberdex build` finishes them."

@@ -10,7 +10,8 @@ from amberdex._core.store.corpus import Corpus
 from amberdex._links.history import files_edited
 from amberdex._operations.context import Context
 from amberdex._results import Session, Sessions
-from amberdex._search.conversations import (
+from amberdex._search.retrieve.filters import allowed_documents
+from amberdex._search.show.conversations import (
     TITLE_CHARS,
     conversations_of,
     cut_at_a_word,
@@ -20,7 +21,6 @@ from amberdex._search.conversations import (
     session_messages,
     title_among,
 )
-from amberdex._search.filters import allowed_documents
 
 REQUEST_CHARS = 300
 REPLY_CHARS = 600

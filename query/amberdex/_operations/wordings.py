@@ -9,15 +9,14 @@ from amberdex._core.store.task import Task
 from amberdex._core.text.drafts import draft_of_query, unit_sum
 from amberdex._operations.context import Context
 from amberdex._results import Response
-from amberdex._search.long_query import parsed
-from amberdex._search.meaning import Meaning
-from amberdex._search.named_files import files_named
-from amberdex._search.parse import Query
-from amberdex._search.retrieve import Wording
-from amberdex._search.spelling import guesses
-from amberdex._search.time_hint import time_hint
+from amberdex._search.parse.long_query import parsed
+from amberdex._search.parse.query import Query
+from amberdex._search.parse.spelling import guesses
+from amberdex._search.retrieve.candidates import Wording
+from amberdex._search.retrieve.hints import files_named, time_hint
+from amberdex._search.retrieve.meaning import Meaning
+from amberdex._search.retrieve.words import Matches
 from amberdex._search.weights import WEIGHTS
-from amberdex._search.words import Matches
 
 
 def wordings_of(context: Context, corpus: Corpus, allowed: Array | None, response: Response) -> list[Wording]:

@@ -1,20 +1,13 @@
 """Text for a terminal, in colour if it is wanted."""
 
-from __future__ import annotations
-
 import os
 import sys
 from textwrap import dedent
-from typing import TYPE_CHECKING
 
 from amberdex._core.console import counted, inert, one_line
 from amberdex._core.errors import choices
-from amberdex._render.plain import facts, place
-from amberdex._render.related import subject_name
-from amberdex._render.sessions import first_and_last, session_facts
-
-if TYPE_CHECKING:
-    from amberdex._results import Document, Hit, Related, Response, Session, Sessions, Status
+from amberdex._render.markdown import first_and_last, session_facts, subject_name
+from amberdex._results import Document, Hit, Related, Response, Session, Sessions, Status, facts, place
 
 _CODES = {
     "place": "1;36",

@@ -1,1 +1,1 @@
-"""From a query to ranked hits: parse, retrieve, signals, score, policy, show. `rank.py` runs the middle four."""
+"""From a query to hits: parse, retrieve, score, confidence, policy, show. `rank.py` runs the middle four."""

@@ -7,9 +7,9 @@ import numpy as np
 
 from amberdex._core.format.array import Array
 from amberdex._core.store.corpus import Corpus
-from amberdex._search.parse import CODE_SHAPED, SERIAL_ID, Query
-from amberdex._search.retrieve import Candidates, Wording
-from amberdex._search.signals import Signals
+from amberdex._search.parse.query import CODE_SHAPED, SERIAL_ID, Query
+from amberdex._search.retrieve.candidates import Candidates, Wording
+from amberdex._search.score.signals import Signals
 from amberdex._search.weights import WEIGHTS
 
 

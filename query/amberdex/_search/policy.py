@@ -13,10 +13,10 @@ from amberdex._core.format.vocabulary import UNDATED, Trait
 from amberdex._core.store.corpus import Corpus
 from amberdex._request import CONFIDENCES, Request
 from amberdex._search.confidence import Confidence
-from amberdex._search.parse import Query
-from amberdex._search.retrieve import MESSAGE, Candidates, Wording
-from amberdex._search.score import Score
-from amberdex._search.signals import Signals
+from amberdex._search.parse.query import Query
+from amberdex._search.retrieve.candidates import MESSAGE, Candidates, Wording
+from amberdex._search.score.signals import Signals
+from amberdex._search.score.total import Score
 from amberdex._search.weights import WEIGHTS
 
 # Scores are compared to six places.

@@ -1,6 +1,6 @@
 """The weights and bars of ranking and confidence. `docs/ranking.md` shows what most of the signals earn.
 
-What counts as a long query or as a doubtful spelling is set in `parts.py` and `spelling.py`.
+What counts as a long query or as a doubtful spelling is set in `parse/`.
 """
 
 from dataclasses import dataclass

@@ -15,15 +15,19 @@ import amberdex
 from amberdex._core.errors import AmberdexError, UnusableIndex, quoted
 from amberdex._core.write_side import Operate
 from amberdex._index import Index
-from amberdex._render.markdown import document_markdown, pack_markdown_with_warnings, response_markdown, status_markdown
-from amberdex._render.plain import echoed
-from amberdex._render.related import related_markdown
-from amberdex._render.sessions import sessions_markdown
+from amberdex._quoting import echoed
+from amberdex._render.markdown import (
+    document_markdown,
+    pack_markdown_with_warnings,
+    related_markdown,
+    response_markdown,
+    sessions_markdown,
+    status_markdown,
+)
 from amberdex._request import json_schema
 from amberdex._results import RESULTS
 from amberdex._serve import compact as compact_mode
-from amberdex._serve.log import UNAVAILABLE, log
-from amberdex._serve.messages import HttpRequest, HttpResponse
+from amberdex._serve.messages import UNAVAILABLE, HttpRequest, HttpResponse, log
 from amberdex._serve.openapi import result_schema
 
 _INSTRUCTIONS = (

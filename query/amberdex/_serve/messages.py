@@ -1,6 +1,7 @@
-"""The routes, and HTTP requests and responses, free of any server's own types."""
+"""What the servers take in and give out, free of any server's own types: routes, requests, responses and the log."""
 
 import json
+import sys
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -22,6 +23,9 @@ MAX_BODY_BYTES = 4 << 20
 MAX_URL_BYTES = 1 << 20
 # Lambda allows 6 MB, and escapes the body once more.
 MAX_RESPONSE_BYTES = 2_900_000
+
+# Details name buckets and folders, so they go to the log alone.
+UNAVAILABLE = "The index cannot be used now. Try again later; the server's log has the cause."
 
 
 class HttpError(AmberdexError):
@@ -63,3 +67,8 @@ def json_response(value: Any, status: int = 200, **headers: str) -> HttpResponse
 def error_response(error: AmberdexError) -> HttpResponse:
     headers = {"www-authenticate": "Bearer"} if error.http_status == 401 else getattr(error, "headers", {})
     return json_response({"error": {"code": error.code, "message": str(error)}}, error.http_status, **headers)
+
+
+def log(**fields: Any) -> None:
+    sys.stderr.write(json.dumps(fields) + "\n")
+    sys.stderr.flush()

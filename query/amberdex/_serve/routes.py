@@ -11,20 +11,21 @@ from urllib.parse import parse_qsl
 from amberdex._core.errors import AmberdexError, InvalidRequest, UnusableIndex, quoted
 from amberdex._core.format.zones import UTC_ZONE, zone_named
 from amberdex._index import Index
-from amberdex._render.plain import echoed
+from amberdex._quoting import echoed
 from amberdex._request import from_query_string
 from amberdex._serve.access import Access
-from amberdex._serve.log import UNAVAILABLE, log
 from amberdex._serve.messages import (
     MAX_BODY_BYTES,
     MAX_RESPONSE_BYTES,
     MAX_URL_BYTES,
     ROUTES,
+    UNAVAILABLE,
     HttpError,
     HttpRequest,
     HttpResponse,
     error_response,
     json_response,
+    log,
 )
 
 _MAX_FIELDS = 300

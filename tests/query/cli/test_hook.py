@@ -14,13 +14,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import amberdex
-from amberdex._cli.hook import markers, transcript
-from amberdex._cli.hook.prompts import query_of
-from amberdex._cli.hook.recall import recall
+from amberdex._cli.hook import markers
+from amberdex._cli.hook.recall import query_of, recall
 from amberdex._cli.hook.text import Recalled, recalled_text
 from amberdex._core.console import inert
 from amberdex._request import MAX_QUERY_CHARS
-from amberdex._search.passage import Passage
+from amberdex._search.show.passage import Passage
 from amberdex_models.fetch import cache_folder
 from support import AGENTS_VARIABLES, AMBERDEX, ROOT, cli, everything, jsonl, notes, write
 from transcripts import claude
@@ -71,7 +70,7 @@ def recordings(output):
 
 
 def added(*lines):
-    return transcript.added_in(write(Path.cwd(), {"now.jsonl": list(lines)}) / "now.jsonl")
+    return markers.added_in(write(Path.cwd(), {"now.jsonl": list(lines)}) / "now.jsonl")
 
 
 def test_with_the_model_it_adds_this_projects_memory_once_until_a_compaction(tmp_path):
@@ -241,14 +240,14 @@ def test_a_huge_transcript_is_read_in_little_memory():
         stream.seek(420 << 20)
         stream.write(b"\n" + old[:-9])
     tracemalloc.start()
-    keys, peak = transcript.added_in(Path("now.jsonl")), tracemalloc.get_traced_memory()[1]
+    keys, peak = markers.added_in(Path("now.jsonl")), tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert keys == {"0b"} and peak < 10 << 20
 
 
 def test_a_marker_is_found_across_blocks(monkeypatch):
     keys = {f"{number:x}" for number in range(40)}
-    monkeypatch.setattr(transcript, "_BLOCK_BYTES", 397)
+    monkeypatch.setattr(markers, "_BLOCK_BYTES", 397)
     assert added(*(recordings(markers.marker([key]))[0] for key in keys)) == keys
 
 

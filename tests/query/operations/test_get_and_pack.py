@@ -4,7 +4,6 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 import amberdex
-from amberdex._render.markdown import pack_markdown
 from support import SHOP, cli, ids
 
 LINKED = [
@@ -83,7 +82,7 @@ def pack(example):
 def test_retrieved_text_cannot_leave_its_delimiters(pack, text, label):
     entry = pack.entries[0]
     entry.text, entry.title, entry.id, entry.path, entry.reason = text, f"t{label}", label, f"p{label}", label
-    tokens = MarkdownIt().parse(pack_markdown(pack))
+    tokens = MarkdownIt().parse(amberdex.Pack.to_markdown(pack))
     blocks = [token.type for token in tokens if token.nesting >= 0 and token.type != "inline"]
     assert blocks == ["paragraph_open", "heading_open", "paragraph_open", "fence"]
     assert {child.type for token in tokens for child in token.children or []} <= {"text", "code_inline", "softbreak"}

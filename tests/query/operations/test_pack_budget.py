@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import amberdex
-from amberdex._operations.budget import start_of
+from amberdex._operations.pack import start_of
 from support import build_at, write
 
 FILLER = "porcelain stoneware earthenware "

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import amberdex
-from amberdex._render.plain import place
+from amberdex._results import place
 from amberdex._serve.compact import answer
 from support import build_at, cli, write
 from transcripts import claude

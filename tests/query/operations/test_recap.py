@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import amberdex
 from amberdex._cli.hook.recall import recall
 from amberdex._core.format.zones import UTC_ZONE
-from amberdex._search.recap_questions import recap_question
+from amberdex._search.parse.recap_questions import recap_question
 from amberdex._serve.compact import answer
 from support import build_at, ids, write
 from transcripts import claude

@@ -9,7 +9,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from amberdex._request import MAX_QUERY_CHARS, json_schema
-from amberdex._search.rerank import _gist
+from amberdex._search.rank import _gist
 from amberdex.aws_lambda import handler
 from support import AMBERDEX, SHOP, cli, fetch, mcp_event, served, url_event
 

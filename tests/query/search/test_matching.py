@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from amberdex._core.text.analyzer import Analyzer
 from amberdex._core.text.snippets import SNIPPET_CHARS, snippet
-from amberdex._search.parse import Query
+from amberdex._search.parse.query import Query
 from amberdex._search.weights import WEIGHTS
 from support import ROOT, ids, notes
 

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import amberdex
-from amberdex._search.spelling import _near
+from amberdex._search.parse.spelling import _near
 from stores import refreshed
 from support import cli, ids, manifest, notes, write
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from amberdex._core.text.analyzer import Analyzer
 from amberdex._request import MAX_QUERY_CHARS
-from amberdex._search.long_query import parsed
+from amberdex._search.parse.long_query import parsed
 from amberdex._search.weights import WEIGHTS
 from support import ids, notes
 

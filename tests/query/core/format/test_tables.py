@@ -13,7 +13,7 @@ import amberdex
 from amberdex._core.format.guide import Blob
 from amberdex._core.format.manifest import File
 from amberdex._core.format.parquet import INT32, INT64, TEXT, Column, Schema, Storage, Table, TableWriter
-from amberdex._search.globs import compile_glob
+from amberdex._search.retrieve.filters import compile_glob
 from support import cli, contents, linux_only, notes, python, write
 
 SCHEMA = Schema(

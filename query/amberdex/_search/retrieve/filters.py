@@ -3,11 +3,13 @@
 A filter is a row of the table in `_request.py`, and a function here that is marked with its name.
 """
 
+import re
 from collections.abc import Callable, Collection, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from amberdex._core.errors import InvalidRequest, choices, quoted
 from amberdex._core.format.array import Array
 from amberdex._core.format.vocabulary import KINDS
 from amberdex._core.format.zones import Zone
@@ -16,8 +18,13 @@ from amberdex._core.store.corpus import Corpus
 from amberdex._core.store.segment import Segment
 from amberdex._core.text.analyzer import unicode_forms
 from amberdex._request import Request
-from amberdex._search.globs import compile_glob
-from amberdex._search.session_ids import at_most_one_session, sessions_named
+
+LEAST_PREFIX = 6
+_MOST_NAMED = 5
+
+_TOKEN = re.compile(r"(?<![^/])\*\*/|\*\*|\*|\?|\[!?[\w.-]+\]|.", re.DOTALL)
+_ACROSS_FOLDERS = {"**/": "(?:.*?/)??", "**": ".*?"}
+_END = "(?=/|$)"
 
 
 class _Subject(NamedTuple):
@@ -127,3 +134,52 @@ def _mask(numbers: Array, size: int) -> Array:
     mask = np.zeros(size, dtype=np.bool_)
     mask[numbers] = True
     return mask
+
+
+def sessions_named(corpus: Corpus, text: str) -> list[str]:
+    """The visible session with this id, or else all those whose id starts with it, in order."""
+    if len(corpus.lookup("session", [text])):
+        return [text]
+    return corpus.values_starting("session", text) if len(text) >= LEAST_PREFIX else []
+
+
+def at_most_one_session(corpus: Corpus, text: str) -> list[str]:
+    named = sessions_named(corpus, text)
+    if len(named) > 1:
+        listed = choices(map(quoted, named), _MOST_NAMED)
+        raise InvalidRequest(f"session {quoted(text)} is the start of several ids: {listed}. Give more of the id.")
+    return named
+
+
+def compile_glob(glob: str) -> re.Pattern[str]:
+    """As in .gitignore: without a slash it matches at any depth, and a folder matches all below it."""
+    glob = glob.replace("\\", "/").rstrip("/")
+    anywhere = [] if "/" in glob else ["**/"]
+    pattern = _earliest_match([*anywhere, *_TOKEN.findall(glob.removeprefix("./").removeprefix("/"))])
+    # The literal reading too, for paths such as app/[id]/page.tsx.
+    literal = ("(?:.*/)?" if anywhere else "") + re.escape(glob)
+    return re.compile(f"(?:{pattern}|{literal})(?:/.*)?", re.DOTALL)
+
+
+def _earliest_match(tokens: list[str]) -> str:
+    """Each wildcard takes as little as lets the text after it match, and is not asked again: more never helps."""
+    stretches: list[list[str]] = [[""]]
+    for token in tokens:
+        if token in _ACROSS_FOLDERS:
+            stretches.append([_ACROSS_FOLDERS[token]])
+        elif token == "*":
+            stretches[-1].append("[^/]*?")
+        else:
+            stretches[-1][-1] += _one_character(token)
+    stretches[-1][-1] += _END
+    return "".join(f"(?>{first}{''.join(f'(?>{part})' for part in others)})" for first, *others in stretches)
+
+
+def _one_character(token: str) -> str:
+    if token == "?":
+        return "[^/]"
+    if len(token) == 1:
+        return re.escape(token)
+    members = re.findall(r".-.|.", token[1:-1].removeprefix("!"))
+    ranges = "".join("-".join(map(re.escape, sorted(member[::2]))) for member in members)
+    return f"[^/{ranges}]" if token[1] == "!" else f"(?!/)[{ranges}]"

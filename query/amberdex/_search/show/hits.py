@@ -9,11 +9,11 @@ from amberdex._core.format.postings import Mark
 from amberdex._core.format.vocabulary import Trait, to_iso
 from amberdex._core.store.corpus import Corpus
 from amberdex._core.text.snippets import best_place, snippet
-from amberdex._render.plain import with_long_words_cut
+from amberdex._quoting import with_long_words_cut
 from amberdex._request import CONFIDENCES, Request
 from amberdex._results import Hit, fields_of
-from amberdex._search.passage import MOST_CHARS, HitInLines, Passage
 from amberdex._search.policy import Ranked
+from amberdex._search.show.passage import MOST_CHARS, HitInLines, Passage
 
 _MOST_WORDS_NAMED = 8
 _DEMOTED_AS = {

@@ -11,8 +11,8 @@ from amberdex._core.format.array import Array
 from amberdex._core.format.postings import Mark
 from amberdex._core.format.vocabulary import KINDS, Trait
 from amberdex._core.store.corpus import Corpus
-from amberdex._search.parse import SERIAL_ID
-from amberdex._search.retrieve import MESSAGE, Candidates, Wording
+from amberdex._search.parse.query import SERIAL_ID
+from amberdex._search.retrieve.candidates import MESSAGE, Candidates, Wording
 from amberdex._search.weights import WEIGHTS
 
 _CODE = KINDS.index("code")

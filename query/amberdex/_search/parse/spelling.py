@@ -9,7 +9,7 @@ from typing import NamedTuple
 from amberdex._core.format.array import Array
 from amberdex._core.store.corpus import Corpus
 from amberdex._core.text.analyzer import WORD, Analyzer
-from amberdex._search.parse import Query
+from amberdex._search.parse.query import Query
 
 # A word in at most this many chunks is rare. A near spelling replaces it only if it is `_MORE_COMMON` times as common.
 _RARE = 2

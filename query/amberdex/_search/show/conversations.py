@@ -7,7 +7,7 @@ import numpy as np
 
 from amberdex._core.format.array import Array
 from amberdex._core.format.documents import DocumentRow
-from amberdex._core.format.vocabulary import KINDS, Trait
+from amberdex._core.format.vocabulary import KINDS, UNDATED, Trait
 from amberdex._core.store.cache import Cache
 from amberdex._core.store.corpus import Corpus
 from amberdex._results import Hit
@@ -127,3 +127,28 @@ def _own_in_order(corpus: Corpus, messages: Array) -> Array:
         own = messages[threads == threads[corpus.layout.updated_at[messages].argmin()]]
     in_order: Array = own[corpus.layout.updated_at[own].argsort(kind="stable")]
     return in_order
+
+
+class Ending(NamedTuple):
+    document: int
+    is_reply: bool
+    is_dated: bool
+    # No person took part.
+    is_delegated: bool
+
+    @property
+    def name(self) -> str:
+        return "the last reply" if self.is_reply else "the last message"
+
+
+def endings(corpus: Corpus, messages: Array, start: int, stop: int) -> tuple[list[Ending], int]:
+    """A page of the conversations that these rising messages are in, and their number. Delegated ones are last."""
+    if not len(messages):
+        return [], 0
+    firsts, stops, ended, is_delegated = found = conversations_of(corpus, messages)
+    page = []
+    for n in found.newest_first()[start:stop].tolist():
+        marks = landmarks(corpus, messages[firsts[n] : stops[n]])
+        document = marks.last if marks.last_reply is None else marks.last_reply
+        page.append(Ending(document, marks.last_reply is not None, ended.item(n) != UNDATED, is_delegated.item(n)))
+    return page, len(firsts)

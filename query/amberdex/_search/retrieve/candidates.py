@@ -9,12 +9,11 @@ from amberdex._core.format.postings import FOLLOWS_SHIFT, MARKS, MARKS_SHIFT, Ma
 from amberdex._core.format.vocabulary import KINDS, Trait
 from amberdex._core.store.corpus import Corpus
 from amberdex._core.store.layout import Layout
-from amberdex._search.meaning import Meaning
-from amberdex._search.parse import Query
-from amberdex._search.phrases import with_phrase
-from amberdex._search.time_hint import TimeHint
+from amberdex._search.parse.query import Query
+from amberdex._search.retrieve.hints import TimeHint
+from amberdex._search.retrieve.meaning import Meaning
+from amberdex._search.retrieve.words import Matches, best_of, with_phrase
 from amberdex._search.weights import WEIGHTS
-from amberdex._search.words import Matches, best_of
 
 MESSAGE = KINDS.index("message")
 _FOLLOWING = np.array([1, 2])

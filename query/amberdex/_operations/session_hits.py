@@ -1,6 +1,10 @@
-"""`search` for a question with no subject, such as "where did we leave off": the newest conversations."""
+"""`search` answered with conversations: the newest, for "where did we leave off", or the one that an id names."""
 
+import copy
+import re
 import time
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,13 +12,18 @@ from amberdex._core.format.array import Array
 from amberdex._core.format.zones import Zone
 from amberdex._core.store.corpus import Corpus
 from amberdex._operations.context import Context
+from amberdex._request import MAX_RANKED_OFFSET
 from amberdex._results import Hit
-from amberdex._search.conversations import session_messages
-from amberdex._search.endings import endings
-from amberdex._search.filters import allowed_documents
-from amberdex._search.recap_questions import RecapQuestion, recap_question
-from amberdex._search.show import listed_hits
+from amberdex._search.parse.recap_questions import RecapQuestion, recap_question
+from amberdex._search.retrieve.filters import allowed_documents, sessions_named
+from amberdex._search.show.conversations import endings, session_messages
+from amberdex._search.show.hits import listed_hits
 from amberdex._times import Period
+
+_LEAST_CHARS = 8
+# A start that more ids share, such as `session-0`, names none of them.
+_MOST_SESSIONS = 5
+_UNLIKE_A_WORD = re.compile(r"[0-9]|\A[a-f]+\Z")
 
 
 def recap(context: Context, corpus: Corpus) -> tuple[list[Hit], bool] | None:
@@ -76,3 +85,50 @@ def _days(period: Period, zone: Zone) -> str:
     if period.start <= 0:
         return f"up to {last}"
     return f"on {first}" if first == last else f"from {first} to {last}"
+
+
+def named_sessions_first(
+    context: Context, corpus: Corpus, match: Callable[[Context], tuple[list[Hit], bool]]
+) -> tuple[list[Hit], bool]:
+    """`match` gives a request's ordinary hits, and whether there are more."""
+    request = context.request
+    named = _named(context, corpus) if request.offset <= MAX_RANKED_OFFSET else []
+    if not named:
+        return match(context)
+    end = request.offset + request.limit
+    from_the_start = copy.copy(request)
+    from_the_start.offset, from_the_start.limit = 0, end
+    ordinary, has_more = match(replace(context, request=from_the_start))
+
+    def unit(hit: Hit) -> tuple[str, str | None]:
+        return hit.scope, hit.session if request.group == "session" else hit.id
+
+    for hit in named:
+        hit.score = ordinary[0].score if ordinary else 1.0
+    shown = set(map(unit, named))
+    hits = named + [hit for hit in ordinary if unit(hit) not in shown]
+    return hits[request.offset : end], has_more or len(hits) > end
+
+
+def _named(context: Context, corpus: Corpus) -> list[Hit]:
+    request, cache, text = context.request, context.snapshot.cache, context.request.query.strip()
+    if not corpus.layout.has_messages or len(text.split()) != 1 or request.stance == "excludes":
+        return []
+    # An id may be a file's name, such as `refactor-auth`. A mere word must be all of it, and may mean something else.
+    is_like_an_id = len(text) >= _LEAST_CHARS and bool(_UNLIKE_A_WORD.search(text))
+    numbers = corpus.lookup("session", sessions_named(corpus, text) if is_like_an_id else [text])
+    if not len(numbers):
+        return []
+    wanted = np.zeros(corpus.document_count, np.bool_)
+    wanted[numbers] = True
+    if (allowed := allowed_documents(corpus, request, cache)) is not None:
+        wanted &= allowed
+    page, count = endings(corpus, session_messages(corpus, wanted), 0, _MOST_SESSIONS)
+    if count > _MOST_SESSIONS:
+        return []
+    hits = listed_hits([ending.document for ending in page], corpus, request)
+    is_sure = is_like_an_id and len({hit.session for hit in hits}) == 1
+    for hit, ending in zip(hits, page, strict=True):
+        hit.confidence = "strong" if is_sure else "moderate"
+        hit.reason = f"{ending.name} of the session whose id {'is' if hit.session == text else 'starts with'} the query"
+    return hits if is_sure or request.min_confidence != "strong" else []

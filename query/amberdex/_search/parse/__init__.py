@@ -1,0 +1,1 @@
+"""What a query's text asks for: its terms, their likely spellings, or a recap."""

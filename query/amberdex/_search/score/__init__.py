@@ -1,0 +1,1 @@
+"""What speaks for each candidate, and the one number that it adds up to."""

@@ -1,0 +1,1 @@
+"""Ranked chunks as hits."""
