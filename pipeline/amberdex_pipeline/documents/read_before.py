@@ -69,7 +69,8 @@ def _thawed_conversation(values: dict[str, Any]) -> Conversation:
 class RememberedFiles:
     def __init__(self, rules: str) -> None:
         """`rules` stands for everything, besides a file and its source, that decides what reading it gives."""
-        self._rules = ascii((rules, marshal.version, _ENTRY_FIELDS, [field.name for field in fields(ReadFile)]))
+        shapes = [[field.name for field in fields(shape)] for shape in (ReadFile, Entry, Conversation, Bookmark)]
+        self._rules = ascii((rules, marshal.version, shapes))
         self._files: dict[bytes, bytes] = {}
         self._sources: dict[int, str] = {}
 
