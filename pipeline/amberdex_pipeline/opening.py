@@ -29,7 +29,7 @@ def open_project(index: Path, root: Path | None = None) -> "Project":
 
         carry_over(project)
     if project.record.stale_folders:
-        from amberdex_pipeline.setup.moving import rewire
+        from amberdex_pipeline.setup.applying import rewire
 
         rewire(project)
     return project

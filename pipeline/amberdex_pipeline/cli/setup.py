@@ -63,7 +63,7 @@ def setup(
         _show_what_stays(site)
     elif report:
         _show_first_search(site, report, context.obj)
-        if plan.lists or plan.hooked:
+        if plan.added:
             show("\nRestart your agents to load the server. `amberdex setup --remove` undoes this.")
 
 

@@ -1,18 +1,22 @@
-"""Carries out a plan."""
+"""Carries out a plan, and mends its entries after the project has moved."""
 
 import os
 from dataclasses import replace
+from pathlib import Path
 
+from amberdex._core.agents.known import AGENTS_BY_NAME
+from amberdex._core.agents.spec import Agent
+from amberdex._core.console import warn
+from amberdex._core.errors import AmberdexError
 from amberdex._core.format.notes import read_local_state
 from amberdex_pipeline.build.updating import update, update_every_index
 from amberdex_pipeline.common.report import Report
 from amberdex_pipeline.config.selection import with_config_noted
 from amberdex_pipeline.index.options import Options
+from amberdex_pipeline.project.identity import is_taken
 from amberdex_pipeline.project.project import Project
-from amberdex_pipeline.setup.hook import HookRegistration, hook_command, mentions_the_hook
 from amberdex_pipeline.setup.plan import Plan
-from amberdex_pipeline.setup.registration import Registration
-from amberdex_pipeline.setup.server import server_entry
+from amberdex_pipeline.setup.registration import Hooks, Registration, Server
 from amberdex_pipeline.setup.site import Site
 
 
@@ -22,15 +26,13 @@ def set_up(plan: Plan, site: Site, options: Options) -> Report:
         local.withdraw(file)
     for local in plan.left:
         local.release()
-    written = [local for _, local in (*plan.lists, *plan.hooked.items()) if local]
-    for local in written:
-        local.hide()  # before the build, which would index the file
+    for _, hidden in plan.added:
+        if hidden:
+            hidden.hide()  # before the build, which would index the file
     try:
         return _build_and_register(plan, site, options)
     finally:
-        # A rule without an entry would hide a file that the user writes later.
-        for local in (*written, *plan.unhooked.values()):
-            local.release()
+        _release_rules(plan)
 
 
 def _build_and_register(plan: Plan, site: Site, options: Options) -> Report:
@@ -43,24 +45,17 @@ def _build_and_register(plan: Plan, site: Site, options: Options) -> Report:
         update(Project(site.main_index), options)
     # Left to itself, the server would choose among several scopes by its working directory.
     scopes = own_scopes(site, report) if len(report.scopes) > 1 else []
-    for servers, _ in plan.lists:
-        Registration(servers, site.project).add(
-            server_entry(site.index if servers.is_in_project else site.main_index, scopes)
-        )
-    for file in plan.hooked:
-        HookRegistration(file, site.project).add(hook_command(site.index, scopes))
-    _unhook(plan, site)
+    for registration, local in plan.added:
+        registration.added(site.index if local else site.main_index, scopes).save()
+    for registration, _ in plan.removed:
+        registration.remove()
     return report
 
 
 def undo(plan: Plan, site: Site, options: Options) -> Report | None:
-    for servers, _ in plan.lists:
-        if (registration := Registration(servers, site.project)).is_ours:
-            registration.remove()
-    _unhook(plan, site)
-    for _, local in (*plan.lists, *plan.unhooked.items()):
-        if local:
-            local.release()
+    for registration, _ in plan.removed:
+        registration.remove()
+    _release_rules(plan)
     if not plan.change:
         return None
     project, options = site.project, replace(options, draft=True)
@@ -70,10 +65,11 @@ def undo(plan: Plan, site: Site, options: Options) -> Report | None:
     return update_every_index(project, options)
 
 
-def _unhook(plan: Plan, site: Site) -> None:
-    for file in plan.unhooked:
-        if mentions_the_hook(file) and (registration := HookRegistration(file, site.project)).is_ours:
-            registration.remove()
+def _release_rules(plan: Plan) -> None:
+    """A rule without an entry would hide a file that the user writes later."""
+    for _, local in (*plan.added, *plan.removed):
+        if local:
+            local.release()
 
 
 def own_scopes(site: Site, report: Report) -> list[str]:
@@ -84,3 +80,40 @@ def own_scopes(site: Site, report: Report) -> list[str]:
     sources = [s for s in state.sources if s.path in folders or s.path.is_relative_to(site.root)]
     scopes = {state.scope_at(site.root), *(source.scope for source in sources)}
     return sorted(scope for scope in report.scopes if scope in scopes)
+
+
+def rewire(project: Project) -> None:
+    site, stale = Site(project, project.home().main), project.record.stale_folders
+    for agent in AGENTS_BY_NAME.values() if project.record.created else ():
+        try:
+            for old in map(Path, stale):
+                _rewire_agent(agent, old, site)
+        except (AmberdexError, OSError) as error:
+            warn([f"{agent.title} may still look for the project where it was. {error} Then run `amberdex setup`."])
+    with project.changing() as record:
+        record.stale_folders = [folder for folder in record.stale_folders if folder not in stale]
+
+
+def _rewire_agent(agent: Agent, old: Path, site: Site) -> None:
+    if servers := agent.servers(site.root, site.repository):
+        server = Server(servers.file, site.project, servers)
+        old_keys = tuple(old.as_posix() if key == site.repository.as_posix() else key for key in servers.keys)
+        earlier = replace(server, servers=servers._replace(keys=old_keys))
+        if moved := _moved(earlier, old, site):
+            if earlier != server and not is_taken(str(old), site.project.record):
+                earlier.remove()
+            if not server.is_foreign():
+                server.added(*moved).save()
+    if settings := agent.hooks(site.root):
+        hooks = Hooks(settings.file, site.project)
+        if moved := _moved(hooks, old, site):
+            hooks.added(*moved).save()
+
+
+def _moved(registration: Registration, old: Path, site: Site) -> tuple[Path, list[str]] | None:
+    """The index's new place and the entry's scopes, if an entry names the old place."""
+    for arguments in registration.commands():
+        index, *flags = arguments[arguments.index("--index") + 1 :] or [""]
+        if Path(index).is_relative_to(old):
+            return site.root / Path(index).relative_to(old), flags[1::2]
+    return None

@@ -12,12 +12,9 @@ from amberdex._core.agents.spec import Agent, HookSettings, ServerList
 from amberdex._core.checkouts import checkouts_beside
 from amberdex_pipeline.config.settings import Selection
 from amberdex_pipeline.project.record import projects_folder
-from amberdex_pipeline.setup import files
-from amberdex_pipeline.setup.hook import HookRegistration, hook_command, mentions_the_hook
-from amberdex_pipeline.setup.registration import Registration
-from amberdex_pipeline.setup.server import server_entry
-from amberdex_pipeline.setup.site import Site
-from amberdex_pipeline.setup.stores import with_agents, without_agents
+from amberdex_pipeline.setup.editor import read_text
+from amberdex_pipeline.setup.registration import Hooks, Registration, Server, mentions_the_hook, server_entry
+from amberdex_pipeline.setup.site import Site, with_agents, without_agents
 from amberdex_pipeline.setup.uncommitted import LocalFile, Obstacle
 from amberdex_pipeline.sources.directories import Workplace, with_slug
 from amberdex_pipeline.sources.repositories import is_of_project
@@ -27,11 +24,9 @@ from amberdex_pipeline.sources.repositories import is_of_project
 class Plan:
     # What becomes of the index's selection. None if the index stays as it is.
     change: Callable[[Selection], Selection] | None = None
-    # Each list of servers to change, with its file as git sees it if it lies in the project.
-    lists: list[tuple[ServerList, LocalFile | None]] = field(default_factory=list)
-    # The settings files that get the hook, and those that lose it.
-    hooked: dict[Path, LocalFile] = field(default_factory=dict)
-    unhooked: dict[Path, LocalFile] = field(default_factory=dict)
+    # The entries to add and to take out, each with its file as git sees it if that lies in the project.
+    added: list[tuple[Registration, LocalFile | None]] = field(default_factory=list)
+    removed: list[tuple[Registration, LocalFile | None]] = field(default_factory=list)
     # The files that get no entry, and those among them or their namesakes that lose the one of an earlier setup.
     left: list[LocalFile] = field(default_factory=list)
     withdrawn: list[tuple[LocalFile, Path]] = field(default_factory=list)
@@ -58,11 +53,12 @@ def plan_setup(site: Site, names: list[str], *, with_hook: bool = True) -> Plan:
             plan.lines.append(own_part if folder in private else f"  {_short(folder)} is in a source already.")
         if agent.name == "cursor":
             _warn_of_shared_slug(plan, site)
-        _plan_registration(plan, agent, site)
-        if (hooks := agent.hooks(site.root)) and with_hook:
-            _plan_hook(plan, hooks, site)
-        elif hooks:
-            _plan_unhooking(plan, hooks.file, site.root, site, indent="  ")
+        _plan_server(plan, agent, site)
+        if (settings := agent.hooks(site.root)) and with_hook:
+            _plan_hook(plan, settings, site)
+        elif settings:
+            hooks = Hooks(settings.file, site.project)
+            _plan_removing(plan, hooks, LocalFile(hooks, site.root), "hook", indent="  ")
     if not agents:
         plan.warnings.append("No agent was found, so no server is registered. Name one with --agent.")
     plan.lines.append("History is kept: when an agent deletes a transcript, its redacted messages stay searchable.")
@@ -81,14 +77,14 @@ def _warn_of_shared_slug(plan: Plan, site: Site) -> None:
         )
 
 
-def _plan_registration(plan: Plan, agent: Agent, site: Site) -> None:
+def _plan_server(plan: Plan, agent: Agent, site: Site) -> None:
     if not (servers := agent.servers(site.root, site.repository)):
         plan.lines.append("  Setup gives it no server. It can run `amberdex search`.")
         return
     entry, file = server_entry(site.index, []), _short(servers.file)
-    local = _local_list(servers, site.root, site)
-    registration = Registration(servers, site.project)
-    if registration.is_foreign:
+    server = Server(servers.file, site.project, servers)
+    local = LocalFile(server, site.root) if servers.is_in_project else None
+    if server.is_foreign():
         plan.lines.append(f"  Leave {file} as it is.")
         plan.warnings.append(
             f"{file} has an amberdex server that setup did not write. To replace it, delete it and run setup again."
@@ -102,40 +98,50 @@ def _plan_registration(plan: Plan, agent: Agent, site: Site) -> None:
             f"project sees it: {shlex.join([entry['command'], *entry['args']])}"
         )
     else:
-        registration.text_with(entry)
-        plan.lists.append((servers, local))
-        verb = "Keep the server current in" if registration.is_ours else "Add the server to"
-        plan.lines.append(f"  {verb} {file} ({agent.title} {servers.remark})")
-        if local:
-            _plan_hiding(plan, local, site)
+        _plan_adding(plan, server, local, site, "server", f"{agent.title} {servers.remark}")
 
 
 def _plan_hook(plan: Plan, settings: HookSettings, site: Site) -> None:
-    file, local = _short(settings.file), _local_settings(settings.file, site.root, site)
-    registration = HookRegistration(settings.file, site.project)
-    own = [settings.file] if registration.is_foreign else list(filter(mentions_the_hook, settings.others))
+    file, hooks = _short(settings.file), Hooks(settings.file, site.project)
+    own = [settings.file] if hooks.is_foreign() else list(filter(mentions_the_hook, settings.others))
     if own:
         plan.lines.append(f"  Add no hook, since {_short(own[0])} runs `amberdex hook` already.")
-        _plan_unhooking(plan, settings.file, site.root, site, indent="  ")
-    elif local.obstacle:
+        _plan_removing(plan, hooks, LocalFile(hooks, site.root), "hook", indent="  ")
+    elif (local := LocalFile(hooks, site.root)).obstacle:
         plan.warnings.append(
             f"No hook is registered: {_plan_leaving(plan, local, file, site)} "
             "`amberdex hook` to its UserPromptSubmit hooks for the team, or pass --no-hook."
         )
     else:
-        registration.text_with(hook_command(site.index, []))
-        plan.hooked[settings.file] = local
-        verb = "Keep the hook current in" if registration.is_ours else "Add the hook to"
-        plan.lines.append(f"  {verb} {file} (it adds strong hits to your prompts; --no-hook leaves it out)")
-        _plan_hiding(plan, local, site)
+        _plan_adding(plan, hooks, local, site, "hook", "it adds strong hits to your prompts; --no-hook leaves it out")
 
 
-def _plan_unhooking(plan: Plan, file: Path, checkout: Path, site: Site, indent: str = "") -> None:
-    plan.unhooked[file] = local = _local_settings(file, checkout, site)
-    if mentions_the_hook(file) and (registration := HookRegistration(file, site.project)).is_ours:
-        registration.text_without()
-        plan.lines.append(f"{indent}Take the hook out of {_short(file)}")
-        _say_if_rule_stays(plan, local, indent)
+def _plan_adding(
+    plan: Plan, registration: Registration, local: LocalFile | None, site: Site, noun: str, remark: str
+) -> None:
+    registration.added(site.index, [])  # fails now if it cannot be done
+    plan.added.append((registration, local))
+    action = f"Keep the {noun} current in" if registration.is_ours() else f"Add the {noun} to"
+    plan.lines.append(f"  {action} {_short(registration.file)} ({remark})")
+    if local and local.endangered:
+        _plan_withdrawal(plan, local, site)
+    if local and local.rule and local.needs_rule:
+        plan.lines.append(f"  Keep that file out of commits with {_short(local.rule.file)}")
+
+
+def _plan_removing(
+    plan: Plan, registration: Registration, local: LocalFile | None, noun: str, indent: str = ""
+) -> None:
+    plan.removed.append((registration, local))
+    if not registration.is_ours():
+        return
+    registration.removed()  # fails now if it cannot be done
+    plan.lines.append(f"{indent}Take the {noun} out of {_short(registration.file)}")
+    if local and local.rule and local.target in local.grown and not local.endangered:
+        plan.lines.append(
+            f"{indent}Keep ignoring {_short(local.target)}, which has other settings by now. "
+            f"To commit it, delete its line in {_short(local.rule.file)}"
+        )
 
 
 def plan_removal(site: Site, names: list[str]) -> Plan:
@@ -145,9 +151,10 @@ def plan_removal(site: Site, names: list[str]) -> Plan:
     for checkout in (site.root, *others):
         for agent in named or AGENTS_BY_NAME.values():
             if servers := agent.servers(checkout, site.repository):
-                _plan_unregistering(plan, servers, checkout, site)
-            if hooks := agent.hooks(checkout):
-                _plan_unhooking(plan, hooks.file, checkout, site)
+                _plan_removing_server(plan, servers, checkout, site)
+            if settings := agent.hooks(checkout):
+                hooks = Hooks(settings.file, site.project)
+                _plan_removing(plan, hooks, LocalFile(hooks, checkout), "hook")
     change = partial(without_agents, agents=named or None)
     if (before := site.project.selection) and (after := change(before)) != before:
         plan.change = change
@@ -158,43 +165,19 @@ def plan_removal(site: Site, names: list[str]) -> Plan:
     return plan
 
 
-def _plan_unregistering(plan: Plan, servers: ServerList, checkout: Path, site: Site) -> None:
-    if any(servers.file == planned.file for planned, _ in plan.lists):
+def _plan_removing_server(plan: Plan, servers: ServerList, checkout: Path, site: Site) -> None:
+    server = Server(servers.file, site.project, servers)
+    if any(server == planned for planned, _ in plan.removed):
         return
-    registration = Registration(servers, site.project)
-    if registration.is_ours:
-        registration.text_without()
-        plan.lines.append(f"Take the server out of {_short(servers.file)}")
-    elif registration.is_foreign:
+    if server.is_foreign():
         plan.warnings.append(f"{_short(servers.file)} has an amberdex server that setup did not write. It stays.")
-    if (local := _local_list(servers, checkout, site)) and registration.is_ours:
-        _say_if_rule_stays(plan, local)
-    plan.lists.append((servers, local))
-
-
-def _local_list(servers: ServerList, checkout: Path, site: Site) -> LocalFile | None:
-    def entry_in(file: Path) -> Registration:
-        return Registration(servers._replace(file=_as_named(file, servers.file)), site.project)
-
-    return LocalFile(servers.file, checkout, entry_in) if servers.is_in_project else None
-
-
-def _local_settings(settings: Path, checkout: Path, site: Site) -> LocalFile:
-    def entry_in(file: Path) -> HookRegistration:
-        return HookRegistration(_as_named(file, settings), site.project)
-
-    return LocalFile(settings, checkout, entry_in, is_personal=True)
-
-
-def _as_named(file: Path, named: Path) -> Path:
-    """What setup created is noted under the name that the agent uses, which may be a link."""
-    return named if file == named.resolve() else file
+    _plan_removing(plan, server, LocalFile(server, checkout) if servers.is_in_project else None, "server")
 
 
 def _plan_withdrawal(plan: Plan, local: LocalFile, site: Site) -> bool:
     """Whether the file itself loses an entry."""
     exposed = local.exposed_entries()
-    if local.obstacle is Obstacle.TRACKED and site.index.as_posix() not in files.read_text(local.target):
+    if local.obstacle is Obstacle.TRACKED and site.index.as_posix() not in read_text(local.target):
         exposed = [file for file in exposed if file != local.target]  # a teammate's entry
     plan.left.append(local)
     plan.withdrawn += [(local, file) for file in exposed]
@@ -221,21 +204,6 @@ def _plan_leaving(plan: Plan, local: LocalFile, file: str, site: Site) -> str:
         "it, since a pull or `git clean -X` may then destroy it. If you accept that, add "
         f"`{local.rule.pattern}` to {_short(local.rule.file)} and run setup again. Or add"
     )
-
-
-def _plan_hiding(plan: Plan, local: LocalFile, site: Site) -> None:
-    if local.endangered:
-        _plan_withdrawal(plan, local, site)
-    if local.rule and local.needs_rule:
-        plan.lines.append(f"  Keep that file out of commits with {_short(local.rule.file)}")
-
-
-def _say_if_rule_stays(plan: Plan, local: LocalFile, indent: str = "") -> None:
-    if local.rule and local.target in local.grown and not local.endangered:
-        plan.lines.append(
-            f"{indent}Keep ignoring {_short(local.target)}, which has other settings by now. "
-            f"To commit it, delete its line in {_short(local.rule.file)}"
-        )
 
 
 def _short(path: Path) -> str:

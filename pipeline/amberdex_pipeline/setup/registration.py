@@ -1,112 +1,209 @@
-"""Our entry in one agent's list of servers. A change is read back before it is written."""
+"""Our entries in an agent's config files: the one that starts the live server, and the hooks."""
 
-from collections.abc import Callable
-from copy import deepcopy
-from typing import Any
+import os
+import re
+import shlex
+import shutil
+import sys
+import sysconfig
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from tomlkit.exceptions import TOMLKitError
-
+from amberdex._cli.hook.event import EVENT_NAME
 from amberdex._core.agents.spec import ServerList
 from amberdex._core.errors import InvalidRequest
+from amberdex_models.fetch import cache_folder
 from amberdex_pipeline.project.project import Project
-from amberdex_pipeline.setup import files, jsonc, toml
-from amberdex_pipeline.setup.created import Created
-from amberdex_pipeline.setup.server import NAME, is_from_setup
+from amberdex_pipeline.project.record import data_folder
+from amberdex_pipeline.setup.editor import Editor, read_text
+from amberdex_pipeline.setup.jsonc import Keys
+
+_NAME = "amberdex"
+_SERVER_ARGUMENTS = ["mcp", "--live", "--compact", "--index"]
+# The hook gives up sooner by itself. This is for a process that cannot even start.
+_HOOK_TIMEOUT_SECONDS = 10
+_RUNS_THE_HOOK = re.compile(r"""amberdex(?:\.exe)?\\?["']? hook\b""", re.IGNORECASE)
 
 
-class Registration:
-    """Of the file as it is now. A running agent rewrites its file, so make a new one just before writing."""
+@dataclass(frozen=True)
+class Registration(ABC):
+    """One kind of entry in one file. Each method reads the file anew, since a running agent rewrites it."""
 
-    def __init__(self, servers: ServerList, project: Project) -> None:
-        self._file, self._settings, self.created = servers.file, servers.settings, Created(servers.file, project)
-        self._keys = (*servers.keys, NAME)
-        self._is_toml = self._file.suffix == ".toml"
-        self._parse: Callable[[str], Any] = toml.parse if self._is_toml else jsonc.parse
-        self._inserted = toml.inserted if self._is_toml else jsonc.inserted
-        self._without = toml.without if self._is_toml else jsonc.without
-        self._text = files.read_text(self._file)
-        try:
-            self._content = self._parse(self._text)
-        except (ValueError, RecursionError) as error:
-            raise self._malformed(str(error)) from None
-        self._depth, self.entry = self._look_up()
-        self.is_ours = is_from_setup(self.entry)
-        self.is_foreign = self.entry is not None and not self.is_ours
+    file: Path
+    project: Project
 
-    def text_with(self, entry: dict[str, Any]) -> str | None:
-        """None if the file has it already. What the user has added to our entry stays."""
-        earlier = self.entry or {}
-        # An agent cannot start a server in a folder that has moved.
-        entry = {key: value for key, value in earlier.items() if key != "cwd"} | self._settings | entry
-        if isinstance(earlier.get("env"), dict):
-            entry["env"] = earlier["env"] | entry["env"]
-        if entry == earlier:
-            return None
-        return self._checked(
-            lambda: self._inserted(self._without(self._text, self._keys) if earlier else self._text, self._keys, entry),
-            entry,
-        )
+    @abstractmethod
+    def open(self) -> Editor: ...
 
-    def text_without(self) -> str:
-        text = self._checked(lambda: self._without(self._text, self._keys), None)
-        depth_before = self.created.depth_before(len(self._keys))
-        for depth in range(len(self._keys) - 1, depth_before, -1):
-            if _at(self._parse(text), self._keys[:depth]) == {}:
-                text = self._without(text, self._keys[:depth])
-        return text
+    @abstractmethod
+    def keys(self) -> tuple[str, ...]:
+        """Those of the containers that hold the entries."""
 
-    def add(self, entry: dict[str, Any]) -> None:
-        if (text := self.text_with(entry)) is None:
-            return
-        if self.entry is None:
-            self.created.note(self._depth)
-        files.write_text(self._file, text)
+    @abstractmethod
+    def commands(self) -> list[list[str]]:
+        """The arguments of each entry that setup wrote."""
+
+    @abstractmethod
+    def is_foreign(self) -> bool:
+        """Whether someone else has entered amberdex there."""
+
+    @abstractmethod
+    def added(self, index: Path, scopes: list[str]) -> Editor:
+        """The file with current entries, not yet saved. What the user has added to one of ours stays."""
+
+    @abstractmethod
+    def removed(self) -> Editor:
+        """The file without our entries, not yet saved."""
+
+    def is_ours(self) -> bool:
+        return bool(self.commands())
 
     def remove(self) -> None:
-        self.created.write_or_delete(self.text_without())
-
-    def _look_up(self) -> tuple[int, Any]:
-        """How many of the keys the file has, and the entry."""
-        value = self._content
-        for depth, key in enumerate(self._keys):
-            if not isinstance(value, dict):
-                raise self._malformed(f"{self._keys[depth - 1] if depth else 'its top'} does not hold keys and values")
-            if key not in value:
-                return depth, None
-            value = value[key]
-        if not isinstance(value, dict):
-            raise self._malformed(f"{NAME} does not hold keys and values")
-        return len(self._keys), value
-
-    def _checked(self, edit: Callable[[], str], entry: dict[str, Any] | None) -> str:
-        """The edited text, if nothing but our entry differs in it."""
-        files.check_writable(self._file)
-        try:
-            text = edit()
-            content = self._parse(text)
-            if _at(content, self._keys) == entry and self._rest(content) == self._rest(self._content):
-                return text
-        except (ValueError, TOMLKitError):
-            pass
-        raise InvalidRequest(
-            f"{self._file} cannot be edited without changing more than its {NAME} server. "
-            "Edit that by hand, or name other agents with --agent."
-        )
-
-    def _rest(self, content: dict[str, Any]) -> dict[str, Any]:
-        rest = servers = deepcopy(content)
-        for key in self._keys[:-1]:
-            servers = servers.setdefault(key, {})
-        servers.pop(NAME, None)
-        return rest
-
-    def _malformed(self, reason: str) -> InvalidRequest:
-        return InvalidRequest(
-            f"{self._file} is malformed ({reason}), and is left as it is. Mend it, or name other agents with --agent."
-        )
+        if self.is_ours():
+            self.removed().save()
 
 
-def _at(content: Any, keys: tuple[str, ...]) -> Any:
-    for key in keys:
-        content = content.get(key) if content else None
-    return content
+@dataclass(frozen=True)
+class Server(Registration):
+    servers: ServerList
+
+    def open(self) -> Editor:
+        return Editor(self.file, self.project, f"{_NAME} server", "name other agents with --agent")
+
+    def keys(self) -> tuple[str, ...]:
+        return self.servers.keys
+
+    def commands(self) -> list[list[str]]:
+        arguments = (self.open().get((*self.keys(), _NAME)) or {}).get("args")
+        is_from_setup = isinstance(arguments, list) and arguments[: len(_SERVER_ARGUMENTS)] == _SERVER_ARGUMENTS
+        return [arguments] if is_from_setup else []
+
+    def is_foreign(self) -> bool:
+        return self.open().get((*self.keys(), _NAME)) is not None and not self.is_ours()
+
+    def added(self, index: Path, scopes: list[str]) -> Editor:
+        editor, keys = self.open(), (*self.keys(), _NAME)
+        earlier = editor.get(keys) or {}
+        # An agent cannot start a server in a folder that has moved.
+        entry = {key: value for key, value in earlier.items() if key != "cwd"}
+        entry |= {**self.servers.settings, **server_entry(index, scopes)}
+        if isinstance(earlier.get("env"), dict):
+            entry["env"] = earlier["env"] | entry["env"]
+        if entry != earlier:
+            editor.put(keys, entry)
+        return editor
+
+    def removed(self) -> Editor:
+        editor = self.open()
+        editor.delete((*self.keys(), _NAME))
+        return editor
+
+
+class Event(NamedTuple):
+    """One at which an agent runs the hook."""
+
+    name: str
+    # The tools that it is for, if not for all.
+    matcher: str | None = None
+
+
+@dataclass(frozen=True)
+class Hooks(Registration):
+    """Under "hooks", each event has a list of groups, and each group a list of commands."""
+
+    events: tuple[Event, ...] = (Event(EVENT_NAME),)
+
+    def open(self) -> Editor:
+        return Editor(self.file, self.project, f"{_NAME} hook", "pass --no-hook")
+
+    def keys(self) -> tuple[str, ...]:
+        return ("hooks", *(event.name for event in self.events))
+
+    def commands(self) -> list[list[str]]:
+        if not mentions_the_hook(self.file):
+            return []
+        return [shlex.split(command) for command in self._every_command() if _is_from_setup(command)]
+
+    def is_foreign(self) -> bool:
+        return any(_RUNS_THE_HOOK.search(command) and not _is_from_setup(command) for command in self._every_command())
+
+    def added(self, index: Path, scopes: list[str]) -> Editor:
+        editor, command = self.open(), shlex.join([_program(), "hook", "--index", str(index), *_scope_flags(scopes)])
+        for event in self.events:
+            ours = [hook for hook in _hooks_at(event, editor) if _is_from_setup(hook.command)]
+            for hook in ours:
+                if hook.command != command:
+                    editor.put((*hook.keys, "command"), command)
+            if not ours:
+                entry = {"type": "command", "command": command, "timeout": _HOOK_TIMEOUT_SECONDS}
+                matcher = {"matcher": event.matcher} if event.matcher else {}
+                editor.put(("hooks", event.name, 0), {**matcher, "hooks": [entry]})
+        return editor
+
+    def removed(self) -> Editor:
+        editor = self.open()
+        for event in self.events:
+            while hook := next((hook for hook in _hooks_at(event, editor) if _is_from_setup(hook.command)), None):
+                editor.delete(hook.keys[:-2] if hook.is_alone_in_group else hook.keys)
+        return editor
+
+    def _every_command(self) -> list[str]:
+        editor = self.open()
+        return [hook.command for event in self.events for hook in _hooks_at(event, editor)]
+
+
+class _Hook(NamedTuple):
+    keys: Keys
+    command: str
+    is_alone_in_group: bool
+
+
+def _hooks_at(event: Event, editor: Editor) -> Iterator[_Hook]:
+    for number, group in enumerate(editor.get(("hooks", event.name), list) or []):
+        if isinstance(group, dict) and isinstance(entries := group.get("hooks"), list):
+            for position, entry in enumerate(entries):
+                if isinstance(entry, dict) and isinstance(entry.get("command"), str):
+                    yield _Hook(("hooks", event.name, number, "hooks", position), entry["command"], len(entries) == 1)
+
+
+def mentions_the_hook(file: Path) -> bool:
+    """A file that setup has no cause to edit need not be well-formed."""
+    return bool(_RUNS_THE_HOOK.search(read_text(file)))
+
+
+def _is_from_setup(command: str) -> bool:
+    """Only the very form that setup writes, so that a command of the user's is never replaced."""
+    try:
+        words = shlex.split(command)
+    except ValueError:
+        return False
+    match words:
+        case [path, "hook", "--index", index, *flags] if flags == _scope_flags(flags[1::2]):
+            is_absolute = Path(path).is_absolute() and Path(index).is_absolute()
+            return is_absolute and Path(path).stem == "amberdex" and shlex.join(words) == command
+    return False
+
+
+def server_entry(index: Path, scopes: list[str]) -> dict[str, Any]:
+    """It starts the live server, whatever the agent's PATH and working directory."""
+    entry: dict[str, Any] = {"command": _program(), "args": [*_SERVER_ARGUMENTS, str(index), *_scope_flags(scopes)]}
+    # Agents pass on few of the shell's variables, and the server must find the models and the record.
+    if os.environ.get("AMBERDEX_MODELS") or os.environ.get("XDG_CACHE_HOME"):
+        entry["env"] = {"AMBERDEX_MODELS": os.path.abspath(cache_folder())}
+    if os.environ.get("AMBERDEX_DATA") or os.environ.get("XDG_DATA_HOME"):
+        entry["env"] = entry.get("env", {}) | {"AMBERDEX_DATA": str(data_folder())}
+    return entry
+
+
+def _scope_flags(scopes: list[str]) -> list[str]:
+    return [word for scope in scopes for word in ("--scope", scope)]
+
+
+def _program() -> str:
+    folders = (os.path.dirname(sys.argv[0]), sysconfig.get_path("scripts"))
+    if not (found := shutil.which(_NAME, path=os.pathsep.join(filter(None, folders)))):
+        raise InvalidRequest(f"There is no {_NAME} command in {folders[1]}. Install amberdex with pip, and run that.")
+    return os.path.abspath(found)

@@ -4,22 +4,19 @@ git overwrites an ignored file on pull or checkout without a word, and `git clea
 """
 
 import re
-from collections.abc import Callable
+from dataclasses import replace
 from enum import Enum, auto
 from pathlib import Path
 
 from amberdex._core.checkouts import checkout_at, worktrees_of
 from amberdex._core.errors import InvalidRequest
-from amberdex_pipeline.setup import files
-from amberdex_pipeline.setup.hook import HookRegistration
-from amberdex_pipeline.setup.registration import Registration
+from amberdex_pipeline.setup.editor import ENTRY_MARK, read_text, write_text
+from amberdex_pipeline.setup.registration import Hooks, Registration
 from amberdex_pipeline.sources import git
 
 _IN_USE = "# amberdex setup: this file has paths of this machine"
 # A rule with this comment is the user's from then on.
 _HANDED_OVER = "# Left by amberdex setup: this file got other settings while git ignored it"
-# All that is left of a file that held only our entry.
-_SCAFFOLD = re.compile(r'(?:[\s{}\[\]:,]|"(?:mcpServers|hooks|UserPromptSubmit)"|mcp_servers)*')
 
 
 class Obstacle(Enum):
@@ -33,16 +30,8 @@ class Obstacle(Enum):
 class LocalFile:
     """A config file of the project. A clone's ignore rule also applies to its namesake in every worktree."""
 
-    def __init__(
-        self,
-        file: Path,
-        checkout: Path,
-        entry_in: Callable[[Path], Registration | HookRegistration],
-        *,
-        is_personal: bool = False,
-    ) -> None:
-        """`is_personal` says that the agent means the file for one user, so that it stays ignored in case of doubt."""
-        self._entry_in, self._is_personal = entry_in, is_personal
+    def __init__(self, registration: Registration, checkout: Path) -> None:
+        self._registration, file = registration, registration.file
         # The text is where the links lead, which may be another repository, or none.
         self.target = file.resolve()
         self.rule: _Rule | None = None
@@ -70,7 +59,7 @@ class LocalFile:
 
     def withdraw(self, file: Path) -> None:
         if self._has_entry(file):
-            self._entry_in(file).remove()
+            self._in(file).remove()
 
     def hide(self) -> None:
         if self.rule and self.needs_rule:
@@ -121,25 +110,33 @@ class LocalFile:
             if git.tracked(checkout, names).intersection(names):
                 self.obstacle, self.needs_rule = Obstacle.TRACKED, False
 
+    def _in(self, file: Path) -> Registration:
+        """What setup made is noted under the name that the agent uses, which may be a link."""
+        return self._registration if file == self.target else replace(self._registration, file=file)
+
     def _has_entry(self, file: Path) -> bool:
         try:
-            return self._entry_in(file).is_ours
+            return self._in(file).is_ours()
         except InvalidRequest:  # malformed
-            return "--index" in files.read_text(file)
+            return ENTRY_MARK in read_text(file)
 
     def _has_other_content(self, file: Path) -> bool:
+        registration = self._in(file)
         try:
-            entry = self._entry_in(file)
-            return not _SCAFFOLD.fullmatch(entry.text_without() if entry.is_ours else files.read_text(file))
+            rest = (registration.removed() if registration.is_ours() else registration.open()).text
         except InvalidRequest:
             return True
+        # All that is left of a file that held only our entry.
+        keys = "|".join(map(re.escape, registration.keys()))
+        return not re.fullmatch(rf'(?:[\s{{}}\[\]:,"]|{keys})*', rest)
 
     def _began_hidden(self, file: Path) -> bool:
+        """The agent means the hooks' file for one user, so that one stays ignored in case of doubt."""
         try:
-            was_made = self._entry_in(file).created.was_made()
+            was_made = self._in(file).open().has_made_the_file()
         except InvalidRequest:
             was_made = None
-        return self._is_personal if was_made is None else was_made
+        return isinstance(self._registration, Hooks) if was_made is None else was_made
 
 
 class _Rule:
@@ -151,22 +148,22 @@ class _Rule:
         self._lines = f"{_IN_USE}\n{self.pattern}\n"
 
     def exists(self) -> bool:
-        return self._lines in files.read_text(self.file)
+        return self._lines in read_text(self.file)
 
     def others(self) -> str:
-        return files.read_text(self.file).replace(self._lines, "")
+        return read_text(self.file).replace(self._lines, "")
 
     def add(self) -> None:
         """The last rule that matches decides, so ours goes below any `!` rule."""
-        if not self.exists() or "\n!" in "\n" + files.read_text(self.file).partition(self._lines)[2]:
+        if not self.exists() or "\n!" in "\n" + read_text(self.file).partition(self._lines)[2]:
             text = self.others()
-            files.write_text(self.file, text + ("\n" if text and not text.endswith("\n") else "") + self._lines)
+            write_text(self.file, text + ("\n" if text and not text.endswith("\n") else "") + self._lines)
 
     def drop(self) -> None:
         if self.exists():
-            files.write_text(self.file, self.others())
+            write_text(self.file, self.others())
 
     def hand_over(self) -> None:
         if self.exists():
             lines = f"{_HANDED_OVER}\n{self.pattern}\n"
-            files.write_text(self.file, files.read_text(self.file).replace(self._lines, lines))
+            write_text(self.file, read_text(self.file).replace(self._lines, lines))
