@@ -116,12 +116,12 @@ def build(
 
 def init(folder: Annotated[Path, typer.Argument(help="Where to write it.")] = Path()) -> None:
     """Start an amberdex.toml."""
-    from amberdex_pipeline.config.file import CONFIG_FILE, TEMPLATE
+    from amberdex_pipeline.config.file import CONFIG_FILE, template
 
     path = folder / CONFIG_FILE
     if path.exists():
         raise InvalidRequest(f"{path} exists already. Edit it, or delete it first.")
-    path.write_text(TEMPLATE, encoding="utf-8")
+    path.write_text(template(), encoding="utf-8")
     show_lines([f"Wrote {path}. Edit it, and run `amberdex build`."])
 
 

@@ -3,47 +3,44 @@
 import os
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from amberdex._core.errors import InvalidRequest
 from amberdex_models.cards import NO_MODEL, find_card
 from amberdex_pipeline.common.decoding import decode
-from amberdex_pipeline.config.settings import Config, Source
+from amberdex_pipeline.config.settings import Config, Source, keys_of
 
 CONFIG_FILE = "amberdex.toml"
 _MAX_CONFIG_BYTES = 1 << 20
 
-TEMPLATE = """\
+_TEMPLATE = """\
 # Paths are relative to this file. Only [[sources]] and its path are required.
-# model = "all-MiniLM-L6-v2"   # a name from `amberdex models`, a folder, or "none"
-# rerank = false               # ship the cross-encoder, for `search --rerank`
-# stemmer = "english"
-# archived = "keep"            # "drop" keeps archived text out of the index altogether
-# redact = true
-# keep_history = false         # keep the messages of transcripts that an agent deletes
-# synonyms = [["k8s", "kubernetes"]]
+{settings}
 
 [[sources]]
 path = "."
-# scope = "project:shop"       # default: project:<folder name>
-# allow_scopes = ["user:*"]    # other scopes that its documents may name; "*" is any
-# kind = "note"                # memory, note, code or message; default: by format
-# include = ["docs/", "*.py"]  # patterns as in .gitignore
-# exclude = ["build/"]
-# archive = ["archive/"]       # found only with --include-archived
-# commits = false              # also index its git commits
-# max_commits = 1000
+{source}
 
 # [[sources]]
 # path = "~/.claude/projects"
-# format = "auto"
-# tools = false                # also index tool calls and their results
-# errors = true                # without tools, still keep the errors of failed commands
 
 # A transcript has the scope of the repository that it ran in, unless its directory is mapped here.
 # [scopes]
 # "/srv/checkouts/shop-v2" = "project:shop"
 """
+
+
+def template() -> str:
+    return _TEMPLATE.format(settings=_examples(Config), source=_examples(Source))
+
+
+def _examples(table: type) -> str:
+    lines = []
+    for name, hint in keys_of(table).items():
+        if (key := get_args(hint)[1]).example:
+            setting = f"# {name} = {key.example}"
+            lines.append(f"{setting:30} # {key.remark}" if key.remark else setting)
+    return "\n".join(lines)
 
 
 def nearest_config(path: Path) -> Path | None:

@@ -1,14 +1,16 @@
 """The settings of a build, wherever they came from."""
 
 import json
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self, get_origin
 
 from amberdex._core.agents.known import AGENT_FORMATS
-from amberdex._core.errors import quoted
+from amberdex._core.errors import choices, quoted
 from amberdex._core.format.notes import shown
+from amberdex._core.format.vocabulary import KINDS
 from amberdex_models.cards import DEFAULT
 from amberdex_pipeline.common import limits
 
@@ -30,27 +32,79 @@ FORMATS = (
 PAGE_ROLES = ("Anonymous", "Authenticated", "Admin")
 MAPPED_FIELDS = ("id", "title", "text", "updated_at", "tags", "scope", "archived", "references", "supersedes")
 MAX_SCOPE_CHARS = 256
+_MAX_COMMITS = 10_000_000
+
+
+class Key(NamedTuple):
+    """Marks a field as a key of amberdex.toml. The file's checks and the template of `init` derive from it."""
+
+    # A value in TOML. Without one, the template leaves the key out.
+    example: str = ""
+    remark: str = ""
+    # Says what is wrong with a value, if anything is.
+    fault: Callable[[Any], str | None] | None = None
+    # The type in the file, if the field's own does not show it. With Any, `fault` alone judges.
+    written_as: Any = None
+
+
+def scope_fault(scope: object) -> str | None:
+    if isinstance(scope, str) and scope.strip() not in ("", "*") and scope.isprintable():
+        return None if len(scope) <= MAX_SCOPE_CHARS else f"a scope has at most {MAX_SCOPE_CHARS} characters"
+    return f"{quoted(scope)} is not a scope; write one such as project:shop"
+
+
+def _one_of(options: Collection[str]) -> Callable[[str], str | None]:
+    return lambda value: None if value in options else f"it should be one of: {choices(options)}"
+
+
+def _stemmer_fault(name: str) -> str | None:
+    from amberdex._core.text.analyzer import stemmer_names  # an idle refresh does without the stemmers
+
+    return _one_of(stemmer_names())(name)
+
+
+def _commit_count_fault(count: int) -> str | None:
+    if count < 1:
+        return "it should be greater than or equal to 1"
+    return None if count <= _MAX_COMMITS else f"it should be less than or equal to {_MAX_COMMITS}"
+
+
+def _fields_fault(fields: object) -> str | None:
+    if not isinstance(fields, dict):
+        return 'it should be a table, such as { title = "summary", text = ["decision", "why"] }'
+    for name, keys in fields.items():
+        if name not in MAPPED_FIELDS:
+            return f"{quoted(name)} is not a field. The fields are: {choices(MAPPED_FIELDS)}"
+        if not all(isinstance(key, str) and key.strip() for key in (keys if isinstance(keys, list) else [keys])):
+            return f"{name} should be a record's key in quotes, or a list of them"
+        if keys == [] and name in ("text", "archived"):
+            return f"{name} needs at least one key"
+    return None
 
 
 @dataclass(frozen=True)
 class Source:
-    path: Path
-    scope: str | None = None
-    # Patterns of the other scopes that its documents may name. None leaves it to `Sources.may_name`.
-    allow_scopes: tuple[str, ...] | None = None
-    kind: str | None = None
-    format: str = "auto"
-    include: tuple[str, ...] = ()
-    exclude: tuple[str, ...] = ()
-    archive: tuple[str, ...] = ()
-    tools: bool = False
-    errors: bool = True
+    path: Annotated[Path, Key(fault=lambda path: "it has a NUL" if "\0" in path else None, written_as=str)]
+    scope: Annotated[str | None, Key('"project:shop"', "default: project:<folder name>", scope_fault, Any)] = None
+    # None leaves it to `Sources.may_name`.
+    allow_scopes: Annotated[
+        tuple[str, ...] | None, Key('["user:*"]', 'other scopes that its documents may name; "*" is any')
+    ] = None
+    kind: Annotated[str | None, Key('"note"', "memory, note, code or message; default: by format", _one_of(KINDS))] = (
+        None
+    )
+    format: Annotated[str, Key('"auto"', fault=_one_of(FORMATS))] = "auto"
+    include: Annotated[tuple[str, ...], Key('["docs/", "*.py"]', "patterns as in .gitignore")] = ()
+    exclude: Annotated[tuple[str, ...], Key('["build/"]')] = ()
+    archive: Annotated[tuple[str, ...], Key('["archive/"]', "found only with --include-archived")] = ()
+    tools: Annotated[bool, Key("false", "also index transcripts' tool calls and their results")] = False
+    errors: Annotated[bool, Key("true", "without tools, still keep the errors of failed commands")] = True
     # None leaves it to the command line.
-    commits: bool | None = None
-    max_commits: int = limits.COMMITS
-    page_role: str = "Anonymous"
+    commits: Annotated[bool | None, Key("false", "also index its git commits")] = None
+    max_commits: Annotated[int, Key(str(limits.COMMITS), fault=_commit_count_fault)] = limits.COMMITS
+    page_role: Annotated[str, Key(fault=_one_of(PAGE_ROLES))] = "Anonymous"
     # Each of our fields with the keys that hold it in this source's records.
-    fields: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    fields: Annotated[tuple[tuple[str, tuple[str, ...]], ...], Key(fault=_fields_fault, written_as=Any)] = ()
     # A source from another config keeps that config's precautions, whatever the build's own config says.
     drops_archived: bool = False
     redacts: bool = False
@@ -156,15 +210,19 @@ class Selection:
 
 @dataclass(frozen=True)
 class Config:
-    sources: tuple[Source, ...] = ()
-    model: str = DEFAULT.name
-    rerank: bool = False
-    stemmer: str = "english"
-    archived: str = "keep"
-    redact: bool = True
-    synonyms: list[list[str]] = field(default_factory=list)
-    scopes: dict[str, str] = field(default_factory=dict)
-    keep_history: bool = False
+    sources: Annotated[tuple[Source, ...], Key()] = ()
+    model: Annotated[str, Key(f'"{DEFAULT.name}"', 'a name from `amberdex models`, a folder, or "none"')] = DEFAULT.name
+    rerank: Annotated[bool, Key("false", "ship the cross-encoder, for `search --rerank`")] = False
+    stemmer: Annotated[str, Key('"english"', fault=_stemmer_fault)] = "english"
+    archived: Annotated[
+        Literal["keep", "drop"], Key('"keep"', '"drop" keeps archived text out of the index altogether')
+    ] = "keep"
+    redact: Annotated[bool, Key("true")] = True
+    keep_history: Annotated[bool, Key("false", "keep the messages of transcripts that an agent deletes")] = False
+    synonyms: Annotated[list[list[str]], Key('[["k8s", "kubernetes"]]')] = field(default_factory=list)
+    scopes: Annotated[dict[str, Annotated[str, Key(fault=scope_fault, written_as=Any)]], Key()] = field(
+        default_factory=dict
+    )
     removed: Removed = field(default_factory=Removed)
     file: Path | None = None
     # The configs of named paths. Their rules for files are in `sources` already.
@@ -182,7 +240,6 @@ class Config:
         return replace(source, drops_archived=drops_archived, redacts=source.redacts or self.redact)
 
 
-def scope_fault(scope: object) -> str | None:
-    if isinstance(scope, str) and scope.strip() not in ("", "*") and scope.isprintable():
-        return None if len(scope) <= MAX_SCOPE_CHARS else f"a scope has at most {MAX_SCOPE_CHARS} characters"
-    return f"{quoted(scope)} is not a scope; write one such as project:shop"
+def keys_of(table: type) -> dict[str, Any]:
+    """The fields of `Config` or `Source` that the file may set, each with its type and its `Key`."""
+    return {name: hint for name, hint in table.__annotations__.items() if get_origin(hint) is Annotated}
