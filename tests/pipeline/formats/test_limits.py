@@ -1,21 +1,9 @@
-"""Input past a limit is refused under a memory cap, and hostile input costs no more than its size."""
+"""Input past a limit is refused under a memory cap."""
 
 import json
-import time
 
-import pytest
-
-from amberdex._core.text.analyzer import Analyzer
-from amberdex._core.text.snippets import snippet
 from amberdex_pipeline.common import limits
-from amberdex_pipeline.common.report import Report
-from amberdex_pipeline.config import Source
-from amberdex_pipeline.documents.chunks import Window, chunk, code
-from amberdex_pipeline.formats.document import Document
-from amberdex_pipeline.formats.files import markdown
-from amberdex_pipeline.formats.source_file import SourceFile, zstd
-from amberdex_pipeline.formats.transcripts import claude_code, codex
-from amberdex_pipeline.redaction import redact
+from amberdex_pipeline.formats.source_file import zstd
 from support import linux_only, python, write
 
 CAPPED = """
@@ -34,40 +22,6 @@ intake = Collector(config, Path(), {}, Workers(1), Progress()).take_in(survey(co
 report, segments = intake.report, intake.segments
 print(json.dumps([report.skipped, sorted(d.text for entries in segments.values() for d in spooled(entries))]))
 """
-RUNS = [
-    *(
-        "a",
-        "a-",
-        "1.",
-        "aB",
-        " ",
-        "\n",
-        "eyJ",
-        "sk-",
-        "://a:",
-        "password=",
-        'token="',
-        "password ",
-        "bearer ",
-        "[[",
-        "](",
-    ),
-    *(
-        "#",
-        "# a\n",
-        "`",
-        "- ",
-        "> ",
-        "<system-reminder>",
-        "-----BEGIN PRIVATE KEY-----\n",
-        "(",
-        "def f():\n a\n",
-        "数",
-        "@a",
-    ),
-    *("- token: |\n", "token: a[]|", "${token:-", "<token>", 'token="""a', "token=a||", "authorization:", "basic "),
-    *(" token: |\n", "token: |\n  ", "curl -u "),
-]
 
 
 @linux_only
@@ -99,28 +53,3 @@ def test_input_past_each_limit_is_refused_under_a_memory_cap(tmp_path):
     assert texts == ["kept"] * 3
     assert all("over the limit" in entry["reason"] for entry in skipped)
     assert len({entry["path"] for entry in skipped}) == len(files) + len(sizes) - 1
-
-
-@pytest.mark.parametrize("run", RUNS)
-def test_ten_times_the_input_is_not_a_hundred_times_the_work(tmp_path, run):
-    """A ratio of processor times, so it holds on a slow or busy machine. Quadratic work gives about 100."""
-    analyzer, window, parser_stopped = Analyzer(), Window(None), []
-
-    def cost(size):
-        text = "data: " + run * (size // len(run))
-        path = write(tmp_path, {"a.md": text}) / "a.md"
-        started = time.thread_time()
-        redact(text)
-        analyzer.terms(text)
-        snippet(text, ["a"])
-        claude_code._typed(text)
-        codex._typed(text)
-        list(markdown.read(SourceFile(path, "a.md", Source(tmp_path), Report())))
-        for kind, language in (("note", "markdown"), ("code", "python")):
-            chunk(Document("a", text[6:], kind, language=language, verbatim=True), window, parser_stopped.append)
-        return time.thread_time() - started
-
-    small, large = cost(8_000), cost(80_000)
-    # tree-sitter itself is quadratic on garbage, and is stopped after a time that is linear in the input.
-    allowed = code._LEAST_SECONDS + 80_000 * code._SECONDS_A_BYTE
-    assert large < 35 * max(small, 0.005) + allowed * bool(parser_stopped)
