@@ -56,7 +56,11 @@ def convert_into(folder: Path, weights: Path, config: Path) -> Path:
 def cache_folder() -> Path:
     if folder := os.environ.get("AMBERDEX_MODELS"):
         return Path(folder)
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "amberdex" / "models"
+    from platformdirs import user_cache_path
+
+    # Linux's place serves on any system that has models there.
+    as_on_linux = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "amberdex" / "models"
+    return as_on_linux if as_on_linux.is_dir() else user_cache_path("amberdex", appauthor=False) / "models"
 
 
 def _conversion_folder(card: Card) -> Path:

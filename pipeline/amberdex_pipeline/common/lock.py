@@ -2,7 +2,6 @@
 
 import os
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,29 +26,29 @@ class Overtaken(Busy):
 @contextmanager
 def exclusive(folder: Path, wait_seconds: float = 0) -> Iterator[None]:
     """A lock that the system lets go of when its holder dies, and that leaves no file in the index."""
-    deadline = time.monotonic() + wait_seconds
-    while (descriptor := _locked(folder)) is None:
-        if time.monotonic() >= deadline:
-            raise Busy(folder)
-        time.sleep(_RETRY_SECONDS)
+    # An idle refresh takes no lock, and so imports neither library.
+    from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
+
+    patience, pause = stop_after_delay(wait_seconds), wait_fixed(_RETRY_SECONDS)
+    retrying = Retrying(stop=patience, wait=pause, retry=retry_if_exception_type(Busy), reraise=True)
+    descriptor = retrying(_locked, folder)
     try:
         yield
     finally:
         os.close(descriptor)
 
 
-def _locked(folder: Path) -> int | None:
-    if sys.platform == "win32":
+def _locked(folder: Path) -> int:
+    if sys.platform == "win32":  # it cannot lock a folder, but deletes this file with its holder
         try:
             return os.open(folder / ".amberdex-lock", os.O_CREAT | os.O_EXCL | os.O_TEMPORARY)
         except FileExistsError:
-            return None
-    import fcntl
+            raise Busy(folder) from None
+    from filelock import lock_descriptor
 
+    # On the folder itself, since a FileLock leaves its file behind.
     descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
+    if not lock_descriptor(descriptor, blocking=False):
         os.close(descriptor)
-        return None
+        raise Busy(folder)
     return descriptor

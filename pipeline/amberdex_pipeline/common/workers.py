@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from multiprocessing.process import BaseProcess
 from typing import TypeVar
 
 from amberdex._core.errors import InvalidRequest
@@ -30,11 +31,13 @@ class Workers:
     def __init__(self, count: int) -> None:
         self._count = min(count, _MOST_WORKERS)
         self._pool: ProcessPoolExecutor | None = None
+        self._other_children: set[BaseProcess] = set()
 
     def start(self) -> None:
         if self._count > 1 and not self._pool:
             # A fork spares them half a second of imports, but is safe only where no other thread may hold a lock.
             method = "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
+            self._other_children = set(multiprocessing.active_children())
             self._pool = ProcessPoolExecutor(self._count, multiprocessing.get_context(method), _prepare)
             # They inherit this, so Ctrl-C reaches only this process, even while they start.
             before = signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -65,7 +68,7 @@ class Workers:
     def close(self) -> None:
         """They hold nothing that is worth waiting for, and one may be deep in a large file."""
         if self._pool:
-            for process in list(self._pool._processes.values()):
+            for process in set(multiprocessing.active_children()) - self._other_children:
                 process.kill()
                 process.join()
             # If one died in the middle of a result, the pool would wait for the rest for as long as this end is open.
