@@ -5,12 +5,13 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, Self, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from amberdex._core.agents.known import AGENT_FORMATS
 from amberdex._core.errors import choices, quoted
 from amberdex._core.format.notes import shown
 from amberdex._core.format.vocabulary import KINDS
+from amberdex._core.text.analyzer import stemmer_names
 from amberdex_models.cards import DEFAULT
 from amberdex_pipeline.common import limits
 
@@ -55,12 +56,6 @@ def scope_fault(scope: object) -> str | None:
 
 def _one_of(options: Collection[str]) -> Callable[[str], str | None]:
     return lambda value: None if value in options else f"it should be one of: {choices(options)}"
-
-
-def _stemmer_fault(name: str) -> str | None:
-    from amberdex._core.text.analyzer import stemmer_names  # an idle refresh does without the stemmers
-
-    return _one_of(stemmer_names())(name)
 
 
 def _commit_count_fault(count: int) -> str | None:
@@ -213,7 +208,7 @@ class Config:
     sources: Annotated[tuple[Source, ...], Key()] = ()
     model: Annotated[str, Key(f'"{DEFAULT.name}"', 'a name from `amberdex models`, a folder, or "none"')] = DEFAULT.name
     rerank: Annotated[bool, Key("false", "ship the cross-encoder, for `search --rerank`")] = False
-    stemmer: Annotated[str, Key('"english"', fault=_stemmer_fault)] = "english"
+    stemmer: Annotated[str, Key('"english"', fault=_one_of(stemmer_names()))] = "english"
     archived: Annotated[
         Literal["keep", "drop"], Key('"keep"', '"drop" keeps archived text out of the index altogether')
     ] = "keep"
@@ -242,4 +237,4 @@ class Config:
 
 def keys_of(table: type) -> dict[str, Any]:
     """The fields of `Config` or `Source` that the file may set, each with its type and its `Key`."""
-    return {name: hint for name, hint in table.__annotations__.items() if get_origin(hint) is Annotated}
+    return {name: hint for name, hint in table.__annotations__.items() if hasattr(hint, "__metadata__")}

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from copy import deepcopy
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -41,15 +42,12 @@ class Editor:
     def get(self, keys: tuple[str, ...], kind: type = dict) -> Any:
         """None if the file lacks it."""
         value = self._content
-        for depth, name in enumerate(("its top", *keys)):
-            expected = kind if depth == len(keys) else dict
-            if not isinstance(value, expected):
-                fault = "is not a list" if expected is list else "does not hold keys and values"
-                raise self._malformed(f"{name} {fault}")
-            if depth < len(keys):
-                if keys[depth] not in value:
-                    return None
-                value = value[keys[depth]]
+        for name, key in pairwise(("its top", *keys)):
+            self._expect(name, value, dict)
+            if key not in value:
+                return None
+            value = value[key]
+        self._expect(keys[-1], value, kind)
         return value
 
     def put(self, keys: Keys, value: Any) -> None:
@@ -132,6 +130,10 @@ class Editor:
             f"{self._file} cannot be edited without changing more than its {self._subject}. "
             f"Edit that by hand, or {self._way_out}."
         )
+
+    def _expect(self, name: str, value: object, kind: type) -> None:
+        if not isinstance(value, kind):
+            raise self._malformed(f"{name} is not a list" if kind is list else f"{name} does not hold keys and values")
 
     def _malformed(self, reason: str) -> InvalidRequest:
         return InvalidRequest(

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from amberdex._cli.hook.event import EVENT_NAME
 from amberdex._core.agents.spec import ServerList
 from amberdex._core.errors import InvalidRequest
+from amberdex._core.write_side import EVENT_NAME
 from amberdex_models.fetch import cache_folder
 from amberdex_pipeline.project.project import Project
 from amberdex_pipeline.project.record import data_folder
@@ -78,8 +78,9 @@ class Server(Registration):
 
     def commands(self) -> list[list[str]]:
         arguments = (self.open().get((*self.keys(), _NAME)) or {}).get("args")
-        is_from_setup = isinstance(arguments, list) and arguments[: len(_SERVER_ARGUMENTS)] == _SERVER_ARGUMENTS
-        return [arguments] if is_from_setup else []
+        if isinstance(arguments, list) and arguments[: len(_SERVER_ARGUMENTS)] == _SERVER_ARGUMENTS:
+            return [arguments]
+        return []
 
     def is_foreign(self) -> bool:
         return self.open().get((*self.keys(), _NAME)) is not None and not self.is_ours()
