@@ -109,6 +109,18 @@ def test_a_build_that_is_cut_off(tmp_path, how, model, files):
 
 @linux_only
 @pytest.mark.parametrize("how", ["kill", "fill"])
+def test_a_migration_that_is_cut_off(tmp_path, first_release, how):
+    first_release("build", write(tmp_path / "src", {"a.md": "kiln"}), "--out", "before", "--model", "none")
+    cli("migrate", "--index", shutil.copytree("before", "clean"))
+    statuses = json.loads(python(SABOTAGE, how, "", "target", "migrate", "--index", "target"))
+    assert set(statuses[:-1]) == {-9 if how == "kill" else 2}
+    for left in (tmp_path / "after").iterdir():
+        assert cli("migrate", "--index", left).status == 0
+        assert contents(left) == contents(tmp_path / "clean")
+
+
+@linux_only
+@pytest.mark.parametrize("how", ["kill", "fill"])
 def test_a_refresh_that_is_cut_off(tmp_path, how):
     source = write(tmp_path / "src", {"r.jsonl": notes(old="kiln old"), "stays.md": "glaze"})
     cli("build", source, "--out", "before", "--model", "none")

@@ -19,7 +19,7 @@ from amberdex_models.fetch import fetch
 from amberdex_pipeline.build.steps import build
 from amberdex_pipeline.common.revision import REVISION
 from amberdex_pipeline.config import load
-from support import ROOT, flags_by_command, manifest
+from support import ROOT, cli, flags_by_command, manifest
 
 
 def test_the_public_interface_is_the_pinned_one():
@@ -55,6 +55,7 @@ def test_a_frozen_index_opens_whole(version, tmp_path):
     folder = shutil.copytree(frozen / "index", tmp_path / "index")
     for role, file in manifest(folder)["model"]["files"].items():
         shutil.copyfile(getattr(model, role), folder / file["path"])
+    assert cli("migrate", "--index", folder).status == 0
     index, expected = amberdex.open(folder), json.loads((frozen / "expected.json").read_text(encoding="utf-8"))
     assert index.verify().ok
     assert index.status(all_scopes=True, include_global=True, include_archived=True).documents == len(

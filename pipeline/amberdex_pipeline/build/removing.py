@@ -155,7 +155,7 @@ class _Contents:
     def _was_indexed(self, field: str, name: str) -> bool:
         """Text that has left its source may still lie in the index's files."""
         folder = IndexFolder(self._project.index)
-        parts = [part for part in folder.previous.stored if "lookups" in part.files] if folder.previous else []
+        parts = folder.previous.stored if folder.previous else []
         intact = (part for part in parts if folder.has_intact(part.files["lookups"]))
         return any(len(folder.open(part).lookup(field, name.lower() if field == "id" else name)) for part in intact)
 

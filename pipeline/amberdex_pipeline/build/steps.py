@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from amberdex._core.errors import InvalidRequest, choices
-from amberdex._core.format.manifest import FORMAT_VERSION, Manifest, compose_manifest
+from amberdex._core.format.manifest import Manifest, compose_manifest
 from amberdex._core.format.notes import read_note
 from amberdex._core.text.drift import fingerprint
 from amberdex_pipeline.build.last_look import known_directories
@@ -157,8 +157,7 @@ class _Run:
 
 
 def _plans(intake: Intake, recipe: Recipe, folder: IndexFolder, *, may_overlay: bool) -> list[Plan]:
-    is_this_format = folder.previous and folder.previous.version == FORMAT_VERSION
-    last = {(s.scope, s.archived): s for s in folder.previous.segments} if folder.previous and is_this_format else {}
+    last = {(s.scope, s.archived): s for s in folder.previous.segments} if folder.previous else {}
     plans = []
     for key, entries in intake.segments.items():
         previous, digest = last.get(key), recipe.of_segment(entries)

@@ -12,6 +12,7 @@ from amberdex_pipeline.config import Config
 from amberdex_pipeline.config.file import nearest_config
 from amberdex_pipeline.config.selection import selected
 from amberdex_pipeline.config.settings import Selection
+from amberdex_pipeline.index.migration import migrate_if_outdated
 from amberdex_pipeline.index.options import Options
 from amberdex_pipeline.project.project import Project
 
@@ -20,6 +21,7 @@ _PATIENCE_SECONDS = 120
 
 def update(project: Project, options: Options, typed: Selection | None = None, *, whole: bool = False) -> Report:
     """A refresh, or a `whole` build, with what was `typed`. It starts again if another writer gets ahead."""
+    migrate_if_outdated(project.index, options)
     deadline, embedded = time.monotonic() + _PATIENCE_SECONDS, 0
     while True:
         try:

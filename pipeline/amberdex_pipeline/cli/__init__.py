@@ -16,7 +16,7 @@ class _Pipeline(WriteSide):
     """Each method imports what it needs, so that a search pays for none of it."""
 
     def commands(self) -> dict[str, Callable[..., None]]:
-        from amberdex_pipeline.cli import build, evaluate, models, setup, ship
+        from amberdex_pipeline.cli import build, evaluate, migrate, models, setup, ship
 
         return {
             "setup": setup.setup,
@@ -24,6 +24,7 @@ class _Pipeline(WriteSide):
             "refresh": build.refresh,
             "add": build.add,
             "remove": build.remove,
+            "migrate": migrate.migrate,
             "init": build.init,
             "models": models.models,
             "eval": evaluate.evaluate,

@@ -37,6 +37,7 @@ def publish(
 ) -> None:
     """Copy an index, without what is private, to where readers fetch it."""
     from amberdex_pipeline.ship import publish as publishing
+    from amberdex_pipeline.ship.migration import migrate_before_changing
     from amberdex_pipeline.ship.outgoing import ready_to_send
     from amberdex_pipeline.ship.targets import open_target
 
@@ -52,6 +53,7 @@ def publish(
             if list_builds:
                 _show_builds(publishing.kept_builds(target), format)
                 return
+            warn(migrate_before_changing(target))
             if withdraw is None:
                 result = publishing.roll_back(target, build, include_private=include_private)
             else:
@@ -67,6 +69,7 @@ def publish(
             if not replace:
                 publishing.refuse_if_empty(outgoing)
             with open_target(destination) as target:
+                warn(migrate_before_changing(target, outgoing, replace=replace))
                 result = publishing.publish(outgoing, target, keep, replace=replace, include_private=include_private)
         sent = f"{result.uploaded} files sent ({result.uploaded_bytes:,} bytes)"
         details = f"{sent}, {result.unchanged} unchanged, {result.pruned} pruned"

@@ -73,15 +73,11 @@ class IndexFolder:
     def open(self, entry: SegmentEntry) -> "Segment":
         """A segment of the last build or of this one, through the reader's own code."""
         # These import numpy, which a refresh that finds nothing does without.
-        from amberdex._core.store.cache import Cache
+
         from amberdex._core.store.overlaid import OverlaidSegment
         from amberdex._core.store.segment import Segment
-        from amberdex._core.store.sql import ParquetReader
-        from amberdex._core.store.version1 import Version1Segment
 
         files = FolderFiles(self.path)
-        if entry.buckets:
-            return Version1Segment(entry, files, 0, ParquetReader(), Cache(0))
         if entry.parts:
             return OverlaidSegment(entry, files, [Segment(part, files, 0) for part in entry.parts])
         return Segment(entry, files, 0)
@@ -136,7 +132,7 @@ class IndexFolder:
 
 @contextmanager
 def open_for_writing(path: Path, wait_seconds: float = 0) -> Iterator[IndexFolder]:
-    if any(path.glob(f"{RECORDS_FOLDER}/*-*-*.json")):
+    if holds_published_builds(path):
         raise InvalidRequest(f"{path} holds published builds, which a build would prune. Build elsewhere, and publish.")
     is_new = not path.exists()
     # A project that has moved away must not get its old folder back.
@@ -153,8 +149,12 @@ def open_for_writing(path: Path, wait_seconds: float = 0) -> Iterator[IndexFolde
                 path.rmdir()
 
 
+def holds_published_builds(path: Path) -> bool:
+    return any(path.glob(f"{RECORDS_FOLDER}/*-*-*.json"))
+
+
 def previous_manifest(path: Path) -> Manifest | None:
-    """None if there is none, or only a damaged one of ours, which a build replaces."""
+    """None if there is none, or only a damaged or outdated one of ours, which a build replaces."""
     if not (path / MANIFEST).exists():
         return None
     try:

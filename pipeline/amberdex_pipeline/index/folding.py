@@ -32,7 +32,7 @@ _OPENINGS = Trait.OPENS_CONVERSATION | Trait.OPENS_THREAD
 _VECTORS_AT_ONCE = 8192
 
 
-class Selection(NamedTuple):
+class Remainder(NamedTuple):
     segment: SegmentEntry
     # In the segment's order.
     staying: list[Stored]
@@ -53,16 +53,16 @@ def places_of(segment: SegmentEntry) -> list[Stored]:
     return [Stored(part, number) for part, first, count in order for number in range(first, first + count)]
 
 
-def fold(manifest: Manifest, selections: list[Selection], folder: IndexFolder) -> Manifest:
+def fold(manifest: Manifest, remainders: list[Remainder], folder: IndexFolder) -> Manifest:
     """Adds files to the folder, and returns their manifest. A segment of which nothing stays is gone."""
     analyzer = fingerprint(manifest.stemmer)
-    selections = [selection for selection in selections if selection.staying]
+    remainders = [remainder for remainder in remainders if remainder.staying]
     # Words are counted again, and one index cannot hold the terms of two stemmers.
-    is_due = [selection.changes_files or analyzer != manifest.fingerprint for selection in selections]
-    due = [_Remaining(selection, folder) for selection, wanted in zip(selections, is_due, strict=True) if wanted]
+    is_due = [remainder.changes_files or analyzer != manifest.fingerprint for remainder in remainders]
+    due = [_StayingDocuments(remainder, folder) for remainder, wanted in zip(remainders, is_due, strict=True) if wanted]
     folder.scratch.mkdir(parents=True, exist_ok=True)
     with closing(Workers(cores())) as workers:
-        if sum(each.selection.segment.chunks for each in due) > 10 * SMALL_CHUNKS:
+        if sum(each.remainder.segment.chunks for each in due) > 10 * SMALL_CHUNKS:
             workers.start()
         writing = Writing(folder, manifest.stemmer, None, Options(), Report())
         written, _ = writing.segments([each.plan() for each in due], workers)
@@ -70,26 +70,26 @@ def fold(manifest: Manifest, selections: list[Selection], folder: IndexFolder) -
         dimension = manifest.model.settings.dimension
         written = [each.with_vectors(tables, dimension) for each, tables in zip(due, written, strict=True)]
     rewritten = iter(written)
-    segments = [next(rewritten) if wanted else own.segment for own, wanted in zip(selections, is_due, strict=True)]
+    segments = [next(rewritten) if wanted else own.segment for own, wanted in zip(remainders, is_due, strict=True)]
     drafting = manifest.drafting if any(segment.drafts for segment in segments) else None
     return compose_manifest(
         manifest.stemmer, analyzer, manifest.synonyms, manifest.model, manifest.reranker, drafting, segments
     )
 
 
-class _Remaining(Earlier):
+class _StayingDocuments(Earlier):
     """The documents that stay, as they would be had the others never been there."""
 
-    def __init__(self, selection: Selection, folder: IndexFolder) -> None:
-        super().__init__(selection.segment, folder)
-        self.selection = selection
+    def __init__(self, remainder: Remainder, folder: IndexFolder) -> None:
+        super().__init__(remainder.segment, folder)
+        self.remainder = remainder
         self._folder = folder
         self._amended = self._amend()
 
     def plan(self) -> Plan:
-        segment, staying = self.selection.segment, self.selection.staying
+        segment, staying = self.remainder.segment, self.remainder.staying
         digests = (digest for _, digest in self._amended.values())
-        input = input_hash(digests) if self.selection.changes_documents else segment.input
+        input = input_hash(digests) if self.remainder.changes_documents else segment.input
         return Plan(SegmentKey(segment.scope, segment.archived), input, self, (), [*staying], ((0, 0, len(staying)),))
 
     def read(self, places: list[Stored]) -> Iterator[tuple[NewDocument, list[NewChunk]]]:
@@ -104,7 +104,7 @@ class _Remaining(Earlier):
         starts = [np.concatenate([[0], part.document_table.facts().chunks.cumsum()]) for part in parts]
         runs = [
             (part, np.arange(starts[part][first], starts[part][first + count]))
-            for part, first, count in runs_of(self.selection.staying)
+            for part, first, count in runs_of(self.remainder.staying)
         ]
         batches = (
             parts[part].vector_codes(chunks[at : at + _VECTORS_AT_ONCE])
@@ -126,14 +126,14 @@ class _Remaining(Earlier):
         tables = [self._folder.open(part).document_table for part in self.parts]
         all_traits = [table.facts().traits.tolist() for table in tables]
         digests = [table.digests().view(f"V{DIGEST_BYTES}").tolist() for table in tables]
-        staying, amended, openings = set(self.selection.staying), {}, 0
-        loses_some = len(staying) < self.selection.segment.documents
-        for place in places_of(self.selection.segment):
+        staying, amended, openings = set(self.remainder.staying), {}, 0
+        loses_some = len(staying) < self.remainder.segment.documents
+        for place in places_of(self.remainder.segment):
             stored, digest = all_traits[place.part][place.number], digests[place.part][place.number]
             if place not in staying:
                 openings |= stored & _OPENINGS  # they pass to the next that stays
                 continue
-            traits = stored | openings | Trait.PRIVATE * (place in self.selection.to_mark)
+            traits = stored | openings | Trait.PRIVATE * (place in self.remainder.to_mark)
             if loses_some and traits & Trait.SUPERSEDED_PRIVATELY:
                 traits &= ~(Trait.SUPERSEDED | Trait.SUPERSEDED_PRIVATELY)
             # A build that starts from this index must not take the amended document for the stored one.

@@ -13,7 +13,6 @@ from amberdex._core.format.array import Array
 from amberdex._core.format.parquet import TableWriter
 from amberdex._core.format.postings import write_postings
 from amberdex._core.format.terms import write_terms
-from amberdex._core.store.sql import OFFLINE
 from amberdex_pipeline.index.counting import Counted
 
 _TABLES = """
@@ -32,6 +31,7 @@ _POSTINGS = """
     FROM postings JOIN (SELECT entry, number FROM entries JOIN dictionary USING (segment, term)) USING (entry)
     ORDER BY number, chunk
 """
+_OFFLINE = {"autoinstall_known_extensions": "false", "autoload_known_extensions": "false"}
 _ROWS_AT_ONCE = 1 << 18
 
 
@@ -39,7 +39,7 @@ _ROWS_AT_ONCE = 1 << 18
 def open_fulltext(scratch: Path) -> Iterator["FullText"]:
     settings = {"memory_limit": "700MB", "temp_directory": str(scratch / "spill")}
     try:
-        with duckdb.connect(config={**OFFLINE, **settings}) as database:
+        with duckdb.connect(config={**_OFFLINE, **settings}) as database:
             yield FullText(database)
     except (duckdb.IOException, duckdb.OutOfMemoryException) as error:  # it found no room to spill to
         raise OSError(str(error)) from error

@@ -9,6 +9,7 @@ from pathlib import Path
 from amberdex._core.errors import AmberdexError
 from amberdex_pipeline.build.updating import update
 from amberdex_pipeline.common.workers import cores
+from amberdex_pipeline.index.migration import migrate_if_outdated
 from amberdex_pipeline.index.options import Options
 from amberdex_pipeline.live import children
 from amberdex_pipeline.live.activity import Activity
@@ -56,6 +57,7 @@ def main(index: Path) -> None:
     activity = Activity(index)
     builder = Builder(index, activity)
     try:
+        migrate_if_outdated(index, Options(workers=cores()))  # also one whose sources are not known
         Watch(index, first_selection).run(builder.update, activity.failed, builder.has_new_vectors)
     except Moved:  # the server starts another there
         pass

@@ -29,7 +29,6 @@ RUNTIMES = ("3.11", "3.12", "3.13", "3.14")
 _GLIBC_MINOR = 34
 _ROOTS = (
     "numpy",
-    "duckdb",
     "faiss-cpu",
     "onnxruntime",
     "tokenizers",
@@ -44,7 +43,7 @@ _UNUSED = frozenset({"huggingface-hub", "protobuf", "flatbuffers", "sympy", "col
 _LEFT_OUT = re.compile(
     r"\.\./|bin/|.*/(tests?|__pycache__|include)/|.*\.(pyi|pxd|pyx|h|hpp|a|c)$|.*\.dist-info/(RECORD|sboms/)"
     r"|onnxruntime/(tools|transformers|quantization|datasets|backend|capi/libonnxruntime\.so)"
-    r"|numpy/(f2py|distutils|_pyinstaller|random/_examples|_core/(.*_tests|_simd)\.)|duckdb/experimental|amberdex/_cli/"
+    r"|numpy/(f2py|distutils|_pyinstaller|random/_examples|_core/(.*_tests|_simd)\.)|amberdex/_cli/"
 )
 # Compiled ahead, since the function's code is read-only and would be compiled at every cold start.
 _NOT_WORTH_COMPILING = re.compile(
@@ -156,7 +155,7 @@ def _without_symbols(library: bytes) -> bytes:
 def _compiled(files: dict[str, Path], scratch: Path) -> Iterator[tuple[str, Path]]:
     """What a search needs comes first, in case there is no room for the rest."""
     sources = [name for name in files if name.endswith(".py") and not _NOT_WORTH_COMPILING.match(name)]
-    first = ("amberdex/", "numpy/", "faiss/", "duckdb/", "onnxruntime/")
+    first = ("amberdex/", "numpy/", "faiss/", "onnxruntime/")
     for number, name in enumerate(sorted(sources, key=lambda name: (not name.startswith(first), name))):
         target = scratch / f"{number}.pyc"
         mode = py_compile.PycInvalidationMode.UNCHECKED_HASH

@@ -9,12 +9,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from amberdex._core.errors import REBUILD, InvalidRequest, UnusableIndex
-from amberdex._core.format.manifest import DATA_FOLDER, FORMAT_VERSION, MANIFEST, Manifest, SegmentEntry
+from amberdex._core.format.manifest import DATA_FOLDER, MANIFEST, Manifest, SegmentEntry
 from amberdex._core.format.notes import read_local_state
 from amberdex._core.store.local import read_manifest
 from amberdex_pipeline.common.lock import Busy, exclusive
+from amberdex_pipeline.common.workers import cores
 from amberdex_pipeline.index.folder import IndexFolder
-from amberdex_pipeline.index.folding import Selection, fold, places_of
+from amberdex_pipeline.index.folding import Remainder, fold, places_of
+from amberdex_pipeline.index.migration import in_current_format
 from amberdex_pipeline.index.plan import Stored
 from amberdex_pipeline.ship.private import PrivateDocuments, find_private
 
@@ -56,25 +58,20 @@ def _delete_abandoned_copies() -> None:
 
 
 def _prepare(index: Path, copy: Path, *, include_private: bool) -> Outgoing:
-    local = manifest = _snapshot(index, copy)
     folder = IndexFolder(copy)
+    local = manifest = in_current_format(_snapshot(index, copy), folder, cores())
     numbers = find_private(local, folder)
     added = set() if local.marks_private else _private_scopes(index)
     private = [set(places_of(s)) if s.scope in added else _private_places(s, numbers) for s in local.segments]
     count = sum(map(len, private))
     if (count and not include_private) or any(segment.parts for segment in local.segments):
-        if local.version < FORMAT_VERSION:
-            raise InvalidRequest(
-                f"{index} has {count:,} documents of conversations or agents' memories, which count as private and "
-                f"cannot be taken out of format {local.version}. Run `amberdex build` first, or pass --include-private."
-            )
-        selections = [
-            Selection(segment, places_of(segment), set() if local.marks_private else own)
+        remainders = [
+            Remainder(segment, places_of(segment), set() if local.marks_private else own)
             if include_private
-            else Selection(segment, [place for place in places_of(segment) if place not in own], set())
+            else Remainder(segment, [place for place in places_of(segment) if place not in own], set())
             for segment, own in zip(local.segments, private, strict=True)
         ]
-        manifest = fold(local, selections, folder)
+        manifest = fold(local, remainders, folder)
     needed = {copy / file.path for file in manifest.files()}
     for path in set((copy / DATA_FOLDER).iterdir()) - needed:
         with suppress(PermissionError):  # Windows keeps a file that is still mapped
@@ -88,7 +85,7 @@ def _prepare(index: Path, copy: Path, *, include_private: bool) -> Outgoing:
 def _snapshot(index: Path, copy: Path) -> Manifest:
     """Files never change, so as for any reader it is enough to start again if a builder has pruned one."""
     (copy / DATA_FOLDER).mkdir()
-    manifest = read_manifest(index)
+    manifest = read_manifest(index, may_be_outdated=True)
     while True:
         for file in manifest.files():
             with suppress(FileNotFoundError):
@@ -96,7 +93,7 @@ def _snapshot(index: Path, copy: Path) -> Manifest:
         faults = (file.fault(copy / file.path, thorough=True) for file in manifest.files())
         if not (fault := next(filter(None, faults), None)):
             return manifest
-        if (newer := read_manifest(index)).build_id == manifest.build_id:
+        if (newer := read_manifest(index, may_be_outdated=True)).build_id == manifest.build_id:
             raise UnusableIndex(f"{index} is not sent, as it is damaged: {fault}. {REBUILD}")
         manifest = newer
 

@@ -5,10 +5,10 @@ import tempfile
 from pathlib import Path
 
 from amberdex._core.errors import UnusableIndex
-from amberdex._core.format.manifest import DATA_FOLDER, Manifest, SegmentEntry
+from amberdex._core.format.manifest import Manifest, SegmentEntry
 from amberdex._core.format.vocabulary import Trait
 from amberdex_pipeline.index.folder import IndexFolder
-from amberdex_pipeline.ship.targets import Target
+from amberdex_pipeline.ship.targets import Target, fetch
 
 # Claude Code keeps memories in a folder that it names after the project's path: -home-me-shop or C--me-shop.
 _AGENT_MEMORY = re.compile(r"(?:^|/)(?:[A-Za-z]-)?-[^/]*/memory/")
@@ -63,7 +63,4 @@ def exposes_private(target: Target, build: Manifest, served: Manifest) -> bool:
 
 
 def _fetch_documents(target: Target, manifest: Manifest, folder: IndexFolder) -> None:
-    (folder.path / DATA_FOLDER).mkdir(exist_ok=True)
-    for path in (part.files["documents"].path for part in manifest.stored):
-        if not (folder.path / path).exists() and (stored := target.read(path)):
-            (folder.path / path).write_bytes(stored[0])
+    fetch(target, (part.files["documents"] for part in manifest.stored), folder.path)

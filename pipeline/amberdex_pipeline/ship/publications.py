@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple, Self
 
+from amberdex._core.errors import UnusableIndex
 from amberdex._core.format.manifest import RECORDS_FOLDER, Manifest, parse_manifest
 from amberdex_pipeline.ship.targets import Target
 
@@ -13,13 +14,15 @@ NO_BUILD = "none"
 _NAME = re.compile(rf"{RECORDS_FOLDER}/(\d{{8}})-({NO_BUILD}|[0-9a-f]{{16}})-([0-9a-f]{{16}})\.json")
 
 
-class Record(NamedTuple):
+class RecordName(NamedTuple):
+    """All that the history needs of a record is in the name of its file."""
+
     number: int
     replaces: str
     build_id: str
 
     @property
-    def name(self) -> str:
+    def path(self) -> str:
         return f"{RECORDS_FOLDER}/{self.number:08}-{self.replaces}-{self.build_id}.json"
 
 
@@ -30,7 +33,7 @@ class Publication:
     manifest: Manifest
     published_at: str | None = None
     commits: tuple[str, ...] = ()
-    # None if an earlier release left the record.
+    # None if it is not known, as for a build that came here by other means.
     has_private: bool | None = None
 
     @classmethod
@@ -38,32 +41,36 @@ class Publication:
         return cls(manifest, f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}", commits, has_private)
 
     @classmethod
-    def from_bytes(cls, content: bytes, where: str) -> Self:
+    def from_bytes(cls, content: bytes, where: str, *, may_be_outdated: bool = False) -> Self:
         try:
             fields = json.loads(content)
             raw, published_at, commits = fields["manifest"].encode(), fields["published_at"], tuple(fields["commits"])
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-            return cls(parse_manifest(content, where))  # a bare manifest, as the first release wrote them
-        return cls(parse_manifest(raw, where), published_at, commits, fields.get("has_private"))
+            raise UnusableIndex(
+                f"{where} is damaged, or an earlier release wrote it. Run `amberdex migrate` on the destination, "
+                "or publish again."
+            ) from None
+        manifest = parse_manifest(raw, where, may_be_outdated=may_be_outdated)
+        return cls(manifest, published_at, commits, fields.get("has_private"))
 
     def to_bytes(self) -> bytes:
         # The manifest is held as text, so that a rollback restores its very bytes.
         return json.dumps(vars(self) | {"manifest": self.manifest.raw.decode()}).encode()
 
 
-def list_records(target: Target) -> list[Record]:
+def list_records(target: Target) -> list[RecordName]:
     """The newest first."""
     matches = filter(None, map(_NAME.fullmatch, target.list(RECORDS_FOLDER)))
-    return sorted((Record(int(match[1]), match[2], match[3]) for match in matches), reverse=True)
+    return sorted((RecordName(int(match[1]), match[2], match[3]) for match in matches), reverse=True)
 
 
-def read_record(target: Target, record: Record) -> Publication | None:
+def read_record(target: Target, record: RecordName) -> Publication | None:
     """None if it was pruned meanwhile."""
-    stored = target.read(record.name)
-    return Publication.from_bytes(stored[0], record.name) if stored else None
+    stored = target.read(record.path)
+    return Publication.from_bytes(stored[0], record.path) if stored else None
 
 
-def chain(records: list[Record], current: Manifest | None) -> list[Record]:
+def chain(records: list[RecordName], current: Manifest | None) -> list[RecordName]:
     """The current build's record, then those of the builds before it."""
     found, wanted = [], current and current.build_id
     for record in records:

@@ -10,23 +10,25 @@ import json
 import os
 import re
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
-from amberdex._core.errors import InvalidRequest, UnusableIndex, choices, quoted
+from amberdex._core.errors import InvalidRequest, OutdatedIndex, UnusableIndex, choices, quoted
 from amberdex._core.format.manifest import (
     DATA_FOLDER,
     DATA_PATH,
     FORMAT,
     MANIFEST,
     RECORDS_FOLDER,
+    File,
     Manifest,
     parse_manifest,
 )
 from amberdex_pipeline.ship.outgoing import Outgoing, private_documents
 from amberdex_pipeline.ship.private import exposes_private
-from amberdex_pipeline.ship.publications import NO_BUILD, Publication, Record, chain, list_records, read_record
+from amberdex_pipeline.ship.publications import NO_BUILD, Publication, RecordName, chain, list_records, read_record
 from amberdex_pipeline.ship.targets import Conflict, Target
 
 _NOTICE = re.compile(rf"{RECORDS_FOLDER}/pruning-[0-9a-f]{{16}}\.json")
@@ -77,26 +79,17 @@ def publish(
     files = sorted(set(manifest.files()), key=lambda file: file.path)
     # Builds that once followed this one, or tried to, look as if they were in flight. After a swap none can be.
     settled = [record for record in list_records(target) if record.replaces == manifest.build_id]
-    current, version = _current(target)
+    current, version = _current(target, will_replace=True)
     result = Published(manifest.build_id, current.build_id if current else None)
     result.private_left_out = outgoing.private_left_out
     is_new = result.previous != manifest.build_id
     served = _last_recorded(target) if version and not current else current
-    if dropped := _dropped_scopes(served, manifest):
-        if not replace:
-            raise _would_drop(dropped, outgoing)
-        result.warnings.append(f"This build drops scopes that the destination had: {dropped}.")
+    result.warnings += check_scopes(served, outgoing, replace=replace)
     publication = Publication.starting_now(manifest, outgoing.commits, has_private=outgoing.private_included > 0)
     _leave_records(target, current, publication if is_new else None)
-    _await_pruners(target, {file.path for file in files})
-    listed = target.list(DATA_FOLDER)
-    for file in files:
-        if target.holds(file, listed):
-            result.unchanged += 1
-        else:
-            target.write(file.path, outgoing.folder / file.path)
-            result.uploaded += 1
-            result.uploaded_bytes += file.size
+    sent = upload(target, files, outgoing.folder)
+    result.uploaded, result.uploaded_bytes = len(sent), sum(file.size for file in sent)
+    result.unchanged = len(files) - len(sent)
     private = [] if include_private else _with_private(target, manifest)
     if is_new:
         if not {file.path for file in files} <= target.list(DATA_FOLDER).keys():
@@ -108,6 +101,29 @@ def publish(
     else:
         settled = []
     return _finish(result, target, keep, settled, private)
+
+
+def check_scopes(served: Manifest | None, outgoing: Outgoing, *, replace: bool) -> list[str]:
+    """Returns warnings."""
+    if not (dropped := _dropped_scopes(served, outgoing.manifest)):
+        return []
+    if replace:
+        return [f"This build drops scopes that the destination had: {dropped}."]
+    left_out = f" ({private_documents(outgoing.private_left_out)} left out)" if outgoing.private_left_out else ""
+    raise InvalidRequest(
+        f"Nothing is published, as this index{left_out} lacks scopes that the destination has: {dropped}. A build "
+        "replaces the whole index, so give each repository a destination of its own, or pass --replace to drop them."
+    )
+
+
+def upload(target: Target, files: list[File], folder: Path) -> list[File]:
+    """After their record is left. Returns those that the target lacked."""
+    _await_pruners(target, {file.path for file in files})
+    listed = target.list(DATA_FOLDER)
+    lacking = [file for file in files if not target.holds(file, listed)]
+    for file in lacking:
+        target.write(file.path, folder / file.path)
+    return lacking
 
 
 def roll_back(target: Target, build_id: str | None, *, include_private: bool = False) -> Published:
@@ -130,7 +146,7 @@ def roll_back(target: Target, build_id: str | None, *, include_private: bool = F
         )
     private = [] if include_private else _with_private(target, manifest)
     # For the time of the rollback only, or the history would lead forward again.
-    in_flight = Record(records[0].number + 1, current.build_id, manifest.build_id).name
+    in_flight = RecordName(records[0].number + 1, current.build_id, manifest.build_id).path
     target.write(in_flight, publication.to_bytes())
     try:
         _restore(target, manifest, version)
@@ -157,7 +173,9 @@ def withdraw(target: Target, build_id: str, *, include_private: bool = False) ->
     return Published(None, build_id, pruned=_prune(target, 0, records))
 
 
-def _finish(result: Published, target: Target, keep: int, settled: list[Record], private: list[Record]) -> Published:
+def _finish(
+    result: Published, target: Target, keep: int, settled: list[RecordName], private: list[RecordName]
+) -> Published:
     """Prunes. The history ends before its newest private build, since it is a chain."""
     kept = chain(list_records(target), _current(target)[0])
     keep = min([keep, *(age for age, record in enumerate(kept) if age and record in private)])
@@ -167,7 +185,7 @@ def _finish(result: Published, target: Target, keep: int, settled: list[Record],
     return result
 
 
-def _with_private(target: Target, served: Manifest) -> list[Record]:
+def _with_private(target: Target, served: Manifest) -> list[RecordName]:
     """The records of the other builds that hold private documents."""
     found = []
     for record in list_records(target):
@@ -213,13 +231,15 @@ def kept_builds(target: Target) -> list[KeptBuild]:
     ]
 
 
-def _current(target: Target) -> tuple[Manifest | None, str | None]:
+def _current(target: Target, *, will_replace: bool = False) -> tuple[Manifest | None, str | None]:
     stored = target.read(MANIFEST)
     if not stored:
         return None, None
     try:
         return parse_manifest(stored[0], MANIFEST), stored[1]
-    except UnusableIndex:
+    except UnusableIndex as error:
+        if isinstance(error, OutdatedIndex) and not will_replace:
+            raise
         if FORMAT.encode() in stored[0] or list_records(target):
             return None, stored[1]  # ours, but damaged: publishing mends it
         raise InvalidRequest(f"The destination has a {MANIFEST} that amberdex did not write. Choose another.") from None
@@ -238,22 +258,14 @@ def _dropped_scopes(served: Manifest | None, new: Manifest) -> str:
     return choices(sorted(served.by_scope.keys() - new.by_scope.keys())) if served else ""
 
 
-def _would_drop(scopes: str, outgoing: Outgoing) -> InvalidRequest:
-    left_out = f" ({private_documents(outgoing.private_left_out)} left out)" if outgoing.private_left_out else ""
-    return InvalidRequest(
-        f"Nothing is published, as this index{left_out} lacks scopes that the destination has: {scopes}. A build "
-        "replaces the whole index, so give each repository a destination of its own, or pass --replace to drop them."
-    )
-
-
 def _leave_records(target: Target, current: Manifest | None, new: Publication | None) -> None:
     records = list_records(target)
     number = records[0].number + 1 if records else 1
     if current and not chain(records, current):  # it got here by other means
-        target.write(Record(number, NO_BUILD, current.build_id).name, current.raw)
+        target.write(RecordName(number, NO_BUILD, current.build_id).path, Publication(current).to_bytes())
     if new:
         replaces = current.build_id if current else NO_BUILD
-        target.write(Record(number + 1, replaces, new.manifest.build_id).name, new.to_bytes())
+        target.write(RecordName(number + 1, replaces, new.manifest.build_id).path, new.to_bytes())
 
 
 def _await_pruners(target: Target, needed: set[str]) -> None:
@@ -265,7 +277,7 @@ def _await_pruners(target: Target, needed: set[str]) -> None:
             time.sleep(0.2)
 
 
-def _live_records(target: Target, keep: int, settled: Collection[Record] = ()) -> tuple[set[str], list[Record]]:
+def _live_records(target: Target, keep: int, settled: Collection[RecordName] = ()) -> tuple[set[str], list[RecordName]]:
     """The files that kept and in-flight builds need, and the records that are neither."""
     # Records before the manifest: one that was in flight has by then become current, or has lost.
     records, (current, version) = list_records(target), _current(target)
@@ -280,17 +292,27 @@ def _live_records(target: Target, keep: int, settled: Collection[Record] = ()) -
     return {file.path for manifest in manifests for file in manifest.files()}, [r for r in records if r not in live]
 
 
-def _prune(target: Target, keep: int, settled: list[Record]) -> int:
+def _prune(target: Target, keep: int, settled: list[RecordName]) -> int:
     held = set(filter(DATA_PATH.fullmatch, target.list(DATA_FOLDER)))
     needed, dead = _live_records(target, keep, settled)
     for record in dead:
-        target.delete(record.name)
+        target.delete(record.path)
+    return _delete_files(target, held, needed, lambda: _live_records(target, keep)[0])
+
+
+def delete_unneeded(target: Target, find_needed: Callable[[], set[str]]) -> None:
+    """Files alone. Every record stays."""
+    held = set(filter(DATA_PATH.fullmatch, target.list(DATA_FOLDER)))
+    _delete_files(target, held, find_needed(), find_needed)
+
+
+def _delete_files(target: Target, held: set[str], needed: set[str], find_needed: Callable[[], set[str]]) -> int:
     pruned = 0
     while doomed := held - needed:
         name, deadline = f"{RECORDS_FOLDER}/pruning-{os.urandom(8).hex()}.json", time.monotonic() + NOTICE_SECONDS / 2
         target.write(name, json.dumps(sorted(doomed)).encode())
         before = pruned
-        needed |= _live_records(target, keep)[0]
+        needed |= find_needed()
         for path in sorted(doomed - needed):
             if time.monotonic() < deadline:
                 target.delete(path)

@@ -4,14 +4,14 @@ import hashlib
 import os
 import random
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Protocol
 
 from amberdex._core.atomic import UNFINISHED, replacing, sync_folder
 from amberdex._core.errors import InvalidRequest, UnusableIndex
-from amberdex._core.format.manifest import MANIFEST, File
+from amberdex._core.format.manifest import DATA_FOLDER, MANIFEST, File
 from amberdex._core.store.origins import S3Origin
 from amberdex_pipeline.common.lock import exclusive
 
@@ -46,7 +46,7 @@ class Target(Protocol):
 
 
 @contextmanager
-def open_target(location: str) -> Iterator[Target]:
+def open_target(location: str, action: str = "publish to") -> Iterator[Target]:
     if location.startswith("s3://"):
         from boto3.exceptions import Boto3Error
         from botocore.exceptions import BotoCoreError, ClientError
@@ -55,9 +55,9 @@ def open_target(location: str) -> Iterator[Target]:
             yield S3Target(location)
         except (Boto3Error, BotoCoreError, ClientError) as error:
             remedy = "Check the bucket, the credentials and the network. What was published before is unharmed."
-            raise UnusableIndex(f"Cannot publish to {location} ({error}). {remedy}") from None
+            raise UnusableIndex(f"Cannot {action} {location} ({error}). {remedy}") from None
     elif "://" in location:
-        raise InvalidRequest(f"Cannot publish to {location}. Give a folder or s3://BUCKET/PREFIX.")
+        raise InvalidRequest(f"Cannot {action} {location}. Give a folder or s3://BUCKET/PREFIX.")
     else:
         folder = Path(location)
         try:
@@ -66,7 +66,15 @@ def open_target(location: str) -> Iterator[Target]:
                 yield FolderTarget(folder)
         except OSError as error:
             remedy = "Check the free space and the permissions. What was published before is unharmed."
-            raise InvalidRequest(f"Cannot publish to {location} ({error.strerror}). {remedy}") from None
+            raise InvalidRequest(f"Cannot {action} {location} ({error.strerror}). {remedy}") from None
+
+
+def fetch(target: Target, files: Iterable[File], folder: Path) -> None:
+    """Unchecked, and without those that the target lacks."""
+    (folder / DATA_FOLDER).mkdir(exist_ok=True)
+    for file in files:
+        if not (folder / file.path).exists() and (stored := target.read(file.path)):
+            (folder / file.path).write_bytes(stored[0])
 
 
 class FolderTarget:

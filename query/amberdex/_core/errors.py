@@ -40,6 +40,10 @@ class UnusableIndex(AmberdexError):
     http_status = 503
 
 
+class OutdatedIndex(UnusableIndex):
+    """The index has an earlier format, which only `amberdex migrate` reads."""
+
+
 class NoSemantics(UnusableIndex):
     """The model or the vectors cannot be used; words alone still can."""
 
@@ -50,6 +54,12 @@ class NoReranker(UnusableIndex):
 
 NO_MODEL = "This index was built with --model none."
 REBUILD = "Run `amberdex build` again, or restore the index from a copy."
+MIGRATE = "An earlier release wrote the index. Run `amberdex migrate` on it, which needs no sources and embeds nothing."
+
+
+def public_part(cause: str) -> str:
+    """What any caller may learn of why an index is unusable. The rest may name a folder or a bucket."""
+    return MIGRATE if MIGRATE in cause else ""
 
 
 def damaged(fault: str) -> UnusableIndex:

@@ -4,7 +4,7 @@ from copy import copy
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from amberdex._core.errors import NoSemantics, UnusableIndex
+from amberdex._core.errors import NoSemantics, UnusableIndex, public_part
 from amberdex._core.store.lazy import lazy
 from amberdex._core.store.snapshot import Snapshot
 from amberdex._request import Request
@@ -48,8 +48,9 @@ class Context:
 
     def left_out(self) -> list[str]:
         """The cause names a place, and so perhaps a project, which only a caller who may read all gets to see."""
+        shown = str if self.may_read_all else public_part
         return [
-            f"Index {position + 1} is left out, as it cannot be read." + f" {cause}" * self.may_read_all
+            f"Index {position + 1} is left out, as it cannot be read. {shown(cause)}".rstrip()
             for position, cause in sorted(self.snapshot.left_out.items())
         ]
 

@@ -4,8 +4,6 @@ import numpy as np
 
 from amberdex._core.errors import InvalidRequest, choices, quoted
 from amberdex._core.store.corpus import Corpus
-from amberdex._core.store.terms_check import is_indexed_otherwise
-from amberdex._core.text.drift import describe_missing
 from amberdex._operations.context import Context
 from amberdex._operations.session_hits import named_sessions_first, recap
 from amberdex._operations.wordings import wordings_of
@@ -13,7 +11,6 @@ from amberdex._request import MAX_RANKED_OFFSET
 from amberdex._results import Hit, Response
 from amberdex._search.policy import Ranked
 from amberdex._search.rank import rank, rerank
-from amberdex._search.retrieve.candidates import Wording
 from amberdex._search.retrieve.filters import allowed_documents
 from amberdex._search.show.hits import listed_hits, ranked_hits
 from amberdex._search.weights import WEIGHTS
@@ -65,8 +62,6 @@ def _match(context: Context, corpus: Corpus, response: Response) -> tuple[list[H
     ranked = rank(wordings, corpus, allowed, request, max(end + 1, WEIGHTS.rerank_depth if reranker else 0))
     if reranker:
         ranked = rerank(ranked, corpus, reranker)
-    if snapshot.manifest.fingerprint is None:
-        response.warnings += _words_indexed_otherwise(context, corpus, wordings)
     shown = ranked[request.offset : end]
     response.spellings = _spellings(shown)
     return ranked_hits(shown, corpus, request), len(ranked) > end
@@ -77,18 +72,6 @@ def _spellings(shown: list[Ranked]) -> dict[str, list[str]]:
     for typed, meant in dict.fromkeys(pair for entry in shown for pair in entry.judged.wording.replaced.items()):
         spellings.setdefault(typed, []).append(meant)
     return spellings
-
-
-def _words_indexed_otherwise(context: Context, corpus: Corpus, wordings: list[Wording]) -> list[str]:
-    """A warning, for an index of the first release whose terms another stemmer made."""
-    unmatched = dict.fromkeys(
-        concept.word
-        for wording in wordings
-        for concept in wording.query.concepts
-        if not wording.matches.frequencies[concept.whole]
-    )
-    missing = [word for word in unmatched if is_indexed_otherwise(word, corpus, context.snapshot.analyzer)]
-    return [describe_missing(missing)] if missing else []
 
 
 def _list(context: Context, corpus: Corpus) -> tuple[list[Hit], bool]:

@@ -5,9 +5,6 @@ from amberdex._core.format.manifest import SegmentEntry
 from amberdex._core.format.parquet import DAMAGE
 from amberdex._core.store.corpus import Corpus
 from amberdex._core.store.snapshot import Snapshot
-from amberdex._core.store.terms_check import unindexed_terms
-from amberdex._core.store.version1 import Version1Segment
-from amberdex._core.text.drift import describe_missing
 
 
 def faults_of(snapshot: Snapshot) -> list[str]:
@@ -32,8 +29,4 @@ def _of_segment(snapshot: Snapshot, entry: SegmentEntry) -> list[str]:
     corpus = Corpus([segment], snapshot.store, snapshot.term_cache)
     if snapshot.manifest.model:
         corpus.open_vectors()
-    has_no_fingerprint = snapshot.manifest.fingerprint is None and not snapshot.analyzer_fault
-    if isinstance(segment, Version1Segment) and has_no_fingerprint and not faults:
-        missing = unindexed_terms(corpus, segment.chunks_by_term(), snapshot.analyzer)
-        faults += [f"{entry.files['terms'].path}: {describe_missing(missing)}"] if missing else []
     return faults

@@ -12,7 +12,7 @@ from mcp.server.stdio import stdio_server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 import amberdex
-from amberdex._core.errors import AmberdexError, UnusableIndex, quoted
+from amberdex._core.errors import AmberdexError, UnusableIndex, public_part, quoted
 from amberdex._core.write_side import Operate
 from amberdex._index import Index
 from amberdex._quoting import echoed
@@ -126,7 +126,7 @@ def create_server(operate: Operate, *, is_remote: bool, compact: bool) -> Server
             message = str(error)
             if is_remote and isinstance(error, UnusableIndex):
                 log(event="mcp", error=error.code, cause=message)
-                message = UNAVAILABLE
+                message = public_part(message) or UNAVAILABLE
             return types.CallToolResult(content=[types.TextContent(type="text", text=message)], is_error=True)
 
     return Server(

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import parse_qsl
 
-from amberdex._core.errors import AmberdexError, InvalidRequest, UnusableIndex, quoted
+from amberdex._core.errors import AmberdexError, InvalidRequest, UnusableIndex, public_part, quoted
 from amberdex._core.format.zones import UTC_ZONE, zone_named
 from amberdex._index import Index
 from amberdex._quoting import echoed
@@ -46,7 +46,7 @@ class Routes:
                 raise HttpError(413, "too_large", "The response would be too large. Lower limit or max_chars.")
         except UnusableIndex as error:
             entry |= {"error": error.code, "cause": str(error)}
-            response = error_response(UnusableIndex(UNAVAILABLE))
+            response = error_response(UnusableIndex(public_part(str(error)) or UNAVAILABLE))
         except AmberdexError as error:
             entry["error"] = error.code
             response = error_response(error)

@@ -239,6 +239,5 @@ def test_the_last_release_reads_a_marked_index(unmarked_release):
 
 def test_format_1_with_conversations_is_sent_only_on_request(first_release):
     first_release("build", write(Path("src"), TALKS), "--out", "index", "--model", "none")
-    result = cli("publish", "site", "--index", "index")
-    assert (result.status, "amberdex build" in result.err, Path("site").exists()) == (2, True, False)
-    assert publish("--include-private")["build_id"] == manifest(Path("index"))["build_id"]
+    assert (publish("--replace")["private_left_out"] > 0, has_payroll()) == (True, False)
+    assert (publish("--include-private")["private_left_out"], has_payroll()) == (0, True)

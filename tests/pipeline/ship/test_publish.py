@@ -88,15 +88,6 @@ def test_the_list_shows_times_commits_and_scopes():
         assert target.read("manifest.json")[0] == Path("index/manifest.json").read_bytes()
 
 
-def test_what_the_first_release_published_lists_and_rolls_back(first_release):
-    write(Path("old"), {"r.jsonl": [{"id": "a", "text": "old", "scope": "A"}]})
-    first_release("build", "old", "--out", "old-index", "--model", "none")
-    first_release("publish", "site", "--index", "old-index")
-    old = publish("new", "site")["previous"]
-    assert cli("publish", "site", "--list").out.splitlines()[1].split() == [old, "-", "-", "A"]
-    assert (cli("publish", "site", "--rollback").status, says("site")) == (0, "old")
-
-
 def held(destination):
     with open_target(destination) as target:
         return {name: target.read(name) for name in ["manifest.json", *target.list("data"), *target.list("builds")]}

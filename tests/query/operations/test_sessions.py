@@ -62,6 +62,7 @@ def index(request, folder):
     if request.param == 1:
         old = folder.with_name("old")
         request.getfixturevalue("first_release")("build", folder.with_name("src"), "--out", old, "--model", "none")
+        cli("migrate", "--index", old)
         return amberdex.open(old)
     return amberdex.open(folder)
 

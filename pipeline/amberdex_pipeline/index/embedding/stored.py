@@ -29,7 +29,8 @@ class Shelf(NamedTuple):
         segment, file = folder.open(entry), entry.files["vectors"]
         is_wanted = np.full(entry.chunks, not drafts)
         is_wanted[segment.drafts()] = drafts
-        first = (file.guide.offset if file.guide else file.size) - entry.chunks * size
+        assert file.guide
+        first = file.guide.offset - entry.chunks * size
         return cls(folder.path / file.path, segment.vector_names()[is_wanted], first + size * is_wanted.nonzero()[0])
 
 

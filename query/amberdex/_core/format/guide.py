@@ -55,7 +55,8 @@ class Blob:
 
     @property
     def body_size(self) -> int:
-        return self.file.guide.offset if self.file.guide else self.file.size
+        assert self.file.guide
+        return self.file.guide.offset
 
     @property
     def directory(self) -> memoryview:

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from amberdex._core.errors import REBUILD, UnusableIndex, quoted
+from amberdex._core.errors import MIGRATE, REBUILD, OutdatedIndex, UnusableIndex, quoted
 
 MANIFEST = "manifest.json"
 DATA_FOLDER = "data"
@@ -19,11 +19,7 @@ DEFAULT_FOLDER = ".amberdex"
 FORMAT = "amberdex-index"
 FORMAT_VERSION = 2
 MAX_MANIFEST_BYTES = 64 << 20
-# The tables of a segment, by format version.
-TABLES = {
-    1: ("documents", "chunks", "terms", "postings"),
-    2: ("documents", "chunks", "terms", "postings", "lookups"),
-}
+TABLES = ("documents", "chunks", "terms", "postings", "lookups")
 
 DATA_PATH = re.compile(rf"{DATA_FOLDER}/([0-9a-f]{{32}})\.[a-z]+\.[a-z]+")
 
@@ -40,7 +36,7 @@ class File(NamedTuple):
     path: str
     size: int
     sha256: str
-    # None for a model, and for the files of format 1, which are read whole.
+    # None for a model's files, which are read whole.
     guide: Guide | None = None
 
     @classmethod
@@ -95,8 +91,6 @@ class SegmentEntry(NamedTuple):
     postings: int
     length: int
     files: dict[str, File]
-    # Only format 1 has it.
-    buckets: int = 0
     # How many of the vectors are drafts.
     drafts: int = 0
     # A segment with overlays has no files of its own, but a base and those overlays. Its documents are runs of theirs:
@@ -122,7 +116,7 @@ class Manifest:
     build_id: str
     stemmer: str
     synonyms: list[list[str]]
-    fingerprint: str | None
+    fingerprint: str
     model: ModelEntry | None
     reranker: ModelEntry | None
     drafting: Drafting | None
@@ -130,6 +124,10 @@ class Manifest:
     raw: bytes = field(repr=False)
     # Whether its private documents have `Trait.PRIVATE`. Earlier releases marked none.
     marks_private: bool = False
+
+    @property
+    def is_outdated(self) -> bool:
+        return self.version < FORMAT_VERSION
 
     def files(self) -> Iterator[File]:
         for owner in (self.model, self.reranker, *self.stored):
@@ -168,16 +166,19 @@ def compose_manifest(
     reranker: ModelEntry | None,
     drafting: Drafting | None,
     segments: list[SegmentEntry],
+    *,
+    marks_private: bool = True,
 ) -> Manifest:
     content: dict[str, Any] = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
-        "marks_private": True,
         "analyzer": {"stemmer": stemmer, "synonyms": synonyms, "fingerprint": fingerprint},
         "model": model and _model_to_json(model),
         "reranker": reranker and _model_to_json(reranker),
         "segments": [_segment_to_json(segment) for segment in segments],
     }
+    if marks_private:
+        content["marks_private"] = True
     if drafting:
         files = _files_to_json({"whitening": drafting.whitening})
         content["drafting"] = {"files": files}
@@ -188,7 +189,8 @@ def compose_manifest(
     return parse_manifest(f"{head}[\n{lines}\n]\n}}\n".encode(), MANIFEST)
 
 
-def parse_manifest(raw: bytes, where: str) -> Manifest:
+def parse_manifest(raw: bytes, where: str, *, may_be_outdated: bool = False) -> Manifest:
+    """Only a migration can use one that is outdated."""
     if len(raw) > MAX_MANIFEST_BYTES:
         raise UnusableIndex(f"{where} is over the limit of {MAX_MANIFEST_BYTES >> 20} MiB. {REBUILD}")
     try:
@@ -200,25 +202,39 @@ def parse_manifest(raw: bytes, where: str) -> Manifest:
                 f"{where} has format version {quoted(version)}, and this amberdex reads "
                 f"versions up to {FORMAT_VERSION}. Upgrade amberdex, or build the index again with this release."
             )
+        if version < FORMAT_VERSION and not may_be_outdated:
+            raise OutdatedIndex(
+                f"{where} has format version {version}, and this amberdex reads {FORMAT_VERSION}. {MIGRATE}"
+            )
         manifest = Manifest(
             version=version,
             build_id=content["build_id"],
             stemmer=content["analyzer"]["stemmer"],
             synonyms=content["analyzer"]["synonyms"],
-            fingerprint=content["analyzer"].get("fingerprint"),
+            fingerprint=content["analyzer"].get("fingerprint", ""),
             model=content["model"] and _model_from_json(content["model"]),
             reranker=content["reranker"] and _model_from_json(content["reranker"]),
             drafting=_drafting_from_json(content["drafting"]) if "drafting" in content else None,
-            segments=[_segment_from_json(segment, version) for segment in content["segments"]],
+            segments=[_segment_from_json(segment) for segment in content["segments"]],
             raw=raw,
             marks_private=content.get("marks_private") is True,
         )
+        if not manifest.is_outdated:
+            _check_tables(manifest)
         if _build_id(content) != manifest.build_id:
             raise ValueError("its content does not match its build id")
     except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
         raise UnusableIndex(f"{where} is damaged: {cause}. {REBUILD}") from None
     return manifest
+
+
+def _check_tables(manifest: Manifest) -> None:
+    for part in manifest.stored:
+        if missing := next((table for table in TABLES if table not in part.files), None):
+            raise KeyError(missing)
+        if not all(file.guide for file in part.files.values()):
+            raise KeyError("guide")
 
 
 def _build_id(content: dict[str, Any]) -> str:
@@ -249,10 +265,7 @@ def _segment_to_json(segment: SegmentEntry) -> dict[str, Any]:
     return {key: value for key, value in content.items() if value or key not in segment._field_defaults}
 
 
-def _segment_from_json(content: dict[str, Any], version: int) -> SegmentEntry:
-    files = _files_from_json(content["files"], () if content.get("parts") else TABLES[version])
-    if version > 1 and not all(file.guide for file in files.values()):
-        raise KeyError("guide")
+def _segment_from_json(content: dict[str, Any]) -> SegmentEntry:
     segment = SegmentEntry(
         scope=str(content["scope"]),
         archived=bool(content["archived"]),
@@ -262,10 +275,9 @@ def _segment_from_json(content: dict[str, Any], version: int) -> SegmentEntry:
         terms=int(content["terms"]),
         postings=int(content["postings"]),
         length=int(content["length"]),
-        files=files,
-        buckets=int(content["buckets"]) if version == 1 else 0,
+        files=_files_from_json(content["files"], ()),
         drafts=int(content.get("drafts", 0)),
-        parts=tuple([_segment_from_json(part, version) for part in content.get("parts", ())]),
+        parts=tuple([_segment_from_json(part) for part in content.get("parts", ())]),
         order=tuple([(part, first, count) for part, first, count in content.get("order", ())]),
     )
     if segment.parts and not _is_in_order(segment):

@@ -1,4 +1,4 @@
-"""The bounded memory cache for what is worked out or loaded: filters, terms' scores, titles and format 1's pieces."""
+"""The bounded memory cache for what is worked out or loaded: filters, terms' scores and titles."""
 
 import os
 import threading

@@ -66,7 +66,7 @@ class CheckedBlob(Blob):
 
 
 def is_checked_by_block(file: File) -> bool:
-    return file.guide is not None and file.size > _HASHED_WHOLE_UP_TO
+    return file.size > _HASHED_WHOLE_UP_TO
 
 
 def bytes_of(file: File, path: str | Path) -> memoryview:

@@ -102,9 +102,6 @@ class _JoinedFiles:
     def each(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         return self._slowest.each(function, items)
 
-    def path(self, file: File) -> Path:
-        return self._stores[file.path].path(file)
-
     def load(self, file: File, load: Callable[[Path], Result]) -> Result:
         return self._stores[file.path].load(file, load)
 
@@ -157,11 +154,11 @@ def _added_up(entries: list[SegmentEntry]) -> SegmentEntry:
 def _joined(manifests: list[Manifest], segments: list[SegmentEntry], *, has_model: bool) -> Manifest:
     synonyms = dict.fromkeys(tuple(group) for manifest in manifests for group in manifest.synonyms)
     return Manifest(
-        version=min(manifest.version for manifest in manifests),
+        version=manifests[0].version,
         build_id=hashlib.sha256(" ".join(manifest.build_id for manifest in manifests).encode()).hexdigest()[:16],
         stemmer=manifests[0].stemmer,
         synonyms=list(map(list, synonyms)),
-        fingerprint=min(manifests, key=lambda manifest: manifest.version).fingerprint,
+        fingerprint=manifests[0].fingerprint,
         model=manifests[0].model if has_model else None,
         reranker=next(filter(None, (manifest.reranker for manifest in manifests)), None),
         drafting=next(filter(None, (manifest.drafting for manifest in manifests)), None),

@@ -21,11 +21,8 @@ class Files(Protocol):
     def each(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         """As `map`, but all at once where reading means waiting for an origin."""
 
-    def path(self, file: File) -> Path:
-        """A checked local copy of the whole file, for a library that needs a path."""
-
     def load(self, file: File, load: Callable[[Path], Result]) -> Result:
-        """As `load(path(file))`, but the file is hashed meanwhile."""
+        """For a library that needs the path of the whole file, which is hashed meanwhile."""
 
     def fault(self, file: File, *, thorough: bool) -> str | None:
         """What is wrong with the file at its origin: after reading every byte, or without reading any."""
@@ -44,11 +41,11 @@ class Store(Files, Protocol):
         """Whether a damaged copy was thrown away since the last call. Then the caller must forget its blobs."""
 
 
-def read_manifest(folder: Path) -> Manifest:
+def read_manifest(folder: Path, *, may_be_outdated: bool = False) -> Manifest:
     path = folder / MANIFEST
     try:
         with path.open("rb") as stream:
-            return parse_manifest(stream.read(MAX_MANIFEST_BYTES + 1), str(path))
+            return parse_manifest(stream.read(MAX_MANIFEST_BYTES + 1), str(path), may_be_outdated=may_be_outdated)
     except (FileNotFoundError, NotADirectoryError):
         nested = folder / DEFAULT_FOLDER
         remedy = f"Did you mean {nested}?" if nested.is_dir() else "Check the path, or run `amberdex build`."
@@ -60,7 +57,6 @@ def read_manifest(folder: Path) -> Manifest:
 class FolderFiles:
     def __init__(self, folder: Path) -> None:
         self._folder = folder.absolute()
-        self._hashed: set[str] = set()
 
     def open(self, file: File) -> Blob:
         try:
@@ -77,13 +73,6 @@ class FolderFiles:
 
     def each(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         return [function(item) for item in items]
-
-    def path(self, file: File) -> Path:
-        path = self._folder / file.path
-        if fault := file.fault(path, thorough=file.path not in self._hashed):
-            raise damaged(fault)
-        self._hashed.add(file.path)
-        return path
 
     def load(self, file: File, load: Callable[[Path], Result]) -> Result:
         if fault := self.fault(file, thorough=False):
@@ -115,7 +104,7 @@ class LocalStore(FolderFiles):
             self._current = (None, known)
             return known
         if found.build_id != known.build_id:
-            known, self._hashed = found, set()
+            known = found
         self.warning = None
         self._current = (stamp, known)
         return known

@@ -82,7 +82,7 @@ class RemoteStore:
 
     def open(self, file: File) -> Blob:
         is_cached_whole = not file.fault(self._downloads.folder / file.path, thorough=False)
-        if file.guide and file.size > WHOLE_UP_TO and self._has_ranges and not is_cached_whole:
+        if file.size > WHOLE_UP_TO and self._has_ranges and not is_cached_whole:
             blob = PartialBlob(file, self._downloads, partial(self._part, file))
             with self._counting:
                 self._partial_blobs.add(blob)
@@ -92,14 +92,11 @@ class RemoteStore:
                 if is_checked_by_block(file):
                     data = bytes_of(file, self._copy(file, thorough=False))
                     return CheckedBlob(file, data, on_damage=partial(self._discard, file))
-                return Blob(file, bytes_of(file, self.path(file)))
+                return Blob(file, bytes_of(file, self._copy(file, thorough=file.path not in self._hashed)))
         raise UnusableIndex(f"{file.path} does not stay in the download cache. Raise AMBERDEX_CACHE_MB.")
 
     def each(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         return side_by_side(function, items)
-
-    def path(self, file: File) -> Path:
-        return self._copy(file, thorough=file.path not in self._hashed)
 
     def load(self, file: File, load: Callable[[Path], Result]) -> Result:
         path = self._copy(file, thorough=False)

@@ -1,4 +1,4 @@
-"""One segment, as the search sees it: arrays and rows, read in place from the files of format 2."""
+"""One segment, as the search sees it: arrays and rows, read in place from its files."""
 
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING

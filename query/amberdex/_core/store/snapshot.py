@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from amberdex._core.format.array import Array
     from amberdex._core.store.corpus import Corpus
     from amberdex._core.store.segment import Segment
-    from amberdex._core.store.sql import ParquetReader
     from amberdex._core.text.encoder import CrossEncoder, Encoder
 
 # Each holds a layout, of some bytes for each of its chunks.
@@ -81,17 +80,12 @@ class Snapshot:
 
     def open_segment(self, entry: SegmentEntry) -> "Segment":
         """Anew, with nothing read yet."""
-        dimension = self.manifest.model.settings.dimension if self.manifest.model else 0
-        if self.manifest.version == 1:
-            from amberdex._core.store.version1 import Version1Segment
-
-            return Version1Segment(entry, self.store, dimension, self._sql, self.cache)
         from amberdex._core.store.overlaid import OverlaidSegment
         from amberdex._core.store.segment import Segment
 
         if entry.parts:
             return OverlaidSegment(entry, self.store, [self.open_segment(part) for part in entry.parts])
-        return Segment(entry, self.store, dimension)
+        return Segment(entry, self.store, self.manifest.model.settings.dimension if self.manifest.model else 0)
 
     def start_loading_the_encoder(self) -> None:
         if self._encoder:
@@ -125,12 +119,6 @@ class Snapshot:
             raise NoReranker("This index has no reranker. Build it with --rerank.")
         reranker: CrossEncoder = self._reranker.get(CrossEncoder)
         return reranker
-
-    @lazy
-    def _sql(self) -> "ParquetReader":
-        from amberdex._core.store.sql import ParquetReader
-
-        return ParquetReader()
 
     def _model(
         self, entry: ModelEntry | None, earlier: list[LazyModel[Any] | None], failure: type[UnusableIndex]

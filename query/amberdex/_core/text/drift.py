@@ -1,13 +1,12 @@
 """Whether two installations make the same terms. If they do not, a search misses words that the index holds."""
 
 import hashlib
-from collections.abc import Sequence
 from functools import cache
 
 import Stemmer
 
 from amberdex._core.errors import quoted
-from amberdex._core.text.analyzer import NO_STEMMER, Analyzer, fold, stemmer_names
+from amberdex._core.text.analyzer import NO_STEMMER, Analyzer, stemmer_names
 
 # Indexes record a hash of this text's terms, so it must never change.
 _PROBE = (
@@ -16,9 +15,6 @@ _PROBE = (
     "Straße canción Ølstykke ﬁle ключи κλειδιά مفاتيح कुंजी 密钥轮换 ｶｷﾞ 🔑"
 )
 _REMEDY = "Run `amberdex build` again with this installation"
-_WORDS_NAMED = 5
-_RESTEMMED_PREFIX = "inter"
-_LONGEST_RESTEMMED = len("internement")
 
 
 @cache
@@ -32,34 +28,13 @@ def fingerprint(stemmer: str) -> str:
     return hashlib.sha256(described.encode()).hexdigest()[:16]
 
 
-def mismatch(stemmer: str, recorded: str | None) -> str | None:
+def mismatch(stemmer: str, recorded: str) -> str | None:
     """Why this installation may not make an index's terms, as far as its manifest tells."""
     if stemmer not in stemmer_names():
         return f"The index needs the stemmer {quoted(stemmer)}, which is not installed. Upgrade PyStemmer."
-    if recorded is None or recorded == fingerprint(stemmer):
+    if recorded == fingerprint(stemmer):
         return None
     return (
         "The index was built with another release of the stemmer, so a search can miss words. "
         f"{_REMEDY}, or install the release of PyStemmer that built it."
-    )
-
-
-def other_terms(analyzer: Analyzer, word: str) -> list[str]:
-    """What an installation that recorded no fingerprint may have made of a word."""
-    folded = fold(word)
-    # On Python 3.11.2 the word lost its last letter.
-    terms = [analyzer.word(word[:-1]).whole]
-    # PyStemmer 3.0 and 3.1 differ by a stem's last letter (ski, jazz), and on where to cut after `inter`.
-    terms += [folded, (analyzer.word(word).whole or "")[:-1]]
-    if folded.startswith(_RESTEMMED_PREFIX):
-        terms += [folded[:length] for length in range(len(_RESTEMMED_PREFIX), _LONGEST_RESTEMMED + 1)]
-    return [term for term in dict.fromkeys(terms) if term]
-
-
-def describe_missing(words: Sequence[str]) -> str:
-    named = ", ".join(map(quoted, words[:_WORDS_NAMED]))
-    more = f" and {len(words) - _WORDS_NAMED} more" if len(words) > _WORDS_NAMED else ""
-    return (
-        f"A search misses {named}{more} in the indexed text, because another release of PyStemmer or Python "
-        f"made the terms. {_REMEDY}."
     )

@@ -66,8 +66,9 @@ def test_with_vectors_too_and_the_first_copy_counts(tmp_path):
     assert ids(several.search("when are invoices sent")) == ["new"]
 
 
-def test_an_index_of_the_first_release_joins_a_draft(tmp_path):
+def test_a_migrated_index_joins_a_draft(tmp_path):
     old = shutil.copytree(ROOT / "artifacts/frozen/1/index", tmp_path / "old")
+    cli("migrate", "--index", old)
     source = write(tmp_path / "src", {"records.jsonl": in_scope("shop", dog="The dog is called Biscuit.")})
     build(Config((Source(source),)), tmp_path / "new", Options(draft=True))
     index = amberdex.open([old, tmp_path / "new"])  # the frozen one has no model files of its own

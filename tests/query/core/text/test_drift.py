@@ -80,6 +80,6 @@ def test_without_stemming_the_stemmer_s_release_does_not_matter(build, tmp_path)
 
 def test_a_stemmer_that_is_not_installed_is_named(build, tmp_path):
     build({"records.jsonl": RECORDS})
-    index = edit_analyzer(tmp_path / "index", stemmer="klingon", fingerprint=None)
+    index = edit_analyzer(tmp_path / "index", stemmer="klingon")
     assert "klingon" in index.get("keys").warnings[0]
     assert index.verify().faults == index.get("keys").warnings
