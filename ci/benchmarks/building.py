@@ -7,8 +7,8 @@ import subprocess
 from functools import partial
 
 import internals
-from measure import in_page_cache, in_turns, seconds
-from releases import FIRST, HERE, OURS
+from checkout import HERE, OURS
+from measure import in_page_cache, seconds
 from workspace import label
 
 _SENTENCE_TRANSFORMERS = """
@@ -26,17 +26,15 @@ print(max(rates))
 """
 
 
-def lexical_build_seconds(work, release, source, _round):
-    return seconds(release.build, source, work.scratch() / "index", "--model", "none")
+def lexical_build_seconds(work, source, _round):
+    return seconds(work.ours.build, source, work.scratch() / "index", "--model", "none")
 
 
 def lexical_build(work, results):
     """A whole build without the model"""
     for size, rounds in ((work.plan.small, work.plan.slow_rounds), (work.plan.large, 1)):
         at, tree = label(size), in_page_cache(work.tree(size))
-        builds = {name: partial(lexical_build_seconds, work, each, tree) for name, each in work.releases.items()}
-        took = results.figures(f"{at}: s", in_turns(builds, range(rounds)))
-        results.ratio(f"{at}: times as fast as the first release", took[FIRST], took[OURS], at_least=1.7)
+        results.figure(f"{at}: s", OURS, [lexical_build_seconds(work, tree, number) for number in range(rounds)])
 
 
 def clean_build(work, results, peer_python):
@@ -60,24 +58,21 @@ def clean_build(work, results, peer_python):
 
 def rebuild(work, results):
     """A whole rebuild"""
-    size, scratch, builds = work.plan.small, work.scratch(), {}
+    size, scratch = work.plan.small, work.scratch()
     tree = shutil.copytree(work.tree(size), scratch / work.tree(size).name)
-    for name, release in work.releases.items():
-        builds[name] = partial(release.build, tree, shutil.copytree(work.index(size, name), scratch / name))
-        builds[name]()
+    build = partial(work.ours.build, tree, shutil.copytree(work.index(size), scratch / "index"))
+    build()
     files, chance = sorted(tree.rglob("*.py")), random.Random(0)
     for change, edited, target in (("unchanged", 0, 2), ("1% of the files edited", max(round(len(files) / 100), 1), 5)):
-        at, times = f"{label(size)}, {change}", {name: [] for name in builds}
+        at, times = f"{label(size)}, {change}", []
         for _ in range(work.plan.slow_rounds):
             for path in chance.sample(files, edited):
                 content = path.read_bytes().replace(b"return ", b"return  # edited\n        ", 3)
                 path.write_bytes(content + b"\nEDITED = True\n")
-            for name, build in builds.items():
-                times[name].append(seconds(build))
-        took = results.figures(f"{at}: s", times)
-        results.ratio(f"{at}: times as fast as the first release", took[FIRST], took[OURS])
+            times.append(seconds(build))
+        took = results.figure(f"{at}: s", OURS, times)
         if _clean_record(work).exists():
-            share = 100 * took[OURS]["p50"] / json.loads(_clean_record(work).read_text())
+            share = 100 * took["p50"] / json.loads(_clean_record(work).read_text())
             results.check(f"{at}: % of the last clean build", share, at_most=target)
 
 
@@ -88,13 +83,10 @@ def _clean_record(work):
 def sizes(work, results):
     """The size of an index"""
     for size in work.plan.sizes:
-        at, indexes = label(size), {name: work.index(size, name) for name in work.releases_at(size)}
-        results.figures(f"{at}: chunks", {name: len(internals.chunk_texts(each)) for name, each in indexes.items()})
-        measured = {name: _mebibytes(index) for name, index in indexes.items()}
-        for measure in measured[OURS]:
-            mib = results.figures(f"{at}: {measure}, MiB", {name: each[measure] for name, each in measured.items()})
-            if FIRST in mib:
-                results.ratio(f"{at}: {measure}, as a multiple of the first's", mib[OURS], mib[FIRST], at_most=1.5)
+        at, index = label(size), work.index(size)
+        results.figure(f"{at}: chunks", OURS, len(internals.chunk_texts(index)))
+        for measure, mib in _mebibytes(index).items():
+            results.figure(f"{at}: {measure}, MiB", OURS, mib)
     if work.plan.with_huge:
         at, built = label(work.plan.huge), work.huge_build()
         results.figure(f"{at}: its build when it was made, without embedding, s", OURS, built["seconds"])

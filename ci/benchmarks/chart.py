@@ -2,14 +2,14 @@
 
 from matplotlib.figure import Figure
 
-from releases import FIRST, OURS
+from checkout import OURS
 
 
 def draw(hybrid, lexical, path):
     """A panel for each size. A bar is the median, and the line after it reaches the 95th percentile."""
     measures = [name for name in hybrid.measures if name.endswith("a query, ms") and name in lexical.measures]
-    bars = [("hybrid", hybrid, name) for name in (OURS, FIRST, "LanceDB")]
-    bars += [("lexical", lexical, name) for name in (OURS, FIRST, "tantivy", "SQLite FTS5")]
+    bars = [("hybrid", hybrid, name) for name in (OURS, "LanceDB")]
+    bars += [("lexical", lexical, name) for name in (OURS, "tantivy", "SQLite FTS5")]
     figure = Figure(figsize=(10, 3), layout="constrained")
     for axes, measure in zip(figure.subplots(1, len(measures), sharey=True, squeeze=False)[0], measures, strict=True):
         for row, (_, results, name) in enumerate(bars):

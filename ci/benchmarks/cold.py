@@ -6,8 +6,8 @@ from functools import partial
 
 import internals
 import peers
-from measure import Child, in_turns, search_seconds
-from releases import FIRST, HERE, OURS
+from checkout import HERE, OURS
+from measure import Child, search_seconds
 from workspace import label
 
 _FIRST_QUERIES = 50
@@ -21,13 +21,9 @@ def first_queries(work, results):
         each = results.figures(f"{at}: a query, ms", times["each"])
         results.figures(f"{at}: import and open, ms", times["open"])
         results.figures(f"{at}: the very first query, ms", times["very first"])
-        total = results.figures(f"{at}: import, open and all 50, ms", times["total"])
+        results.figures(f"{at}: import, open and all 50, ms", times["total"])
         results.figures(f"{at}: hits a query", {name: sum(hits) / len(hits) for name, hits in times["hits"].items()})
         warm = results.figures(f"{at}: a query once warm, ms", times["warm"])
-        if FIRST in each:
-            target = 10 if is_large else None
-            results.ratio(f"{at}: times as fast as the first release", each[FIRST], each[OURS], at_least=target)
-            results.ratio(f"{at}: the same for import, open and all 50", total[FIRST], total[OURS])
         results.ratio(f"{at}: as a multiple of tantivy", each[OURS], each["tantivy"])
         slowness = each[OURS]["p95"] / warm[OURS]["p50"]
         results.check(f"{at}: our p95 as a multiple of our warm p50", slowness, at_most=3 if is_large else None)
@@ -36,10 +32,7 @@ def first_queries(work, results):
 def _first_queries(work, size):
     """Each round has its own queries. Our process then warms up, and answers the next round's."""
     plan, times = work.plan, defaultdict(lambda: defaultdict(list))
-    starts = {
-        name: partial(Child, release, "contender.py", "amberdex", work.index(size, name), "lexical")
-        for name, release in work.releases_at(size).items()
-    }
+    starts = {OURS: partial(Child, work.ours, "contender.py", "amberdex", work.index(size), "lexical")}
     starts["tantivy"] = partial(Child, work.ours, "contender.py", "tantivy", peers.tantivy(work, size))
     queries = work.queries(size, plan.warm_up + _FIRST_QUERIES * plan.rounds)
     warm_up = queries[: plan.warm_up]
@@ -68,49 +61,40 @@ def whole_process(work, results):
     small, large, huge = (f"{label(size)}: hybrid, s" for size in (plan.small, plan.large, plan.huge))
     lexical = f"{label(plan.small)}: lexical, s"
     for measure, size in zip((small, large, huge), plan.sizes, strict=False):
-        for name, release in work.releases_at(size).items():
-            searches[measure, name] = searcher(release, work.index(size, name))
-    for name, release in work.releases.items():
-        searches[lexical, name] = searcher(release, work.index(plan.small, name), "--mode", "lexical")
+        searches[measure, OURS] = searcher(work, work.index(size))
+    searches[lexical, OURS] = searcher(work, work.index(plan.small), "--mode", "lexical")
     model, table = internals.model_files(work.index(plan.small)), peers.lancedb(work, plan.small)
     script = HERE / "lancedb_search.py"
     searches[small, "LanceDB"] = partial(work.ours.python, script, table, model["onnx"], model["tokenizer"])
     times = search_seconds(searches, work.queries(plan.small, plan.rounds + 1))
     took = {key: results.figure(*key, each) for key, each in times.items()}
     ours, at = took[small, OURS], label(plan.small)
-    results.ratio(f"{at}: as a share of the first release's", ours, took[small, FIRST], at_most=0.55)
     results.ratio(f"{at}: as a share of LanceDB's", ours, took[small, "LanceDB"], at_most=0.17)
     results.ratio(f"{at}: lexical, as a share of hybrid", took[lexical, OURS], ours)
-    results.ratio(f"{label(plan.large)}: as a share of the first release's", took[large, OURS], took[large, FIRST])
     if plan.with_huge:
         results.ratio(f"{label(plan.huge)}: as a multiple of our own at {at}", took[huge, OURS], ours, at_most=1.5)
 
 
-def searcher(release, index, *flags):
-    return lambda query: release.search(query, index, *flags)
+def searcher(work, index, *flags):
+    return lambda query: work.ours.search(query, index, *flags)
 
 
 def remote(work, results):
     """The first answer from a distant origin, with an empty cache"""
     size = work.plan.large
     queries = work.queries(size, work.plan.rounds)
-    indexes = {name: work.index(size, name) for name in work.releases}
+    index = work.index(size)
     with Child(work.ours, "origin.py", work.folder) as origin:
         for mode in ("hybrid", "lexical"):
-            calls = {name: partial(_fetch, work, origin, name, index, mode) for name, index in indexes.items()}
-            runs, at, figures = in_turns(calls, queries), f"{label(size)}, {mode}", {}
-            for measure in runs[OURS][0]:
-                samples = {name: [run[measure] for run in each] for name, each in runs.items()}
-                figures[measure] = results.figures(f"{at}: {measure}", samples)
-            for what, measure, target in (("bytes", "MB without the model", 0.2), ("time", "whole process, s", 0.5)):
-                ours, first = figures[measure][OURS], figures[measure][FIRST]
-                results.ratio(f"{at}: {what}, as a share of the first release's", ours, first, at_most=target)
+            runs = [_fetch(work, origin, index, mode, query) for query in queries]
+            for measure in runs[0]:
+                results.figure(f"{label(size)}, {mode}: {measure}", OURS, [run[measure] for run in runs])
 
 
-def _fetch(work, origin, name, index, mode, query):
+def _fetch(work, origin, index, mode, query):
     url, variables = f"http://127.0.0.1:{origin.greeting}/{index.name}", {"AMBERDEX_CACHE": str(work.scratch())}
     started = time.perf_counter()
-    work.releases[name].search(query, url, "--mode", mode, variables=variables)
+    work.ours.search(query, url, "--mode", mode, variables=variables)
     took, counts = time.perf_counter() - started, origin.ask("counts")
     model = {f"{index.name}/{path}" for path in internals.paths_in(internals.manifest(index)["model"])}
     model_bytes = sum(count for path, count in counts["bytes"].items() if path in model)

@@ -11,8 +11,8 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+from checkout import Checkout
 from measure import in_turns, seconds
-from releases import ROOT, Release
 
 _BUILD = "from amberdex_pipeline.cli import main; main()"
 # No setting turns links off, so the steps that record them are replaced. Forked workers inherit that.
@@ -56,12 +56,12 @@ def write_config(work, given):
     (work / "amberdex.toml").write_text(sources, "utf-8")
 
 
-def built(release, model, code, flag, _round):
+def built(checkout, model, code, flag, _round):
     """The seconds, the bytes and the documents."""
-    index = release.work / "index"
+    index = checkout.work / "index"
     shutil.rmtree(index, ignore_errors=True)
     flags = ("--config", "amberdex.toml", "--out", index, "--model", model, flag)
-    took = seconds(release.python, "-c", code, "build", *flags)
+    took = seconds(checkout.python, "-c", code, "build", *flags)
     manifest = json.loads((index / "manifest.json").read_text("utf-8"))
     size = sum(path.stat().st_size for path in (index / "manifest.json", *(index / "data").iterdir()))
     model_size = sum(file["size"] for file in manifest["model"]["files"].values()) if manifest["model"] else 0
@@ -71,10 +71,10 @@ def built(release, model, code, flag, _round):
 def main():
     given = parse_arguments()
     with tempfile.TemporaryDirectory() as work:
-        release = Release(ROOT, Path(work))
-        write_config(release.work, given)
-        built(release, "none", *_VARIANTS["Commits too"], 0)  # brings the files into the page cache
-        builds = {name: partial(built, release, given.model, *variant) for name, variant in _VARIANTS.items()}
+        checkout = Checkout(Path(work))
+        write_config(checkout.work, given)
+        built(checkout, "none", *_VARIANTS["Commits too"], 0)  # brings the files into the page cache
+        builds = {name: partial(built, checkout, given.model, *variant) for name, variant in _VARIANTS.items()}
         rounds = in_turns(builds, range(given.rounds))
     medians = {name: [statistics.median(column) for column in zip(*own, strict=True)] for name, own in rounds.items()}
     plain_time, plain_size, _ = medians["Neither"]

@@ -13,9 +13,9 @@ _TURN = 25
 class Child:
     """A script of this folder that answers each line of JSON with another. Its first line says that it is ready."""
 
-    def __init__(self, release, script, *arguments):
+    def __init__(self, checkout, script, *arguments):
         script = Path(__file__).resolve().with_name(script)
-        self.process = release.start(script, *arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.process = checkout.start(script, *arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.greeting = self.receive()
 
     def __enter__(self):

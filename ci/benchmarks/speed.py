@@ -1,4 +1,4 @@
-"""Measures what docs/performance.md reports, beside the first release and the peers. Linux only."""
+"""Measures what docs/performance.md reports, beside the peers. Linux only."""
 
 import argparse
 import json
@@ -19,7 +19,7 @@ import living
 import scopes
 import vectors
 import warm
-from releases import ROOT
+from checkout import ROOT
 from results import Results
 from workspace import Plan, Workspace, label, note
 
@@ -53,7 +53,7 @@ def parse_arguments():
     add("--quick", action="store_true", help="small sizes and fewer rounds; the targets are for the full sizes")
     add("--sizes", nargs=2, type=int, metavar=("SMALL", "LARGE"), help="in chunks; the third is ten times LARGE")
     add("--no-huge", action="store_true", help="leave out the third size, whose index takes minutes to make")
-    add("--reindex", action="store_true", help="make our indexes anew, for a change that a rebuild does not notice")
+    add("--reindex", action="store_true", help="embed our indexes anew, for a change that a rebuild does not notice")
     add("--peer-python", help="a Python with sentence-transformers, which needs its own environment")
     add("--repository", type=Path, help="a real repository, for draft-build")
     add("--semble-python", help="a Python with semble, which needs its own environment")

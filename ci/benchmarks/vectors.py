@@ -3,7 +3,7 @@
 import numpy as np
 
 import internals
-from releases import OURS
+from checkout import OURS
 from workspace import label
 
 _CANDIDATES = 48  # what a search hands to ranking

@@ -4,8 +4,8 @@ import json
 from contextlib import ExitStack
 
 import peers
+from checkout import OURS
 from measure import Child, memory_mib, warm_latencies
-from releases import FIRST, OURS
 from workspace import label
 
 
@@ -37,32 +37,28 @@ def lexical(work, results):
 def _race(work, results, size, mode, others):
     plan, at = work.plan, label(size)
     queries = work.queries(size, plan.warm_up + plan.queries)
-    entries = {name: (each, "amberdex", work.index(size, name), mode) for name, each in work.releases_at(size).items()}
-    entries |= {name: (work.ours, *arguments) for name, arguments in others.items()}
+    entries = {OURS: ("amberdex", work.index(size), mode)} | others
     with ExitStack() as stack:
         contenders = {
-            name: stack.enter_context(Child(release, "contender.py", *arguments))
-            for name, (release, *arguments) in entries.items()
+            name: stack.enter_context(Child(work.ours, "contender.py", *arguments))
+            for name, arguments in entries.items()
         }
         answers = warm_latencies(contenders, queries[: plan.warm_up], queries[plan.warm_up :])
     ms = results.figures(f"{at}: a query, ms", {name: [ms for ms, _ in each] for name, each in answers.items()})
     answers.pop("embedding alone", None)
     for name, each in answers.items():
         results.figure(f"{at}: hits a query", name, sum(hits for _, hits in each) / len(each))
-    if FIRST in ms:
-        results.ratio(f"{at}: times as fast as the first release", ms[FIRST], ms[OURS])
     return ms
 
 
 def memory(work, results):
     """A reader's memory after its hybrid queries"""
     for size in work.plan.sizes[1:]:
-        at, queries, private = label(size), work.queries(size, 2 * work.plan.queries), {}
-        for name, release in work.releases_at(size).items():
-            with Child(release, "contender.py", "amberdex", work.index(size, name), "hybrid") as reader:
-                reader.ask(queries)
-                private[name], peak = (memory_mib(reader.process.pid, field) for field in ("RssAnon", "VmHWM"))
-            results.figure(f"{at}: private, MiB", name, private[name])
-            results.figure(f"{at}: peak with the mapped files, MiB", name, peak)
+        at, queries = label(size), work.queries(size, 2 * work.plan.queries)
+        with Child(work.ours, "contender.py", "amberdex", work.index(size), "hybrid") as reader:
+            reader.ask(queries)
+            private, peak = (memory_mib(reader.process.pid, field) for field in ("RssAnon", "VmHWM"))
+        results.figure(f"{at}: private, MiB", OURS, private)
+        results.figure(f"{at}: peak with the mapped files, MiB", OURS, peak)
         if size == work.plan.huge:
-            results.check(f"{at}: private MiB after {len(queries)} queries", private[OURS], at_most=300)
+            results.check(f"{at}: private MiB after {len(queries)} queries", private, at_most=300)

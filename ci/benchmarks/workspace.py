@@ -6,9 +6,9 @@ import sys
 from dataclasses import dataclass
 
 import internals
+from checkout import HERE, Checkout
 from corpus import four_words, source_tree, tenfold
 from measure import in_page_cache, seconds
-from releases import FIRST, HERE, OURS, ROOT, Release, first_release
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,7 @@ class Workspace:
     def __init__(self, folder, plan, *, reindex):
         folder.mkdir(parents=True, exist_ok=True)
         self.folder, self.plan = folder, plan
-        self.ours, self.first = Release(ROOT, folder), first_release(folder)
-        self.releases = {OURS: self.ours, FIRST: self.first}
+        self.ours = Checkout(folder)
         self._reindex = reindex
         self._up_to_date = set()
 
@@ -52,40 +51,32 @@ class Workspace:
         """A size of mixed vectors never shares a name with the same size really embedded."""
         return f"{self.plan.large}x10" if size == self.plan.huge else str(size)
 
-    def releases_at(self, size):
-        return {OURS: self.ours} if size == self.plan.huge else self.releases
-
     def tree(self, size):
         folder = self.folder / f"tree-{self.name(size)}"
         return tenfold(self.tree(self.plan.large), folder) if size == self.plan.huge else source_tree(folder, size)
 
     def texts(self, size):
-        """From the first release's index, so that the queries stay the same whatever this checkout does."""
-        return internals.chunk_texts(self.index(min(size, self.plan.large), FIRST))
+        return internals.chunk_texts(self.index(min(size, self.plan.large)))
 
     def queries(self, size, count):
         return four_words(self.texts(size), count)
 
-    def index(self, size, release=OURS):
+    def index(self, size):
         if size == self.plan.huge:
             return in_page_cache(self._huge_index())
-        larger = self.index(self.plan.large, FIRST) if size == self.plan.small else None
-        return in_page_cache(self.index_of(self.tree(size), str(size), release, vectors_from=larger))
+        larger = self.index(self.plan.large) if size == self.plan.small else None
+        return in_page_cache(self.index_of(self.tree(size), str(size), vectors_from=larger))
 
-    def index_of(self, source, name, release, vectors_from=None):
-        """The first release embeds once. Ours starts as a copy of its index, and is rebuilt once a run."""
-        first, ours = self.folder / f"first-{name}", self.folder / f"index-{name}"
-        if not (first / "manifest.json").exists():
-            self._make(self.first, source, first, vectors_from)
-        if release == FIRST:
-            return first
-        if ours not in self._up_to_date:
-            if self._reindex or not ours.exists():
-                self._make(self.ours, source, ours, first)
+    def index_of(self, source, name, vectors_from=None):
+        """It is embedded once, and rebuilt once a run."""
+        index = self.folder / f"index-{name}"
+        if index not in self._up_to_date:
+            if self._reindex or not index.exists():
+                self._make(source, index, vectors_from)
             else:
-                self.ours.build(source, ours)
-            self._up_to_date.add(ours)
-        return ours
+                self.ours.build(source, index)
+            self._up_to_date.add(index)
+        return index
 
     def huge_build(self):
         """What the build of the huge index took, when it was made."""
@@ -97,13 +88,13 @@ class Workspace:
         (self.folder / "scratch").mkdir()
         return self.folder / "scratch"
 
-    def _make(self, release, source, out, vectors_from):
+    def _make(self, source, out, vectors_from):
         note(f"Building {out}")
         partial = out.with_suffix(".partial")
         if vectors_from:
             shutil.rmtree(partial, ignore_errors=True)
             shutil.copytree(vectors_from, partial)
-        release.build(source, partial)
+        self.ours.build(source, partial)
         shutil.rmtree(out, ignore_errors=True)
         partial.rename(out)
 
@@ -116,7 +107,7 @@ class Workspace:
             note(f"Building {out}")
             record.unlink(missing_ok=True)
             shutil.rmtree(out, ignore_errors=True)
-            tree, real, facts = self.tree(self.plan.huge), self.index(self.plan.large, FIRST), out.with_suffix(".facts")
+            tree, real, facts = self.tree(self.plan.huge), self.index(self.plan.large), out.with_suffix(".facts")
             took = seconds(self.ours.python, HERE / "builder.py", "mixed", tree, out, facts, real)
             record.write_text(json.dumps(json.loads(facts.read_text()) | {"large": large, "seconds": took}))
             facts.unlink()

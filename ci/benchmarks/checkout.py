@@ -1,8 +1,7 @@
-"""This checkout and the first release, each run in child processes of the same Python."""
+"""This checkout, run in child processes of the same Python."""
 
 import compileall
 import os
-import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -10,23 +9,21 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
-OURS, FIRST = "amberdex", "first release"
-_FIRST_COMMIT = "fb5997e"
+OURS = "amberdex"
 _PACKAGE_FOLDERS = ("query", "pipeline", "models")
 
 
 @dataclass(frozen=True)
-class Release:
-    root: Path
+class Checkout:
     work: Path
 
     def __post_init__(self):
-        """Installed packages have bytecode, so neither release pays for compiling."""
+        """Installed packages have bytecode, so no process pays for compiling."""
         for name in _PACKAGE_FOLDERS:
-            compileall.compile_dir(self.root / name, quiet=1)
+            compileall.compile_dir(ROOT / name, quiet=1)
 
     def start(self, *arguments, variables=None, **pipes):
-        path = os.pathsep.join(str(self.root / name) for name in _PACKAGE_FOLDERS)
+        path = os.pathsep.join(str(ROOT / name) for name in _PACKAGE_FOLDERS)
         environment = os.environ | {"PYTHONPATH": path} | (variables or {})
         command = [sys.executable, *map(str, arguments)]
         return subprocess.Popen(command, cwd=self.work, env=environment, text=True, **pipes)
@@ -36,7 +33,7 @@ class Release:
         process = self.start(*arguments, variables=variables, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
         output, errors = process.communicate()
         if process.returncode:
-            raise SystemExit(f"{' '.join(process.args)} of {self.root} ended with {process.returncode}:\n{errors}")
+            raise SystemExit(f"{' '.join(process.args)} of {ROOT} ended with {process.returncode}:\n{errors}")
         return output, errors
 
     def build(self, source, out, *flags):
@@ -50,15 +47,3 @@ class Release:
 
     def _amberdex(self, *arguments, variables=None):
         return self.python("-c", "from amberdex_pipeline.cli import main; main()", *arguments, variables=variables)
-
-
-def first_release(work):
-    folder = work / f"release-{_FIRST_COMMIT}"
-    if not folder.exists():
-        archive, partial = folder.with_suffix(".tar"), folder.with_suffix(".partial")
-        if subprocess.run(["git", "archive", "-o", archive, _FIRST_COMMIT, *_PACKAGE_FOLDERS], cwd=ROOT).returncode:
-            raise SystemExit(f"{ROOT} lacks the first release, {_FIRST_COMMIT}. Use a clone with the whole history.")
-        shutil.unpack_archive(archive, partial)
-        partial.rename(folder)
-        archive.unlink()
-    return Release(folder, work)
