@@ -18,15 +18,14 @@ _BUILD = "from amberdex_pipeline.cli import main; main()"
 # No setting turns links off, so the steps that record them are replaced. Forked workers inherit that.
 _WITHOUT_LINKS = """
 import sys
-from amberdex_pipeline import intake
-from amberdex_pipeline.documents import fields
+from amberdex_pipeline.documents import cleaning, intake
 from amberdex_pipeline.formats.transcripts import messages
 
 assert sys.platform == "linux", "only on Linux do the workers leave links out too"
 for owner, name, result in [
     (intake, "locate_files", dict),
     (intake, "requests_in", list),
-    (fields, "mentions_in", list),
+    (cleaning, "mentions_in", list),
     *((messages, name, list) for name in ("_touch", "_new_error")),
 ]:
     assert hasattr(owner, name), name
