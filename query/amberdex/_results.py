@@ -218,16 +218,12 @@ def place(item: _Described) -> str:
     return f"{item.path}:{item.start_line}" if item.path and item.start_line else item.path or item.id
 
 
-def local_time(item: _Described) -> str | None:
-    return item.updated_local or item.updated_at
-
-
 def facts(item: _Described) -> list[str]:
     found = (
         item.scope,
         item.role or item.kind,
         item.status,
-        local_time(item),
+        item.updated_local,
         "archived" if item.archived else None,
     )
     return [fact for fact in found if fact]

@@ -86,8 +86,7 @@ def session_block(session: Session, name: Callable[[str], str] = span) -> str:
 
 
 def session_facts(session: Session) -> list[str]:
-    ends = (session.started_local or session.started_at, session.ended_local or session.ended_at)
-    times = " to ".join(dict.fromkeys(filter(None, ends)))
+    times = " to ".join(dict.fromkeys(filter(None, (session.started_local, session.ended_local))))
     marks = (session.headless and "headless", session.archived and "archived")
     return [fact for fact in (times, counted(session.messages, "message"), *marks) if fact]
 

@@ -21,7 +21,7 @@ from amberdex._render.markdown import (
     with_warnings,
 )
 from amberdex._request import json_schema, validate
-from amberdex._results import Document, Hit, Related, Response, Sessions, Status, local_time
+from amberdex._results import Document, Hit, Related, Response, Sessions, Status
 from amberdex._search.show.conversations import cut_at_a_word
 from amberdex._search.show.passage import HitInLines, lines_within
 
@@ -232,7 +232,7 @@ def _hit_text(hit: HitInLines, text_room: int, room: int, *, names_scope: bool) 
 def _labels(item: Hit | Document) -> list[str]:
     is_worth_naming = item.title and item.title not in (item.id, item.path)
     labels = [_clipped(item.title or "", _LABEL_CHARS)] if is_worth_naming else []
-    day = (local_time(item) or "")[:10]
+    day = (item.updated_local or "")[:10]
     facts = [] if item.kind == "code" and not item.session else [item.role or item.kind, item.status, day]
     return [*labels, *filter(None, facts), *(["archived"] if item.archived else [])]
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from amberdex._cli.hook.markers import defused, marker
 from amberdex._core.console import one_line
 from amberdex._quoting import fence, span
-from amberdex._results import Hit, local_time
+from amberdex._results import Hit
 from amberdex._search.show.passage import Passage, Shown, lines_within
 
 MOST_CHARS = 1500
@@ -54,7 +54,7 @@ def _block(recalled: Recalled, shown: Shown, names_scope: bool) -> str:
         path = hit.path if len(hit.path) <= _LABEL_CHARS else f"…{hit.path[-_LABEL_CHARS:]}"
         lines = f"{shown.start}-{shown.end}" if passage.is_in_file else hit.start_line
         heading.append(span(f"{path}:{lines}" if lines else path))
-    heading += [(local_time(hit) or "undated")[:10], f"id {_exact(hit.id)}"]
+    heading += [(hit.updated_local or "undated")[:10], f"id {_exact(hit.id)}"]
     if names_scope:
         heading.append(f"scope {_exact(hit.scope)}")
     if hit.status == "Deprecated":
