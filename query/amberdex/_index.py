@@ -155,7 +155,7 @@ class Index:
 
 def _run_on_one(operation: str, failed: Context, member: Snapshot) -> Result:
     """On the part of one index that the request may see."""
-    from amberdex._core.store.copies import copies_in
+    from amberdex._core.store.shared_scope import copies_in
 
     visible = {(entry.scope, entry.archived) for entry in failed.visible.segments}
     context = Context(member, failed.request, failed.grant, can_embed=False, can_rerank=False)

@@ -23,11 +23,10 @@ from amberdex_pipeline.documents.keeping import Keeper
 from amberdex_pipeline.documents.spool import Entry
 from amberdex_pipeline.index.embedding.embedder import forget_used, retire_unused
 from amberdex_pipeline.index.folder import IndexFolder, open_for_writing
-from amberdex_pipeline.index.losses import removals
 from amberdex_pipeline.index.options import Options
 from amberdex_pipeline.index.plan import Earlier, Plan, plan_change, plan_unchanged
+from amberdex_pipeline.index.previous import removals, seed
 from amberdex_pipeline.index.recipe import Recipe, model_entry, models_of, models_of_last_build
-from amberdex_pipeline.index.seeding import seed
 from amberdex_pipeline.index.writing import Model, Writing
 from amberdex_pipeline.project import kept
 from amberdex_pipeline.project.project import Project

@@ -23,7 +23,7 @@ from amberdex._core.format.manifest import (
     sha256_of,
 )
 from amberdex._core.store.local import FolderFiles, read_manifest
-from amberdex._core.store.task import side_by_side
+from amberdex._core.store.threads import side_by_side
 from amberdex_pipeline.common.files import hide_from_git
 from amberdex_pipeline.common.lock import Overtaken, exclusive
 

@@ -10,12 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amberdex._core.format import drafts
 from amberdex._core.format.array import Array
-from amberdex._core.format.chunks import NewChunk
+from amberdex._core.format.chunks import NewChunk, write_drafts
 from amberdex._core.format.documents import NewDocument
 from amberdex._core.format.manifest import Manifest, SegmentEntry, compose_manifest, input_hash
-from amberdex._core.format.parquet import TableWriter
 from amberdex._core.format.vocabulary import DIGEST_BYTES, Trait
 from amberdex._core.store.local import FolderFiles
 from amberdex._core.store.segment import Segment
@@ -115,9 +113,7 @@ class _StayingDocuments(Earlier):
         is_draft = list(map(_is_draft, parts))
         draft_chunks = np.concatenate([is_draft[part][chunks] for part, chunks in runs]).nonzero()[0]
         if len(draft_chunks):
-            table = TableWriter(drafts.SCHEMA, self._folder.scratch / "drafts.parquet")
-            drafts.write_drafts(table, draft_chunks)
-            written["drafts"] = (table.path, table.finish())
+            written["drafts"] = write_drafts(draft_chunks, self._folder.scratch)
         files = tables.files | {role: self._folder.adopt(*file) for role, file in written.items()}
         return tables._replace(files=files, drafts=len(draft_chunks))
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import posixpath
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
@@ -13,8 +14,15 @@ from amberdex_models.fetch import LocalModel
 from amberdex_pipeline.documents.chunks import Chunk, Window, chunk
 from amberdex_pipeline.formats.document import Document
 from amberdex_pipeline.index.counting import Counted, Field, WordCounter
-from amberdex_pipeline.index.traits import traits_of
 
+_TRAITS_BY_PATH = {
+    Trait.TEST: re.compile(
+        r"(?:^|[/.])(?i:tests?|__tests__|specs?|testdata|fixtures|__mocks__|e2e)/|(?:^|/)(?:test_|conftest\.)"
+        r"|(?:[_.](?:tests?|spec)|(?:^|/)tests?|[a-z]Tests?)\.\w+$"
+    ),
+    Trait.EXAMPLE: re.compile(r"(?:^|/)_?(?:examples?|samples?|demos?|bench(?:es|marks?))/(?<!com/example/)", re.I),
+    Trait.VENDORED: re.compile(r"(?:^|/)_?(?:vendor(?:ed)?|third[_-]?party|node_modules|site-packages)/", re.I),
+}
 _window = lru_cache(maxsize=1)(Window)
 
 
@@ -80,7 +88,7 @@ def _chunked(fresh: Fresh, settings: Settings, warnings: list[str]) -> Kept:
     chunks = [_new_chunk(document, piece, settings) for piece in cut]
     labels = Labels(bool(document.title), document.named_by_path, list(document.aliases))
     return Kept(
-        fresh.segment, NewDocument(_row(document), labels, len(chunks), traits_of(document), fresh.digest), chunks
+        fresh.segment, NewDocument(_row(document), labels, len(chunks), _traits(document), fresh.digest), chunks
     )
 
 
@@ -122,3 +130,16 @@ def _fields(new: NewDocument, piece: NewChunk, *, is_first: bool) -> Iterable[tu
     yield Field.SYMBOL, " ".join(piece.declares)
     yield Field.DECORATOR, " ".join(piece.applies)
     yield Field.EXCLUDED, " ".join(document.excludes)
+
+
+def _traits(document: Document) -> int:
+    traits = Trait.SUBAGENT * document.subagent | Trait.PRIVATE * document.private
+    traits |= Trait.OPENS_CONVERSATION * document.opens_conversation | Trait.OPENS_THREAD * document.opens_thread
+    if document.superseded or document.status == "Deprecated":
+        traits |= Trait.SUPERSEDED
+    if document.superseded_privately and document.status != "Deprecated":
+        traits |= Trait.SUPERSEDED_PRIVATELY
+    if document.kind == "code" and document.path and document.named_by_path:
+        traits |= sum(trait for trait, pattern in _TRAITS_BY_PATH.items() if pattern.search(document.path))
+        traits |= Trait.SOURCE_FILE
+    return traits

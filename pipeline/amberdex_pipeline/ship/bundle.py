@@ -35,6 +35,7 @@ _ROOTS = (
     "PyStemmer",
     "mcp",
     "python-dateutil",
+    "platformdirs",
     "tzdata",
     "backports.zstd; python_version < '3.14'",
 )

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from amberdex._core.errors import NoSemantics, UnusableIndex, public_part
-from amberdex._core.store.lazy import lazy
 from amberdex._core.store.snapshot import Snapshot
+from amberdex._core.store.threads import lazy
 from amberdex._request import Request
 from amberdex._visibility import EVERYTHING, Grant, Visible, choose
 

@@ -5,7 +5,7 @@ import numpy as np
 from amberdex._core.errors import NoSemantics
 from amberdex._core.format.array import Array
 from amberdex._core.store.corpus import Corpus
-from amberdex._core.store.task import Task
+from amberdex._core.store.threads import Task
 from amberdex._core.text.drafts import draft_of_query, unit_sum
 from amberdex._operations.context import Context
 from amberdex._results import Response

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from amberdex._core.format.array import Array
-from amberdex._core.store.task import side_by_side
+from amberdex._core.store.threads import side_by_side
 from amberdex._core.text.drafts import token_rows, unit_sum, whitening_of
 from amberdex._core.text.encoder import Encoder
 from amberdex_models.fetch import LocalModel, cache_folder

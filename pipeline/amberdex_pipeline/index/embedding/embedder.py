@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from amberdex._core.errors import AmberdexError
-from amberdex._core.format import drafts
 from amberdex._core.format.array import Array
+from amberdex._core.format.chunks import Chunks, write_drafts
 from amberdex._core.format.manifest import Drafting, ModelEntry, SegmentEntry
 from amberdex._core.format.notes import read_note
-from amberdex._core.format.parquet import TableWriter
 from amberdex._core.format.vocabulary import DIGEST_BYTES
 from amberdex_models.fetch import LocalModel
 from amberdex_pipeline.common.cache import ERASURE_NOTE, Cache
@@ -32,7 +31,6 @@ from amberdex_pipeline.index.embedding.stored import (
 from amberdex_pipeline.index.folder import IndexFolder
 
 if TYPE_CHECKING:
-    from amberdex._core.format.chunks import Chunks
     from amberdex_pipeline.index.embedding.drafter import Drafter
 
 _BATCH_TEXTS = 8
@@ -42,7 +40,7 @@ _TEXTS_READ_AT_ONCE = 512
 class Missing(NamedTuple):
     """Each table with the chunks to embed. The tables are open, so another writer may prune their files."""
 
-    tables: list[tuple["Chunks", Array]]
+    tables: list[tuple[Chunks, Array]]
     chunks: int
     # Chunks of one text are embedded once.
     texts: int
@@ -94,9 +92,7 @@ class Embedder:
         batches = (self._vectors(segment, names[at : at + BATCH], at, advance) for at in range(0, len(names), BATCH))
         written = write_vectors(batches, segment.chunks, self._model.settings.dimension, self._folder.scratch)
         if len(draft_chunks):
-            table = TableWriter(drafts.SCHEMA, self._folder.scratch / "drafts.parquet")
-            drafts.write_drafts(table, draft_chunks)
-            written["drafts"] = (table.path, table.finish())
+            written["drafts"] = write_drafts(draft_chunks, self._folder.scratch)
         files = {role: file for role, file in segment.files.items() if role != "drafts"}
         files |= {role: self._folder.adopt(*file) for role, file in written.items()}
         return segment._replace(files=files, drafts=len(draft_chunks))
@@ -207,7 +203,7 @@ def _new_names(folder: IndexFolder, stored: list[SegmentEntry]) -> Array:
     return np.concatenate([np.empty(0, DIGEST), *(folder.open(segment).vector_names() for segment in written)])
 
 
-def _batches(table: "Chunks", chunks: Array) -> Iterator[Texts]:
+def _batches(table: Chunks, chunks: Array) -> Iterator[Texts]:
     for start in range(0, len(chunks), _TEXTS_READ_AT_ONCE):
         rows = table.read_whole(chunks[start : start + _TEXTS_READ_AT_ONCE].tolist())
         for at in range(0, len(rows), _BATCH_TEXTS):

@@ -1,13 +1,15 @@
-"""The chunks table: the texts in small compressed pages, and each chunk's place and length."""
+"""The chunks table: the texts in small compressed pages, and each chunk's place and length. And the drafts table."""
 
 import json
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from amberdex._core.format.array import Array
 from amberdex._core.format.guide import Blob
+from amberdex._core.format.manifest import Guide
 from amberdex._core.format.parquet import DIGEST, INT32, TEXT, Column, Schema, Storage, Table, TableWriter
 from amberdex._core.format.vocabulary import DIGEST_BYTES
 
@@ -24,6 +26,8 @@ SCHEMA = Schema(
     page_bytes=4 << 10,
     group_rows=1 << 14,
 )
+# The chunks whose vectors are still drafts. Only a segment that has some has this table.
+_DRAFTS_SCHEMA = Schema((Column("chunk", INT32, Storage.COMPRESSED),), page_bytes=1 << 20, group_rows=1 << 20)
 _NO_VECTOR = bytes(DIGEST_BYTES)
 
 
@@ -100,3 +104,13 @@ class Chunks(Table):
 
     def digests(self) -> Array:
         return self.whole("digest")[0]
+
+
+def write_drafts(chunks: Array, folder: Path) -> tuple[Path, Guide]:
+    table = TableWriter(_DRAFTS_SCHEMA, folder / "drafts.parquet")
+    table.add(chunks.astype(INT32))
+    return table.path, table.finish()
+
+
+def read_drafts(blob: Blob) -> Array:
+    return Table(blob, _DRAFTS_SCHEMA).whole("chunk")[0]

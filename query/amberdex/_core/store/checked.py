@@ -1,16 +1,19 @@
 """Files on this machine, checked against the manifest before any of their bytes is believed."""
 
 import hashlib
+import mmap
 import os
+import sys
+import weakref
 from collections.abc import Callable, Iterable
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from amberdex._core.errors import damaged
 from amberdex._core.format.guide import BLOCK_BYTES, CHECKSUM_BYTES, Blob, block_count, checksum, guide_hash
 from amberdex._core.format.manifest import File
-from amberdex._core.store.mapping import mapped
-from amberdex._core.store.task import Task
+from amberdex._core.store.threads import Task
 
 if TYPE_CHECKING:
     from amberdex._core.format.array import Array
@@ -74,7 +77,7 @@ def bytes_of(file: File, path: str | Path) -> memoryview:
     with open(path, "rb", buffering=0) as stream:
         if (size := os.fstat(stream.fileno()).st_size) != file.size:
             raise damaged(f"{file.path} has {size} bytes, not {file.size}")
-        return memoryview(stream.read()) if size < _MAPPED_FROM else mapped(stream.fileno(), size)
+        return memoryview(stream.read()) if size < _MAPPED_FROM else _mapped(stream.fileno(), size)
 
 
 def has_its_hash(file: File, data: memoryview) -> bool:
@@ -92,3 +95,35 @@ def load_while_hashing(file: File, path: Path, load: Callable[[Path], Loaded]) -
             raise
         return None
     return loaded if hashing.result() else None
+
+
+def _mapped(descriptor: int, size: int) -> memoryview:
+    """The mapping holds no descriptor, of which a search over many scopes would run out."""
+    if sys.platform == "win32":
+        return memoryview(mmap.mmap(descriptor, size, access=mmap.ACCESS_READ))
+    if sys.version_info >= (3, 13):
+        return memoryview(mmap.mmap(descriptor, size, access=mmap.ACCESS_READ, trackfd=False))
+    return _mapped_by_libc(descriptor, size)
+
+
+def _mapped_by_libc(descriptor: int, size: int) -> memoryview:
+    import ctypes
+
+    library = _libc()
+    address = library.mmap(None, size, mmap.PROT_READ, mmap.MAP_SHARED, descriptor, 0)
+    if address == ctypes.c_void_p(-1).value:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    memory = (ctypes.c_ubyte * size).from_address(address)
+    weakref.finalize(memory, library.munmap, address, size).atexit = False
+    return memoryview(memory).cast("B").toreadonly()
+
+
+@cache
+def _libc() -> Any:
+    import ctypes
+
+    library = ctypes.CDLL(None, use_errno=True)
+    library.mmap.restype = ctypes.c_void_p
+    library.mmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int, ctypes.c_int, ctypes.c_int, ctypes.c_long]
+    library.munmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t]
+    return library

@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from amberdex._core.errors import InvalidRequest, quoted
-from amberdex._core.store.task import MOST_THREADS
+from amberdex._core.store.threads import MOST_THREADS
 
 TIMEOUT_SECONDS = 5
 

@@ -13,6 +13,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from platformdirs import user_cache_path
+
 from amberdex._core.atomic import UNFINISHED, replacing, unfinished_in
 from amberdex._core.errors import UnusableIndex
 from amberdex._core.format.manifest import DATA_FOLDER, DATA_PATH, File
@@ -150,9 +152,8 @@ def download_fault(file: File, blocks: Iterator[bytes], copy: BinaryIO | None = 
 def _cache_folder() -> Path:
     if folder := os.environ.get("AMBERDEX_CACHE"):
         return Path(folder)
-    home = os.environ.get("LOCALAPPDATA" if sys.platform == "win32" else "HOME")
-    if home and os.access(home, os.W_OK):
-        return Path(os.environ.get("XDG_CACHE_HOME") or Path(home, ".cache"), "amberdex", "downloads")
+    if os.access(os.path.expanduser("~"), os.W_OK):  # a function has no home folder
+        return user_cache_path("amberdex", appauthor=False) / "downloads"
     shared = Path(tempfile.gettempdir(), "amberdex-downloads")
     shared.mkdir(mode=0o700, exist_ok=True)
     if sys.platform != "win32" and shared.lstat().st_uid != os.getuid():  # another user could plant files

@@ -8,7 +8,7 @@ from urllib.parse import urljoin, urlsplit
 
 from amberdex._core.errors import InvalidRequest, quoted
 from amberdex._core.store.connections import TIMEOUT_SECONDS, connection_pool, is_protected, what_happened
-from amberdex._core.store.task import MOST_THREADS
+from amberdex._core.store.threads import MOST_THREADS
 
 _BLOCK = 1 << 20
 _MOST_REDIRECTS = 5

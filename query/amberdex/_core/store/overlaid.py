@@ -13,9 +13,9 @@ from amberdex._core.format.chunks import ChunkRow
 from amberdex._core.format.documents import DocumentFacts, DocumentRow
 from amberdex._core.format.manifest import SegmentEntry
 from amberdex._core.format.postings import NO_POSTINGS, Postings
-from amberdex._core.store.lazy import lazy
 from amberdex._core.store.local import Files
 from amberdex._core.store.segment import Segment
+from amberdex._core.store.threads import lazy
 
 Row = TypeVar("Row")
 

@@ -8,7 +8,7 @@ from amberdex._core.errors import UnusableIndex
 from amberdex._core.format.guide import BLOCK_BYTES, CHECKSUM_BYTES, Blob, block_count, checksum, guide_hash
 from amberdex._core.format.manifest import File
 from amberdex._core.store.downloads import Downloads
-from amberdex._core.store.task import side_by_side
+from amberdex._core.store.threads import side_by_side
 
 # Fetching a gap this small takes less time than another request does.
 _BRIDGED_BLOCKS = 6

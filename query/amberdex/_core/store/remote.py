@@ -18,7 +18,7 @@ from amberdex._core.store.downloads import Downloads, download_fault
 from amberdex._core.store.local import Item, Result
 from amberdex._core.store.origins import RETRIES, NoRanges, Unavailable, origin_at
 from amberdex._core.store.partial import PartialBlob
-from amberdex._core.store.task import MOST_THREADS, side_by_side
+from amberdex._core.store.threads import MOST_THREADS, side_by_side
 
 # Up to this size, one request for the whole file is quicker than one for its guide and more for its blocks.
 WHOLE_UP_TO = 512 << 10

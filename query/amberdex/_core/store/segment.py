@@ -7,16 +7,15 @@ import numpy as np
 
 from amberdex._core.errors import REBUILD, NoSemantics, UnusableIndex
 from amberdex._core.format.array import Array
-from amberdex._core.format.chunks import ChunkRow, Chunks
+from amberdex._core.format.chunks import ChunkRow, Chunks, read_drafts
 from amberdex._core.format.documents import DocumentFacts, DocumentRow, Documents
-from amberdex._core.format.drafts import read_drafts
 from amberdex._core.format.lookups import Lookups
 from amberdex._core.format.manifest import SegmentEntry
 from amberdex._core.format.postings import Postings, PostingsTable
 from amberdex._core.format.terms import Terms
 from amberdex._core.format.vocabulary import EXACT_UP_TO
-from amberdex._core.store.lazy import lazy
 from amberdex._core.store.local import Files
+from amberdex._core.store.threads import lazy
 
 if TYPE_CHECKING:
     from amberdex._core.format.vectors import ExactVectors, Sketch

@@ -10,7 +10,7 @@ from amberdex._core.store.builds import Builds
 from amberdex._core.store.cache import Cache, memory_budget, refresh_seconds
 from amberdex._core.store.joined import JoinedSnapshot
 from amberdex._core.store.snapshot import Snapshot
-from amberdex._core.store.task import side_by_side
+from amberdex._core.store.threads import side_by_side
 
 
 class SeveralBuilds:

@@ -1,16 +1,85 @@
 """A scope that several indexes have, as the segments that a single build of them all would make."""
 
+from collections import Counter
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from amberdex._core.format.array import Array
 from amberdex._core.format.manifest import SegmentEntry
-from amberdex._core.format.vocabulary import Trait
-from amberdex._core.store.copies import Copy, copies_in, those_that_count
+from amberdex._core.format.vocabulary import KINDS, Trait
 from amberdex._core.store.local import Files
 from amberdex._core.store.overlaid import OverlaidSegment
 from amberdex._core.store.segment import Segment
+
+
+class Copy(NamedTuple):
+    """A document of one of the indexes. `part` is its segment's position among those of the scope."""
+
+    id: str
+    session: str
+    kind: str
+    updated_at: int
+    is_archived: bool
+    is_superseded: bool
+    owner: int
+    part: int
+    number: int
+
+
+def copies_in(segment: Segment, owner: int = 0, part: int = 0) -> list[Copy]:
+    sessions, numbers = segment.every("session")
+    session_of = dict(zip(numbers.tolist(), sessions, strict=True))
+    facts, is_archived = segment.facts()[0], segment.entry.archived
+    superseded = (facts.traits & Trait.SUPERSEDED != 0).tolist()
+    columns = zip(segment.ids(), facts.kind.tolist(), facts.updated_at.tolist(), superseded, strict=True)
+    return [
+        Copy(id, session_of.get(number, ""), KINDS[kind], updated_at, is_archived, is_superseded, owner, part, number)
+        for number, (id, kind, updated_at, is_superseded) in enumerate(columns)
+    ]
+
+
+def _those_that_count(copies: list[Copy], segments: list[Segment]) -> list[Copy]:
+    """`copies` are in the order of their indexes. The result is in a build's order: by session, or else by id."""
+    tellers = _tellers(copies)
+    kept: dict[str, Copy] = {}
+    for copy in copies:
+        if copy.kind != "message" or not copy.session or tellers[copy.session] == copy.owner:
+            first = kept.get(copy.id)
+            kept[copy.id] = _of_two(first, copy, segments) if first else copy
+
+    def place(copy: Copy) -> tuple[str, str, bool, int, int]:
+        # A memory that only names its session is no copy of the conversation, and follows it.
+        is_outside = bool(copy.session) and tellers.get(copy.session) != copy.owner
+        return copy.session, "" if copy.session else copy.id, is_outside, copy.part, copy.number
+
+    return sorted(kept.values(), key=place)
+
+
+def _tellers(copies: list[Copy]) -> dict[str, int]:
+    """For each conversation, the index with the longest copy. Of equally long ones, an archived one wins."""
+    messages = [copy for copy in copies if copy.kind == "message"]
+    lengths = Counter((copy.session, copy.owner) for copy in messages)
+    archived = Counter((copy.session, copy.owner) for copy in messages if copy.is_archived)
+    tellers: dict[str, int] = {}
+    for session, owner in sorted(lengths, key=lambda key: (-lengths[key], -archived[key])):
+        tellers.setdefault(session, owner)
+    return tellers
+
+
+def _of_two(first: Copy, later: Copy, segments: list[Segment]) -> Copy:
+    """The first index's, unless they differ on whether it is current. Then, as in a build, the newer."""
+    is_disputed = first.is_superseded != later.is_superseded and first.kind in ("memory", "note")
+    if first.is_archived == later.is_archived and not is_disputed:
+        return first
+    if first.updated_at != later.updated_at:
+        return first if first.updated_at > later.updated_at else later
+    if first.is_archived == later.is_archived:
+        return first._replace(is_superseded=True)
+    # A file can archive its own record, but a copy in another file leaves the live one alone.
+    is_one_file = len({segments[copy.part].documents([copy.number])[0].path for copy in (first, later)}) == 1
+    return first if first.is_archived == is_one_file else later
 
 
 def as_one_segment(entry: SegmentEntry, store: Files, owned: list[tuple[int, Segment]]) -> Segment:
@@ -20,7 +89,7 @@ def as_one_segment(entry: SegmentEntry, store: Files, owned: list[tuple[int, Seg
     """
     segments = [segment for _, segment in owned]
     copies = store.each(lambda part: copies_in(segments[part], owned[part][0], part), range(len(owned)))
-    counting = those_that_count([copy for own in copies for copy in own], segments)
+    counting = _those_that_count([copy for own in copies for copy in own], segments)
     chosen = [copy for copy in counting if copy.is_archived == entry.archived]
     if not chosen:
         return Segment(entry._replace(documents=0, chunks=0, length=0, drafts=0, files={}, parts=()), store, 0)

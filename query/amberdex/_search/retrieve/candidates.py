@@ -7,8 +7,7 @@ import numpy as np
 from amberdex._core.format.array import Array
 from amberdex._core.format.postings import FOLLOWS_SHIFT, MARKS, MARKS_SHIFT, Mark
 from amberdex._core.format.vocabulary import KINDS, Trait
-from amberdex._core.store.corpus import Corpus
-from amberdex._core.store.layout import Layout
+from amberdex._core.store.corpus import Corpus, Layout
 from amberdex._search.parse.query import Query
 from amberdex._search.retrieve.hints import TimeHint
 from amberdex._search.retrieve.meaning import Meaning

@@ -1,17 +1,18 @@
-"""Work on a thread of its own. Loading and running a model, and waiting for an origin, all let Python go on."""
+"""Work on several threads, and attributes that they share. A model and an origin both let Python go on meanwhile."""
 
 import threading
 from collections.abc import Callable, Sequence
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Value = TypeVar("Value")
 
 MOST_THREADS = 32
 
 
 class Task(Generic[Result]):
-    """Lighter to import than concurrent.futures, and it leaves no idle thread for a fork to lose."""
+    """concurrent.futures would import logging, and refuses work once the caller's main thread has ended."""
 
     def __init__(self, work: Callable[[], Result]) -> None:
         self._error: BaseException | None = None
@@ -51,3 +52,18 @@ def side_by_side(function: Callable[[Item], Result], items: Sequence[Item]) -> l
     if failures:
         raise failures[0]
     return [results[position] for position in range(len(items))]
+
+
+class lazy(Generic[Value]):
+    """As `cached_property`, but with a lock for each instance: Python 3.11's has one for all, and later ones none."""
+
+    def __init__(self, compute: Callable[[Any], Value]) -> None:
+        self._compute = compute
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Value:
+        name, values = self._compute.__name__, instance.__dict__
+        with values.setdefault(f"{name} lock", threading.RLock()):
+            if name not in values:
+                values[name] = self._compute(instance)
+        value: Value = values[name]
+        return value
