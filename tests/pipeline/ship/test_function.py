@@ -86,6 +86,7 @@ def test_from_a_repository_to_a_warm_function(bucket, tmp_path):
     task = tmp_path / "task"
     with zipfile.ZipFile("function.zip") as archive:
         assert sum(entry.file_size for entry in archive.infolist()) < 262_144_000
+        assert [name for name in archive.namelist() if "duckdb" in name] == []
         assert not any(name.startswith(("pyarrow", "amberdex_", "boto")) for name in archive.namelist())
         archive.extractall(task)
     for path in (task, *task.rglob("*")):
@@ -122,5 +123,5 @@ def test_from_a_repository_to_a_warm_function(bucket, tmp_path):
 
 @linux_only
 def test_a_bundle_that_cannot_fit_fails_clearly(example, tmp_path):
-    result = cli("bundle", "--index", example)
-    assert (result.status, "over the limit of 262,144,000" in result.err, contents(tmp_path)) == (2, True, {})
+    result = cli("bundle", "--index", example, "--max-bytes", 100_000_000)
+    assert (result.status, "over the limit of 100,000,000" in result.err, contents(tmp_path)) == (2, True, {})
