@@ -61,6 +61,7 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
         rm -f "$RUNNER_TEMP"/amberdex-*.json
+        mkdir -p ~/.cache/amberdex/models  # where it exists, it is used on every system
         "${PYTHON:-python3}" -m venv "$RUNNER_TEMP/amberdex"
         "$RUNNER_TEMP/amberdex/bin/python" -m pip install --quiet \
           -c "$GITHUB_ACTION_PATH/../constraints.txt" "$GITHUB_ACTION_PATH/../.."

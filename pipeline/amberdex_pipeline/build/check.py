@@ -46,7 +46,7 @@ def staleness(config: Config, project: Project, *, draft: bool = False) -> list[
     surveyed = survey(config, output)
     previous = previous_manifest(output)
     if not previous:
-        return [f"there is no usable index at {project.shown_index}"]
+        return [f"there is no usable index of today's format at {project.shown_index}"]
     model, reranker = (model_entry(found, File.named_by_content) for found in models_of(config))
     intake, recipe = dry_intake(config, project, surveyed), Recipe(config.stemmer, model)
     wanted = {(*key, recipe.of_segment(entries)) for key, entries in intake.segments.items()}
