@@ -36,10 +36,11 @@ def selected(typed: Selection, earlier: Selection | None) -> Selection:
     commits = earlier.commits if typed.commits is None else typed.commits
     if typed.paths or typed.config:
         standing = {name: getattr(earlier, name) for name in ("added", "stores", "dropped_stores", "keep_history")}
-        return replace(typed, **standing, commits=commits if earlier.keep_history else typed.commits)
+        commits = commits if earlier.keep_history else typed.commits
+        return replace(typed, **standing, commits=commits, paths_are_added=bool(typed.paths and earlier.stores))
     config = _leading_config(earlier)
     if config.sources and _sources_digest(config) != earlier.config_sources:
-        earlier = replace(earlier, paths=(), config=config.file, scope=None)
+        earlier = replace(earlier, paths=(), config=config.file, scope=None, paths_are_added=False)
     model = typed.model or (earlier.model if config.model == earlier.config_model else None)
     rerank = earlier.rerank if typed.rerank is None else typed.rerank
     return replace(earlier, scope=typed.scope or earlier.scope, model=model, rerank=rerank, commits=commits)
@@ -64,7 +65,7 @@ def configure(selection: Selection, home: Home, removed: Removed) -> Config:
         sources = [replace(source, scope=selection.scope) for source in sources]
     around = _folder_around(config.file.parent if config.file else selection.directory)
     sources = [replace(s, is_outside=_is_outside(s.path, around)) for s in sources if not _is_only_in_main(s, home)]
-    if selection.stores and selection.paths:  # in a project that is set up
+    if selection.paths_are_added:
         listed = {source.path for source in config.sources}
         sources = [s if s.path in listed else _as_added(s, home) for s in sources]
     for path, scope in selection.added:

@@ -171,6 +171,8 @@ class Selection:
     model: str | None = None
     rerank: bool | None = None
     commits: bool | None = None
+    # Whether the paths were named after `setup`. They then join the project as with `add`.
+    paths_are_added: bool = False
     # What the config said then. If it says otherwise now, that is the later word.
     config_sources: str | None = None
     config_model: str | None = None

@@ -94,7 +94,7 @@ def _plan_server(plan: Plan, agent: Agent, site: Site) -> None:
     elif local and local.obstacle:
         plan.warnings.append(
             f"{agent.title} gets no server: {_plan_leaving(plan, local, file, site)} "
-            "`amberdex mcp --live --compact` to it for the team, or this to your own settings, where every "
+            "`amberdex mcp --live` to it for the team, or this to your own settings, where every "
             f"project sees it: {shlex.join([entry['command'], *entry['args']])}"
         )
     else:

@@ -54,7 +54,7 @@ class NoReranker(UnusableIndex):
 
 NO_MODEL = "This index was built with --model none."
 REBUILD = "Run `amberdex build` again, or restore the index from a copy."
-MIGRATE = "An earlier release wrote the index. Run `amberdex migrate` on it, which needs no sources and embeds nothing."
+MIGRATE = "An earlier release wrote the index. Run `amberdex migrate --index LOCATION`, which needs no sources."
 
 
 def public_part(cause: str) -> str:

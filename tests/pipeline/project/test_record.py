@@ -221,7 +221,7 @@ def test_a_build_from_a_config_needs_no_data_folder(shop, home, monkeypatch):
 def test_a_refresh_catches_up_with_an_upgrade(shop, monkeypatch):
     run("build")
     wait_for(lambda: run("refresh", "--format", "json").json["read"] == 0)
-    for module in ("revision", "recipe", "intake"):
+    for module in ("common.revision", "index.recipe", "documents.intake"):
         monkeypatch.setattr(f"amberdex_pipeline.{module}.REVISION", revision.REVISION + 1)
     monkeypatch.setattr("amberdex_pipeline.sources.survey.installation", revision.installation.__wrapped__)
     monkeypatch.setattr("amberdex_pipeline.index.recipe._software", lambda: ("newer",))
