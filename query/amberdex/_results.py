@@ -45,6 +45,7 @@ class Hit(_Described):
     reason: str
     stance: str | None
     explain: dict[str, float] | None
+    overtaken: str | None = None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -91,6 +92,7 @@ class PackEntry(_Described):
     stance: str | None
     text: str
     truncated: bool
+    overtaken: str | None = None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -178,7 +180,11 @@ class Sessions(_Result):
 
 @dataclass(slots=True, kw_only=True)
 class RelatedEntry(Hit):
+    """For a turn that edited a file, `reply` is the passage that explains the edit, from the message `reply_id`."""
+
     relation: str
+    reply: str | None = None
+    reply_id: str | None = None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -225,6 +231,7 @@ def facts(item: _Described) -> list[str]:
         item.status,
         item.updated_local,
         "archived" if item.archived else None,
+        item.overtaken if isinstance(item, Hit | PackEntry) else None,
     )
     return [fact for fact in found if fact]
 

@@ -162,6 +162,46 @@ def link_requests(requests: list[tuple[Entry, Links]], settled: Iterable[Entry],
         holder.links = links
 
 
+def follow_renames(
+    settled: Iterable[Entry], logs: list[tuple[Path, list[ReadFile]]], places: dict[ReadFile, Place]
+) -> None:
+    """Requests name files as commits do, by today's names. A name that is in use again stays with later requests."""
+    renames = _renames(logs, places)
+    in_use = {(_only_scope(file), place.shown) for file, place in places.items()} if renames else set()
+
+    def name_today(path: str, request: Entry) -> str:
+        own = renames.get((request.scope, path_key(path)), [])
+        later = [name for time, name in own if time > (request.updated_at or 0)]
+        if later:
+            return later[-1]
+        return own[0][1] if own and (request.scope, path) not in in_use else path
+
+    for entry in settled if renames else ():
+        if entry.kind != "commit" and (entry.links.edits or entry.links.reads):
+            edits: dict[str, list[str]] = {}
+            for path, marks in entry.links.edits.items():
+                edits.setdefault(name_today(path, entry), []).append(marks)
+            entry.links = _links(edits, {name_today(path, entry) for path in entry.links.reads})
+
+
+def _renames(
+    logs: list[tuple[Path, list[ReadFile]]], places: dict[ReadFile, Place]
+) -> dict[tuple[str | None, bytes], list[tuple[int, str]]]:
+    """By scope and former name: when an indexed file lost that name, and its name today. Newest first."""
+    files = {(place.checkout, path_key(place.path)): file for file, place in places.items() if logs and file.entries}
+    renames: dict[tuple[str | None, bytes], list[tuple[int, str]]] = {}
+    for checkout, commits in logs:
+        today: dict[bytes, bytes] = {}
+        for commit in commits:
+            moved = {old: today.get(key, key) for key, old, _ in commit.changed if old}
+            today |= moved
+            time = (commit.entries[0].updated_at or 0) if commit.entries else 0
+            for old, key in moved.items():
+                if file := files.get((checkout, key)):
+                    renames.setdefault((_only_scope(file), old), []).append((time, places[file].shown))
+    return renames
+
+
 def _kinship_with(copy: Entry) -> Callable[[Entry], tuple[bool, ...]]:
     fork = copy.conversation
     return lambda other: (other.session in (fork.session, fork.parent), other.conversation.opening == fork.opening)

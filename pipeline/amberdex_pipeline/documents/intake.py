@@ -14,7 +14,13 @@ from amberdex_pipeline.common.revision import REVISION
 from amberdex_pipeline.common.workers import Workers
 from amberdex_pipeline.config import Config, Source
 from amberdex_pipeline.documents.commit_reading import CommitReading
-from amberdex_pipeline.documents.file_links import link_commits, link_requests, locate_files, requests_in
+from amberdex_pipeline.documents.file_links import (
+    follow_renames,
+    link_commits,
+    link_requests,
+    locate_files,
+    requests_in,
+)
 from amberdex_pipeline.documents.keeping import Keeper, Unread
 from amberdex_pipeline.documents.read_before import RememberedFiles
 from amberdex_pipeline.documents.reading import Batch, read_batch
@@ -102,6 +108,7 @@ class Collector:
         scopes = {source: final_scope(projects.of_source(source), projects, config) for source in every_source}
         segments = settle(files, report)
         link_requests(requests, chain.from_iterable(segments.values()), report)
+        follow_renames(chain.from_iterable(segments.values()), logs, places)
         return Intake(files, segments, scopes, report)
 
     def _kept(

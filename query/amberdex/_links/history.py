@@ -1,51 +1,92 @@
 """Between files and the requests and commits that touched them."""
 
+from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from amberdex._core.console import counted
 from amberdex._core.format.array import Array
 from amberdex._core.format.documents import DocumentRow
-from amberdex._core.format.line_marks import marks_of, unpacked
+from amberdex._core.format.line_marks import MARK_CHARS, marks_of, unpacked
 from amberdex._core.store.corpus import Corpus
 from amberdex._links.subject import Link, Subject, whole_word
+from amberdex._links.turns import request_of
+from amberdex._links.written import MOST_TOUCHES, file_at, marks_today, may_lead_to, touching, writing_anywhere
 from amberdex._search.parse.query import CODE_SHAPED
 
-# The newest of a file's requests and commits, and the files of one of them, that are looked at.
-_MOST_TOUCHES = 1000
+_LEAST_SHARED = 2
+# The files of one request or commit that are looked at.
 _MOST_FILES = 100
 _MOST_CHUNKS_COMPARED = 64
 
 
+class _Edit(NamedTuple):
+    document: int
+    row: DocumentRow
+    # As it names the file, and the subject's lines that it wrote there.
+    path: str
+    marks: set[str]
+
+
 def of_a_file(subject: Subject) -> Iterator[Link]:
-    """Those that wrote the most of today's lines come first, then the newest. A conversation is there once."""
+    """Those that wrote the lines come first. A conversation is there once, at the turn that has the most to say."""
     if not (path := subject.location):
         return
-    corpus, today = subject.corpus, set(marks_of(subject.lines))
-    edits = [(len(today & unpacked(row.edits[path])), n, row) for n, row in _touching(subject, "edits", path)]
-    seen = set()
-    for written, number, row in sorted(edits, key=lambda edit: -edit[0]):
+    corpus, seen = subject.corpus, set()
+    for number, row, written_in, marks in _authors_first(subject, _edits_of(subject, path)):
         if (talk := corpus.layout.conversation.item(number)) in seen:
             continue
         seen.add(talk)
         named = _definition_named(subject, number)
-        if written:
-            reason = f"wrote {counted(written, 'line')} of {subject.label if subject.span else path}"
+        if marks:
+            reason = f"wrote {counted(len(marks), 'line')} of {subject.label if subject.span else path}"
+            reason += "" if written_in == path else f", then in {written_in}"
         else:
             reason = f"changed {path}" + (f", and names {named}" if named else "")
-        relation = "committed_in" if row.kind == "commit" else "edited_in"
-        yield Link(relation, number, reason, is_close=bool(subject.span and (written or named)))
-    for number, _ in _touching(subject, "reads", path):
+        relation, is_close = "committed_in" if row.kind == "commit" else "edited_in", bool(marks or named)
+        yield Link(relation, number, reason, is_close=bool(subject.span) and is_close, is_certain=written_in == path)
+    for number, _ in touching(corpus, subject.scope, "reads", path):
         if (talk := corpus.layout.conversation.item(number)) not in seen:
             seen.add(talk)
             yield Link("read_in", number, f"read {path}")
 
 
+def _edits_of(subject: Subject, path: str) -> list[_Edit]:
+    """Also those of another file that has since lost the lines, as after a rename or a split."""
+    corpus, scope, today = subject.corpus, subject.scope, set(marks_of(subject.lines))
+    edits = [_Edit(n, r, path, today & unpacked(r.edits[path])) for n, r in touching(corpus, scope, "edits", path)]
+    for edit in map(_Edit._make, writing_anywhere(corpus, scope, today)):
+        least = max(_LEAST_SHARED, min(len(today), len(unpacked(edit.row.edits[edit.path]))) / 2)
+        if edit.path != path and len(edit.marks) >= least:
+            file = file_at(corpus, scope, edit.path)
+            there = set() if file is None else marks_today(corpus, file)
+            if there is not None and len(edit.marks - there) >= least:
+                edits.append(edit)
+    return edits
+
+
+def _authors_first(subject: Subject, edits: list[_Edit]) -> list[_Edit]:
+    """By the very lines asked about, then by the rest, and then the newest."""
+    asked = set(marks_of(subject.asked))
+    last_commits: dict[str, DocumentRow] = {}
+    for edit in edits:
+        if edit.row.kind == "commit":
+            last_commits = dict.fromkeys(edit.marks, edit.row) | last_commits
+
+    def merit(edit: _Edit) -> tuple[int, ...]:
+        # An agent that writes a whole file again repeats lines that were committed before it was asked.
+        own = {mark for mark in edit.marks if may_lead_to(edit.row, last_commits.get(mark, edit.row))}
+        return len(own & asked), len(own), len(edit.marks)
+
+    return sorted(edits, key=merit, reverse=True)
+
+
 def of_a_commit(subject: Subject) -> Iterator[Link]:
     edits = {path: unpacked(marks) for path, marks in subject.row.edits.items()}
     yield from _files(subject, "committed", edits, "changed by this commit")
-    yield from _sharing_lines(subject, edits, "edited_in")
+    yield from _sharing_lines(subject, [subject.row], "edited_in")
 
 
 def of_a_message(subject: Subject) -> Iterator[Link]:
@@ -53,10 +94,8 @@ def of_a_message(subject: Subject) -> Iterator[Link]:
     corpus, layout = subject.corpus, subject.corpus.layout
     requests = np.union1d(corpus.having("edits"), corpus.having("reads"))
     requests = requests[layout.conversation[requests] == layout.conversation[subject.document]]
-    asked = corpus.lookup("role", ["user"], subject.scope)
-    own = asked[(asked <= subject.document) & (layout.thread[asked] == layout.thread[subject.document])][-1:]
-    is_own = np.isin(requests, own if len(own) else [subject.document])
-    for numbers, is_close in ((requests[is_own], True), (requests[~is_own][-_MOST_TOUCHES:], False)):
+    is_own = requests == request_of(corpus, subject.document)
+    for numbers, is_close in ((requests[is_own], True), (requests[~is_own][-MOST_TOUCHES:], False)):
         rows, where = corpus.documents(numbers.tolist()), "for this request" if is_close else "in this conversation"
         edits: dict[str, set[str]] = {}
         for path, marks in (edit for row in rows for edit in row.edits.items()):
@@ -65,24 +104,15 @@ def of_a_message(subject: Subject) -> Iterator[Link]:
         links = [
             *_files(subject, "edited", edits, f"edited {where}"),
             *_files(subject, "read", reads, f"read {where}"),
-            *_sharing_lines(subject, edits, "committed_in"),
+            *_sharing_lines(subject, rows, "committed_in"),
         ]
         yield from (link._replace(is_close=is_close and link.relation != "read") for link in links)
 
 
 def files_edited(corpus: Corpus, requests: Array) -> list[str]:
     """In the order in which they were first edited."""
-    rows = corpus.documents(requests[:_MOST_TOUCHES].tolist())
+    rows = corpus.documents(requests[:MOST_TOUCHES].tolist())
     return list(dict.fromkeys(path for row in rows for path in row.edits))[:_MOST_FILES]
-
-
-def _touching(subject: Subject, field: str, path: str) -> list[tuple[int, DocumentRow]]:
-    """Newest first. Another project's README.md is another file, so the scope is the subject's."""
-    corpus = subject.corpus
-    found = corpus.lookup(field, [path], subject.scope)
-    numbers = found[np.lexsort((-found, -corpus.layout.updated_at[found]))][:_MOST_TOUCHES].tolist()
-    rows = zip(numbers, corpus.documents(numbers), strict=True)
-    return [(number, row) for number, row in rows if path in getattr(row, field)]  # the lookup ignores case
 
 
 def _definition_named(subject: Subject, document: int) -> str | None:
@@ -95,25 +125,36 @@ def _files(subject: Subject, relation: str, edits: dict[str, set[str]], reason: 
     """The most changed first, each at the chunk that has most of what was written."""
     corpus = subject.corpus
     for path in sorted(edits, key=lambda path: -len(edits[path]))[:_MOST_FILES]:
-        found = [*corpus.lookup("location", [path], subject.scope), *corpus.lookup("path", [path], subject.scope)]
-        numbers = list(map(int, found[:2]))
-        rows = zip(numbers, corpus.documents(numbers), strict=True)
-        number = next((number for number, row in rows if (row.location or row.path) == path), None)
-        if number is not None:
+        if (number := file_at(corpus, subject.scope, path)) is not None:
             chunks = corpus.chunks_of(number)[: _MOST_CHUNKS_COMPARED if edits[path] else 1]
             shared = [len(edits[path].intersection(marks_of(row.text.split("\n")))) for row in corpus.chunks(chunks)]
             yield Link(relation, number, reason, chunks[shared.index(max(shared))])
 
 
-def _sharing_lines(subject: Subject, edits: dict[str, set[str]], relation: str) -> Iterator[Link]:
-    """A request and a commit that wrote the same lines of the same files."""
-    shared: dict[int, int] = {}
-    for path in sorted(filter(edits.__getitem__, edits), key=lambda path: -len(edits[path]))[:_MOST_FILES]:
-        for number, row in _touching(subject, "edits", path):
-            if (row.kind == "commit") == (relation == "committed_in"):
-                shared[number] = shared.get(number, 0) + len(edits[path] & unpacked(row.edits[path]))
+def _sharing_lines(subject: Subject, own: list[DocumentRow], relation: str) -> Iterator[Link]:
+    """A request and a later commit that wrote the same lines of the same files."""
+    wants_commits = relation == "committed_in"
+    written: dict[str, list[tuple[DocumentRow, set[str]]]] = {}
+    for row in own:
+        for path in filter(row.edits.get, row.edits):
+            written.setdefault(path, []).append((row, unpacked(row.edits[path])))
+    sizes = {path: sum(len(marks) for _, marks in edits) for path, edits in written.items()}
+    shared: Counter[int] = Counter()
+    least: dict[int, int] = {}
+    for path in sorted(written, key=lambda path: -sizes[path])[:_MOST_FILES]:
+        for number, other in touching(subject.corpus, subject.scope, "edits", path):
+            if (other.kind == "commit") == wants_commits:
+                timely = (
+                    marks
+                    for row, marks in written[path]
+                    if (may_lead_to(row, other) if wants_commits else may_lead_to(other, row))
+                )
+                shared[number] += len(unpacked(other.edits[path]) & set().union(*timely))
+                # One common line is chance, unless one of the two wrote little else.
+                smaller = min(sum(sizes.values()), sum(map(len, other.edits.values())) // MARK_CHARS)
+                least[number] = 1 if smaller <= _LEAST_SHARED else _LEAST_SHARED
     seen = set()
-    for number in sorted(filter(shared.__getitem__, shared), key=lambda number: -shared[number]):
-        if (talk := subject.corpus.layout.conversation.item(number)) not in seen:
+    for number, count in shared.most_common():
+        if count >= least[number] and (talk := subject.corpus.layout.conversation.item(number)) not in seen:
             seen.add(talk)
-            yield Link(relation, number, f"has {counted(shared[number], 'line')} in common with it", is_certain=False)
+            yield Link(relation, number, f"has {counted(count, 'line')} in common with it", is_certain=False)

@@ -24,6 +24,8 @@ class Subject(NamedTuple):
     names: list[str]
     # The first and last line, if it is only a part of its document.
     span: tuple[int, int] | None = None
+    # Of a definition's lines, the very ones that were asked about.
+    asked: Sequence[str] = ()
 
     @property
     def location(self) -> str | None:
@@ -66,7 +68,8 @@ def at_line(subject: Subject, line: int, end_line: int | None) -> Subject:
     while bottom > top + 1 and not lines[bottom - 1].strip():
         bottom -= 1
     names = [name for at, name in starts if top <= at < bottom]
-    return subject._replace(chunks=chunks, lines=lines[top:bottom], names=names, span=(start + top, start + bottom - 1))
+    span, asked = (start + top, start + bottom - 1), lines[max(line - start, 0) : (end_line or line) - start + 1]
+    return subject._replace(chunks=chunks, lines=lines[top:bottom], names=names, span=span, asked=asked)
 
 
 def line_declaring(corpus: Corpus, chunk: int, name: str) -> int | None:

@@ -7,6 +7,8 @@ from amberdex._core.errors import InvalidRequest, quoted
 from amberdex._core.format.vocabulary import RELATIONS, Trait
 from amberdex._core.text.analyzer import fold
 from amberdex._links import history, mentions, usage
+from amberdex._links.overtaken import mark_overtaken
+from amberdex._links.reasons import reason_for
 from amberdex._links.subject import Link, Subject, at_line, whole
 from amberdex._operations.context import Context
 from amberdex._operations.places import Place, Target, referenced, referencing, resolve_loosely
@@ -23,6 +25,7 @@ def related(context: Context) -> Related:
     shown, more = first_of_each(links_of(context, subject, request.relations or RELATIONS), request.limit)
     entries = _entries(shown, subject)
     add_titles(entries, corpus, context.snapshot.cache)
+    mark_overtaken(entries, corpus)
     return Related(
         status="ok" if entries else "no_match",
         id=subject.row.id,
@@ -110,4 +113,14 @@ def _entries(links: list[Link], subject: Subject) -> list[RelatedEntry]:
         confidence = "strong" if link.is_certain else "moderate"
         hit = hit_of(corpus.entry_of(link.document), row, chunk, list(map(fold, link.names)), confidence, link.reason)
         entries.append(RelatedEntry(**fields_of(hit), relation=link.relation))
+        if link.relation == "edited_in" and subject.row.kind != "commit":
+            _add_reason(entries[-1], subject, link.document)
     return entries
+
+
+def _add_reason(entry: RelatedEntry, subject: Subject, request: int) -> None:
+    asked, reply = reason_for(subject, request)
+    if asked:
+        entry.snippet, entry.highlights = asked.text, []
+    if reply:
+        entry.reply, entry.reply_id = reply.text, subject.corpus.documents([reply.document])[0].id

@@ -4,6 +4,7 @@ import numpy as np
 
 from amberdex._core.errors import InvalidRequest, choices, quoted
 from amberdex._core.store.corpus import Corpus
+from amberdex._links.overtaken import mark_overtaken
 from amberdex._operations.context import Context
 from amberdex._operations.session_hits import named_sessions_first, recap
 from amberdex._operations.wordings import wordings_of
@@ -38,6 +39,7 @@ def search(context: Context) -> Response:
         is_listing = not request.query.strip() and not request.variants
         listed = _list(context, corpus) if is_listing else recap(context, corpus)
         response.hits, has_more = listed or named_sessions_first(context, corpus, lambda c: _match(c, corpus, response))
+        mark_overtaken(response.hits, corpus)
         response.status = "ok" if response.hits else "no_match"
         response.next_offset = request.offset + request.limit if has_more else None
         if request.language and not len(corpus.lookup("language", [request.language.lower()])):

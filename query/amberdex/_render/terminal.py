@@ -47,7 +47,7 @@ class Terminal:
 
     def related(self, result: Related) -> str:
         parts = [self._paint("quiet", one_line(f"About {subject_name(result)}"))] if result.entries else []
-        return "\n\n".join([*parts, *(self._hit(entry, entry.relation) for entry in result.entries)])
+        return "\n\n".join([*parts, *(self._hit(entry, entry.relation, entry.reply) for entry in result.entries)])
 
     def status(self, status: Status) -> str:
         models = f"model {status.model or 'none'}" + (f", reranker {status.reranker}" if status.reranker else "")
@@ -64,7 +64,7 @@ class Terminal:
             lines.append(self._paint("quiet", one_line(f"Not counted: {choices(others)}")))
         return "\n".join(lines)
 
-    def _hit(self, hit: Hit, relation: str | None = None) -> str:
+    def _hit(self, hit: Hit, relation: str | None = None, reply: str | None = None) -> str:
         heading = [self._paint("place", one_line(place(hit)))]
         if title := hit.heading or hit.title:
             heading.append(self._paint("title", one_line(title)))
@@ -74,6 +74,7 @@ class Terminal:
             pieces += [text[position:start], self._paint("match", text[start:end])]
             position = end
         body = [_INDENT + line for line in dedent("".join(pieces) + text[position:]).split("\n") if line.strip()]
+        body += [f"{_INDENT}Reply: {one_line(reply)}"] if reply else []
         details = [hit.reason, *facts(hit), *([] if hit.id in (hit.path, place(hit)) else [f"id {hit.id}"])]
         notes = [" · ".join(details)]
         if hit.explain:

@@ -182,7 +182,10 @@ def related_text(result: Related) -> str:
             heading.append(f"scope {_exact(entry.scope)}")
         lines.append(" ".join([*heading, *_labels(entry), _clipped(entry.reason, _LABEL_CHARS)]))
         text = (entry.snippet.removeprefix(entry.title or "") if entry.kind == "commit" else entry.snippet).strip()
-        if text and entry.kind != "code":
+        if entry.reply:  # the first of them shows the most
+            most = _LEAST_TEXT if any(line.startswith("edited_in") for line in lines[:-1]) else _BEST_TEXT
+            lines.append(fence(f"{cut_at_a_word(text, most)}\nReply: {cut_at_a_word(entry.reply, most)}"))
+        elif text and entry.kind != "code":
             lines.append(fence(cut_at_a_word(text, _LEAST_TEXT)))
     warnings = [f"Warning: {_clipped(warning, _WARNING_CHARS)}" for warning in result.warnings]
     return "\n".join([*lines, *left_out(result.more), *warnings])
@@ -234,7 +237,8 @@ def _labels(item: Hit | Document) -> list[str]:
     labels = [_clipped(item.title or "", _LABEL_CHARS)] if is_worth_naming else []
     day = (item.updated_local or "")[:10]
     facts = [] if item.kind == "code" and not item.session else [item.role or item.kind, item.status, day]
-    return [*labels, *filter(None, facts), *(["archived"] if item.archived else [])]
+    overtaken = [span(item.overtaken)] if isinstance(item, Hit) and item.overtaken else []
+    return [*labels, *filter(None, facts), *(["archived"] if item.archived else []), *overtaken]
 
 
 def _notes(response: Response, room: int) -> list[str]:

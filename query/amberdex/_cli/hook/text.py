@@ -59,6 +59,8 @@ def _block(recalled: Recalled, shown: Shown, names_scope: bool) -> str:
         heading.append(f"scope {_exact(hit.scope)}")
     if hit.status == "Deprecated":
         heading.append("(deprecated)")
+    if hit.overtaken:
+        heading.append(span(hit.overtaken))
     if hit.stance:
         heading.append("(rules the subject out)")
     if not recalled.is_whole or shown.text.strip() != "\n".join(passage.lines).strip():

@@ -25,7 +25,8 @@ const HEADINGS = {
 function entryOf(entry, result) {
   const link = hitLink(entry, result, "link",
     element("span", "name", titleOf(entry)),
-    element("span", "facts", joined(!isMessage(entry) && placeOf(entry), day(entry.updated_at), entry.archived && "archived")));
+    element("span", "facts", joined(!isMessage(entry) && placeOf(entry), day(entry.updated_at), entry.archived && "archived", entry.overtaken)),
+    entry.reply && element("span", "facts", entry.reply));
   link.title = entry.reason;
   return element("li", "", link);
 }

@@ -1,0 +1,23 @@
+"""A turn is a user's message and what follows it in its thread. Its first message has the files that it touched."""
+
+from amberdex._core.store.corpus import Corpus
+
+_MOST_MESSAGES = 400
+
+
+def request_of(corpus: Corpus, message: int) -> int:
+    """The thread's first message, where nothing was asked before."""
+    first = corpus.layout.thread.item(message)
+    asked = corpus.with_role("user")[first : message + 1].nonzero()[0]
+    return first + int(asked[-1]) if len(asked) else first
+
+
+def replies_to(corpus: Corpus, request: int) -> list[int]:
+    thread, is_user, is_reply = corpus.layout.thread, corpus.with_role("user"), corpus.with_role("assistant")
+    replies = []
+    for number in range(request + 1, min(request + _MOST_MESSAGES, corpus.document_count)):
+        if is_user[number] or thread[number] != thread[request]:
+            break
+        if is_reply[number]:
+            replies.append(number)
+    return replies

@@ -1,0 +1,64 @@
+"""Who wrote which lines, by their marks, and which of them a file has today."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from amberdex._core.format.array import Array
+from amberdex._core.format.documents import DocumentRow
+from amberdex._core.format.line_marks import marks_of, unpacked
+from amberdex._core.store.corpus import Corpus
+
+# The newest requests and commits that are looked at.
+MOST_TOUCHES = 1000
+_MOST_CHUNKS = 512
+_MARKS_TRIED = 12
+_BYTES_A_MARK = 100
+
+
+def touching(corpus: Corpus, scope: str, field: str, path: str) -> list[tuple[int, DocumentRow]]:
+    """Newest first. Another project's README.md is another file, so the scope is one."""
+    rows = _newest(corpus, corpus.lookup(field, [path], scope))
+    return [(number, row) for number, row in rows if path in getattr(row, field)]  # the lookup ignores case
+
+
+def writing_anywhere(corpus: Corpus, scope: str, marks: set[str]) -> Iterator[tuple[int, DocumentRow, str, set[str]]]:
+    """Newest first, each request or commit and file with some of these lines, and those lines."""
+    own = np.array([number for number in corpus.having("edits") if corpus.entry_of(number).scope == scope], np.int64)
+    # Looking for a few in the packed text spares unpacking nearly all of it.
+    tried = sorted(marks)[:_MARKS_TRIED]
+    for number, row in _newest(corpus, own) if tried else ():
+        for path, written in row.edits.items():
+            if any(mark in written for mark in tried) and (shared := marks & unpacked(written)):
+                yield number, row, path, shared
+
+
+def file_at(corpus: Corpus, scope: str, path: str) -> int | None:
+    found = [*corpus.lookup("location", [path], scope), *corpus.lookup("path", [path], scope)]
+    numbers = list(map(int, found[:2]))
+    rows = zip(numbers, corpus.documents(numbers), strict=True)
+    return next((number for number, row in rows if (row.location or row.path) == path), None)
+
+
+def marks_today(corpus: Corpus, file: int) -> set[str] | None:
+    """None if the index does not have its lines as they are written, or it is too long to read for this."""
+    key, chunks = (corpus.key, "marks", file), corpus.chunks_of(file)
+    if len(chunks) > _MOST_CHUNKS or not corpus.documents([file])[0].verbatim:
+        return None
+    marks: set[str] | None = corpus.term_cache.get(key)
+    if marks is None:
+        marks = set(marks_of("".join(row.text for row in corpus.chunks(chunks)).split("\n")))
+        corpus.term_cache.put(key, marks, _BYTES_A_MARK * len(marks))
+    return marks
+
+
+def may_lead_to(request: DocumentRow, commit: DocumentRow) -> bool:
+    """A commit's time has whole seconds."""
+    if request.updated_at is None or commit.updated_at is None:
+        return True
+    return request.updated_at // 1000 <= commit.updated_at // 1000
+
+
+def _newest(corpus: Corpus, found: Array) -> list[tuple[int, DocumentRow]]:
+    numbers = found[np.lexsort((-found, -corpus.layout.updated_at[found]))][:MOST_TOUCHES].tolist()
+    return list(zip(numbers, corpus.documents(numbers), strict=True))
