@@ -69,7 +69,13 @@ class Bookmark:
     subagent_request: str = ""
     # Where the touches of the latest calls start and end.
     touches_by_call: dict[int, tuple[int, int]] = field(default_factory=dict)
+    # Hashes of what is told only once.
     errors: set[str] = field(default_factory=set)
+    commands: set[str] = field(default_factory=set)
+    plans_and_reports: set[str] = field(default_factory=set)
+    steps: set[str] = field(default_factory=set)
+    # The key of the last entry that gave a plan, a report or a command, and how many it gave.
+    last_work: tuple[str, int] = ("", 0)
 
 
 @dataclass

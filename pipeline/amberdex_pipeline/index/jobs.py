@@ -12,6 +12,7 @@ from amberdex._core.format.documents import DocumentRow, Labels, NewDocument
 from amberdex._core.format.vocabulary import DIGEST_BYTES, Trait
 from amberdex_models.fetch import LocalModel
 from amberdex_pipeline.documents.chunks import Chunk, Window, chunk
+from amberdex_pipeline.documents.narration import is_narration
 from amberdex_pipeline.formats.document import Document
 from amberdex_pipeline.index.counting import Counted, Field, WordCounter
 
@@ -139,6 +140,8 @@ def _traits(document: Document) -> int:
         traits |= Trait.SUPERSEDED
     if document.superseded_privately and document.status != "Deprecated":
         traits |= Trait.SUPERSEDED_PRIVATELY
+    if document.kind == "message" and document.role == "assistant" and is_narration(document.text):
+        traits |= Trait.NARRATION
     if document.kind == "code" and document.path and document.named_by_path:
         traits |= sum(trait for trait, pattern in _TRAITS_BY_PATH.items() if pattern.search(document.path))
         traits |= Trait.SOURCE_FILE

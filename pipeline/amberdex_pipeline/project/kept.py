@@ -22,7 +22,7 @@ _AGENTS = "conversations"
 THREAD_FIELDS = ("title", "parent", "ended_at", "replays_anew", "opening", "delegated", "is_whole")
 MESSAGE_FIELDS = (
     *("id", "role", "updated_at", "text", "path", "line", "thread"),
-    *("replay_key", "subagent", "archived", "edits", "reads"),
+    *("replay_key", "subagent", "archived", "edits", "reads", "tags"),
 )
 
 

@@ -18,7 +18,15 @@ _FRAME = re.compile(
 _TRACEBACK = "Traceback (most recent call last)"
 _STATES_AN_ERROR = re.compile(
     r"(?:Error|Exception)(?::|$)|(?i:\b(?:error|fatal|panic))(?::|\[| [A-Z]+\d+)|^E  +\S|panicked at|\bERR!|^ERROR\b"
-    r"|^\s{0,40}(?:not ok \d|FAIL(?:ED)?\b|--- FAIL|✖ )"
+    r"|^\s{0,40}(?:not ok \d|FAIL(?:ED)?\b|--- FAIL|✖ )|^CONFLICT \("
+)
+# A compiler's, a linter's or a test's remark on a line need not use any word for an error.
+_NAMES_A_LINE = re.compile(r"^\s{0,40}[\w./@-]{1,300}\.\w{1,9}:\d+(?::\d+)?: (?!warning|note|in \w)\S")
+# What runners add to any failure.
+_ONLY_THAT_IT_FAILED = re.compile(
+    r"(?i:\b(?:task|script|command|run|build|recipe|job|process)\b(?: [\"'`]?[\w:./-]+[\"'`]?)? "
+    r"(?:failed|exited|finished with error)(?:$|[.\]]|: command | with (?:exit )?(?:code|status)| on line| *exited))"
+    r"|^FAIL(?:\s+\S+\s+[\d.]+s)?$|\*\*\* \[.*\] Error \d|ELIFECYCLE|^exit status \d|\(pass\)|\b0 fail"
 )
 _HINTS_AT_ONE = re.compile(
     r"(?<![\w./-])(?:errors?|fail(?:ed|ure)?|cannot|can't|could not|unable to|not found|no such|denied|refused"
@@ -26,12 +34,18 @@ _HINTS_AT_ONE = re.compile(
     re.IGNORECASE,
 )
 _CHANGE_OF_FOLDER = re.compile(r"^(?:cd [^&;\n]{1,400}(?:&&|;)\s*)+")
+_CONTINUED = re.compile(r" ?\\\n[ \t]*")
 _VARYING = re.compile(r"0x[0-9a-f]+|(?<![\d.])\d{1,9}(?:\.\d{1,9})? ?m?s\b|(?<=[:(,])\d+|(?<=line )\d+")
 
 
+def bare_command(command: str) -> str:
+    """Without secrets, continued lines, and the change of folder that agents put first."""
+    return _CHANGE_OF_FOLDER.sub("", _CONTINUED.sub(" ", safe_to_cut(command)).strip())
+
+
 def short_command(command: str) -> str:
-    first, _, rest = _CHANGE_OF_FOLDER.sub("", safe_to_cut(command).strip()).partition("\n")
-    return _cut(first + " …" * bool(rest), _COMMAND_CHARS)
+    first, _, rest = bare_command(command).partition("\n")
+    return cut(first + " …" * bool(rest), _COMMAND_CHARS)
 
 
 def error_lines(output: str) -> str:
@@ -40,10 +54,16 @@ def error_lines(output: str) -> str:
         output = output[:_EXAMINED_CHARS] + "\n" + output[-_EXAMINED_CHARS:].partition("\n")[2]
     every_line = output.splitlines()
     lines = [line[: 2 * _LINE_CHARS].rstrip() for line in every_line if line.strip() and not _FRAME.match(line)]
-    stated = _end_of_traceback(lines) or list(filter(_STATES_AN_ERROR.search, lines))
-    chosen = stated or list(filter(_HINTS_AT_ONE.search, lines)) or lines
-    distinct = list(dict.fromkeys(_cut(line.strip(), _LINE_CHARS) for line in chosen))
+    telling = [line for line in lines if not _ONLY_THAT_IT_FAILED.search(line)]
+    stated = [line for line in telling if _STATES_AN_ERROR.search(line) or _NAMES_A_LINE.match(line)]
+    chosen = _end_of_traceback(lines) or stated or list(filter(_HINTS_AT_ONE.search, telling)) or telling or lines
+    distinct = list(dict.fromkeys(cut(line.strip(), _LINE_CHARS) for line in chosen))
     return "\n".join(distinct[: limits.ERROR_LINES])
+
+
+def states_an_error(output: str) -> bool:
+    lines = _TERMINAL_CODES.sub("", output[-_EXAMINED_CHARS:]).splitlines()
+    return any(_STATES_AN_ERROR.search(line[: 2 * _LINE_CHARS]) for line in lines)
 
 
 def likeness(error: str) -> str:
@@ -68,5 +88,5 @@ def _end_of_traceback(lines: list[str]) -> list[str]:
     return []
 
 
-def _cut(text: str, most: int) -> str:
+def cut(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"

@@ -1,4 +1,4 @@
-"""Any reader's events as documents: one for each message, and one for each distinct error of a command."""
+"""Any reader's events as documents: one for each message, and for each distinct plan, report, command and error."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -10,6 +10,7 @@ from amberdex_pipeline.common.report import without_secrets
 from amberdex_pipeline.formats.document import Document
 from amberdex_pipeline.formats.source_file import SourceFile
 from amberdex_pipeline.formats.transcripts.calls import MOST_OPEN_CALLS
+from amberdex_pipeline.formats.transcripts.commands import likeness_of_command, worth_keeping
 from amberdex_pipeline.formats.transcripts.events import (
     Command,
     Edit,
@@ -18,9 +19,11 @@ from amberdex_pipeline.formats.transcripts.events import (
     Message,
     Note,
     Place,
+    Plan,
     Read,
     Request,
     Start,
+    SubagentReport,
 )
 from amberdex_pipeline.formats.transcripts.failures import error_lines, likeness, short_command
 from amberdex_pipeline.formats.transcripts.transcript import digest
@@ -30,6 +33,12 @@ from amberdex_pipeline.formats.written_lines import written_marks
 _GO_AHEAD = re.compile(
     r"(?:(?:ok|okay|yes|yeah|yep|y|sure|please|continue|proceed|go on|go ahead|do it|try again)\b[\s,.!]*){1,4}",
     re.IGNORECASE,
+)
+_USUAL_BRANCHES = (None, "", "main", "master", "HEAD")
+_BEFORE_A_STEP = re.compile(r"^[-*\d.\s]*(?:\[.?\])?\s*")
+# What agents put around a report: the sub-agent's id, and its costs.
+_AROUND_A_REPORT = re.compile(
+    r"^(?:agentId|task_id): \S+(?: \(.*)?$|</?task_result>|<(usage|task_metadata)>[^<]*</\1>", re.MULTILINE
 )
 _without_secrets = lru_cache(maxsize=1024)(without_secrets)
 
@@ -47,6 +56,15 @@ def documents_from(events: Iterable[Event], file: SourceFile) -> Iterator[Docume
             case Command(failed=True):
                 if error := _new_error(event, file):
                     yield _document(event.place, "tool", error, file, is_archived)
+            case Command():
+                if command := _new_command(event, file):
+                    yield _document(_own_place(event.place, "command", file), "tool", command, file, is_archived)
+            case Plan():
+                if _has_new_steps(event, file) if event.is_checklist else _is_new(event.text, file):
+                    yield _document(_own_place(event.place, "plan", file), "assistant", event.text, file, is_archived)
+            case SubagentReport():
+                if _is_new(report := _AROUND_A_REPORT.sub("", event.text).strip(), file):
+                    yield _document(_own_place(event.place, "report", file), "assistant", report, file, is_archived)
             case Read() | Edit():
                 _touch(event, file)
             case Failed():
@@ -80,6 +98,7 @@ def _note_message(message: Message, file: SourceFile) -> None:
 
 def _document(place: Place, role: str, text: str, file: SourceFile, is_archived: bool) -> Document:
     session = file.conversation.session
+    has_branch = role == "user" and place.branch not in _USUAL_BRANCHES
     return Document(
         f"{session}:{place.key}",
         text,
@@ -87,6 +106,7 @@ def _document(place: Place, role: str, text: str, file: SourceFile, is_archived:
         archived=is_archived,
         path=file.relative,
         line=place.line or None,
+        tags=[f"branch:{place.branch}"] if has_branch else [],
         updated_at=place.time,
         session=session,
         role=role,
@@ -96,10 +116,49 @@ def _document(place: Place, role: str, text: str, file: SourceFile, is_archived:
     )
 
 
+def _own_place(place: Place, what: str, file: SourceFile) -> Place:
+    """An entry may hold a message too, and several calls."""
+    key, count = file.bookmark.last_work
+    earlier = count if key == place.key else 0
+    file.bookmark.last_work = (place.key, earlier + 1)
+    return place._replace(key=f"{place.key}:{what}{earlier or ''}")
+
+
+def _is_new(text: str, file: SourceFile) -> bool:
+    seen, mark = file.bookmark.plans_and_reports, digest(text.strip())[:16]
+    if not text.strip() or not file.conversation.session or mark in seen:
+        return False
+    seen.add(mark)
+    return True
+
+
+def _has_new_steps(checklist: Plan, file: SourceFile) -> bool:
+    """A list that is mostly the last one again only ticks off or adds a step."""
+    steps = {digest(_BEFORE_A_STEP.sub("", line))[:16] for line in checklist.text.splitlines() if line.strip()}
+    new = steps - file.bookmark.steps
+    file.bookmark.steps |= steps
+    return bool(file.conversation.session) and 2 * len(new) > len(steps)
+
+
+def _new_command(command: Command, file: SourceFile) -> str | None:
+    seen = file.bookmark.commands
+    if not _takes_commands(file) or len(seen) >= limits.COMMANDS_A_CONVERSATION:
+        return None
+    if not (text := worth_keeping(command)) or (mark := digest(likeness_of_command(text))[:16]) in seen:
+        return None
+    seen.add(mark)
+    return f"$ {text}"
+
+
+def _takes_commands(file: SourceFile) -> bool:
+    """A source with `tools` has them in full."""
+    return file.source.errors and not file.source.tools and bool(file.conversation.session)
+
+
 def _new_error(command: Command, file: SourceFile) -> str | None:
     """It is kept even where tools' output is not, and counts as no message."""
-    source, seen = file.source, file.bookmark.errors
-    if source.tools or not source.errors or not file.bookmark.first_message or len(seen) > limits.ERRORS_A_CONVERSATION:
+    seen = file.bookmark.errors
+    if not _takes_commands(file) or not file.bookmark.first_message or len(seen) > limits.ERRORS_A_CONVERSATION:
         return None
     if not (error := error_lines(command.output)) or (mark := digest(likeness(error))[:16]) in seen:
         return None

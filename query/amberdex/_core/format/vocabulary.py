@@ -50,6 +50,8 @@ class Trait:
     PRIVATE = 256
     # Beside SUPERSEDED, if that is owed to private documents alone and so goes when they do.
     SUPERSEDED_PRIVATELY = 512
+    # An assistant's message that only says what it is about to do.
+    NARRATION = 1024
 
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
