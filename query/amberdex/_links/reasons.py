@@ -4,6 +4,7 @@ import math
 import posixpath
 import re
 from collections import Counter
+from collections.abc import Container
 from typing import NamedTuple
 
 from amberdex._core.store.corpus import Corpus
@@ -16,8 +17,9 @@ _PASSAGE_CHARS = 360
 _MOST_CHUNKS = 120
 # A shorter request, such as "yes, do that", takes its meaning from the reply before it.
 _TELLING_REQUEST_CHARS = 80
-# A shorter reply in the midst of a turn only announces the next step.
-_TELLING_REPLY_CHARS = 200
+# A shorter reply in the midst of a turn only announces the next step, and a longer one is often a detour.
+_TELLING_REPLY_CHARS = 300
+_WORTH_IN_THE_MIDST = 0.5
 _NAME = re.compile(r"\w+")
 _PART = re.compile(r"[A-Z]{3,}(?![a-z])|[^\W\d_][^\W\d_A-Z]{2,}")
 _FENCE = re.compile(r"\s*```")
@@ -38,11 +40,12 @@ def reason_for(subject: Subject, request: int) -> Reason:
     asked = _text(corpus, request)
     replies = replies_to(corpus, request)
     texts = {number: _text(corpus, number) for number in reversed(replies)}
-    texts = {n: text for n, text in texts.items() if n == replies[-1] or len(text) >= _TELLING_REPLY_CHARS}
+    midst = set(replies[:-1])
+    texts = {n: text for n, text in texts.items() if n not in midst or len(text) >= _TELLING_REPLY_CHARS}
     if len(asked) < _TELLING_REQUEST_CHARS and request != corpus.layout.thread[request]:
         texts |= {n: _text(corpus, n) for n in replies_to(corpus, request_of(corpus, request - 1))[-1:]}
     # Of a whole file no part is asked about, and a request's start says best what it is for.
-    return Reason(_best({request: asked}, wanted if subject.span else {}), _best(texts, wanted))
+    return Reason(_best({request: asked}, wanted if subject.span else {}), _best(texts, wanted, midst))
 
 
 def _text(corpus: Corpus, document: int) -> str:
@@ -60,12 +63,17 @@ def _words(text: str) -> set[str]:
     return {*filter(is_distinctive, names), *(part.lower() for name in names for part in _PART.findall(name))}
 
 
-def _best(texts: dict[int, str], wanted: dict[str, float]) -> Passage | None:
+def _best(texts: dict[int, str], wanted: dict[str, float], midst: Container[int] = ()) -> Passage | None:
     """Of equals, the first."""
     passages = [Passage(number, passage) for number, text in texts.items() for passage in _passages(text)]
     shared = [_words(passage.text) & wanted.keys() for passage in passages]
     counts = Counter(word for words in shared for word in words)
     scores = [math.fsum(wanted[w] * math.log(1 + len(passages) / counts[w]) for w in words) for words in shared]
+    for at, (document, _) in enumerate(passages):
+        # An interrupted turn ends on a step's announcement, so even a last reply counts less if it is short.
+        scores[at] *= min(len(texts[document]) / _TELLING_REPLY_CHARS, 1) * (
+            _WORTH_IN_THE_MIDST if document in midst else 1
+        )
     return passages[scores.index(max(scores))] if passages else None
 
 

@@ -7,7 +7,7 @@ _MOST_MESSAGES = 400
 
 def request_of(corpus: Corpus, message: int) -> int:
     """The thread's first message, where nothing was asked before."""
-    first = corpus.layout.thread.item(message)
+    first: int = corpus.layout.thread.item(message)
     asked = corpus.with_role("user")[first : message + 1].nonzero()[0]
     return first + int(asked[-1]) if len(asked) else first
 

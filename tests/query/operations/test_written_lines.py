@@ -1,0 +1,180 @@
+"""From a line to the turn that wrote it, and from a turn to whether its lines still stand."""
+
+import pytest
+
+import amberdex
+from amberdex._cli.hook.recall import recall
+from amberdex._render.markdown import response_markdown
+from amberdex._serve.compact import answer
+from amberdex_pipeline.build.steps import build
+from amberdex_pipeline.config import Config, Source
+from support import cli, git, write
+from transcripts import claude
+
+LINES = [
+    "def charge_card(card, amount):",
+    "    token = vault.token_of(card)",
+    "    receipt = gateway.charge(token, amount, retries=3)",
+    "    return receipt.confirmation",
+]
+CHARGE = "\n".join(LINES) + "\n"
+OTHER = "def bill_later(customer):\n    return invoices.queue(customer)\n"
+PAY = "src/pay.py"
+GONE = "its lines in src/pay.py are gone"
+
+
+class Shop:
+    def __init__(self, root):
+        self.root, self.repository = root, root / "shop"
+        self.repository.mkdir()
+        git(self.repository, "init", "-q")
+        self.commit(1, {"src/cart.py": "CART_SIZE_LIMIT = 100\n"})
+
+    def commit(self, day, files=None):
+        git(write(self.repository, files or {}), "add", "--all")
+        git(self.repository, "commit", "--message", f"Day {day}", "--date", f"2026-03-0{day}T12:00:00Z")
+        return git(self.repository, "rev-parse", "HEAD").strip()
+
+    def talk(self, session, day, *turns):
+        """Each turn is a request, the files that it wrote, and the replies."""
+        lines = []
+        for n, (request, files, *replies) in enumerate(turns):
+            more = {"cwd": str(self.repository), "timestamp": f"2026-03-0{day}T09:0{n}:00Z"}
+            lines.append(claude(f"u{n}", "user", request, session, **more))
+            for at, (path, text) in enumerate(files.items()):
+                id, arguments = f"t{n}-{at}", {"file_path": str(self.repository / path), "content": text}
+                call = {"type": "tool_use", "id": id, "name": "Write", "input": arguments}
+                result = {"type": "tool_result", "tool_use_id": id, "content": "ok"}
+                lines.append(claude(f"c{id}", "assistant", [call], session, **more))
+                lines.append(claude(f"r{id}", "user", [result], session, **more))
+            lines += [claude(f"a{n}-{at}", "assistant", text, session, **more) for at, text in enumerate(replies)]
+        write(self.root / "talks", {f"{session}.jsonl": lines})
+
+    def index(self):
+        sources = (Source(self.repository, commits=True), Source(self.root / "talks"))
+        build(Config(sources, "none"), self.root / "index")
+        return amberdex.open(self.root / "index")
+
+    def linked(self, id, relation="edited_in"):
+        return self.index().related(id, scopes=["project:shop"], relations=[relation]).entries
+
+    def overtaken(self, query="flaky gateway"):
+        return {hit.overtaken for hit in self.index().search(query, scopes=["project:shop"], kinds=["message"]).hits}
+
+
+@pytest.fixture
+def shop(tmp_path):
+    shop = Shop(tmp_path)
+    summary = "The tests pass.\n\n" + "The linter had nothing to say.\n" * 20
+    why = "The flaky gateway drops one call in fifty, so `charge_card` has three retries."
+    shop.talk(
+        "retry",
+        2,
+        ("Explain the cart", {}, "It has a limit."),
+        ("Survive a flaky gateway", {PAY: CHARGE}, "Now let me check charge_card retries in pay.py:", summary + why),
+    )
+    shop.commit(2, {PAY: CHARGE})
+    return shop
+
+
+def test_a_line_leads_to_its_turn_and_the_reason(shop):
+    [entry] = shop.linked(f"{PAY}:3")
+    assert (entry.id, entry.snippet, entry.reply_id) == ("retry:u1", "Survive a flaky gateway", "retry:a1-1")
+    assert "one call in fifty" in entry.reply
+    asked = {"id": f"{PAY}:3", "scopes": ["project:shop"]}
+    assert "one call in fifty" in answer(shop.index()._call, "related", asked)
+    for format in ("text", "markdown"):
+        flags = ["--index", str(shop.root / "index"), "--scope", "project:shop", "--format", format]
+        assert "one call in fifty" in cli("related", f"{PAY}:3", *flags).out
+
+
+def test_a_bare_consent_has_its_reason_in_the_reply_before(shop):
+    proposal = "I would queue invoices in bill_later, since a customer pays monthly."
+    shop.talk("bill", 3, ("Any ideas?", {}, proposal), ("yes, implement that", {"src/bill.py": OTHER}, "Done."))
+    shop.commit(3, {"src/bill.py": OTHER})
+    assert [(entry.id, entry.reply) for entry in shop.linked("src/bill.py:2")] == [("bill:u1", proposal)]
+
+
+def test_each_line_has_its_own_author_though_the_file_was_written_again(shop):
+    changed = CHARGE.replace("retries=3", "retries=9")
+    shop.talk("more", 3, ("Try harder", {PAY: changed}, "Done."))
+    shop.commit(3, {PAY: changed})
+    assert [shop.linked(f"{PAY}:{line}")[0].session for line in (2, 3)] == ["retry", "more"]
+
+
+@pytest.mark.parametrize("is_committed", [True, False])
+def test_a_rename_keeps_the_author_and_overtakes_nothing(shop, is_committed):
+    shop.index()
+    git(shop.repository, "mv", PAY, "src/money.py")
+    if is_committed:
+        shop.commit(3)
+    [entry] = shop.linked("src/money.py:3")
+    assert (entry.id, entry.confidence) == ("retry:u1", "strong" if is_committed else "moderate")
+    assert shop.overtaken() == {None}
+
+
+def test_a_name_that_is_used_again_is_another_file(shop):
+    for day, (old, new) in enumerate([(PAY, "src/money.py"), ("src/money.py", "src/cash.py")], 3):
+        git(shop.repository, "mv", old, new)
+        shop.commit(day)
+    shop.talk("bill", 5, ("Bill later", {PAY: OTHER}, "Done."))
+    shop.commit(5, {PAY: OTHER})
+    assert [[entry.session for entry in shop.linked(path)] for path in ("src/cash.py", PAY)] == [["retry"], ["bill"]]
+    assert [entry.id for entry in shop.linked("retry:u1", "edited")] == ["src/cash.py"]
+
+
+def test_moved_lines_keep_their_author_and_copied_ones_have_none(shop):
+    shop.commit(3, {"src/cart.py": CHARGE})
+    assert shop.linked("src/cart.py:3") == []
+    shop.commit(4, {PAY: OTHER})
+    assert [entry.reason for entry in shop.linked("src/cart.py:3")] == [f"wrote 4 lines of charge_card, then in {PAY}"]
+    assert shop.overtaken() == {None}
+
+
+def test_no_commit_is_older_than_the_request(shop):
+    first = git(shop.repository, "rev-parse", "HEAD").strip()
+    shop.talk("bill", 3, ("Bill later", {PAY: CHARGE + OTHER}, "Done."))
+    second = shop.commit(3, {PAY: CHARGE + OTHER})
+    assert [entry.id for entry in shop.linked("bill:u0", "committed_in")] == [second]
+    assert [entry.session for entry in shop.linked(first)] == ["retry"]
+
+
+@pytest.mark.parametrize(
+    ("today", "expected"),
+    [(OTHER, GONE), (None, GONE), (CHARGE.replace("    ", "\t"), None), (CHARGE.replace("=3", "=9"), None)],
+)
+def test_a_turn_is_overtaken_once_its_lines_are_gone(shop, today, expected):
+    (shop.repository / PAY).unlink()
+    write(shop.repository, {PAY: today} if today else {})
+    assert shop.overtaken() == {expected}
+    assert shop.overtaken("explain the cart") == {None}
+
+
+def test_what_no_indexed_file_may_have_had_is_not_called_gone(shop):
+    shop.talk(
+        "doubt",
+        3,
+        ("Sketch a zebra", {"scratch/zebra.py": CHARGE.replace("a", "o")}, "Done."),
+        ("Mend the walrus", {PAY: "amount, retries=3"}, "Done."),
+    )
+    assert shop.overtaken("zebra") == shop.overtaken("walrus") == {None}
+
+
+def test_one_line_counts_if_a_commit_had_it(shop):
+    shop.talk("name", 3, ("Keep the name chx", {"src/name.py": 'PROJECT_NAME = "chx"\n'}, "Done."))
+    shop.commit(3, {"src/name.py": 'PROJECT_NAME = "chx"\n'})
+    shop.commit(4, {"src/name.py": 'PROJECT_NAME = "chkit"\n'})
+    assert shop.overtaken("keep the name chx") == {"its lines in src/name.py are gone"}
+
+
+def test_every_front_end_says_it(shop):
+    shop.commit(3, {PAY: OTHER})
+    index, query, scopes = shop.index(), "Survive a flaky gateway", ["project:shop"]
+    texts = [
+        response_markdown(index.search(query, scopes=scopes)),
+        index.pack(query, scopes=scopes).to_markdown(),
+        answer(index._call, "search", {"query": query, "scopes": scopes}),
+        recall(index, query, scopes=scopes),
+        cli("search", query, "--index", str(shop.root / "index"), "--scope", "project:shop").out,
+    ]
+    assert [GONE in text for text in texts] == [True] * len(texts)
