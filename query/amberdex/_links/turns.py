@@ -1,8 +1,11 @@
 """A turn is a user's message and what follows it in its thread. Its first message has the files that it touched."""
 
+import re
+
 from amberdex._core.store.corpus import Corpus
 
 _MOST_MESSAGES = 400
+_ID_OF_A_REPORT = re.compile(r":report\d*(?:@\d+)?$")
 
 
 def request_of(corpus: Corpus, message: int) -> int:
@@ -13,6 +16,7 @@ def request_of(corpus: Corpus, message: int) -> int:
 
 
 def replies_to(corpus: Corpus, request: int) -> list[int]:
+    """The agent's own. A sub-agent's report surveys the code, and does not say why it was changed."""
     thread, is_user, is_reply = corpus.layout.thread, corpus.with_role("user"), corpus.with_role("assistant")
     replies = []
     for number in range(request + 1, min(request + _MOST_MESSAGES, corpus.document_count)):
@@ -20,4 +24,5 @@ def replies_to(corpus: Corpus, request: int) -> list[int]:
             break
         if is_reply[number]:
             replies.append(number)
-    return replies
+    rows = zip(replies, corpus.documents(replies), strict=True)
+    return [number for number, row in rows if not _ID_OF_A_REPORT.search(row.id)]

@@ -1,5 +1,7 @@
 """From a line to the turn that wrote it, and from a turn to whether its lines still stand."""
 
+import json
+
 import pytest
 
 import amberdex
@@ -93,6 +95,19 @@ def test_a_bare_consent_has_its_reason_in_the_reply_before(shop):
     shop.talk("bill", 3, ("Any ideas?", {}, proposal), ("yes, implement that", {"src/bill.py": OTHER}, "Done."))
     shop.commit(3, {"src/bill.py": OTHER})
     assert [(entry.id, entry.reply) for entry in shop.linked("src/bill.py:2")] == [("bill:u1", proposal)]
+
+
+def test_a_sub_agents_survey_is_not_the_reason(shop):
+    shop.talk("bill", 3, ("Bill later", {"src/bill.py": OTHER}, "Invoices now wait."))
+    survey = "bill_later in bill.py puts a customer in the queue of invoices. " * 8
+    call = {"type": "tool_use", "id": "s", "name": "Task", "input": {"prompt": "Survey the billing"}}
+    result = {"type": "tool_result", "tool_use_id": "s", "content": survey}
+    with (shop.root / "talks/bill.jsonl").open("a") as transcript:
+        for line in (claude("s1", "assistant", [call], "bill"), claude("s2", "user", [result], "bill")):
+            transcript.write(f"\n{json.dumps(line)}\n")
+    shop.commit(3, {"src/bill.py": OTHER})
+    assert shop.index().search("queue of invoices", scopes=["project:shop"], kinds=["message"]).hits
+    assert [entry.reply for entry in shop.linked("src/bill.py:2")] == ["Invoices now wait."]
 
 
 def test_each_line_has_its_own_author_though_the_file_was_written_again(shop):
