@@ -85,8 +85,10 @@ def explain(config: Config, project: Project, path: Path) -> Explanation:
     result.notes += [warning for warning in report.warnings if warning.startswith(f"{decision.relative}:")]
     if stored:
         result.reason = decision.archived_by and f"matches {decision.archived_by}"
-    elif any(not entry.is_kept for entry in file.entries):
+    elif any(entry.archived and not entry.is_kept for entry in file.entries):
         result.reason = 'archived, and the config has archived = "drop"'
+    elif any(not entry.is_kept for entry in file.entries):
+        result.reason = "the user went back to before its messages"
     elif decision.source.project and not file.entries and not result.notes:
         result.reason = "it holds nothing that was said in this project"
     else:

@@ -93,7 +93,7 @@ class Source:
     exclude: Annotated[tuple[str, ...], Key('["build/"]')] = ()
     archive: Annotated[tuple[str, ...], Key('["archive/"]', "found only with --include-archived")] = ()
     tools: Annotated[bool, Key("false", "also index transcripts' tool calls and their results")] = False
-    errors: Annotated[bool, Key("true", "without tools, still keep the errors of failed commands")] = True
+    errors: Annotated[bool, Key("true", "without tools, still keep commands and their errors")] = True
     # None leaves it to the command line.
     commits: Annotated[bool | None, Key("false", "also index its git commits")] = None
     max_commits: Annotated[int, Key(str(limits.COMMITS), fault=_commit_count_fault)] = limits.COMMITS

@@ -27,6 +27,8 @@ from amberdex_pipeline.documents.reading import Batch, read_batch
 from amberdex_pipeline.documents.scopes import assign_scopes, final_scope
 from amberdex_pipeline.documents.settle import SegmentKey, drop_copies, settle
 from amberdex_pipeline.documents.spool import Entry, Links, ReadFile
+from amberdex_pipeline.documents.templates import drop_templates
+from amberdex_pipeline.documents.withdrawn import drop_withdrawn
 from amberdex_pipeline.sources.decision import IGNORED_BY_GIT, Decision, Outcome
 from amberdex_pipeline.sources.repositories import Location
 from amberdex_pipeline.sources.scope_names import ScopeNames
@@ -90,6 +92,7 @@ class Collector:
         for file in files:
             report.absorb(file.report)
         yielding = {file.decision.source for file in files if file.entries}
+        drop_withdrawn(files)
         if self._keeper:
             self._keeper.drop_foreign(files)
         drop_copies(files, report)
@@ -106,6 +109,7 @@ class Collector:
             every_source += dict.fromkeys(file.decision.source for file in copies)
             drop_copies(files, report)
         scopes = {source: final_scope(projects.of_source(source), projects, config) for source in every_source}
+        requests = drop_templates(files, requests)
         segments = settle(files, report)
         link_requests(requests, chain.from_iterable(segments.values()), report)
         follow_renames(chain.from_iterable(segments.values()), logs, places)

@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -136,6 +137,7 @@ class Keeper:
                 source = entries[0].file.decision.source
                 rules = ascii((REVISION, source.tools, source.errors, self.config.redact))
                 dropped = {entry.id for entry in entries if not entry.is_kept}
+                dropped |= _withdrawn(entries, earlier)
                 merged = _merged(threads, earlier, dropped, has_new_rules=bool(header and header.rules != rules))
                 kept.write(path, entries[0].conversation.session, merged, digest, rules)
                 if written := kept.read_header(path):
@@ -158,8 +160,16 @@ def _marks(message: Message, thread: Thread) -> list[str]:
 
 def _digest(entries: list[Entry], links: dict[Entry, Links]) -> str:
     talks = [(entry.file.decision.path, talk.title) for talk, entry in {e.conversation: e for e in entries}.items()]
-    facts = (REVISION, talks, entries[0].scope, [links[entry] for entry in entries if entry in links])
+    dropped = [entry.id for entry in entries if not entry.is_kept]
+    facts = (REVISION, talks, entries[0].scope, [links[entry] for entry in entries if entry in links], dropped)
     return hashlib.sha256(b"".join(entry.body_digest for entry in entries) + ascii(facts).encode()).hexdigest()[:24]
+
+
+def _withdrawn(entries: list[Entry], earlier: list[Thread]) -> set[str]:
+    """The copied messages that a reader has withdrawn without telling them, and what their calls gave."""
+    withdrawn = {id for talk in {entry.conversation for entry in entries} for id in talk.withdrawn}
+    ids = (message["id"] for thread in earlier for message in thread.messages) if withdrawn else ()
+    return {id for id in ids if id in withdrawn or id.rpartition(":tool")[0] in withdrawn}
 
 
 def _threads(entries: list[Entry], earlier: list[Thread], links: dict[Entry, Links], own: str | None) -> list[Thread]:
@@ -199,6 +209,8 @@ def _merged(live: list[Thread], earlier: list[Thread], dropped: set[str], *, has
                 last = id(twin)
             elif message["id"] not in dropped and not (heir and has_new_rules and not message.get("gone")):
                 lost.setdefault(last, []).append(message | {"gone": True})
+        if heir and lost and heir.about["is_whole"]:
+            _drop_replaced_turns(lost, heir, {message["id"] for message in thread.messages})
         if heir and lost:
             heir.about["title"] = heir.about["title"] or thread.about.get("title")
             first = lost.pop(None, [])
@@ -207,6 +219,14 @@ def _merged(live: list[Thread], earlier: list[Thread], dropped: set[str], *, has
         elif lost:
             result.append(Thread(thread.origin, thread.scope, thread.about, [m for own in lost.values() for m in own]))
     return result
+
+
+def _drop_replaced_turns(lost: dict[int | None, list[Message]], heir: Thread, copied: set[str]) -> None:
+    """A database deletes what the user has undone. It shows in that a new request stands where a lost one stood."""
+    for before, message in pairwise(heir.messages):
+        run = lost.get(id(before))
+        if run and run[0].get("role") == message["role"] == "user" and message["id"] not in copied:
+            del lost[id(before)]
 
 
 def _is_same(copy: Message, message: Message) -> bool:

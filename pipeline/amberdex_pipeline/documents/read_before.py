@@ -10,6 +10,7 @@ from amberdex_pipeline.common.cache import Cache
 from amberdex_pipeline.common.report import Report, without_secrets
 from amberdex_pipeline.documents.spool import Entry, ReadFile
 from amberdex_pipeline.formats.document import Bookmark, Conversation
+from amberdex_pipeline.formats.transcripts.names import NAME_FILES
 from amberdex_pipeline.sources.decision import Decision, Stamp
 from amberdex_pipeline.sources.directories import Workplace
 
@@ -91,9 +92,10 @@ class RememberedFiles:
             return None, False
         *stamp_then, frozen = marshal.loads(found)
         file = thaw(frozen, decision)
-        if any(Stamp.of(path) != stamp for path, stamp in file.neighbours.items()):
+        changed = [path for path, stamp in file.neighbours.items() if Stamp.of(path) != stamp]
+        if not all(path.endswith(NAME_FILES) for path in changed):
             return None, False
-        return file, tuple(stamp_then) == decision.stamp and decision.stamp != Stamp()
+        return file, not changed and tuple(stamp_then) == decision.stamp and decision.stamp != Stamp()
 
     def forget(self, decision: Decision) -> None:
         self._files.pop(self._key(decision), None)

@@ -24,7 +24,7 @@ class SegmentKey(NamedTuple):
 def settle(files: list[ReadFile], report: Report) -> dict[SegmentKey, list[Entry]]:
     unique = with_unique_ids([entry for file in files for entry in file.entries], report)
     kept = [entry for entry in unique if entry.is_kept]
-    report.dropped = len(unique) - len(kept)
+    report.dropped = sum(entry.archived and not entry.is_kept for entry in unique)
     originals = without_replays(kept, files)
     report.replayed += len(kept) - len(originals)
     segments: dict[SegmentKey, list[Entry]] = {}

@@ -10,6 +10,7 @@ from typing import BinaryIO, NamedTuple
 
 from amberdex._core.format.vocabulary import DIGEST_BYTES
 from amberdex_pipeline.common.report import Report
+from amberdex_pipeline.documents.pieces import Piece, pieces_of, without_pieces
 from amberdex_pipeline.formats.document import Bookmark, Conversation, Document
 from amberdex_pipeline.sources.decision import Decision, Stamp
 
@@ -55,15 +56,22 @@ class Entry:
     body_digest: bytes
     # What `remove` knows it by: the id that it was read with, or for a record that has none a hash of its text.
     steady_id: str
-    # False for an archived document that is dropped. It still displaces older ones, but its text is never written.
+    # False for an archived document that is dropped, and for a withdrawn message. It still displaces older ones.
     is_kept: bool
     size: int
+    role: str | None
+    # Those of a transcript's request.
+    pieces: tuple[Piece, ...]
+    # The edits and reads that such a request has from its kept copy.
+    kept_links: tuple[dict[str, str], tuple[str, ...]] | None
     # Where its text is in its file's spool. None if an earlier build read it.
     offset: int | None = None
     superseded_privately: bool = False
     opens_conversation: bool = True
     opens_thread: bool = True
     links: Links = _NO_LINKS
+    # The numbers of the pieces that are left out.
+    template: tuple[int, ...] = ()
     _digest: bytes = b""
 
     def digest(self) -> bytes:
@@ -76,7 +84,7 @@ class Entry:
                 self.opens_conversation,
                 self.opens_thread,
                 self.conversation.title,
-                *filter(None, self.links),
+                *filter(None, (*self.links, self.template)),
             )
             self._digest = hashlib.sha256(self.body_digest + ascii(settled).encode()).digest()[:DIGEST_BYTES]
         return self._digest
@@ -121,6 +129,8 @@ class SpoolWriter:
     def add(self, document: Document, file: ReadFile, *, keep: bool) -> Entry:
         """The document is of the file's last conversation."""
         body = document.to_bytes()
+        pieces = pieces_of(document.text) if keep and document.replay_key and document.role == "user" else ()
+        has_links = pieces and (document.edits or document.reads)
         entry = Entry(
             file=file,
             conversation=file.conversations[-1],
@@ -145,6 +155,9 @@ class SpoolWriter:
             is_kept=keep,
             offset=self._size if keep else None,
             size=len(body),
+            role=document.role and sys.intern(document.role),
+            pieces=pieces,
+            kept_links=(document.edits, tuple(document.reads)) if has_links else None,
         )
         if keep and not self._is_removed(entry):
             self._size += self._stream.write(body)
@@ -176,5 +189,7 @@ def _document(entry: Entry, spool: BinaryIO) -> Document:
     document.opens_conversation, document.opens_thread = entry.opens_conversation, entry.opens_thread
     document.location = entry.links.location
     document.edits, document.reads = entry.links.edits or document.edits, list(entry.links.reads) or document.reads
+    if entry.template:
+        document.text = without_pieces(document.text, entry.template)
     document.session_title = entry.conversation.title
     return document

@@ -33,6 +33,8 @@ class Conversation:
     is_whole: bool = False
     workplace: Workplace = field(default_factory=Workplace)
     touches: list[Touch] = field(default_factory=list)
+    # The ids of the documents that no longer stand: those of an undone turn, and plans that were refused and replaced.
+    withdrawn: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -51,8 +53,13 @@ class Bookmark:
     calls: int = 0
     # The calls that have no result yet, by their ids. See `Call`.
     open_calls: dict[str | None, tuple[int, str, bool]] = field(default_factory=dict)
-    # The keys of the prompts that are not undone, in order, each under the id of the entry that it follows.
-    prompts: dict[str, str] = field(default_factory=dict)
+    # The keys and lines of the prompts that are not undone, in order, each under the id of the entry that it follows.
+    prompts: dict[str, tuple[str, int]] = field(default_factory=dict)
+    # Whether Claude Code's replies have named the entry before them.
+    is_chained: bool = False
+    last_entries: list[tuple[str, int]] = field(default_factory=list)
+    # The last entries of what was undone, each with its `Undo.since`.
+    abandoned_ends: dict[str, str] = field(default_factory=dict)
     subagent: bool = False
     # Whether a program gives the prompts. Its messages rank as a sub-agent's, but the session is its own.
     headless: bool = False
@@ -76,6 +83,14 @@ class Bookmark:
     steps: set[str] = field(default_factory=set)
     # The key of the last entry that gave a plan, a report or a command, and how many it gave.
     last_work: tuple[str, int] = ("", 0)
+    # The last plan's call and id, and the id of one that was refused.
+    plan: tuple[int, str] | None = None
+    refused_plan: str | None = None
+    # Each document that stands: its id, line and hash (if it is told only once), and the request in force and the
+    # number of touches before it.
+    told: list[tuple[str, int, str, str, int]] = field(default_factory=list)
+    # The ids that each `Undo.since` withdrew.
+    undone: dict[str, list[str]] = field(default_factory=dict)
 
 
 @dataclass

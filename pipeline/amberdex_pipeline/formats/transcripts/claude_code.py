@@ -7,6 +7,7 @@ from itertools import islice
 
 from amberdex._core.agents.known import ClaudeCode
 from amberdex_pipeline.common.report import Report
+from amberdex_pipeline.formats.document import Bookmark
 from amberdex_pipeline.formats.source_file import READ_ERRORS, SourceFile, Unreadable
 from amberdex_pipeline.formats.transcripts.calls import tool_call
 from amberdex_pipeline.formats.transcripts.events import (
@@ -17,6 +18,7 @@ from amberdex_pipeline.formats.transcripts.events import (
     Start,
     SubagentReport,
 )
+from amberdex_pipeline.formats.transcripts.names import claude_code_name
 from amberdex_pipeline.formats.transcripts.transcript import (
     Transcript,
     branch_named,
@@ -83,7 +85,7 @@ def read(file: SourceFile) -> Iterator[Event]:
             titles[entry_type] = entry.string("customTitle", "aiTitle")
         else:
             transcript.unknown(entry_type, entry.child("message"))
-    conversation.title = titles.get("custom-title") or titles.get("ai-title")
+    conversation.title = claude_code_name(file, titles.get("custom-title")) or titles.get("ai-title")
     transcript.finish(has_known_lines=bool(titles))
 
 
@@ -128,12 +130,20 @@ def _events(transcript: Transcript, place: Place, entry: Fields) -> Iterator[Eve
     if entry.get("type") != "assistant":
         written = "\n".join(texts(message.get("content") or entry.child("attachment").get("prompt")))
         if written and entry.get("isMeta") is not True:
-            yield from transcript.prompted(place, entry.string("parentUuid"))
+            yield from transcript.prompted(place, _predecessor(entry, transcript.bookmark))
         yield from _handed_over(place, entry, written)
+    elif entry.string("parentUuid"):
+        transcript.bookmark.is_chained = True
     yield from _calls(transcript, place, entry)
     yield from transcript.said(place, *_speech(entry, transcript.bookmark.questions))
     if transcript.file.source.tools:
         yield from transcript.said(place._replace(key=f"{place.key}:tool"), "tool", "\n".join(_tool_texts(message)))
+
+
+def _predecessor(entry: Fields, bookmark: Bookmark) -> str | None:
+    """A prompt without one replaces a lone first turn. After more turns it may as well be a broken chain."""
+    may_open = not bookmark.prompts or (bookmark.is_chained and len(bookmark.prompts) == 1)
+    return entry.string("parentUuid") or ("start" if may_open and "parentUuid" in entry.raw else None)
 
 
 def _handed_over(place: Place, entry: Fields, text: str) -> Iterator[Event]:

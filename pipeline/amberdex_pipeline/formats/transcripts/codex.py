@@ -20,6 +20,7 @@ from amberdex_pipeline.formats.transcripts.events import (
     Start,
     SubagentReport,
 )
+from amberdex_pipeline.formats.transcripts.names import codex_name
 from amberdex_pipeline.formats.transcripts.transcript import (
     Transcript,
     texts,
@@ -110,6 +111,7 @@ def read(file: SourceFile) -> Iterator[Event]:
             item = payload.child("item") if payload.get("type") == "item_completed" else payload
             yield from _work(transcript, place, item)
             yield from _reports(transcript, place, item)
+    transcript.conversation.title = codex_name(file)
     transcript.finish()
 
 

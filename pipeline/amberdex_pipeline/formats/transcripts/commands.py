@@ -8,12 +8,12 @@ from amberdex_pipeline.formats.transcripts.failures import bare_command, cut, st
 
 # These look around, wait, or put text in a file, which is an edit.
 _IDLE = re.compile(
-    r"(?:ls|ll|dir|tree|cat|bat|head|tail|less|more|nl|wc|grep|egrep|rg|ag|find|fd|sed|awk|cut|sort|uniq|tr|jq|diff|cmp"
-    r"|stat|file|du|df|pwd|cd|pushd|popd|which|whereis|type|echo|printf|tee|true|false|test|sleep|date|whoami|ps"
+    r"(?:ls|ll|dir|tree|cat|bat|head|tail|less|more|nl|wc|grep|egrep|rg|ag|find|fd|sed|awk|cut|sort|uniq|tr|jq|diff"
+    r"|cmp|stat|file|du|df|pwd|cd|pushd|popd|which|whereis|type|echo|printf|tee|true|false|test|sleep|date|whoami|ps"
     r"|lsof|env$|printenv|basename|dirname|realpath|readlink|xxd|od|hexdump|strings|mkdir|touch|command -v|read|exit"
     r"|for|done|fi|\[\[?|get-\w+|select-\w+|test-path|set-location|write-(?:host|output)"
-    r"|git (?:-C \S+ |--no-pager )*(?:status|diff|log|show|blame|grep|ls-\w+|rev-\w+|cat-file|merge-base|reflog|describe"
-    r"|shortlog|check-ignore|for-each-ref|show-ref|(?:stash|worktree) (?:list|show)|config --(?:get|list)"
+    r"|git (?:-C \S+ |--no-pager )*(?:status|diff|log|show|blame|grep|ls-\w+|rev-\w+|cat-file|merge-base|reflog"
+    r"|describe|shortlog|check-ignore|for-each-ref|show-ref|(?:stash|worktree) (?:list|show)|config --(?:get|list)"
     r"|(?:branch|remote|tag)(?: -[arvl]+| --(?:show-current|list|all|contains)\b.*)*$)"
     r"|gh \w+ (?:view|list|diff|status|checks)|\S+ (?:\S+ )?(?:--help|--version)"
     r")(?: |$)",

@@ -99,7 +99,7 @@ class Plan:
 
 @dataclass
 class Failed:
-    """A call failed or was refused, so its reads, edits and plan do not count."""
+    """A call failed or was refused, so its reads and edits do not count, and a later plan replaces its plan."""
 
     place: Place
     call: int
@@ -127,6 +127,16 @@ class Undo:
     place: Place
     # The key of the first message that no longer stands. All that followed it is undone too.
     since: str
+    # Its line, where the entry may have given no message.
+    line: int = 0
+
+
+@dataclass
+class Redo:
+    """The user goes on from the end of what an `Undo` with the same `since` took back."""
+
+    place: Place
+    since: str
 
 
 @dataclass
@@ -141,4 +151,4 @@ class Note:
     time: int | None = None
 
 
-Event = Start | Message | Command | Read | Edit | Plan | Failed | SubagentReport | Compaction | Undo | Note
+Event = Start | Message | Command | Read | Edit | Plan | Failed | SubagentReport | Compaction | Undo | Redo | Note

@@ -83,6 +83,7 @@ class _History:
         self._summarised: set[str] = set()
         # The last turns come again after a summary, perhaps under new ids.
         self._first_ids: dict[str, str] = {}
+        self.rewound: list[str] = []
 
     def put(self, message: Fields, position: _Position, line: int, *, is_copy: bool) -> str:
         key = self._known_as(message.string("id") or "{}.{}".format(*position))
@@ -104,8 +105,10 @@ class _History:
 
     def rewind(self, key: str) -> None:
         """To before that message, or to the start if there is none such."""
-        while self.messages and self.messages.popitem()[0] != self._known_as(key):
-            pass
+        while self.messages:
+            self.rewound.append(self.messages.popitem()[0])
+            if self.rewound[-1] == self._known_as(key):
+                break
 
     def keep_only(self, keys: list[str]) -> None:
         self.remove(self.messages.keys() - self._summarised - set(keys))
@@ -147,6 +150,8 @@ def _look_ahead(transcript: Transcript) -> dict[_Position, _Standing]:
             history.remove(map(str, removed))
     if not transcript.conversation.session:  # the header is damaged
         _note_folder(transcript)
+    talk = transcript.conversation
+    talk.withdrawn = [f"{talk.session}:{key}" for key in history.rewound if key not in history.messages]
     return {message.position: message for message in history.messages.values()}
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from amberdex_pipeline.formats.document import Conversation, Document
 from amberdex_pipeline.formats.source_file import SourceFile, Unreadable
+from amberdex_pipeline.formats.transcripts.wrappers import own_words
 from amberdex_pipeline.project import kept
 
 _REMEDY = "Restore the file from a backup, or delete it"
@@ -26,7 +27,9 @@ def read(file: SourceFile) -> Iterator[Document]:
         file.turn_to(Conversation(session, **_known(thread.about, kept.THREAD_FIELDS)))
         for message in thread.messages:
             values = {"path": file.relative, "replay_key": message["id"]} | _known(message, kept.MESSAGE_FIELDS)
-            yield Document(kind="message", scope=thread.scope, session=session, **values)
+            # An earlier release may have kept a wrapper that it did not know.
+            if text := own_words(values.get("role", ""), values.pop("text")):
+                yield Document(text=text, kind="message", scope=thread.scope, session=session, **values)
 
 
 def _known(values: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:

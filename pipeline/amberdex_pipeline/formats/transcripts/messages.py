@@ -10,7 +10,6 @@ from amberdex_pipeline.common.report import without_secrets
 from amberdex_pipeline.formats.document import Document
 from amberdex_pipeline.formats.source_file import SourceFile
 from amberdex_pipeline.formats.transcripts.calls import MOST_OPEN_CALLS
-from amberdex_pipeline.formats.transcripts.commands import likeness_of_command, worth_keeping
 from amberdex_pipeline.formats.transcripts.events import (
     Command,
     Edit,
@@ -21,12 +20,16 @@ from amberdex_pipeline.formats.transcripts.events import (
     Place,
     Plan,
     Read,
+    Redo,
     Request,
     Start,
     SubagentReport,
+    Undo,
 )
-from amberdex_pipeline.formats.transcripts.failures import error_lines, likeness, short_command
 from amberdex_pipeline.formats.transcripts.transcript import digest
+from amberdex_pipeline.formats.transcripts.undoing import redo, undo
+from amberdex_pipeline.formats.transcripts.work import new_work
+from amberdex_pipeline.formats.transcripts.wrappers import own_words
 from amberdex_pipeline.formats.written_lines import written_marks
 
 # Such a message says nothing of why a file was edited, so the request before it stays in force.
@@ -35,11 +38,6 @@ _GO_AHEAD = re.compile(
     re.IGNORECASE,
 )
 _USUAL_BRANCHES = (None, "", "main", "master", "HEAD")
-_BEFORE_A_STEP = re.compile(r"^[-*\d.\s]*(?:\[.?\])?\s*")
-# What agents put around a report: the sub-agent's id, and its costs.
-_AROUND_A_REPORT = re.compile(
-    r"^(?:agentId|task_id): \S+(?: \(.*)?$|</?task_result>|<(usage|task_metadata)>[^<]*</\1>", re.MULTILINE
-)
 _without_secrets = lru_cache(maxsize=1024)(without_secrets)
 
 
@@ -51,25 +49,28 @@ def documents_from(events: Iterable[Event], file: SourceFile) -> Iterator[Docume
             case Start():
                 is_archived = event.is_archived
             case Message():
-                _note_message(event, file)
-                yield _document(event.place, event.role, event.text, file, is_archived)
-            case Command(failed=True):
-                if error := _new_error(event, file):
-                    yield _document(event.place, "tool", error, file, is_archived)
-            case Command():
-                if command := _new_command(event, file):
-                    yield _document(_own_place(event.place, "command", file), "tool", command, file, is_archived)
-            case Plan():
-                if _has_new_steps(event, file) if event.is_checklist else _is_new(event.text, file):
-                    yield _document(_own_place(event.place, "plan", file), "assistant", event.text, file, is_archived)
-            case SubagentReport():
-                if _is_new(report := _AROUND_A_REPORT.sub("", event.text).strip(), file):
-                    yield _document(_own_place(event.place, "report", file), "assistant", report, file, is_archived)
+                if text := own_words(event.role, event.text):
+                    document = _document(event.place, event.role, text, file, is_archived)
+                    # Of the text as written, so that a new wrapper's name does not bring back a removed message.
+                    document.replay_key = digest(event.place.replayed_as, event.role, event.text)
+                    _note_told(document, "", file)
+                    _note_message(event, file)
+                    yield document
+            case Command() | Plan() | SubagentReport():
+                if work := new_work(event, file):
+                    document = _document(work.place, work.role, work.text, file, is_archived)
+                    _note_told(document, work.mark, file)
+                    if isinstance(event, Plan) and not event.is_checklist:
+                        _note_plan(event.call, document.id, file)
+                    yield document
             case Read() | Edit():
                 _touch(event, file)
             case Failed():
-                start, stop = file.bookmark.touches_by_call.pop(event.call, (0, 0))
-                file.conversation.touches[start:stop] = [("", "", None)] * (stop - start)
+                _note_failure(event.call, file)
+            case Undo():
+                undo(event, file)
+            case Redo():
+                redo(event, file)
             case Note():
                 yield Document(
                     event.id,
@@ -116,57 +117,27 @@ def _document(place: Place, role: str, text: str, file: SourceFile, is_archived:
     )
 
 
-def _own_place(place: Place, what: str, file: SourceFile) -> Place:
-    """An entry may hold a message too, and several calls."""
-    key, count = file.bookmark.last_work
-    earlier = count if key == place.key else 0
-    file.bookmark.last_work = (place.key, earlier + 1)
-    return place._replace(key=f"{place.key}:{what}{earlier or ''}")
+def _note_told(document: Document, mark: str, file: SourceFile) -> None:
+    touched = len(file.conversation.touches)
+    file.bookmark.told.append((document.id, document.line or 0, mark, file.bookmark.request, touched))
 
 
-def _is_new(text: str, file: SourceFile) -> bool:
-    seen, mark = file.bookmark.plans_and_reports, digest(text.strip())[:16]
-    if not text.strip() or not file.conversation.session or mark in seen:
-        return False
-    seen.add(mark)
-    return True
+def _note_plan(call: int, id: str, file: SourceFile) -> None:
+    """A refused plan stays until another replaces it: one that goes to a new conversation counts as refused too."""
+    bookmark = file.bookmark
+    if bookmark.refused_plan:
+        file.conversation.withdrawn.append(bookmark.refused_plan)
+    bookmark.plan, bookmark.refused_plan = (call, id), None
 
 
-def _has_new_steps(checklist: Plan, file: SourceFile) -> bool:
-    """A list that is mostly the last one again only ticks off or adds a step."""
-    steps = {digest(_BEFORE_A_STEP.sub("", line))[:16] for line in checklist.text.splitlines() if line.strip()}
-    new = steps - file.bookmark.steps
-    file.bookmark.steps |= steps
-    return bool(file.conversation.session) and 2 * len(new) > len(steps)
-
-
-def _new_command(command: Command, file: SourceFile) -> str | None:
-    seen = file.bookmark.commands
-    if not _takes_commands(file) or len(seen) >= limits.COMMANDS_A_CONVERSATION:
-        return None
-    if not (text := worth_keeping(command)) or (mark := digest(likeness_of_command(text))[:16]) in seen:
-        return None
-    seen.add(mark)
-    return f"$ {text}"
-
-
-def _takes_commands(file: SourceFile) -> bool:
-    """A source with `tools` has them in full."""
-    return file.source.errors and not file.source.tools and bool(file.conversation.session)
-
-
-def _new_error(command: Command, file: SourceFile) -> str | None:
-    """It is kept even where tools' output is not, and counts as no message."""
-    seen = file.bookmark.errors
-    if not _takes_commands(file) or not file.bookmark.first_message or len(seen) > limits.ERRORS_A_CONVERSATION:
-        return None
-    if not (error := error_lines(command.output)) or (mark := digest(likeness(error))[:16]) in seen:
-        return None
-    seen.add(mark)
-    if len(seen) > limits.ERRORS_A_CONVERSATION:
-        file.report.warn(f"only its first {limits.ERRORS_A_CONVERSATION} errors are kept.", file.relative)
-        return None
-    return f"$ {short_command(command.text)}\n{error}" if command.text else error
+def _note_failure(call: int, file: SourceFile) -> None:
+    bookmark = file.bookmark
+    start, stop = bookmark.touches_by_call.pop(call, (0, 0))
+    file.conversation.touches[start:stop] = [("", "", None)] * (stop - start)
+    if bookmark.plan and bookmark.plan[0] == call:
+        bookmark.refused_plan = bookmark.plan[1]
+        # The same plan may be offered again.
+        bookmark.plans_and_reports -= {mark for id, _, mark, *_ in bookmark.told if id == bookmark.refused_plan}
 
 
 def _touch(event: Read | Edit, file: SourceFile) -> None:

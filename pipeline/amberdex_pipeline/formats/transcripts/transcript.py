@@ -11,7 +11,7 @@ from amberdex._core.errors import choices, quoted
 from amberdex_pipeline.formats.document import Conversation
 from amberdex_pipeline.formats.source_file import SourceFile
 from amberdex_pipeline.formats.transcripts.calls import Calls
-from amberdex_pipeline.formats.transcripts.events import Event, Notice, Place, Reply, Request, ToolText, Undo
+from amberdex_pipeline.formats.transcripts.events import Event, Notice, Place, Redo, Reply, Request, ToolText, Undo
 from amberdex_pipeline.formats.values import Doubtful, Fields, to_time
 from amberdex_pipeline.sources.directories import Workplace
 
@@ -19,6 +19,8 @@ Entry = TypeVar("Entry")
 
 _TEXT_BLOCKS = ("text", "input_text", "output_text")
 _MESSAGES = {kind.role: kind for kind in (Request, Reply, Notice, ToolText)}
+# A turn may end in a few entries that the next prompt does not follow.
+_LAST_ENTRIES = 8
 _NO_TOOLS = Tools(Arguments())
 
 
@@ -88,6 +90,8 @@ class Transcript:
 
     def place(self, key: object, line: int, replayed_as: object) -> Place:
         mark = self.bookmark
+        if not self.subagent:
+            mark.last_entries = [*mark.last_entries[-_LAST_ENTRIES:], (str(key), line)]
         return Place(str(key), line, replayed_as, mark.time, mark.branch, self.subagent, mark.headless)
 
     def said(self, place: Place, role: str, text: str) -> Iterator[Event]:
@@ -104,17 +108,22 @@ class Transcript:
     def prompted(self, place: Place, after: str | None) -> Iterator[Event]:
         """Where each entry names the one before it, a second prompt after one entry shows that the user went back."""
         prompts = self.bookmark.prompts
-        if not after or place.is_in_subagent or prompts.get(after) == place.key:
+        if not after or place.is_in_subagent or any(key == place.key for key, _ in prompts.values()):
             return
+        if since := self.bookmark.abandoned_ends.pop(after, None):
+            yield Redo(place, since)
         if after in prompts:
             yield from self.went_back(place, len(prompts) - list(prompts).index(after))
-        prompts[after] = place.key
+        prompts[after] = (place.key, place.line)
 
     def went_back(self, place: Place, count: int) -> Iterator[Event]:
         """To before the last `count` prompts."""
         prompts = self.bookmark.prompts
         if undone := [prompts.popitem()[1] for _ in range(min(count, len(prompts)))]:
-            yield Undo(place, undone[-1])
+            since, line = undone[-1]
+            ends = (key for key, at in self.bookmark.last_entries if line <= at < place.line)
+            self.bookmark.abandoned_ends |= dict.fromkeys(ends, since)
+            yield Undo(place, since, line)
 
     def unknown(self, line_type: object, content: Fields) -> None:
         """Agents add types of bookkeeping all the time. Only one that holds someone's words is a loss."""

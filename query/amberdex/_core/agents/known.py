@@ -30,6 +30,8 @@ class ClaudeCode(Agent):
         checklist=("TodoWrite",),
         delegate=("Task", "Agent"),
     )
+    session_list = "sessions-index.json"
+    title_file = "custom-title.json"
     copies = (("/.claude/worktrees", "Claude Code's worktrees, which are copies of the repository"),)
 
     def home(self) -> Path:
@@ -55,8 +57,10 @@ class ClaudeCode(Agent):
         name = path.name
         if name == "tool-results" and (os.path.exists(f"{path.parent}.jsonl") or self.is_project(path.parent.parent)):
             return "saved tool output of Claude Code"
-        if name == "sessions-index.json" and self.is_project(path.parent):
+        if name == self.session_list and self.is_project(path.parent):
             return "Claude Code's list of sessions, which quotes their prompts"
+        if name == self.title_file and os.path.exists(f"{path.parent}.jsonl"):
+            return "the name of a Claude Code session, which is read with its transcript"
         if name.startswith("agent-") and name.endswith(".meta.json"):
             return "settings of a Claude Code sub-agent"
         if name == "journal.jsonl" and path.parts[-4:-2] == ("subagents", "workflows"):
@@ -73,6 +77,7 @@ class Codex(Agent):
     name = "codex"
     title = "Codex"
     program = "codex"
+    session_list = "session_index.jsonl"
     tools = Tools(
         Arguments(
             command=("cmd", "command"), directory=("workdir", "working_directory"), steps=("plan",), step=("step",)
