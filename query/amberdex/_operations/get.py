@@ -2,13 +2,15 @@
 
 from typing import NamedTuple
 
-from amberdex._core.errors import InvalidRequest
+from amberdex._core.errors import InvalidRequest, NotFound
 from amberdex._operations.context import Context
-from amberdex._operations.places import Place, lines_of, resolve_file_loosely
+from amberdex._operations.places import Place, conversation_named, lines_of, resolve_file_loosely
 from amberdex._results import Document
 from amberdex._search.show.hits import describe
 
 _CHUNKS_AT_ONCE = 64
+# Each is shown under its id and time, which count against an agent's room too.
+_CHARS_A_MESSAGE = 400
 
 
 class Excerpt(NamedTuple):
@@ -20,7 +22,12 @@ class Excerpt(NamedTuple):
 
 def get(context: Context) -> Document:
     request = context.request
-    target = resolve_file_loosely(context.corpus(), request.id, context.snapshot)
+    try:
+        target = resolve_file_loosely(context.corpus(), request.id, context.snapshot)
+    except NotFound:
+        if messages := conversation_named(context.corpus(), request.id):
+            return _conversation(context, messages)
+        raise
     place, (start, end) = target.place, lines_of(target)
     if request.start_line or request.end_line:
         start, end = request.start_line or target.line, request.end_line
@@ -79,6 +86,31 @@ def _document(context: Context, place: Place, excerpt: Excerpt) -> Document:
         source_links=list(row.source_links),
         build_id=context.snapshot.manifest.build_id,
     )
+
+
+def _conversation(context: Context, messages: list[Place]) -> Document:
+    """The first message, with the others after it. `offset` and `max_chars` count through all their texts."""
+    request = context.request
+    if request.start_line or request.end_line:
+        raise InvalidRequest("A conversation has no lines. Give offset, or the id of one of its messages.")
+    parts: list[Document] = []
+    start, position = 0, request.offset
+    stop = request.offset + request.max_chars
+    for place in messages:
+        if position == stop or len(parts) > request.max_chars // _CHARS_A_MESSAGE:
+            break
+        end = start + sum(len(chunk.text) for chunk in place.corpus.chunks(place.corpus.chunks_of(place.document)))
+        if end > position:
+            parts.append(_document(context, place, read(place, stop - position, offset=position - start)))
+            position = min(end, stop)
+        start = end
+    if not parts:
+        raise InvalidRequest(f"offset is {position}, and the conversation has {start} characters. Give a lower one.")
+    first, last_id = parts[0], messages[-1].row.id
+    first.after = parts[1:]
+    if parts[-1].truncated or parts[-1].id != last_id:
+        first.warnings.append(f"The conversation goes on at offset {position}. Its last message is {last_id}.")
+    return first
 
 
 def _add_neighbours(context: Context, place: Place, document: Document) -> None:

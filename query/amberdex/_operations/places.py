@@ -10,6 +10,8 @@ from itertools import islice
 from pathlib import PureWindowsPath
 from typing import NamedTuple
 
+import numpy as np
+
 from amberdex._core.errors import InvalidRequest, NotFound, choices, quoted
 from amberdex._core.format.documents import DocumentRow
 from amberdex._core.format.manifest import SegmentEntry
@@ -19,7 +21,9 @@ from amberdex._core.text.analyzer import unicode_forms
 from amberdex._links.mentions import files_called
 from amberdex._links.names import declarations, occurrences
 from amberdex._links.subject import line_declaring
+from amberdex._operations.named_hits import LEAST_ID_CHARS
 from amberdex._search.retrieve.filters import at_most_one_session
+from amberdex._search.show.conversations import own_in_order, session_messages
 
 # As in a.py:30 and a.py:30-45. The column that compilers add is passed over.
 _LINES = re.compile(r"(.+?):([1-9][0-9]{0,8})(?:-([1-9][0-9]{0,8})|:[0-9]{1,9})?", re.DOTALL)
@@ -218,3 +222,17 @@ def _definitions(corpus: Corpus, text: str, snapshot: Snapshot) -> list[Target]:
 def _sessions(corpus: Corpus, text: str) -> list[Target]:
     messages = corpus.lookup("session", at_most_one_session(corpus, text))
     return [Target(Place(corpus, message)) for message in messages[:1].tolist()]
+
+
+def conversation_named(corpus: Corpus, text: str) -> list[Place]:
+    """The messages of the session with this id or start of one, in order. Its sub-agents' are left out."""
+    is_whole = len(corpus.lookup("session", [text])) > 0
+    wanted = np.zeros(corpus.document_count, np.bool_)
+    if is_whole or len(text) >= LEAST_ID_CHARS:
+        wanted[corpus.lookup("session", at_most_one_session(corpus, text))] = True
+    if not wanted.any():
+        return []
+    messages = session_messages(corpus, wanted)
+    if len(scopes := dict.fromkeys(corpus.entry_of(number).scope for number in messages.tolist())) > 1:
+        raise InvalidRequest(f"The session {quoted(text)} is in several scopes. Name one of: {choices(scopes)}.")
+    return [Place(corpus, number) for number in own_in_order(corpus, messages).tolist()]

@@ -1,18 +1,22 @@
 """`search`: the ranked hits for a query, or without one the newest documents."""
 
+from functools import partial
+
 import numpy as np
 
 from amberdex._core.errors import InvalidRequest, choices, quoted
 from amberdex._core.store.corpus import Corpus
 from amberdex._links.overtaken import mark_overtaken
 from amberdex._operations.context import Context
-from amberdex._operations.session_hits import named_sessions_first, recap
+from amberdex._operations.named_hits import named_first
+from amberdex._operations.session_hits import recap
 from amberdex._operations.wordings import wordings_of
 from amberdex._request import MAX_RANKED_OFFSET
 from amberdex._results import Hit, Response
 from amberdex._search.policy import Ranked
 from amberdex._search.rank import rank, rerank
 from amberdex._search.retrieve.filters import allowed_documents
+from amberdex._search.retrieve.languages import in_language
 from amberdex._search.show.hits import listed_hits, ranked_hits
 from amberdex._search.weights import WEIGHTS
 
@@ -37,12 +41,13 @@ def search(context: Context) -> Response:
     )
     if corpus.segments:
         is_listing = not request.query.strip() and not request.variants
-        listed = _list(context, corpus) if is_listing else recap(context, corpus)
-        response.hits, has_more = listed or named_sessions_first(context, corpus, lambda c: _match(c, corpus, response))
+        match = partial(_match, corpus=corpus, response=response)
+        listed = _list(context, corpus) if is_listing else recap(context, corpus, match, response.warnings)
+        response.hits, has_more = listed or named_first(context, corpus, match)
         mark_overtaken(response.hits, corpus)
         response.status = "ok" if response.hits else "no_match"
         response.next_offset = request.offset + request.limit if has_more else None
-        if request.language and not len(corpus.lookup("language", [request.language.lower()])):
+        if request.language and not len(in_language(corpus, request.language)):
             languages = choices(corpus.values_starting("language", "")) or "none"
             response.warnings.append(f"No file has the language {quoted(request.language)}. There are: {languages}.")
     return response

@@ -1,53 +1,102 @@
-"""`search` answered with conversations: the newest, for "where did we leave off", or the one that an id names."""
+"""`search` answered with the newest conversations, for a question such as "where did we leave off"."""
 
-import copy
 import re
 import time
-from collections.abc import Callable
-from dataclasses import replace
+from itertools import chain, zip_longest
 
 import numpy as np
 
 from amberdex._core.format.array import Array
+from amberdex._core.format.vocabulary import KINDS, UNDATED
 from amberdex._core.format.zones import Zone
 from amberdex._core.store.corpus import Corpus
 from amberdex._operations.context import Context
-from amberdex._request import MAX_RANKED_OFFSET
+from amberdex._operations.named_hits import Match, altered
 from amberdex._results import Hit
 from amberdex._search.parse.recap_questions import RecapQuestion, recap_question
-from amberdex._search.retrieve.filters import allowed_documents, sessions_named
+from amberdex._search.retrieve.filters import allowed_documents
 from amberdex._search.show.conversations import endings, session_messages
 from amberdex._search.show.hits import listed_hits
-from amberdex._times import Period
+from amberdex._times import Period, span_named
 
-_LEAST_CHARS = 8
-# A start that more ids share, such as `session-0`, names none of them.
-_MOST_SESSIONS = 5
-_UNLIKE_A_WORD = re.compile(r"[0-9]|\A[a-f]+\Z")
+_NAMESAKES_TRIED = 20
 
 
-def recap(context: Context, corpus: Corpus) -> tuple[list[Hit], bool] | None:
+def recap(context: Context, corpus: Corpus, match: Match, warnings: list[str]) -> tuple[list[Hit], bool] | None:
     """The hits and whether there are more, or None if the query is for ordinary ranking."""
-    request, cache, times = context.request, context.snapshot.cache, corpus.layout.updated_at
-    zone = request.zone
+    request, zone = context.request, context.request.zone
     question = recap_question(request.query, time.time_ns() // 1_000_000, corpus.layout.newest(zone), zone)
     if question is None or request.stance == "excludes":
         return None
-    allowed = allowed_documents(corpus, request, cache)
+    allowed = allowed_documents(corpus, request, context.snapshot.cache)
     if allowed is None:
         allowed = np.ones(corpus.document_count, np.bool_)
-    if period := question.period:
-        allowed = allowed & zone.is_since(times, period.start) & zone.is_until(times, period.end)
-    messages = session_messages(corpus, allowed)
-    if len(messages):
-        hits, has_more = _conversations(context, corpus, messages, question)
-    elif period:
-        hits, has_more = _dated_documents(context, corpus, allowed.nonzero()[0], period)
-    else:
+    if not (question.is_explicit and question.period) and not len(session_messages(corpus, allowed)):
         return None
     if request.min_confidence == "strong":
+        hits, _ = _account(context, corpus, allowed, question)
         return [hit for hit in hits if hit.confidence == "strong"], False
-    return hits, has_more
+    if (asked := question.period) and (day := _last_active_day(corpus, allowed, asked, zone)):
+        question = RecapQuestion(day, is_explicit=False)
+    namesakes = _namesakes(context, corpus, match, question)
+    start, stop = context.request.offset, context.request.offset + context.request.limit
+    hits, has_more = _account(
+        altered(context, offset=0, limit=stop) if namesakes else context, corpus, allowed, question
+    )
+    if asked and question.period and question.period != asked:
+        instead = f"the last active day before that is {zone.day(question.period.start)}"
+        warnings.append(f"Nothing is dated {_days(asked, zone)}; {instead}.")
+        for hit in hits:
+            hit.reason += f", the last active day, as nothing is dated {_days(asked, zone)}"
+    if not namesakes:
+        return hits, has_more
+    pairs = zip_longest(hits, namesakes) if question.is_explicit else zip_longest(namesakes, hits)
+    in_turn = list({(hit.scope, hit.id, hit.start_line): hit for hit in chain(*pairs) if hit}.values())
+    return in_turn[start:stop], has_more or len(in_turn) > stop
+
+
+def _account(context: Context, corpus: Corpus, allowed: Array, question: RecapQuestion) -> tuple[list[Hit], bool]:
+    if period := question.period:
+        allowed = allowed & _within(corpus, period, context.request.zone)
+    messages = session_messages(corpus, allowed)
+    if period and not len(messages):
+        return _dated_documents(context, corpus, allowed.nonzero()[0], period)
+    return _conversations(context, corpus, messages, question)
+
+
+def _within(corpus: Corpus, period: Period, zone: Zone) -> Array:
+    times = corpus.layout.updated_at
+    mask: Array = zone.is_since(times, period.start) & zone.is_until(times, period.end)
+    return mask
+
+
+def _last_active_day(corpus: Corpus, allowed: Array, period: Period, zone: Zone) -> Period | None:
+    """Before a period in which nothing happened. On a Monday, "yesterday" means Friday."""
+    times = corpus.layout.updated_at
+    earlier = allowed & (times != UNDATED) & zone.is_until(times, period.end)
+    if not earlier.any() or (earlier & zone.is_since(times, period.start)).any():
+        return None
+    last = int(zone.aligned(times[earlier], period.start).max())
+    day = span_named(zone.day(last), period.end, zone)
+    return period._replace(start=day.start, end=day.end) if day else None
+
+
+def _namesakes(context: Context, corpus: Corpus, match: Match, question: RecapQuestion) -> list[Hit]:
+    """The code and notes that have the query's very words, such as a function `last_session`."""
+    words = re.findall(r"[^\W_]+", context.request.query)
+    kinds = tuple(kind for kind in vars(context.request)["kinds"] or KINDS if kind != "message")
+    name = "_".join(words)
+    is_a_name = len(corpus.postings([context.snapshot.analyzer.word(name).whole or name])[0].chunks) > 0
+    if not kinds or (question.is_explicit and not is_a_name):
+        return []
+    variants = (name,) if is_a_name else ()
+    hits, _ = match(altered(context, kinds=kinds, variants=variants, offset=0, limit=_NAMESAKES_TRIED))
+    very_words = re.compile(r"[\W_]{0,2}".join(words), re.IGNORECASE)
+    hits = [hit for hit in hits if very_words.search(f"{hit.title}\n{hit.snippet}")]
+    for hit in hits:
+        hit.score = 0.0  # as the conversations have, since the order is not by score
+        hit.confidence = "moderate" if hit.confidence == "strong" else hit.confidence
+    return hits
 
 
 def _conversations(
@@ -85,50 +134,3 @@ def _days(period: Period, zone: Zone) -> str:
     if period.start <= 0:
         return f"up to {last}"
     return f"on {first}" if first == last else f"from {first} to {last}"
-
-
-def named_sessions_first(
-    context: Context, corpus: Corpus, match: Callable[[Context], tuple[list[Hit], bool]]
-) -> tuple[list[Hit], bool]:
-    """`match` gives a request's ordinary hits, and whether there are more."""
-    request = context.request
-    named = _named(context, corpus) if request.offset <= MAX_RANKED_OFFSET else []
-    if not named:
-        return match(context)
-    end = request.offset + request.limit
-    from_the_start = copy.copy(request)
-    from_the_start.offset, from_the_start.limit = 0, end
-    ordinary, has_more = match(replace(context, request=from_the_start))
-
-    def unit(hit: Hit) -> tuple[str, str | None]:
-        return hit.scope, hit.session if request.group == "session" else hit.id
-
-    for hit in named:
-        hit.score = ordinary[0].score if ordinary else 1.0
-    shown = set(map(unit, named))
-    hits = named + [hit for hit in ordinary if unit(hit) not in shown]
-    return hits[request.offset : end], has_more or len(hits) > end
-
-
-def _named(context: Context, corpus: Corpus) -> list[Hit]:
-    request, cache, text = context.request, context.snapshot.cache, context.request.query.strip()
-    if not corpus.layout.has_messages or len(text.split()) != 1 or request.stance == "excludes":
-        return []
-    # An id may be a file's name, such as `refactor-auth`. A mere word must be all of it, and may mean something else.
-    is_like_an_id = len(text) >= _LEAST_CHARS and bool(_UNLIKE_A_WORD.search(text))
-    numbers = corpus.lookup("session", sessions_named(corpus, text) if is_like_an_id else [text])
-    if not len(numbers):
-        return []
-    wanted = np.zeros(corpus.document_count, np.bool_)
-    wanted[numbers] = True
-    if (allowed := allowed_documents(corpus, request, cache)) is not None:
-        wanted &= allowed
-    page, count = endings(corpus, session_messages(corpus, wanted), 0, _MOST_SESSIONS)
-    if count > _MOST_SESSIONS:
-        return []
-    hits = listed_hits([ending.document for ending in page], corpus, request)
-    is_sure = is_like_an_id and len({hit.session for hit in hits}) == 1
-    for hit, ending in zip(hits, page, strict=True):
-        hit.confidence = "strong" if is_sure else "moderate"
-        hit.reason = f"{ending.name} of the session whose id {'is' if hit.session == text else 'starts with'} the query"
-    return hits if is_sure or request.min_confidence != "strong" else []

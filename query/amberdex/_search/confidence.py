@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from amberdex._core.format.array import Array
+from amberdex._core.format.postings import Mark
 from amberdex._core.store.corpus import Corpus
 from amberdex._search.parse.query import CODE_SHAPED, SERIAL_ID, Query
 from amberdex._search.retrieve.candidates import Candidates, Wording
@@ -38,11 +39,36 @@ def judge(score: Array, signals: Signals, found: Candidates, corpus: Corpus, wor
     margin = _margin(score, found)
     # Once something fits, the query belongs to this index, and its other hits need less; in a tiny index, no less.
     is_moderate = support > (-slack if support.max() > 0 else 0)
+    if meaning and not wording.query.is_long:
+        is_moderate &= ~_is_far_behind(closeness, coverage)
+    if wording.query.frames:
+        is_moderate |= _declares_a_frame(found, wording)
     is_strong = may_be_strong & (support + WEIGHTS.margin * margin >= WEIGHTS.strong_bar)
     level = np.add(is_moderate, is_moderate & is_strong & (not wording.replaced), dtype=np.int8)
     if SERIAL_ID.fullmatch(wording.query.text.strip()):
         level *= coverage > 0
     return Confidence(level, support, margin)
+
+
+def _is_far_behind(closeness: Array, coverage: Array) -> Array:
+    """Many near neighbours show that the query is on this index's topic, but not that a distant text is."""
+    topic = _topic(closeness)
+    is_behind: Array = (closeness < WEIGHTS.far_behind * topic) & (coverage <= WEIGHTS.far_behind**2 * coverage.max())
+    return is_behind & (topic > WEIGHTS.least_topic)
+
+
+def _declares_a_frame(found: Candidates, wording: Wording) -> Array:
+    """A function that a trace went through. A plain name such as `get` counts only in a file that the trace names."""
+    frames = wording.query.frames
+    is_sure = np.array(list(frames.values()))[:, None] | np.isin(found.document, list(wording.named))
+    declares: Array = ((found.marks[list(frames)] & Mark.DECLARES != 0) & is_sure).any(axis=0)
+    return declares
+
+
+def _topic(closeness: Array) -> float:
+    """A query with many near neighbours is on this index's topic; one lone neighbour is more often chance."""
+    rank = WEIGHTS.topic_rank
+    return float(np.partition(closeness, -rank)[-rank]) if len(closeness) >= rank else 0
 
 
 def _has_the_very_words(signals: Signals, query: Query) -> Array:
@@ -74,9 +100,7 @@ def _support_with_meaning(coverage: Array, closeness: Array, found: Candidates, 
     # A long text is a little close to everything.
     length = np.minimum(np.maximum(corpus.layout.chunk_length.take(found.chunk), WEIGHTS.short), WEIGHTS.long)
     bar = WEIGHTS.bar + WEIGHTS.bar_by_size * _chance(corpus.chunk_count) + WEIGHTS.bar_by_length * np.log(length)
-    # A query with many near neighbours is on this index's topic; one lone neighbour is more often chance.
-    rank = WEIGHTS.topic_rank
-    topic = float(np.partition(closeness, -rank)[-rank]) if len(closeness) >= rank else 0
+    topic = _topic(closeness)
     words = coverage * (WEIGHTS.coverage + WEIGHTS.coverage_squared * coverage)
     support = closeness + words + (WEIGHTS.topic * max(topic, WEIGHTS.least_topic) - bar)
     if corpus.drafts:

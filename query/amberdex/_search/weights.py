@@ -117,6 +117,8 @@ class Weights:
     topic: float = 0.5
     topic_rank: int = 10
     least_topic: float = 0.25
+    # A text with less than this share of the topic's closeness, and few of the words, is unrelated
+    far_behind: float = 0.5
     coverage: float = 0.43
     coverage_squared: float = 0.54
     bar: float = -0.33

@@ -22,10 +22,10 @@ let's pick up where we left off|continue where you left off|bring me up to speed
 summarize the last 3 days|what happened on Friday?|what have we been working on lately|what did you do yesterday
 remind me what we did in March|Give me a quick summary of yesterday's session|what are we working on
 show my recent conversations|continue from yesterday|what did I get done today|what was our last chat about"""
-IMPLICIT = "recap|last session|recent work|yesterday's conversations"
+IMPLICIT = "recap|last session|recent work|yesterday's conversations|yesterday"
 ORDINARY = """continue|ok|ok continue|resume|yes|go on|continue working|do it|what did we do last week about retries
 resume upload|session timeout|session|sessions|what is a session|how do sessions work|how does the last session work
-yesterday|2026-03-01|last week|last_session|session.last|`last session`|"left off"|catch up|speed up
+today|2026-03-01|last week|last_session|session.last|`last session`|"left off"|catch up|speed up
 what did you do|what did I just do|what happened|summarize|summarize this conversation|why did we do that|did it work
 what should we do today|what do we do today|what did we decide yesterday|where did we leave the keys
 what changed|what did I change|what do we change today|where|what|fill in|can you speed things up
@@ -142,8 +142,41 @@ def test_a_period_gives_its_conversations_or_else_its_documents(index):
     assert (hit.snippet, hit.reason) == ("Heating", "recap: the last reply of the newest conversation on 2020-03-03")
     (hit,) = index.search("what did we do in February 2020", **HERE).hits
     assert (hit.id, hit.confidence) == ("diary", "moderate")
-    assert index.search("what did we do yesterday", **HERE).status == "no_match"
+    assert index.search("what did we do in 2019", **HERE).status == "no_match"
     assert found(index, MARCH_3, since="2020-03-04") == []
+
+
+@pytest.mark.parametrize("zone", ["UTC", "Pacific/Auckland", "America/Los_Angeles"])
+def test_a_period_in_which_nothing_happened_gives_the_last_active_day(index, zone):
+    response = index.search("what did we do on 8 March 2020", **HERE, timezone=zone)
+    (hit,) = response.hits
+    assert (hit.id, hit.confidence) == (f"{OLDER}:o3", "moderate")
+    assert "the last active day" in hit.reason
+    assert response.warnings[0] == "Nothing is dated on 2020-03-08; the last active day before that is 2020-03-05."
+    assert found(index, "what did we do on 20 February 2020", timezone=zone) == ["diary"]
+    for query in ("what did we do yesterday", "yesterday"):
+        assert "last active day before that is 2020-03-20" in answer(index._call, "search", {"query": query, **HERE})
+
+
+@pytest.mark.parametrize(
+    ("query", "file"),
+    [("recap", "a.py"), ("last session", "b.ts"), ("recent work", "c.md"), ("catch me up", "d.py")],
+)
+def test_code_and_notes_of_the_same_words_come_with_the_conversations(index_of, query, file):
+    index = index_of(
+        {
+            "talk.jsonl": [said(NEWEST, "n1", "assistant", "Fired.", 2), said(NEWEST, "n2", "assistant", "Cooled.", 3)],
+            "a.py": "def recap(rows):\n    return rows[-1]\n",
+            "b.ts": "export function lastSession(user) {\n  return user.visits[0]\n}\n",
+            "c.md": "# Recent work\n\nThe shelves were washed.\n",
+            "d.py": "def catch_me_up(user):\n    return user.unread\n",
+            "e.py": "# The work of a session is in its last row, or a recent one.\n",
+        }
+    )
+    every = ids(index.search(query, all_scopes=True))
+    assert sorted(every) == sorted([file, f"{NEWEST}:n2"])
+    assert [ids(index.search(query, all_scopes=True, limit=1, offset=n))[0] for n in (0, 1)] == every
+    assert ids(index.search(query, all_scopes=True, kinds=["message"])) == [f"{NEWEST}:n2"]
 
 
 def test_the_past_days_count_from_now(index_of):

@@ -9,6 +9,8 @@ SNIPPET_CHARS = 280
 _LEAD_CHARS = 90
 _PLACES_TRIED = 6
 _WORD_ENDING = re.compile(r"[a-z]{0,6}")
+_RULE = re.compile(r"([-=_*~#+/.\u2014\u2500\u2501\u2550])\1{11,}")
+_LETTER = re.compile(r"[^\W_]")
 
 
 class _Folding(dict[int, str]):
@@ -24,8 +26,8 @@ _FOLDING = _Folding()
 
 
 def snippet(text: str, needles: list[str]) -> tuple[str, list[list[int]]]:
-    """`needles` are folded, the rarest first."""
-    text = text.rstrip().lstrip("\n")
+    """`needles` are folded, the rarest first. A rule of dashes or the like is cut to three."""
+    text = _RULE.sub(r"\1\1\1", text.rstrip().lstrip("\n"))
     if text.isascii():
         folded = text.lower()
     else:
@@ -54,7 +56,8 @@ def as_shown(text: str) -> str:
 
 def best_place(text: str, needles: list[str]) -> int:
     """The offset of the rarest needle in the first line that has the most of them, or else of the first word."""
-    best, most, line_start = len(text) - len(text.lstrip()) if text.strip() else 0, 0.0, 0
+    first = _LETTER.search(text) or re.search(r"\S", text)
+    best, most, line_start = first.start() if first else 0, 0.0, 0
     for line in text.translate(_FOLDING).split("\n"):
         joined = without_break_hints(line)
         ranks = [rank for rank, needle in enumerate(needles) if needle in joined]
@@ -63,6 +66,16 @@ def best_place(text: str, needles: list[str]) -> int:
             best, most = line_start + joined.find(needles[ranks[0]]), weight
         line_start += len(line) + 1
     return best
+
+
+def has_words(text: str) -> bool:
+    return bool(_LETTER.search(text))
+
+
+def most_telling(texts: list[str], needles: list[str]) -> int:
+    """The position of the first text that has the most needles, or else any word."""
+    folded = [text.translate(_FOLDING) for text in texts]
+    return max(range(len(texts)), key=lambda n: (sum(map(folded[n].__contains__, needles)), has_words(texts[n])))
 
 
 def _starts_a_part(text: str, at: int) -> bool:

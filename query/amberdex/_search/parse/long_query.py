@@ -9,6 +9,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from amberdex._core.text.analyzer import WORD, Analyzer, fold
+from amberdex._search.parse.frames import functions_in
 from amberdex._search.parse.query import CODE_SHAPED, Concept, Query, traits_asked_for
 from amberdex._search.weights import WEIGHTS
 
@@ -16,6 +17,10 @@ _MOST_SYMBOLS = 32
 # Times, addresses and request ids fill a log, and say nothing of its cause.
 _SERIAL = re.compile(r"[\d.-]+|[0-9a-fA-Fx-]*\d[0-9a-fA-Fx-]{5,}")
 _USED_AS_CODE = re.compile(r"(?<=[`.])\w+|\b\w+(?=[(`])")
+
+# In a trace this deep, the frames of a framework drown the few that say where it went wrong.
+_DEEP_FRAMES = 30
+_INNERMOST, _OUTERMOST = 8, 4
 
 _LONG_CHARS = 400
 _LONG_LINES = 3
@@ -43,6 +48,8 @@ def parsed(text: str, analyzer: Analyzer, synonyms: list[list[str]]) -> Query:
 class LongQuery(Query):
     def __init__(self, text: str, parts: Parts, analyzer: Analyzer, synonyms: list[list[str]]) -> None:
         self._parts = parts
+        functions = functions_in(text)
+        self._key_functions = _at_both_ends(functions) if len(functions) >= _DEEP_FRAMES else []
         super().__init__(text, analyzer, synonyms)
         self.is_long = True
         # A report mentions tests and examples in passing.
@@ -50,11 +57,18 @@ class LongQuery(Query):
         self.passages = [(parts.opening, WEIGHTS.opening_meaning)]
         self.passages += [(passage, 1 / len(parts.passages)) for passage in parts.passages]
         self.key_lines = [self._concepts_in(line) for line in (parts.opening, *parts.errors)]
+        self.frames = {
+            self._positions[term]: bool(CODE_SHAPED.search(name.strip("_")))
+            for name in functions
+            if (term := analyzer.word(name).whole) and term in self._positions
+        }
 
     def _add_words(self, raw_words: list[str]) -> None:
         ignored = self._ignored()
         weights = self._weights_of(Counter(raw for raw in raw_words if raw.lower() not in ignored))
         used_as_code = set(_USED_AS_CODE.findall(self.text))
+        for depth, name in enumerate(self._key_functions):
+            self._add_word(name, 1 + WEIGHTS.opening_words / (1 + depth), ignored, is_symbol=True)
         for raw in sorted(weights, key=weights.__getitem__, reverse=True):
             if len(self.terms) >= WEIGHTS.most_terms:
                 break
@@ -91,6 +105,12 @@ class LongQuery(Query):
     def _concepts_in(self, line: str) -> list[int]:
         terms = set(self._analyzer.terms(line))
         return [concept.whole for concept in self.concepts if self.terms[concept.whole] in terms]
+
+
+def _at_both_ends(functions: list[str]) -> list[str]:
+    """Where it failed, and what started it."""
+    distinct = list(dict.fromkeys(functions))
+    return distinct[:_INNERMOST] + distinct[_INNERMOST:][-_OUTERMOST:]
 
 
 def parts_of(text: str) -> Parts | None:

@@ -57,6 +57,8 @@ class Query:
         self.passages = [(text, 1.0)]
         # Of a long query, the terms of each line that could stand for it.
         self.key_lines: list[list[int]] = []
+        # The terms of a stack trace's functions, each with whether it can only be a name.
+        self.frames: dict[int, bool] = {}
         self._positions: dict[str, int] = {}
         self._analyzer = analyzer
 

@@ -37,7 +37,7 @@ _FILLERS = _words(
 )
 _VOCABULARY = _ASKING | _PEOPLE | _PAST | _ACTIVITY | _MEETINGS | _EARLIER | _FILLERS
 # Every rule below needs one of these, so most queries are spared the search for a time.
-_NEEDED = _ASKING | _PEOPLE | _NOUNS | _words("off")
+_NEEDED = _ASKING | _PEOPLE | _NOUNS | _words("off yesterday")
 
 
 class RecapQuestion(NamedTuple):
@@ -64,7 +64,7 @@ def recap_question(text: str, now_ms: int, newest_ms: int, zone: Zone) -> RecapQ
     if _IDIOM.search(spaced) or _asks_what_we_did(words) or (is_earlier and _asks_for_an_account(words)):
         return RecapQuestion(period, is_explicit=True)
     is_bare_phrase = bool(words & _NOUNS) and not words & (_ACTIVITY - _NOUNS)  # not `end the last session`
-    if "recap" in words or (is_earlier and is_bare_phrase):
+    if "recap" in words or (is_earlier and is_bare_phrase) or (period and not words):
         return RecapQuestion(period, is_explicit=False)
     return None
 

@@ -18,6 +18,7 @@ from amberdex._core.store.corpus import Corpus
 from amberdex._core.store.segment import Segment
 from amberdex._core.text.analyzer import unicode_forms
 from amberdex._request import Request
+from amberdex._search.retrieve.languages import in_language
 
 LEAST_PREFIX = 6
 _MOST_NAMED = 5
@@ -94,7 +95,7 @@ def _of_role(subject: _Subject, role: str) -> Array:
 
 @_filter("language")
 def _in_language(subject: _Subject, language: str) -> Array:
-    return _having(subject.corpus, "language", [language.lower()])
+    return _mask(in_language(subject.corpus, language), subject.corpus.document_count)
 
 
 @_filter("session")

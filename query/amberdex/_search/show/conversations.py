@@ -61,7 +61,7 @@ def session_messages(corpus: Corpus, wanted: Array | None) -> Array:
 
 
 def landmarks(corpus: Corpus, messages: Array) -> Landmarks:
-    own = _own_in_order(corpus, messages)
+    own = own_in_order(corpus, messages)
     requests, replies = (own[corpus.with_role(role)[own]].tolist() for role in ("user", "assistant"))
     return Landmarks(own.item(0), own.item(-1), replies[-1] if replies else None, requests[:_REQUESTS_TRIED])
 
@@ -109,7 +109,7 @@ def add_titles(hits: Sequence[Hit], corpus: Corpus, cache: Cache) -> None:
     if missing := [name for name, title in titles.items() if title is None]:
         is_user = corpus.with_role("user")
         found = corpus.each(lambda name: corpus.lookup("session", [name[1]], name[0]), missing)
-        owns = (_own_in_order(corpus, messages) for messages in found)
+        owns = (own_in_order(corpus, messages) for messages in found)
         requests = [own[is_user[own]][:_REQUESTS_TRIED].tolist() for own in owns]
         texts = openings(corpus, (number for request in requests for number in request), TITLE_CHARS)
         for name, request in zip(missing, requests, strict=True):
@@ -119,7 +119,7 @@ def add_titles(hits: Sequence[Hit], corpus: Corpus, cache: Cache) -> None:
         hit.title = titles[hit.scope, hit.session or ""] or None
 
 
-def _own_in_order(corpus: Corpus, messages: Array) -> Array:
+def own_in_order(corpus: Corpus, messages: Array) -> Array:
     """Without the sub-agents', and by time, since a session's several files are stored by name."""
     own = messages[(corpus.layout.traits[messages] & Trait.SUBAGENT) == 0]
     if len(messages) and not len(own):  # the thread that began first started the others

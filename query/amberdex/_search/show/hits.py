@@ -8,7 +8,7 @@ from amberdex._core.format.manifest import SegmentEntry
 from amberdex._core.format.postings import Mark
 from amberdex._core.format.vocabulary import Trait, to_iso
 from amberdex._core.store.corpus import Corpus
-from amberdex._core.text.snippets import best_place, snippet
+from amberdex._core.text.snippets import best_place, has_words, most_telling, snippet
 from amberdex._quoting import with_long_words_cut
 from amberdex._request import CONFIDENCES, Request
 from amberdex._results import Hit, fields_of
@@ -16,6 +16,7 @@ from amberdex._search.policy import Ranked
 from amberdex._search.show.passage import MOST_CHARS, HitInLines, Passage
 
 _MOST_WORDS_NAMED = 8
+_CHUNKS_TRIED = 32
 _DEMOTED_AS = {
     Trait.TEST: "test code",
     Trait.EXAMPLE: "example code",
@@ -63,6 +64,10 @@ def ranked_hits(ranked: list[Ranked], corpus: Corpus, request: Request) -> list[
         wording = entry.judged.wording
         marks = entry.judged.found.marks[:, entry.row].tolist()
         needles = [wording.query.needles[term] for term in wording.matches.rarest_first if marks[term]]
+        if not has_words(chunk.text):  # such as a rule of dashes, which matched by its document's title
+            own = corpus.chunks_of(entry.document)[:_CHUNKS_TRIED]
+            entry.chunk = own[most_telling([row.text for row in corpus.chunks(own)], needles)]
+            chunk = corpus.chunks([entry.chunk])[0]
         confidence = CONFIDENCES[entry.judged.confidence.level.item(entry.row)]
         hit = hit_of(corpus.entry_of(entry.document), document, chunk, needles, confidence, _reason(entry, marks))
         hit.score = round(entry.score, 6)
