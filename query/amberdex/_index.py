@@ -7,6 +7,7 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, cast
 
+from amberdex._core.callers import InContext
 from amberdex._core.errors import (
     AmberdexError,
     InvalidRequest,
@@ -108,10 +109,17 @@ class Index:
         view._grant, view._zone = grant, zone
         return view
 
-    def _call(self, operation: str, given: Mapping[str, object], *, passages: bool = False) -> Result:
+    def _call(
+        self,
+        operation: str,
+        given: Mapping[str, object],
+        *,
+        passages: bool = False,
+        in_context: InContext | None = None,
+    ) -> Result:
         """Front ends come here directly, since their parameter names are data and may not even be identifiers."""
         request = validate(operation, given, self._zone)
-        request.passages = passages
+        request.passages, request.in_context = passages, in_context
         builds = self._builds
         context: Context = Context(builds.current(), request, self._grant)
         for _ in range(_MAX_ATTEMPTS):

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from amberdex._core.callers import InContext
 from amberdex._core.errors import InvalidRequest, choices, quoted
 from amberdex._core.format.vocabulary import KINDS, MODES, RELATIONS, ROLES, STATUSES, to_milliseconds
 from amberdex._core.format.zones import DAY, MACHINE_ZONE, Zone, zone_named
@@ -148,6 +149,8 @@ class Request:
     zone: Zone
     # Whether a search gives `HitInLines`, as compact MCP and the hook need. JSON has no place for them.
     passages: bool = False
+    # What the calling agent need not be told. Only a live server knows it.
+    in_context: InContext | None = None
 
 
 def validate(operation: str, given: Mapping[str, object], zone: Zone = MACHINE_ZONE) -> Request:

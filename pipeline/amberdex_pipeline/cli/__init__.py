@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from amberdex.__main__ import run
+from amberdex._core.callers import ContextOf
 from amberdex._core.write_side import Operate, WriteSide
 from amberdex_pipeline import opening
 
@@ -53,3 +54,8 @@ class _Pipeline(WriteSide):
         index = LiveIndex(location, view)
         index.start()
         return index.call
+
+    def callers(self) -> ContextOf:
+        from amberdex_pipeline.live.callers import Callers
+
+        return Callers().context_of

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from amberdex._core.callers import InContext
 from amberdex._core.errors import AmberdexError, UnusableIndex
 from amberdex._core.format.manifest import DEFAULT_FOLDER, MANIFEST
 from amberdex._core.format.notes import LOCAL_FOLDER
@@ -33,7 +34,9 @@ class LiveIndex:
     def start(self) -> None:
         threading.Thread(target=self._keep_a_builder, daemon=True).start()
 
-    def call(self, operation: str, given: dict[str, Any], *, passages: bool = False) -> Any:
+    def call(
+        self, operation: str, given: dict[str, Any], *, passages: bool = False, in_context: InContext | None = None
+    ) -> Any:
         index = self._index.path
         progress, error = progress_and_error(index)
         error = self._problem or error
@@ -46,7 +49,7 @@ class LiveIndex:
         if not self._opened or self._opened[0] != index:
             prepare([str(index)], is_agent_s=False)
             self._opened = index, self._view(str(index))
-        result = self._opened[1](operation, given, passages=passages)
+        result = self._opened[1](operation, given, passages=passages, in_context=in_context)
         if error and hasattr(result, "warnings"):
             result.warnings.append(f"The index may be behind its sources, as it cannot be refreshed. {error}")
         return result

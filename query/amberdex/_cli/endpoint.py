@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from amberdex import _results as results
+from amberdex._core.callers import InContext
 from amberdex._core.errors import AccessDenied, AmberdexError, InvalidRequest, NotFound, UnusableIndex, quoted
 from amberdex._core.format.zones import machine_offset, machine_zone_name
 from amberdex._core.store.connections import connection_pool, is_protected, what_happened
@@ -38,7 +39,14 @@ class Endpoint(Index):
             raise InvalidRequest("AMBERDEX_KEY has characters that no key has. Set it to the token of `amberdex key`.")
         self._connections = connection_pool(self._url, _TIMEOUT_SECONDS)
 
-    def _call(self, operation: str, given: Mapping[str, object], *, passages: bool = False) -> Result:
+    def _call(
+        self,
+        operation: str,
+        given: Mapping[str, object],
+        *,
+        passages: bool = False,
+        in_context: InContext | None = None,
+    ) -> Result:
         validate(operation, given)
         sent = {name: value for name, value in given.items() if value is not None}
         takes_zone = "timezone" in OPERATIONS[operation] and "timezone" not in sent

@@ -9,6 +9,7 @@ import typer
 import amberdex
 from amberdex._cli.opening import open_here
 from amberdex._cli.options import with_flags
+from amberdex._core.callers import InContext
 from amberdex._core.console import note, show_json, show_lines, warn
 from amberdex._core.errors import InvalidRequest
 from amberdex._core.flags import Format, IndexOption
@@ -102,7 +103,7 @@ def mcp(
         operate = _agents_view(index, parameters)
     from amberdex._serve.mcp import serve_stdio  # slow to import, so a live index's builder starts first
 
-    serve_stdio(operate, compact=compact)
+    serve_stdio(operate, compact=compact, context_of=context.obj.write.callers() if live else None)
 
 
 def _agents_view(index: list[str] | None, parameters: dict[str, Any]) -> Operate:
@@ -114,7 +115,10 @@ def _agents_view(index: list[str] | None, parameters: dict[str, Any]) -> Operate
     restricted = opened._restricted(Grant(frozenset(scopes), request.include_archived))
     unscoped = {"all_scopes": True, "include_global": GLOBAL_SCOPE in scopes}
 
-    def operate(operation: str, given: dict[str, Any], *, passages: bool = False) -> Any:
-        return restricted._call(operation, given if given.get("scopes") else unscoped | given, passages=passages)
+    def operate(
+        operation: str, given: dict[str, Any], *, passages: bool = False, in_context: InContext | None = None
+    ) -> Any:
+        given = given if given.get("scopes") else unscoped | given
+        return restricted._call(operation, given, passages=passages, in_context=in_context)
 
     return operate

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
+from amberdex._core.callers import ContextOf, InContext
 from amberdex._core.errors import InvalidRequest
 
 # The event of Claude Code that the hook answers, and that setup registers it for.
@@ -11,7 +12,9 @@ EVENT_NAME = "UserPromptSubmit"
 
 
 class Operate(Protocol):
-    def __call__(self, operation: str, given: dict[str, Any], *, passages: bool = False) -> Any:
+    def __call__(
+        self, operation: str, given: dict[str, Any], *, passages: bool = False, in_context: InContext | None = None
+    ) -> Any:
         """Run an operation, within what the caller may read. With `passages`, a search's hits have their lines."""
 
 
@@ -36,6 +39,10 @@ class WriteSide:
     def keep_live(self, location: str, view: Callable[[str], Operate]) -> Operate:
         """Start keeping an index current. `view` opens it within the server's scopes."""
         raise InvalidRequest("--live needs the write side. Run `amberdex mcp`, not `python -m amberdex`.")
+
+    def callers(self) -> ContextOf:
+        """For a live server: what the agent that makes a call has in its context."""
+        return lambda call: None
 
 
 class Sides(NamedTuple):

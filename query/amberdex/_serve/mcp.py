@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, MutableMapping
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import mcp_types as types
@@ -12,6 +12,7 @@ from mcp.server.stdio import stdio_server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 import amberdex
+from amberdex._core.callers import ContextOf, ToolCall
 from amberdex._core.errors import AmberdexError, UnusableIndex, public_part, quoted
 from amberdex._core.write_side import Operate
 from amberdex._index import Index
@@ -100,15 +101,20 @@ _MARKDOWN: dict[str, Callable[[Any], str]] = {
 }
 
 
-def create_server(operate: Operate, *, is_remote: bool, compact: bool) -> Server[Any]:
+def create_server(
+    operate: Operate, *, is_remote: bool, compact: bool, context_of: ContextOf | None = None
+) -> Server[Any]:
     async def list_tools(context: Any, parameters: Any) -> types.ListToolsResult:
         return types.ListToolsResult(tools=_tools(compact))
 
-    def answer(name: str, given: dict[str, Any]) -> types.CallToolResult:
+    def answer(name: str, given: dict[str, Any], call: ToolCall) -> types.CallToolResult:
+        run: Operate = operate
+        if context_of and name not in ("get", "status"):
+            run = partial(operate, in_context=context_of(call))
         if compact:
-            text = types.TextContent(type="text", text=compact_mode.answer(operate, name, given))
+            text = types.TextContent(type="text", text=compact_mode.answer(run, name, given))
             return types.CallToolResult(content=[text])
-        result = operate(name, given)
+        result = run(name, given)
         text = types.TextContent(type="text", text=_MARKDOWN[result.schema](result))
         structured = result.to_dict()
         if "query" in structured:
@@ -120,8 +126,10 @@ def create_server(operate: Operate, *, is_remote: bool, compact: bool) -> Server
             raise MCPError(types.INVALID_PARAMS, f"Unknown tool {quoted(call.name)}. Use: {', '.join(_DESCRIPTIONS)}.")
         arguments = {key: value for key, value in (call.arguments or {}).items() if value is not None}
         given = {**_AGENT_DEFAULTS.get(call.name, {}), **arguments}
+        client = context.session.client_params
+        made = ToolCall(client.client_info.name if client else "", call.meta or {}, str(given.get("query", "")))
         try:
-            return await asyncio.to_thread(answer, call.name, given)
+            return await asyncio.to_thread(answer, call.name, given, made)
         except AmberdexError as error:
             message = str(error)
             if is_remote and isinstance(error, UnusableIndex):
@@ -138,9 +146,9 @@ def create_server(operate: Operate, *, is_remote: bool, compact: bool) -> Server
     )
 
 
-def serve_stdio(operate: Operate, *, compact: bool) -> None:
+def serve_stdio(operate: Operate, *, compact: bool, context_of: ContextOf | None = None) -> None:
     async def run() -> None:
-        server = create_server(operate, is_remote=False, compact=compact)
+        server = create_server(operate, is_remote=False, compact=compact, context_of=context_of)
         async with stdio_server() as (reader, writer):
             await server.run(reader, writer, server.create_initialization_options())
 

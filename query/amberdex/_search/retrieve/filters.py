@@ -18,6 +18,7 @@ from amberdex._core.store.corpus import Corpus
 from amberdex._core.store.segment import Segment
 from amberdex._core.text.analyzer import unicode_forms
 from amberdex._request import Request
+from amberdex._search.retrieve.in_context import documents_in
 from amberdex._search.retrieve.languages import in_language
 
 LEAST_PREFIX = 6
@@ -46,6 +47,8 @@ def allowed_documents(corpus: Corpus, request: Request, cache: Cache, only: Iter
     subject, values = _Subject(corpus, request.zone, cache), vars(request)
     given = (name for name in only or _FILTERS if values[name] not in (None, ()))
     masks = [mask for name in given if (mask := _FILTERS[name](subject, values[name])) is not None]
+    if request.in_context and not values.get("session"):  # who names a session wants all of it
+        masks.append(~documents_in(request.in_context, corpus))
     return np.logical_and.reduce(masks) if masks else None
 
 
