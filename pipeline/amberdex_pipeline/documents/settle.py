@@ -11,6 +11,7 @@ from amberdex._core.text.analyzer import without_surrogates
 from amberdex_pipeline.common.report import Report
 from amberdex_pipeline.documents.spool import Entry, ReadFile
 from amberdex_pipeline.formats.document import Conversation
+from amberdex_pipeline.formats.transcripts.work import is_report
 
 _VERSION_FOLDER = re.compile(r"(?<![^/])v([0-9]{1,2})/")
 _LEAST_TWINS_OF_A_REWRITE = 20
@@ -34,6 +35,7 @@ def settle(files: list[ReadFile], report: Report) -> dict[SegmentKey, list[Entry
         entries.sort(key=_place)
         mark_superseded(entries)
         _mark_openings(entries)
+        _mark_reported(entries)
     return dict(sorted(segments.items()))
 
 
@@ -41,6 +43,14 @@ def _mark_openings(entries: list[Entry]) -> None:
     for before, entry in pairwise(entries):
         if entry.session and entry.session == before.session:
             entry.opens_conversation, entry.opens_thread = False, entry.thread != before.thread
+
+
+def _mark_reported(entries: list[Entry]) -> None:
+    """The sub-agent's own message keeps its id and its place, but only the report is found."""
+    marked = [entry for entry in entries if entry.report_mark]
+    reports = {(entry.session, entry.report_mark) for entry in marked if is_report(entry.steady_id)}
+    for entry in (entry for entry in marked if not is_report(entry.steady_id)):
+        entry.is_reported = (entry.conversation.parent or entry.session, entry.report_mark) in reports
 
 
 def _place(entry: Entry) -> tuple[str, str, float]:

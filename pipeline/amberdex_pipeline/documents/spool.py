@@ -12,6 +12,7 @@ from amberdex._core.format.vocabulary import DIGEST_BYTES
 from amberdex_pipeline.common.report import Report
 from amberdex_pipeline.documents.pieces import Piece, pieces_of, without_pieces
 from amberdex_pipeline.formats.document import Bookmark, Conversation, Document
+from amberdex_pipeline.formats.transcripts.work import is_report
 from amberdex_pipeline.sources.decision import Decision, Stamp
 
 # A file of a commit: the keys of its path and of the path that it was renamed from, and the packed marks of the lines
@@ -60,6 +61,8 @@ class Entry:
     is_kept: bool
     size: int
     role: str | None
+    # A hash of the text of a report, or of a sub-agent's reply, which may have become one.
+    report_mark: bytes | None
     # Those of a transcript's request.
     pieces: tuple[Piece, ...]
     # The edits and reads that such a request has from its kept copy.
@@ -69,6 +72,7 @@ class Entry:
     superseded_privately: bool = False
     opens_conversation: bool = True
     opens_thread: bool = True
+    is_reported: bool = False
     links: Links = _NO_LINKS
     # The numbers of the pieces that are left out.
     template: tuple[int, ...] = ()
@@ -84,7 +88,7 @@ class Entry:
                 self.opens_conversation,
                 self.opens_thread,
                 self.conversation.title,
-                *filter(None, (*self.links, self.template)),
+                *filter(None, (*self.links, self.template, self.is_reported)),
             )
             self._digest = hashlib.sha256(self.body_digest + ascii(settled).encode()).digest()[:DIGEST_BYTES]
         return self._digest
@@ -156,12 +160,19 @@ class SpoolWriter:
             offset=self._size if keep else None,
             size=len(body),
             role=document.role and sys.intern(document.role),
+            report_mark=_report_mark(document),
             pieces=pieces,
             kept_links=(document.edits, tuple(document.reads)) if has_links else None,
         )
         if keep and not self._is_removed(entry):
             self._size += self._stream.write(body)
         return entry
+
+
+def _report_mark(document: Document) -> bytes | None:
+    if document.role != "assistant" or not (document.subagent or is_report(document.id)):
+        return None
+    return hashlib.sha256(document.text.encode()).digest()[:8]
 
 
 def _steady_id(document: Document, file: ReadFile) -> str:
@@ -189,6 +200,7 @@ def _document(entry: Entry, spool: BinaryIO) -> Document:
     document.opens_conversation, document.opens_thread = entry.opens_conversation, entry.opens_thread
     document.location = entry.links.location
     document.edits, document.reads = entry.links.edits or document.edits, list(entry.links.reads) or document.reads
+    document.is_reported = entry.is_reported
     if entry.template:
         document.text = without_pieces(document.text, entry.template)
     document.session_title = entry.conversation.title

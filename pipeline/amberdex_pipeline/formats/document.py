@@ -140,6 +140,8 @@ class Document:
     # Known only once the documents of its segment are in order.
     opens_conversation: bool = True
     opens_thread: bool = True
+    # Whether it is a sub-agent's message that its parent's turn has as a report.
+    is_reported: bool = False
 
     def to_bytes(self) -> bytes:
         # Version 2 has no back-references, so equal documents give equal bytes.

@@ -140,7 +140,8 @@ def _traits(document: Document) -> int:
         traits |= Trait.SUPERSEDED
     if document.superseded_privately and document.status != "Deprecated":
         traits |= Trait.SUPERSEDED_PRIVATELY
-    if document.kind == "message" and document.role == "assistant" and is_narration(document.text):
+    is_reply = document.kind == "message" and document.role == "assistant"
+    if document.is_reported or (is_reply and is_narration(document.text)):
         traits |= Trait.NARRATION
     if document.kind == "code" and document.path and document.named_by_path:
         traits |= sum(trait for trait, pattern in _TRAITS_BY_PATH.items() if pattern.search(document.path))

@@ -42,6 +42,10 @@ def new_work(event: Command | Plan | SubagentReport, file: SourceFile) -> Work |
             return _writing(event.place, "report", _AROUND_A_REPORT.sub("", event.text), bookmark)
 
 
+def is_report(id: str) -> bool:
+    return id.rstrip("0123456789").endswith(":report")
+
+
 def _writing(place: Place, what: str, text: str, bookmark: Bookmark) -> Work | None:
     if (text := text.strip()) and (mark := _new_mark(text, bookmark.plans_and_reports)):
         return Work(_own_place(place, what, bookmark), "assistant", text, mark)

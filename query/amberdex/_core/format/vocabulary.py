@@ -50,7 +50,7 @@ class Trait:
     PRIVATE = 256
     # Beside SUPERSEDED, if that is owed to private documents alone and so goes when they do.
     SUPERSEDED_PRIVATELY = 512
-    # An assistant's message that only says what it is about to do.
+    # An assistant's message that only says what it is about to do, or a sub-agent's that its parent has as a report.
     NARRATION = 1024
 
 

@@ -123,6 +123,16 @@ def test_a_turn_has_its_plan_report_commands_and_branch(talks):
     assert talks.survive()
 
 
+def test_a_report_takes_the_place_of_the_subagents_own_message(talks):
+    helper = [claude("h", "assistant", "The valve leaks.", isSidechain=True)]
+    talks.start({"s.jsonl": [claude("1", "user", "Why cold?")], "s/subagents/agent-1.jsonl": helper})
+    assert not any(traits & Trait.NARRATION for *_, traits in talks.rows())
+    talks.append("s.jsonl", *call("a", "Task", "The valve leaks."))
+    hidden = Trait.NARRATION | Trait.SUBAGENT
+    assert [traits & hidden for *_, traits in talks.rows()] == [0, 0, hidden]
+    assert talks.survive()
+
+
 def test_a_source_without_errors_has_no_commands(talks):
     lines = [claude("1", "user", "Fire it"), *call("a", "Bash", command="make fire")]
     assert talks.start({"s.jsonl": lines}, "errors = false\n") == ["Fire it"]
