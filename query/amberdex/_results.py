@@ -34,7 +34,20 @@ class _Described(_Result):
 
 
 @dataclass(slots=True, kw_only=True)
-class Hit(_Described):
+class InTurn(_Described):
+    """What a message's turn adds to it. Each text is the start of another message."""
+
+    asked: str | None = None
+    branch: str | None = None
+    correction: str | None = None
+    correction_id: str | None = None
+    outcome: str | None = None
+    outcome_id: str | None = None
+    overtaken: str | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class Hit(InTurn):
     """`highlights` are [start, end) offsets into `snippet`, in code points."""
 
     heading: str | None
@@ -45,7 +58,6 @@ class Hit(_Described):
     reason: str
     stance: str | None
     explain: dict[str, float] | None
-    overtaken: str | None = None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -85,14 +97,13 @@ class Document(_Described):
 
 
 @dataclass(slots=True, kw_only=True)
-class PackEntry(_Described):
+class PackEntry(InTurn):
     reason: str
     depth: int
     confidence: str | None
     stance: str | None
     text: str
     truncated: bool
-    overtaken: str | None = None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -231,9 +242,20 @@ def facts(item: _Described) -> list[str]:
         item.status,
         item.updated_local,
         "archived" if item.archived else None,
-        item.overtaken if isinstance(item, Hit | PackEntry) else None,
+        *((item.branch and f"branch {item.branch}", item.overtaken) if isinstance(item, InTurn) else ()),
     )
     return [fact for fact in found if fact]
+
+
+def turn_lines(item: InTurn) -> list[str]:
+    labelled = {"Asked": item.asked, "Corrected later": item.correction, "Outcome": item.outcome}
+    return [f"{label}: {text}" for label, text in labelled.items() if text]
+
+
+def turn_markdown(item: InTurn) -> str:
+    """To follow the item's own text."""
+    lines = turn_lines(item)
+    return "\nIn its turn:\n" + fence("\n".join(lines)) if lines else ""
 
 
 def heading(number: int, item: _Described) -> str:
@@ -244,4 +266,4 @@ def heading(number: int, item: _Described) -> str:
 
 def entry_markdown(number: int, entry: PackEntry) -> str:
     cut = " (cut short)" if entry.truncated else ""
-    return f"{heading(number, entry)}\nWhy: {span(entry.reason)}{cut}\n{fence(entry.text)}"
+    return f"{heading(number, entry)}\nWhy: {span(entry.reason)}{cut}\n{fence(entry.text)}{turn_markdown(entry)}"

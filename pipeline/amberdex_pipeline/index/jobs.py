@@ -24,6 +24,7 @@ _TRAITS_BY_PATH = {
     Trait.EXAMPLE: re.compile(r"(?:^|/)_?(?:examples?|samples?|demos?|bench(?:es|marks?))/(?<!com/example/)", re.I),
     Trait.VENDORED: re.compile(r"(?:^|/)_?(?:vendor(?:ed)?|third[_-]?party|node_modules|site-packages)/", re.I),
 }
+_ID_OF_A_REPORT = re.compile(r":report\d*(?:@\d+)?$")
 _window = lru_cache(maxsize=1)(Window)
 
 
@@ -143,6 +144,8 @@ def _traits(document: Document) -> int:
     is_reply = document.kind == "message" and document.role == "assistant"
     if document.is_reported or (is_reply and is_narration(document.text)):
         traits |= Trait.NARRATION
+    if document.kind == "message" and _ID_OF_A_REPORT.search(document.id):
+        traits |= Trait.REPORT
     if document.kind == "code" and document.path and document.named_by_path:
         traits |= sum(trait for trait, pattern in _TRAITS_BY_PATH.items() if pattern.search(document.path))
         traits |= Trait.SOURCE_FILE

@@ -1,14 +1,11 @@
 """Whether the lines that a turn wrote are gone from the indexed files. Where that is in doubt, nothing is said."""
 
 import posixpath
-from collections.abc import Iterable
 
 from amberdex._core.format.documents import DocumentRow
 from amberdex._core.format.line_marks import unpacked
 from amberdex._core.store.corpus import Corpus
-from amberdex._links.turns import request_of
 from amberdex._links.written import file_at, marks_today, touching, writing_anywhere
-from amberdex._results import Hit, PackEntry
 
 # Even of work that was undone some lines stay, such as imports.
 _MOST_LEFT = 0.2
@@ -16,19 +13,6 @@ _MOST_LEFT = 0.2
 _LEAST_LINES = 3
 _MOST_FILES = 8
 _PATH_CHARS = 48
-
-
-def mark_overtaken(items: Iterable[Hit | PackEntry], corpus: Corpus) -> None:
-    by_request: dict[int, str | None] = {}
-    for item in items:
-        if item.kind != "message":
-            continue
-        found = corpus.lookup("id", [item.id], item.scope).tolist()
-        for number, row in zip(found, corpus.documents(found), strict=True):
-            if row.id == item.id and corpus.entry_of(number).archived == item.archived:
-                if (request := request_of(corpus, number)) not in by_request:
-                    by_request[request] = overtaken(corpus, request)
-                item.overtaken = by_request[request]
 
 
 def overtaken(corpus: Corpus, request: int) -> str | None:

@@ -1,11 +1,8 @@
 """A turn is a user's message and what follows it in its thread. Its first message has the files that it touched."""
 
-import re
-
 from amberdex._core.store.corpus import Corpus
 
 _MOST_MESSAGES = 400
-_ID_OF_A_REPORT = re.compile(r":report\d*(?:@\d+)?$")
 
 
 def request_of(corpus: Corpus, message: int) -> int:
@@ -22,7 +19,14 @@ def replies_to(corpus: Corpus, request: int) -> list[int]:
     for number in range(request + 1, min(request + _MOST_MESSAGES, corpus.document_count)):
         if is_user[number] or thread[number] != thread[request]:
             break
-        if is_reply[number]:
+        if is_reply[number] and not corpus.layout.is_report[number]:
             replies.append(number)
-    rows = zip(replies, corpus.documents(replies), strict=True)
-    return [number for number, row in rows if not _ID_OF_A_REPORT.search(row.id)]
+    return replies
+
+
+def later_requests(corpus: Corpus, request: int) -> list[int]:
+    following = slice(request + 1, request + _MOST_MESSAGES)
+    thread = corpus.layout.thread
+    is_later = corpus.with_role("user")[following] & (thread[following] == thread[request])
+    later: list[int] = (is_later.nonzero()[0] + request + 1).tolist()
+    return later

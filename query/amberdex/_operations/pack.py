@@ -11,7 +11,7 @@ from amberdex._core.format.zones import Zone
 from amberdex._core.store.corpus import Corpus
 from amberdex._core.text.analyzer import MAX_TERM_CHARS, UNSPACED, WORD
 from amberdex._core.text.snippets import as_shown
-from amberdex._links.overtaken import mark_overtaken
+from amberdex._links.outcomes import add_turns
 from amberdex._operations.context import Context
 from amberdex._operations.get import Excerpt, read
 from amberdex._operations.places import Place, Target, find_by_id, lines_of, referenced, referencing, resolve
@@ -83,7 +83,7 @@ def pack(context: Context) -> Pack:
     items = _roots(context, corpus, result.warnings)
     _follow_links(context, items, result.warnings)
     candidates = [_candidate(number, item, request.budget, request.zone) for number, item in enumerate(items, 1)]
-    mark_overtaken((entry for each in candidates for entry in (each.whole, each.excerpt)), corpus)
+    add_turns((entry for each in candidates for entry in (each.whole, each.excerpt)), corpus)
     result.entries = spend(candidates, request.budget)
     if left_out := len(items) - len(result.entries):
         result.warnings.append(f"{left_out} entries did not fit in the budget of {request.budget} characters.")

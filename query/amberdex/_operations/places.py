@@ -28,6 +28,8 @@ from amberdex._search.show.conversations import own_in_order, session_messages
 # As in a.py:30 and a.py:30-45. The column that compilers add is passed over.
 _LINES = re.compile(r"(.+?):([1-9][0-9]{0,8})(?:-([1-9][0-9]{0,8})|:[0-9]{1,9})?", re.DOTALL)
 _SHORT_HASH = re.compile(r"[0-9a-fA-F]{7,63}")
+_UUID = re.compile(r"\b([0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b")
+_SHORT_MESSAGE_ID = re.compile(r"[0-9a-f]{8}:[0-9a-f]{8}(?::\w+)?")
 _ROWS_AT_ONCE = 1024
 _MOST_NAMED = 5
 
@@ -57,7 +59,7 @@ class Target(NamedTuple):
 
 def resolve(corpus: Corpus, text: str) -> Target:
     """The one document that an id, a path, or either with `:LINE` or `:FIRST-LAST` names. A whole id always wins."""
-    places = _named(corpus, text) or list(islice(_in_file(corpus, text), _MOST_NAMED + 1)) or _commits(corpus, text)
+    places = _named(corpus, text) or list(islice(_in_file(corpus, text), _MOST_NAMED + 1)) or _shortened(corpus, text)
     targets = [Target(place) for place in places]
     if not targets:
         name, line, end_line = name_and_lines(text)
@@ -135,7 +137,16 @@ def _named(corpus: Corpus, name: str) -> list[Place]:
     return find_by_id(corpus, name) or (find_by_id(corpus, plain) if plain != name else [])
 
 
-def _commits(corpus: Corpus, start: str) -> list[Place]:
+def short_id(id: str) -> str:
+    """A message's id of two UUIDs, with the first eight digits of each. Any other stays."""
+    short = _UUID.sub(r"\1", id)
+    return short if _SHORT_MESSAGE_ID.fullmatch(short) else id
+
+
+def _shortened(corpus: Corpus, start: str) -> list[Place]:
+    if _SHORT_MESSAGE_ID.fullmatch(start):
+        ids = [id for id in corpus.values_starting("id", start.partition(":")[0]) if short_id(id) == start]
+        return [place for id in ids for place in find_by_id(corpus, id)]
     ids = corpus.values_starting("id", start) if _SHORT_HASH.fullmatch(start) else []
     return [place for id in ids[: _MOST_NAMED + 1] for place in find_by_id(corpus, id) if place.row.kind == "commit"]
 

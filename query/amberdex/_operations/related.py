@@ -7,12 +7,13 @@ from amberdex._core.errors import InvalidRequest, quoted
 from amberdex._core.format.vocabulary import RELATIONS, Trait
 from amberdex._core.text.analyzer import fold
 from amberdex._links import history, mentions, usage
-from amberdex._links.overtaken import mark_overtaken
+from amberdex._links.outcomes import add_turns
 from amberdex._links.reasons import reason_for
 from amberdex._links.subject import Link, Subject, at_line, whole
 from amberdex._operations.context import Context
 from amberdex._operations.places import Place, Target, referenced, referencing, resolve_loosely
 from amberdex._results import Related, RelatedEntry, fields_of
+from amberdex._search.retrieve.in_context import documents_in
 from amberdex._search.show.conversations import add_titles
 from amberdex._search.show.hits import hit_of
 
@@ -25,7 +26,7 @@ def related(context: Context) -> Related:
     shown, more = first_of_each(links_of(context, subject, request.relations or RELATIONS), request.limit)
     entries = _entries(shown, subject)
     add_titles(entries, corpus, context.snapshot.cache)
-    mark_overtaken(entries, corpus)
+    add_turns(entries, corpus)
     return Related(
         status="ok" if entries else "no_match",
         id=subject.row.id,
@@ -69,7 +70,10 @@ def links_of(context: Context, subject: Subject, relations: tuple[str, ...]) -> 
     """The close ones first, then by relation. A document is there once in a relation, and not in one that says less."""
     links: dict[tuple[str, int], Link] = {}
     linked = set()
+    known = documents_in(in_context, subject.corpus) if (in_context := context.request.in_context) else None
     for link in _every_link(context, subject, relations):
+        if known is not None and known[link.document]:
+            continue
         is_itself = link.document == subject.document and link.relation != "used_by"
         if link.relation in relations and not is_itself and not (link.relation in _WEAKER and link.document in linked):
             links.setdefault((link.relation, link.document), link)

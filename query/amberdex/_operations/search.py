@@ -6,7 +6,8 @@ import numpy as np
 
 from amberdex._core.errors import InvalidRequest, choices, quoted
 from amberdex._core.store.corpus import Corpus
-from amberdex._links.overtaken import mark_overtaken
+from amberdex._links.like_work import files_edited_by
+from amberdex._links.outcomes import add_turns
 from amberdex._operations.context import Context
 from amberdex._operations.named_hits import named_first
 from amberdex._operations.session_hits import recap
@@ -20,6 +21,8 @@ from amberdex._search.retrieve.languages import in_language
 from amberdex._search.show.hits import listed_hits, ranked_hits
 from amberdex._search.weights import WEIGHTS
 
+# The hits whose edits count for a file.
+_LIKE_WORK = 20
 _DRAFTS = "{:,} of {:,} vectors are still drafts, which rank less well. `amberdex build` finishes them."
 
 
@@ -44,7 +47,7 @@ def search(context: Context) -> Response:
         match = partial(_match, corpus=corpus, response=response)
         listed = _list(context, corpus) if is_listing else recap(context, corpus, match, response.warnings)
         response.hits, has_more = listed or named_first(context, corpus, match)
-        mark_overtaken(response.hits, corpus)
+        add_turns(response.hits, corpus)
         response.status = "ok" if response.hits else "no_match"
         response.next_offset = request.offset + request.limit if has_more else None
         if request.language and not len(in_language(corpus, request.language)):
@@ -58,6 +61,8 @@ def _match(context: Context, corpus: Corpus, response: Response) -> tuple[list[H
     if request.offset > MAX_RANKED_OFFSET:
         raise InvalidRequest(f"offset is at most {MAX_RANKED_OFFSET} with a query. Narrow the search instead.")
     allowed = allowed_documents(corpus, request, snapshot.cache)
+    if corpus.layout.has_narration:
+        allowed = ~corpus.layout.is_narration if allowed is None else allowed & ~corpus.layout.is_narration
     if allowed is not None:
         allowed = allowed.take(corpus.layout.chunk_document)
     wordings = wordings_of(context, corpus, allowed, response)
@@ -66,7 +71,11 @@ def _match(context: Context, corpus: Corpus, response: Response) -> tuple[list[H
         response.warnings.append(_DRAFTS.format(corpus.drafts, corpus.chunk_count))
     end = request.offset + request.limit
     reranker = snapshot.reranker if request.rerank and context.can_rerank else None
-    ranked = rank(wordings, corpus, allowed, request, max(end + 1, WEIGHTS.rerank_depth if reranker else 0))
+    is_a_task = corpus.layout.has_messages and any(wording.query.is_a_task for wording in wordings[:1])
+    wanted = max(end + 1, WEIGHTS.rerank_depth if reranker else 0, _LIKE_WORK if is_a_task else 0)
+    ranked = rank(wordings, corpus, allowed, request, wanted)
+    if is_a_task and (edited := files_edited_by([entry.document for entry in ranked[:_LIKE_WORK]], corpus)):
+        ranked = rank([wording._replace(edited=edited) for wording in wordings], corpus, allowed, request, wanted)
     if reranker:
         ranked = rerank(ranked, corpus, reranker)
     shown = ranked[request.offset : end]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from amberdex._core.console import counted
 from amberdex._core.errors import choices
 from amberdex._quoting import NO_MATCH, NOTICE, fence, span
-from amberdex._results import Document, Pack, Related, Response, Session, Sessions, Status, heading
+from amberdex._results import Document, Pack, Related, Response, Session, Sessions, Status, heading, turn_markdown
 
 NOTHING_RELATED = "Nothing in the index is linked to it."
 
@@ -16,7 +16,8 @@ NO_SESSIONS = "No conversation fits."
 def response_markdown(response: Response) -> str:
     parts = [NOTICE if response.hits else NO_MATCH]
     for number, hit in enumerate(response.hits, 1):
-        parts.append(f"{heading(number, hit)}\n{hit.confidence}: {span(hit.reason)}\n{fence(hit.snippet)}")
+        why = f"{hit.confidence}: {span(hit.reason)}"
+        parts.append(f"{heading(number, hit)}\n{why}\n{fence(hit.snippet)}{turn_markdown(hit)}")
     parts += [f"Synonyms of {span(word)}: {span(', '.join(others))}" for word, others in response.synonyms.items()]
     parts += [f"{span(word)} also searched as {span(', '.join(meant))}" for word, meant in response.spellings.items()]
     if response.next_offset is not None:

@@ -7,7 +7,7 @@ from textwrap import dedent
 from amberdex._core.console import counted, inert, one_line
 from amberdex._core.errors import choices
 from amberdex._render.markdown import first_and_last, session_facts, subject_name
-from amberdex._results import Document, Hit, Related, Response, Session, Sessions, Status, facts, place
+from amberdex._results import Document, Hit, Related, Response, Session, Sessions, Status, facts, place, turn_lines
 
 _CODES = {
     "place": "1;36",
@@ -74,7 +74,8 @@ class Terminal:
             pieces += [text[position:start], self._paint("match", text[start:end])]
             position = end
         body = [_INDENT + line for line in dedent("".join(pieces) + text[position:]).split("\n") if line.strip()]
-        body += [f"{_INDENT}Reply: {one_line(reply)}"] if reply else []
+        beside = [f"Reply: {reply}"] if reply else turn_lines(hit)
+        body += [_INDENT + self._paint("quiet", one_line(line)) for line in beside]
         details = [hit.reason, *facts(hit), *([] if hit.id in (hit.path, place(hit)) else [f"id {hit.id}"])]
         notes = [" · ".join(details)]
         if hit.explain:

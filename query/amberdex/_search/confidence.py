@@ -7,11 +7,14 @@ import numpy as np
 
 from amberdex._core.format.array import Array
 from amberdex._core.format.postings import Mark
+from amberdex._core.format.vocabulary import KINDS
 from amberdex._core.store.corpus import Corpus
 from amberdex._search.parse.query import CODE_SHAPED, SERIAL_ID, Query
 from amberdex._search.retrieve.candidates import Candidates, Wording
 from amberdex._search.score.signals import Signals
 from amberdex._search.weights import WEIGHTS
+
+_MEMORY = KINDS.index("memory")
 
 
 class Confidence(NamedTuple):
@@ -44,10 +47,22 @@ def judge(score: Array, signals: Signals, found: Candidates, corpus: Corpus, wor
     if wording.query.frames:
         is_moderate |= _declares_a_frame(found, wording)
     is_strong = may_be_strong & (support + WEIGHTS.margin * margin >= WEIGHTS.strong_bar)
+    if meaning and (chance := _chance_in_talk(signals, found, corpus, wording.query)) is not None:
+        is_moderate &= (support.max() > WEIGHTS.bar_in_talk * chance) | (chance == 0)
+        is_strong &= (support > WEIGHTS.strong_bar_in_talk * chance) | (chance == 0)
     level = np.add(is_moderate, is_moderate & is_strong & (not wording.replaced), dtype=np.int8)
     if SERIAL_ID.fullmatch(wording.query.text.strip()):
         level *= coverage > 0
     return Confidence(level, support, margin)
+
+
+def _chance_in_talk(signals: Signals, found: Candidates, corpus: Corpus, query: Query) -> Array | None:
+    """Months of talk about one project come close to any question on it. A memory or the very words are no accident."""
+    if query.is_long or not corpus.layout.has_messages or not corpus.is_reply.take(found.document).any():
+        return None
+    is_meant = (found.kind == _MEMORY) | (signals.coverage > WEIGHTS.complete)
+    chance: Array = ~is_meant * (_chance(corpus.chunk_count) - _chance(0))
+    return chance
 
 
 def _is_far_behind(closeness: Array, coverage: Array) -> Array:

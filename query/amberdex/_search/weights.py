@@ -13,9 +13,10 @@ class Weights:
     b: float = 0.4
     label: float = 2.0
     synonym: float = 0.8
-    # The whole document's share of a chunk's word score
+    # The share of the whole document, or of a message's turn, in a chunk's word score
     document_in_prose: float = 0.8
     document_in_files: float = 0.4
+    document_in_messages: float = 0.4
     # Candidates from each arm. The search goes deeper while they come from too few documents.
     depth: int = 48
     most_depth: int = 20_000
@@ -67,15 +68,18 @@ class Weights:
     agreement_for_long_query: float = 0.25
     symbol_in_long_query: float = 0.3
 
-    # A message gains these shares of the scores before it, and of its conversation's best
-    before_short_reply: float = 0.3
-    short_reply_terms: int = 30
+    # A message gains these shares: a reply of its request's score, a request of the turn's before it, and any of the
+    # score two messages before and of its conversation's best
+    request: float = 0.3
+    turn_before: float = 0.4
     two_before: float = 0.15
-    conversation: float = 0.5
+    conversation: float = 0.6
     opening_message: float = 0.2
-    # What a reply of this many terms or more loses
-    long_reply: float = 0.75
-    long_reply_terms: int = 300
+    # What each message after the first few keeps, beside other kinds of document
+    first_messages: int = 7
+    further_message: float = 0.95
+    # What a command, an error or a sub-agent's report keeps
+    work: float = 0.75
 
     # A time that the query names: the gain of its documents, the days over which that fades, and its words' weight
     timely: float = 0.7
@@ -86,6 +90,7 @@ class Weights:
     phrase: float = 0.5
     pairs_in_messages: float = 0.3
     named_file: float = 0.2
+    edited_file: float = 0.3
     chunks_of_named_file: int = 3
     declares: float = 0.6
     applies: float = 0.5
@@ -139,6 +144,9 @@ class Weights:
     margin: float = 4.0
     most_margin: float = 0.05
     strong_bar: float = 0.15
+    # What both bars gain, for each unit of chance, where an agent's talk is among the candidates
+    bar_in_talk: float = 0.2
+    strong_bar_in_talk: float = 0.5
     # A strong hit has all of this many rare words' worth, or declares a name of this length
     telling_words: float = 1.5
     least_name_chars: int = 3

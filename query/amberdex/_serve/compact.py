@@ -4,11 +4,13 @@ A parameter that is not advertised is still accepted. Retrieved text is in code 
 """
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, cast
 
 from amberdex._core.console import counted, inert, one_line
 from amberdex._core.write_side import Operate
+from amberdex._operations.places import short_id
 from amberdex._quoting import NOTICE, fence, span
 from amberdex._render.markdown import (
     NO_SESSIONS,
@@ -57,10 +59,15 @@ _ROOM_AN_EXPLANATION = 900
 _LEAST_TEXT = 160
 _BEST_TEXT = 500
 _WHOLE_LINE = 600
+_PASSAGE = 450
 _ROOM_FOR_PAGING = 80
 _WARNING_CHARS = 280
 _PATH_CHARS = 160
 _LABEL_CHARS = 70
+_ASKED_CHARS = 50
+# A shorter request, such as "yes, do it", says less than the title.
+_TELLING_REQUEST = 25
+_SURELY_SHOWN = 2
 # Each hit in turn is offered this part of the room that is left, so the best ones show the most.
 _SHARES = (0.4, 0.5, 1.0)
 _NO_MATCH = "no_match: nothing in the index fits."
@@ -108,8 +115,10 @@ def response_text(response: Response, *, limit: int, offset: int) -> str:
     spare += sum(_ROOM_AN_EXPLANATION for hit in hits if hit.explain)
 
     def block(position: int, text_room: int) -> str:
-        text = _hit_text(hits[position], text_room, room, names_scope=not has_one_scope)
-        return f"\n{offset + position + 1}. {text}"
+        text = _hit_text(hits[position], text_room, room, hits[:position], names_scope=not has_one_scope)
+        return (
+            f"\n{offset + position + 1}. {text}{_rest_of_turn(hits[position], hits[:position], hits[:_SURELY_SHOWN])}"
+        )
 
     blocks: list[str] = []
     text_rooms: list[int] = []
@@ -199,17 +208,20 @@ def status_text(status: Status) -> str:
 def _first_text_room(hit: HitInLines, *, is_best: bool) -> int:
     """A paragraph is often one line, and is worth more whole than a later hit is."""
     least, longest_line = (_BEST_TEXT, 2 * _WHOLE_LINE) if is_best else (_LEAST_TEXT, _WHOLE_LINE)
+    if hit.kind == "message":
+        return max(least, min(len("\n".join(hit.passage.lines)), longest_line if is_best else _PASSAGE))
     line = len(hit.passage.lines[hit.passage.row])
     return max(least, line) if line <= longest_line else least
 
 
-def _hit_text(hit: HitInLines, text_room: int, room: int, *, names_scope: bool) -> str:
+def _hit_text(hit: HitInLines, text_room: int, room: int, above: Sequence[Hit], *, names_scope: bool) -> str:
     passage = hit.passage
     shown = lines_within(passage, text_room)
-    lines, id = f"{shown.start}-{shown.end}", _exact(hit.id, room // 4)
+    lines, id = f"{shown.start}-{shown.end}", _exact(short_id(hit.id), room // 4)
     heading = [hit.confidence]
     if not (passage.is_in_file and hit.path):
-        heading.append(f"id {id} lines {lines}")
+        is_one_line = hit.kind == "message" and passage.first == len(passage.lines) == 1
+        heading.append(f"id {id}" if is_one_line else f"id {id} lines {lines}")
     elif id == f"`{hit.path}`":
         heading.append(f"`{hit.path}:{lines}`")
     else:
@@ -221,7 +233,7 @@ def _hit_text(hit: HitInLines, text_room: int, room: int, *, names_scope: bool) 
         heading.append(f"(of {passage.first}-{passage.first + len(passage.lines) - 1})")
     if names_scope:
         heading.append(f"scope {_exact(hit.scope, room // 10)}")
-    heading += _labels(hit)
+    heading += _labels(hit, above)
     if hit.stance:
         heading.append("(rules the subject out)")
     if passage.matched_properties:
@@ -232,13 +244,39 @@ def _hit_text(hit: HitInLines, text_room: int, room: int, *, names_scope: bool) 
     return f"{' '.join(heading)}\n{fence(shown.text)}"
 
 
-def _labels(item: Hit | Document) -> list[str]:
-    is_worth_naming = item.title and item.title not in (item.id, item.path)
-    labels = [_clipped(item.title or "", _LABEL_CHARS)] if is_worth_naming else []
+def _rest_of_turn(hit: Hit, above: Sequence[Hit], best: Sequence[Hit]) -> str:
+    """A correction, and the outcome of a request, an error or a corrected claim, unless the agent has them already."""
+    shown = {other.id for other in (*above, *best)} | {other.correction_id for other in above}
+    shown |= {other.outcome_id for other in above if _needs_outcome(other)}
+    parts = []
+    if hit.correction and hit.correction_id:
+        text = "" if hit.correction_id in shown else f"\n{fence(hit.correction)}"
+        parts.append(f"\nCorrected later, id {_exact(short_id(hit.correction_id))}{text}")
+    if hit.outcome and hit.outcome_id and hit.outcome_id not in shown and _needs_outcome(hit):
+        outcome = cut_at_a_word(hit.outcome, _LEAST_TEXT) if len(above) >= len(best) else hit.outcome
+        parts.append(f"\nOutcome, id {_exact(short_id(hit.outcome_id))}\n{fence(outcome)}")
+    return "".join(parts)
+
+
+def _needs_outcome(hit: Hit) -> bool:
+    return hit.role == "user" or hit.id.endswith(":error") or bool(hit.correction)
+
+
+def _labels(item: Hit | Document, above: Sequence[Hit] = ()) -> list[str]:
+    """What a hit above has said of the same conversation is not said again."""
+    related = [other for other in above if other.session and other.session == item.session]
+    said = {text for other in related for text in (other.asked, other.title, other.branch)}
+    labels = []
+    if isinstance(item, Hit) and item.asked and len(item.asked) >= _TELLING_REQUEST:
+        labels += [] if item.asked in said else [f"asked {_clipped(item.asked, _ASKED_CHARS)}"]
+    elif item.title and item.title not in (item.id, item.path, *said):
+        labels.append(_clipped(item.title, _LABEL_CHARS))
     day = (item.updated_local or "")[:10]
     facts = [] if item.kind == "code" and not item.session else [item.role or item.kind, item.status, day]
-    overtaken = [span(item.overtaken)] if isinstance(item, Hit) and item.overtaken else []
-    return [*labels, *filter(None, facts), *(["archived"] if item.archived else []), *overtaken]
+    if isinstance(item, Hit):
+        branch = item.branch and item.branch not in said and f"on {_clipped(item.branch, _ASKED_CHARS)}"
+        facts += [branch or None, item.overtaken and span(item.overtaken)]
+    return [*labels, *filter(None, facts), *(["archived"] if item.archived else [])]
 
 
 def _notes(response: Response, room: int) -> list[str]:

@@ -193,3 +193,18 @@ def test_every_front_end_says_it(shop):
         cli("search", query, "--index", str(shop.root / "index"), "--scope", "project:shop").out,
     ]
     assert [GONE in text for text in texts] == [True] * len(texts)
+
+
+def test_a_task_favours_the_file_that_a_like_turn_edited_and_a_question_does_not(shop):
+    twin = CHARGE.replace("charge_card", "charge_bank")
+    shop.talk("retry", 2, ("Make the gateway retries gentler", {PAY: CHARGE}, "It waits between them now."))
+    shop.commit(2, {PAY: CHARGE, "src/bank.py": twin})
+    index = shop.index()
+
+    def gains(query):
+        hits = index.search(query, explain=True, min_confidence="weak").hits
+        return {hit.path: hit.explain.get("edited", 0) for hit in hits if hit.kind == "code"}
+
+    task = gains("Make the gateway retries slower")
+    assert list(task) == [PAY, "src/bank.py"] and task[PAY] > task["src/bank.py"]
+    assert not any(gains("Why are the gateway retries slow?").values())

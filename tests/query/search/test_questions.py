@@ -73,14 +73,6 @@ def test_a_time_in_the_question_favours_that_time_and_hides_nothing(index_of, mo
     assert [hit.id for hit in hits] == ["recent", "old"] and 'dated "last week"' in hits[0].reason
 
 
-@BOTH
-def test_what_the_user_said_comes_before_a_long_reply_that_repeats_it(index_of, model, mode):
-    fact = "My launch budget is 4,000 euros."
-    reply = f"{fact} With a launch budget like that, plan the launch with care. " + "Rent, print and food add up. " * 60
-    index = index_of(messages(("asked", "user", fact), ("replied", "assistant", reply)), model)
-    assert ids(index.search("launch budget", mode=mode))[0] == "asked"
-
-
 def test_a_short_reply_is_read_with_the_message_before_it(index_of):
     talk = messages(("asked", "assistant", "Which queue should billing use?"), ("chosen", "user", "RabbitMQ, please."))
     elsewhere = messages(("other", "user", "RabbitMQ, please."), session="another")

@@ -27,7 +27,7 @@ def chunk(document: Document, window: Window, warn: Callable[[str], None] = warn
     return [
         piece
         for section in sections
-        for piece in fit(lines, section, _context(document, section), window, is_prose=document.kind != "code")
+        for piece in fit(lines, section, _context(document, section), window, document.kind)
     ]
 
 

@@ -14,6 +14,8 @@ _CHARS_A_TOKEN = 4
 _MAX_CHUNK_CHARS = 4000
 _SPECIAL_TOKENS = 2
 _CLOSING_TOKENS = 7
+# A message's chunk is shown whole, and several must fit an answer.
+_TOKENS_A_PASSAGE = 120
 _SENTENCE_END = re.compile(r"(?<=[.!?;] )|(?<=[。！？；])")
 _WORD_END = re.compile(r"(?<= )(?=\S)")
 
@@ -65,11 +67,11 @@ class Window:
         return len(self._tokenizer.encode(text, add_special_tokens=False, padding=None, truncation=None))
 
 
-def fit(lines: list[str], section: Section, context: str, window: Window, *, is_prose: bool) -> Iterator[Chunk]:
+def fit(lines: list[str], section: Section, context: str, window: Window, kind: str) -> Iterator[Chunk]:
     context = context[:_MAX_CHUNK_CHARS]
     while (used := window.count(context)) > window.room // 3:
         context = context[: len(context) * (window.room // 3) // (used + 1)]
-    room = window.room - used
+    room = min(window.room - used, _TOKENS_A_PASSAGE) if kind == "message" else window.room - used
     text = "".join(lines[section.start : section.end])
     if _fits(text, room, window):
         pieces = [text]
@@ -77,7 +79,7 @@ def fit(lines: list[str], section: Section, context: str, window: Window, *, is_
         depths = section.depths()
         numbers = range(section.start, section.end)
         units = [unit for n in numbers for unit in _units(lines[n], _cut_cost(lines, n, depths), room, window)]
-        closing = _closing(units) if is_prose else len(units)
+        closing = _closing(units) if kind not in ("code", "message") else len(units)
         packed = [*_pack(units[:closing], room), *_pack(units[closing:], room)]
         pieces = [piece for part in packed for piece in _halve(part, room, window)]
     line, declares, applies = section.start, section.declares[::-1], section.applies[::-1]

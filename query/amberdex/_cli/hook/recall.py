@@ -102,6 +102,7 @@ def _reply_to(index: Index, hit: HitInLines) -> Recalled | None:
         updated_at=reply.updated_at,
         updated_local=reply.updated_local,
         stance=None,
+        correction=None,
     )
     is_short = not reply.truncated and len(reply.text) <= _SHORT_REPLY_CHARS
     return Recalled(as_hit, Passage(lines, 1, 0, 0, False, None), is_short, key_of("\n".join(lines)))

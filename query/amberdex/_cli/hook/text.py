@@ -65,7 +65,8 @@ def _block(recalled: Recalled, shown: Shown, names_scope: bool) -> str:
         heading.append("(rules the subject out)")
     if not recalled.is_whole or shown.text.strip() != "\n".join(passage.lines).strip():
         heading.append("(excerpt)")
-    return defused(f"{' '.join(heading)}\n{fence(shown.text)}")
+    correction = f"\nCorrected later:\n{fence(hit.correction)}" if hit.correction else ""
+    return defused(f"{' '.join(heading)}\n{fence(shown.text)}{correction}")
 
 
 def _exact(name: str) -> str:

@@ -52,6 +52,8 @@ class Trait:
     SUPERSEDED_PRIVATELY = 512
     # An assistant's message that only says what it is about to do, or a sub-agent's that its parent has as a report.
     NARRATION = 1024
+    # What a sub-agent told the agent that sent it.
+    REPORT = 2048
 
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

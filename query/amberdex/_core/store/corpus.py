@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import accumulate
 from operator import call, itemgetter
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -38,7 +38,16 @@ class Layout:
         self.document_length = np.add.reduceat(self.chunk_length, self.first_chunk[:-1])
         self.has_messages = bool((self.kind == KINDS.index("message")).any())
         self.has_dates = bool((self.updated_at != UNDATED).any())
+        self.is_narration = facts.traits & Trait.NARRATION != 0
+        self.has_narration = bool(self.is_narration.any())
+        self.is_report = facts.traits & Trait.REPORT != 0
         self.has_subagents = bool((self.traits & Trait.SUBAGENT).any())
+
+    @lazy
+    def is_beside_talk(self) -> Array:
+        """For each chunk, whether it is no message's."""
+        mask: Array = (self.kind != KINDS.index("message")).take(self.chunk_document)
+        return mask
 
     def newest(self, zone: Zone) -> int:
         moment, day = self._newest_moment_and_day
@@ -62,6 +71,16 @@ class Layout:
     def _last_with(self, trait: int) -> Array:
         numbers = np.arange(len(self.traits), dtype=np.int32)
         return np.maximum.accumulate(np.where(self.traits & trait, numbers, 0))
+
+
+class Contexts(NamedTuple):
+    """What a chunk is scored with: its document, or for a message its turn. Each is a run of documents."""
+
+    of_document: Array
+    of_chunk: Array
+    # One more than there are contexts.
+    first_document: Array
+    length: Array
 
 
 Row = TypeVar("Row")
@@ -99,9 +118,21 @@ class Corpus:
 
     @lazy
     def is_reply(self) -> Array:
-        """For each document, whether an assistant or a tool said it."""
-        mask: Array = self.with_role("assistant") | self.with_role("tool")
+        """For each document, whether an assistant, a tool or the agent's program said it."""
+        mask: Array = self.with_role("assistant") | self.with_role("tool") | self.with_role("system")
         return mask
+
+    @lazy
+    def contexts(self) -> Contexts:
+        """A turn is a request and the replies that follow it in its thread."""
+        layout = self.layout
+        if not layout.has_messages:
+            numbers = np.arange(self.document_count + 1, dtype=np.int32)
+            return Contexts(numbers[:-1], layout.chunk_document, numbers, layout.document_length)
+        opens = ~self.is_reply | (layout.traits & Trait.OPENS_THREAD != 0)
+        firsts, of_document = opens.nonzero()[0], opens.cumsum(dtype=np.int32) - 1
+        length = np.add.reduceat(layout.document_length, firsts)
+        return Contexts(of_document, of_document.take(layout.chunk_document), np.append(firsts, len(opens)), length)
 
     def with_role(self, role: str) -> Array:
         """A mask over the documents."""

@@ -22,6 +22,7 @@ _ASKS_FOR = {
 }
 # "Routes handle" may well be a name.
 _NAME_WORDS = 2
+_ASKING = frozenset("why what when where who which how did have has is was".split())
 _stopwords = lru_cache(stopwords)
 
 
@@ -69,6 +70,12 @@ class Query:
         self._add_words(raw_words)
         if synonyms:
             self._add_synonyms(raw_words, analyzer, synonyms)
+
+    @property
+    def is_a_task(self) -> bool:
+        """A sentence or more that asks for work, and not for what is known."""
+        is_a_question = self.text.rstrip().endswith("?") or not _ASKING.isdisjoint(self.words[:1])
+        return self.is_long or (len(self.words) > _NAME_WORDS and not is_a_question)
 
     def names(self, subject: str) -> bool:
         """Whether the query has every word of the subject, or a synonym of it."""

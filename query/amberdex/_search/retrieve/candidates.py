@@ -1,5 +1,7 @@
 """The best chunks of both arms and those that a later step favours, each with the evidence of both arms."""
 
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +35,8 @@ class Wording(NamedTuple):
     time: TimeHint | None
     # In a guess at the spelling, each word as typed and what stands in for it.
     replaced: dict[str, str]
+    # The files that like work edited, each with how surely.
+    edited: Mapping[int, float] = MappingProxyType({})
 
 
 class Candidates(NamedTuple):
@@ -65,6 +69,8 @@ def retrieve(wording: Wording, corpus: Corpus, allowed: Array | None, depth: int
         has_more = has_more or len(pools[-1]) >= depth
     if wording.time:
         pools += _best_among(wording.time.fit.take(layout.chunk_document) > 0, wording, corpus, allowed, depth)
+    if layout.has_messages and has_more and layout.is_beside_talk.any():
+        pools += _best_among(layout.is_beside_talk, wording, corpus, allowed, depth // 2)
     chunks = np.concatenate([*pools, phrases])
     if layout.has_messages:
         chunks = _with_neighbours(chunks, layout, allowed if meaning else matches.bm25)
@@ -83,7 +89,7 @@ def retrieve(wording: Wording, corpus: Corpus, allowed: Array | None, depth: int
         traits=layout.traits.take(documents),
         updated_at=layout.updated_at.take(documents),
         bm25=bm25,
-        document_bm25=matches.document_bm25.take(documents),
+        document_bm25=matches.document_bm25.take(corpus.contexts.of_document.take(documents)),
         cosine=meaning.cosines(corpus, chunks) if meaning else np.zeros(len(chunks), np.float32),
         phrase=phrase,
         marks=((facts & MARKS) >> MARKS_SHIFT).astype(np.uint8) | (facts != 0) * np.uint8(Mark.PRESENT),
@@ -105,7 +111,7 @@ def _by_words(wording: Wording, layout: Layout, depth: int) -> list[Array]:
     for term in wording.query.symbols:
         chunks, facts, *_ = matches.terms[term]
         pools.append(best_of(chunks[facts & _SYMBOL != 0], bm25, depth))
-    for document in wording.named:
+    for document in (*wording.named, *wording.edited):
         own = np.arange(*layout.first_chunk[document : document + 2])
         pools.append(best_of(own, bm25, WEIGHTS.chunks_of_named_file))
     return pools

@@ -1,4 +1,4 @@
-"""The lexical arm: BM25 over chunks and over whole documents, with statistics from the visible corpus alone.
+"""The lexical arm: BM25 over chunks and over whole documents or turns, with statistics from the visible corpus alone.
 
 A phrase is found by each posting's following words, and checked in the text.
 """
@@ -42,8 +42,8 @@ class Matches:
         self.bm25 = self.document_bm25 = np.zeros(corpus.chunk_count, dtype=np.float32)
         for term, weight in zip(self.terms, query.weights, strict=True):
             np.add.at(self.bm25, term.chunks, term.scores if weight == 1 else weight * term.scores)
-        if corpus.document_count < corpus.chunk_count:
-            self.document_bm25 = np.zeros(corpus.document_count, dtype=np.float32)
+        if (contexts := len(corpus.contexts.length)) < corpus.chunk_count:
+            self.document_bm25 = np.zeros(contexts, dtype=np.float32)
             for term, weight in zip(self.terms, query.weights, strict=True):
                 np.add.at(self.document_bm25, term.documents, weight * term.document_scores)
         if allowed is not None:
@@ -86,9 +86,10 @@ def _scored(postings: Postings, corpus: Corpus) -> TermScores:
     chunks = postings.chunks.copy()  # a view of the file may be unaligned, and numpy would copy it at every use
     frequency = _frequency_by_counts(WEIGHTS.label).take(counts)
     scores = _bm25(frequency, layout.chunk_length.take(positions), corpus.chunk_count, corpus.length)
-    if corpus.document_count == corpus.chunk_count or not len(chunks):
+    contexts = corpus.contexts
+    if len(contexts.length) == corpus.chunk_count or not len(chunks):
         return TermScores(chunks, postings.facts, scores, chunks[:0], scores[:0])
-    owners = layout.chunk_document.take(positions)
+    owners = contexts.of_chunk.take(positions)
     is_first = np.ones(len(owners), np.bool_)
     np.not_equal(owners[1:], owners[:-1], is_first[1:])
     starts = is_first.nonzero()[0]
@@ -96,7 +97,7 @@ def _scored(postings: Postings, corpus: Corpus) -> TermScores:
     # Every chunk repeats its document's labels, which count once here.
     labels = np.maximum.reduceat(counts, starts) >> LABEL_SHIFT
     frequency = (np.add.reduceat(counts & BODY, starts, dtype=np.uint32) + WEIGHTS.label * labels).astype(np.float32)
-    of_documents = _bm25(frequency, layout.document_length.take(documents), corpus.document_count, corpus.length)
+    of_documents = _bm25(frequency, contexts.length.take(documents), len(contexts.length), corpus.length)
     return TermScores(chunks, postings.facts, scores, documents, of_documents)
 
 

@@ -44,6 +44,8 @@ class Signals:
     pairs: Array | None = None
     # The query names the file.
     named: Array | None = None
+    # The best turns and commits edited the file.
+    edited: Array | None = None
     # How well the document's date fits a time that the query names.
     timely: Array | None = None
 
@@ -63,6 +65,7 @@ def gather_signals(wording: Wording, found: Candidates, corpus: Corpus) -> Signa
     of_chunk = relative(found.bm25)
     in_files = WEIGHTS.document_for_long_query if query.is_long else WEIGHTS.document_in_files
     document_share = np.where(is_file, in_files, WEIGHTS.document_in_prose)
+    document_share[found.kind == MESSAGE] = WEIGHTS.document_in_messages
     signals.words = of_chunk + document_share * (relative(found.document_bm25) - of_chunk)
     if wording.meaning:
         signals.words_share = _words_share(wording, found, signals, corpus)
@@ -86,6 +89,8 @@ def gather_signals(wording: Wording, found: Candidates, corpus: Corpus) -> Signa
         sureness = np.array([wording.named.get(document, 0) for document in found.document.tolist()])
         # A stack trace names many files, and most of them only passed the call on.
         signals.named = WEIGHTS.named_file * sureness / math.sqrt(max(sum(wording.named.values()), 1))
+    if wording.edited:
+        signals.edited = WEIGHTS.edited_file * np.array([wording.edited.get(n, 0) for n in found.document.tolist()])
     return signals
 
 

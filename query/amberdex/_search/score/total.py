@@ -34,12 +34,15 @@ def blended(signals: Signals, found: Candidates, corpus: Corpus, *, is_long: boo
     if corpus.layout.has_messages and (is_message := found.kind == MESSAGE).any():
         context = (in_conversation(total * is_message, found, corpus) - total) * is_message
         total = _lifted(total, context, is_message, 1.0)
-    for bonus in (signals.phrase, signals.symbol, signals.named):
+    for bonus in (signals.phrase, signals.symbol, signals.named, signals.edited):
         if bonus is not None:
             total = total + bonus
     if signals.timely is not None:
         total = total * (1 + WEIGHTS.timely * signals.timely)
-    return Score(total * signals.prior, agreement, context)
+    total = total * signals.prior
+    if context is not None and not is_message.all():
+        total = _leaving_room(total, found, is_message)
+    return Score(total, agreement, context)
 
 
 def reciprocal_ranks(found: Candidates) -> Score:
@@ -68,6 +71,15 @@ def _lifted(score: Array, lift: Array, members: Array, edge: float) -> Array:
     return np.where(members, lifted * min(scale, 1.0), score)
 
 
+def _leaving_room(score: Array, found: Candidates, is_message: Array) -> Array:
+    """Talk is most of a history's text. After the first, each message counts less, and they keep their order."""
+    _, firsts, owner = np.unique(found.document, return_index=True, return_inverse=True)
+    best = np.maximum.reduceat(score * is_message, firsts)
+    better = np.lexsort((-found.updated_at.take(firsts), -best)).argsort()
+    further = np.maximum(better - WEIGHTS.first_messages, 0)
+    return np.where(is_message, score * (WEIGHTS.further_message**further).take(owner), score)
+
+
 def _agreement(score: Array, found: Candidates) -> Array:
     """How much of the best evidence is in the chunk's file. Only the top counts, so paging does not move it."""
     energy = score * score
@@ -82,26 +94,30 @@ def in_conversation(score: Array, found: Candidates, corpus: Corpus) -> Array:
     """For candidates that are messages; the others' scores are 0. A message's chunks all gain alike."""
     documents, firsts, owner = np.unique(found.document, return_index=True, return_inverse=True)
     best = np.maximum.reduceat(score, firsts)
-    layout = corpus.layout
-    thread, length = layout.thread.take(documents), layout.document_length.take(documents)
+    layout, contexts = corpus.layout, corpus.contexts
+    thread, turn = layout.thread.take(documents), contexts.of_document.take(documents)
+    request = contexts.first_document.take(turn)
+    is_request, opens_thread = request == documents, thread == documents
 
-    def score_at(distance: int) -> Array:
-        at = documents.searchsorted(documents + distance).clip(max=len(documents) - 1)
-        beside: Array = best[at] * ((documents[at] == documents + distance) & (thread[at] == thread))
-        return beside
-
-    # "Yes, the second one" says nothing without the question.
-    shortness = np.exp(-length / WEIGHTS.short_reply_terms)
-    around = WEIGHTS.before_short_reply * shortness * score_at(-1)
+    # A question is most like the same question, and an error like its paste. What is wanted is what followed.
+    around = WEIGHTS.request * _best_with(documents, best, request) * ~is_request
+    # What the user made of a turn seldom repeats its words.
+    reacts = corpus.with_role("user").take(documents) & ~opens_thread
+    around += WEIGHTS.turn_before * _best_with(turn, best, turn - 1) * reacts
     # A speaker goes on with their own last point, and a conversation opens with its subject.
-    around += WEIGHTS.two_before * score_at(-2)
-    around += WEIGHTS.opening_message * (thread == documents)
+    around += WEIGHTS.two_before * _best_with(documents, best, documents - 2) * (documents - 2 >= thread)
+    around += WEIGHTS.opening_message * opens_thread
 
-    _, thread_firsts, own_thread = np.unique(thread, return_index=True, return_inverse=True)
-    of_thread = np.maximum.reduceat(best, thread_firsts).take(own_thread)
-
-    # A long reply has every word of the request that it answers, and many more.
-    is_reply = corpus.is_reply.take(documents)
-    weight = 1 - WEIGHTS.long_reply * is_reply * np.minimum(length / WEIGHTS.long_reply_terms, 1)
-    total: Array = (score + around.take(owner)) * weight.take(owner) + WEIGHTS.conversation * of_thread.take(owner)
+    # Commands and reports have many of the words, and few of the reasons.
+    is_work = corpus.with_role("tool").take(documents) | layout.is_report.take(documents)
+    own = (score + around.take(owner)) * np.where(is_work, WEIGHTS.work, 1).take(owner)
+    total: Array = own + WEIGHTS.conversation * _best_with(thread, best, thread).take(owner)
     return total
+
+
+def _best_with(keys: Array, scores: Array, wanted: Array) -> Array:
+    """For each wanted key, the best of the scores that have it, or 0. The keys rise."""
+    distinct, firsts = np.unique(keys, return_index=True)
+    at = distinct.searchsorted(wanted).clip(max=len(distinct) - 1)
+    best: Array = np.maximum.reduceat(scores, firsts)[at] * (distinct[at] == wanted)
+    return best

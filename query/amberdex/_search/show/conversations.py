@@ -1,5 +1,6 @@
 """What a conversation is called, how it began and how it ended."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -14,6 +15,9 @@ from amberdex._results import Hit
 
 TITLE_CHARS = 70
 _REQUESTS_TRIED = 3
+_SAYS_NOTHING = re.compile(
+    r"/\S*|(?:continue|go on|go ahead|proceed|implement|do it|yes|ok|hi|hello)\W*", re.IGNORECASE
+)
 
 
 class Landmarks(NamedTuple):
@@ -92,8 +96,8 @@ def cut_at_a_word(text: str, most: int) -> str:
 
 
 def title_among(requests: list[str]) -> str:
-    """A bare command, such as `/model`, says nothing of what the conversation is about."""
-    telling = (text for text in requests if " " in text or not text.startswith("/"))
+    """A bare command or go-ahead, such as `/model` or "continue", says nothing of what the conversation is about."""
+    telling = (text for text in requests if not _SAYS_NOTHING.fullmatch(text))
     return next(telling, requests[0] if requests else "")
 
 

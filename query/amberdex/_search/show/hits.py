@@ -34,6 +34,7 @@ _EXPLAINED_SIGNALS = (
     "symbol",
     "pairs",
     "named",
+    "edited",
     "timely",
     "prior",
 )

@@ -30,6 +30,11 @@ function startLink(item, id, className, ...children) {
   return link(className, item, { id }, null, ...children);
 }
 
+function turnLines(hit) {
+  const labelled = [["Asked ", hit.asked], ["Corrected later ", hit.correction], ["Outcome ", hit.outcome]];
+  return labelled.filter(([, text]) => text).map(([label, text]) => element("span", "facts turn", element("span", "label", label), text));
+}
+
 export function hitCard(hit, result) {
   const isRanked = Boolean(result.query.trim());
   const parts = [
@@ -38,6 +43,7 @@ export function hitCard(hit, result) {
       element("span", "kind", hit.kind),
       isRanked && element("span", `confidence ${hit.confidence}`, hit.confidence)),
     element("span", hit.kind === "code" ? "snippet code" : "snippet", marked(hit.snippet, rangesOf(hit))),
+    turnLines(hit),
     element("span", "facts", factsOf(hit)),
     isRanked && element("span", "facts reason", hit.reason),
   ];

@@ -26,5 +26,5 @@ export function placeOf(item) {
 
 export function factsOf(item, place = placeOf(item)) {
   const tags = item.tags.map((tag) => `#${tag}`).join(" ");
-  return joined(place, item.scope, day(item.updated_at), item.status, tags, item.archived && "archived", item.overtaken);
+  return joined(place, item.scope, day(item.updated_at), item.status, tags, item.branch && item.role !== "user" && `branch ${item.branch}`, item.archived && "archived", item.overtaken);
 }

@@ -1,0 +1,124 @@
+"""A message is found with its turn: the passage that answers, how the turn ended, and who objected."""
+
+import re
+
+import pytest
+
+from amberdex._cli.hook.recall import recall
+from amberdex._render.markdown import response_markdown
+from amberdex._serve.compact import answer
+from support import cli, ids
+from transcripts import claude
+
+BOTH = pytest.mark.parametrize("model", ["none", "default"])
+SESSION = "7c20cde9-3db9-4162-a059-828ca474c846"
+PADDING = "The handlers live in one folder, and each has a small test beside it. " * 12 + "\n\n"
+CAUSE = "The webhook signature check fails because the proxy encodes the body again before we hash it."
+ERROR = "TypeError: cannot read properties of undefined (reading 'tenant') at loadLedger"
+
+
+def talk(*texts, session="talk", **more):
+    """The user and the assistant take turns."""
+    keys = [f"{n:08x}-0000-4000-8000-000000000000" for n in range(len(texts))]
+    roles = ("user", "assistant") * len(texts)
+    lines = [claude(*each, session, cwd="/home/src", **more) for each in zip(keys, roles, texts, strict=False)]
+    return {f"{session}.jsonl": lines}
+
+
+def compact(index, query):
+    return answer(index._call, "search", {"query": query})
+
+
+@BOTH
+def test_the_passage_that_explains_comes_before_a_prompt_with_the_same_words(index_of, model):
+    files = talk("Payments stopped arriving.", PADDING * 2 + CAUSE + "\n\n" + PADDING * 2)
+    files |= talk("the signature of this function is ugly, check it", "I renamed its arguments.", session="other")
+    best = index_of(files, model).search("why does the webhook signature check fail").hits[0]
+    assert "the proxy encodes the body" in best.snippet and best.asked == "Payments stopped arriving."
+
+
+@BOTH
+def test_a_pasted_error_comes_with_its_cause(index_of, model):
+    cause = "The session had expired, so the middleware never set the account."
+    files = talk(ERROR, "Let me look at the code.", ERROR, "Let me check the logs.", ERROR, cause)
+    index = index_of(files, model)
+    assert cause in compact(index, ERROR)
+    assert cause in index.pack(ERROR).to_markdown()
+
+
+@pytest.mark.parametrize(
+    ("objection", "reply"),
+    [
+        ("It still fails, because the runner is shared.", "Each job now has its own port."),
+        ("No, the runner is shared.", "Each job now has its own port."),
+        ("The runner is shared.", "You're right. Each job now has its own port."),
+    ],
+)
+def test_a_correction_comes_with_what_it_corrects_in_every_front_end(index_of, tmp_path, objection, reply):
+    claim, query = "Raising the kumquat timeout fixes the flaky test.", "raising the kumquat timeout"
+    index = index_of(talk("The suite is unreliable.", claim, objection, reply))
+    hit = index.search(query).hits[0]
+    assert (hit.snippet, hit.correction, hit.outcome) == (claim, objection, reply)
+    assert (index.get(hit.correction_id).text, index.get(hit.outcome_id).text) == (objection, reply)
+    for text in (
+        compact(index, query),
+        response_markdown(index.search(query)),
+        index.pack(query).to_markdown(),
+        recall(index, query),
+        cli("search", query, "--index", tmp_path / "index").out,
+    ):
+        assert re.search(f"Corrected later.*{re.escape(objection)}", text, re.DOTALL)
+
+
+@pytest.mark.parametrize("later", ["No tests are needed. Commit it.", "Thanks. Is the cart still slow?"])
+def test_a_next_request_is_no_correction(index_of, later):
+    index = index_of(talk("The suite is unreliable.", "I raised the kumquat timeout.", later, "Very well."))
+    hit = index.search("kumquat timeout").hits[0]
+    assert (hit.correction, hit.outcome) == (None, None)
+
+
+@BOTH
+def test_narration_is_no_hit_and_can_still_be_read(index_of, model):
+    files = {"CONTRIBUTING.md": "# Contributing\n\nBefore creating a PR, add a changeset and run the linter.\n"}
+    for n in range(6):
+        files |= talk(f"Ship feature {n}.", "Now let me create the PR.", session=f"s{n}")
+    index = index_of(files, model)
+    hits = index.search("what must I do before creating a PR?", min_confidence="weak").hits
+    assert hits[0].id == "CONTRIBUTING.md" and not any("let me" in hit.snippet for hit in hits)
+    assert index.get("s0").after[0].text == "Now let me create the PR."
+
+
+def test_a_reply_says_on_which_branch_it_was_given(index_of):
+    index = index_of(talk("Speed up the cart.", "The quince cache is warm now.", gitBranch="faster-cart"))
+    assert index.search("quince").hits[0].branch == "faster-cart"
+    assert "on `faster-cart`" in compact(index, "quince")
+
+
+def test_the_short_id_of_a_compact_answer_names_its_message(index_of):
+    index = index_of(talk("Speed up the cart.", "The quince cache is warm now.", session=SESSION))
+    (whole,), short = ids(index.search("quince")), re.search("id `(.+?)`", compact(index, "quince"))[1]
+    assert short == "7c20cde9:00000001"
+    assert index.get(short).id == index.pack(ids=[short]).entries[0].id == index.related(short).id == whole
+
+
+def test_much_talk_raises_the_bar_for_all_but_a_memory_and_the_very_words(index_of, monkeypatch):
+    memory = {"id": "rule", "kind": "memory", "text": "Refunds go back to the card that paid."}
+    files = talk("Where do refunds go?", "Refunds go back to the card that paid, within a week.")
+    files |= talk(*(f"Step {n} of the ledger." for n in range(200)), session="long") | {"memories.jsonl": [memory]}
+    index, paraphrase = index_of(files, "default"), "which card gets the money of refunds"
+    assert {hit.kind for hit in index.search(paraphrase).hits} == {"memory", "message"}
+    monkeypatch.setattr("amberdex._search.weights.WEIGHTS.bar_in_talk", 100)
+    assert ids(index.search(paraphrase)) == ["rule"]
+    assert index.search("refunds within a week").hits[0].role == "assistant"
+
+
+def test_a_go_ahead_is_no_title(index_of):
+    index = index_of(talk("continue", "With what?", "Speed up the cart.", "The cache is warm now."))
+    assert index.sessions().sessions[0].title == "Speed up the cart."
+
+
+def test_code_is_not_crowded_out_by_much_talk(index_of):
+    files = {"ledger.py": "def settle(ledger):\n    '''Closes the day and rounds the totals.'''\n"}
+    for n in range(150):
+        files |= talk(f"Question {n}", f"The ledger rounds totals in step {n}.", session=f"s{n}")
+    assert "ledger.py" in ids(index_of(files).search("ledger rounds totals", limit=20))
