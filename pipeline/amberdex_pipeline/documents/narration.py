@@ -24,7 +24,7 @@ _LEADS_TO_WORK = re.compile(
 )
 _FILLER = re.compile(
     rf"{_LEAD}(?:ok|okay|alright|right|good|great|perfect|excellent|sure|done|got it|i see|hmm|interesting"
-    r"|good (?:point|catch|idea|question|call)|you're (?:absolutely )?right"
+    r"|looks good|good (?:point|catch|idea|question|call)|you're (?:absolutely )?right"
     r"|i (?:now )?(?:understand|have (?:a|the) (?:\w+ )?(?:picture|understanding)"
     r"|have (?:all|everything)[\w ]{0,20} i need))"
     r"(?: now)?[.!:,]*"

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from amberdex._core.format.chunks import ChunkRow, NewChunk
 from amberdex._core.format.documents import DocumentRow, Labels, NewDocument
 from amberdex._core.format.vocabulary import DIGEST_BYTES, Trait
+from amberdex._core.text.asking import has_an_error, is_a_question
 from amberdex_models.fetch import LocalModel
 from amberdex_pipeline.documents.chunks import Chunk, Window, chunk
 from amberdex_pipeline.documents.narration import is_narration
@@ -24,6 +25,8 @@ _TRAITS_BY_PATH = {
     Trait.EXAMPLE: re.compile(r"(?:^|/)_?(?:examples?|samples?|demos?|bench(?:es|marks?))/(?<!com/example/)", re.I),
     Trait.VENDORED: re.compile(r"(?:^|/)_?(?:vendor(?:ed)?|third[_-]?party|node_modules|site-packages)/", re.I),
 }
+_QUESTION_CHARS = 160
+_PASTE_CHARS = 4000
 _ID_OF_A_REPORT = re.compile(r":report\d*(?:@\d+)?$")
 _window = lru_cache(maxsize=1)(Window)
 
@@ -134,6 +137,11 @@ def _fields(new: NewDocument, piece: NewChunk, *, is_first: bool) -> Iterable[tu
     yield Field.EXCLUDED, " ".join(document.excludes)
 
 
+def _only_asks(text: str) -> bool:
+    """A longer question also tells something."""
+    return (len(text) <= _QUESTION_CHARS and is_a_question(text)) or has_an_error(text[:_PASTE_CHARS])
+
+
 def _traits(document: Document) -> int:
     traits = Trait.SUBAGENT * document.subagent | Trait.PRIVATE * document.private
     traits |= Trait.OPENS_CONVERSATION * document.opens_conversation | Trait.OPENS_THREAD * document.opens_thread
@@ -146,6 +154,8 @@ def _traits(document: Document) -> int:
         traits |= Trait.NARRATION
     if document.kind == "message" and _ID_OF_A_REPORT.search(document.id):
         traits |= Trait.REPORT
+    if document.kind == "message" and document.role == "user" and _only_asks(document.text):
+        traits |= Trait.ASKS
     if document.kind == "code" and document.path and document.named_by_path:
         traits |= sum(trait for trait, pattern in _TRAITS_BY_PATH.items() if pattern.search(document.path))
         traits |= Trait.SOURCE_FILE

@@ -1,12 +1,12 @@
 """What a message's turn adds to it: what was asked, on which branch, how it ended, and who objected later."""
 
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from amberdex._core.store.corpus import Corpus
+from amberdex._links.corrections import corrections_of
 from amberdex._links.overtaken import overtaken
-from amberdex._links.turns import later_requests, replies_to, request_of
+from amberdex._links.turns import replies_to, request_of
 from amberdex._results import Hit, PackEntry
 from amberdex._search.show.conversations import openings
 
@@ -14,19 +14,6 @@ _ASKED_CHARS = 160
 _CORRECTION_CHARS = 240
 _OUTCOME_CHARS = 400
 _BRANCH_TAG = "branch:"
-# That something still fails may show a few turns on. Any other objection is to what was just said.
-_TURNS_TO_FAIL_IN = 3
-_STILL_FAILS = re.compile(
-    r"\bstill (?:fail|crash|break|broken|hang|happen|not work|does ?n[o'’]?t|(?:get|see)\w* (?:the|this|an?) )"
-    r"|\b(?:that|this|it|fix) (?:did ?n[o'’]?t|does ?n[o'’]?t) (?:work|help|fix)|\bsame error\b",
-    re.IGNORECASE,
-)
-_OBJECTS = re.compile(
-    r"^(?:no+|nope|wrong)[,.!:]|^(?:please )?(?:revert|undo) (?:that|this|it)\b"
-    r"|\b(?:that|this)(?:['’]s| is) (?:wrong|incorrect|not (?:right|true|correct|what))|\byou(?:['’]re| are) wrong",
-    re.IGNORECASE,
-)
-_CONCEDES = re.compile(r"^(?:you(?:['’]re| are) (?:\w+ )?right|I was (?:wrong|mistaken)|my mistake)", re.IGNORECASE)
 
 
 class Said(NamedTuple):
@@ -38,7 +25,7 @@ class Said(NamedTuple):
 class Turn(NamedTuple):
     request: Said | None
     branch: str | None
-    # The last reply, which after a correction is the one to that.
+    # The last reply, which after corrections is the one to the last of them.
     outcome: Said | None
     correction: Said | None
     overtaken: str | None
@@ -69,29 +56,16 @@ def _number_of(item: Hit | PackEntry, corpus: Corpus) -> int | None:
 
 def _turn(corpus: Corpus, request: int) -> Turn:
     row = corpus.documents([request])[0]
-    correction = _correction(corpus, request)
-    replies = replies_to(corpus, correction.document if correction else request)
+    corrections = corrections_of(corpus, request)
+    replies = replies_to(corpus, corrections[-1] if corrections else request)
     last = next((n for n in reversed(replies) if not corpus.layout.is_narration[n]), None)
     return Turn(
         request=_said(corpus, request, _ASKED_CHARS) if row.role == "user" else None,
         branch=next((tag.removeprefix(_BRANCH_TAG) for tag in row.tags if tag.startswith(_BRANCH_TAG)), None),
         outcome=None if last is None else _said(corpus, last, _OUTCOME_CHARS),
-        correction=correction,
+        correction=_said(corpus, corrections[0], _CORRECTION_CHARS) if corrections else None,
         overtaken=overtaken(corpus, request),
     )
-
-
-def _correction(corpus: Corpus, request: int) -> Said | None:
-    """Known by the user's words, or by the assistant's giving in."""
-    for distance, later in enumerate(later_requests(corpus, request)[:_TURNS_TO_FAIL_IN]):
-        said = _said(corpus, later, _CORRECTION_CHARS)
-        if _STILL_FAILS.search(said.text):
-            return said
-        if not distance:
-            replies = openings(corpus, replies_to(corpus, later)[:1], _ASKED_CHARS).values()
-            if _OBJECTS.search(said.text) or any(map(_CONCEDES.match, replies)):
-                return said
-    return None
 
 
 def _said(corpus: Corpus, document: int, most: int) -> Said:

@@ -9,7 +9,7 @@ import numpy as np
 
 from amberdex._core.format.array import Array
 from amberdex._core.format.postings import Mark
-from amberdex._core.format.vocabulary import UNDATED, Trait
+from amberdex._core.format.vocabulary import KINDS, UNDATED, Trait
 from amberdex._core.store.corpus import Corpus
 from amberdex._request import CONFIDENCES, Request
 from amberdex._search.confidence import Confidence
@@ -21,6 +21,8 @@ from amberdex._search.weights import WEIGHTS
 
 # Scores are compared to six places.
 _LEAST_STEP = 2e-6
+_CODE = KINDS.index("code")
+_TALK_BEFORE_A_RULE = 2
 
 
 class Judged(NamedTuple):
@@ -33,6 +35,8 @@ class Judged(NamedTuple):
     confidence: Confidence
     # The rows whose document rules out a subject that the query names.
     ruling_out: set[int]
+    # The rows that took the place of their request.
+    answering: set[int]
 
 
 @dataclass(slots=True)
@@ -71,6 +75,35 @@ def newer_first(score: Array, signals: Signals, found: Candidates) -> Array:
     in_time = np.lexsort((score[equals], later, found.updated_at[equals]))
     reordered[equals[in_time]] = np.sort(score[equals]) + _LEAST_STEP * (later[in_time] > 0).cumsum()
     return reordered
+
+
+def answers_first(score: Array, level: Array, found: Candidates, corpus: Corpus) -> set[int]:
+    """The best reply to a matching question or paste takes its score and confidence. Changes both arrays."""
+    turn, is_answer = corpus.contexts.of_document.take(found.document), corpus.is_answer.take(found.document)
+    asks = corpus.layout.asks.take(found.document)
+    answering = set()
+    for asked in np.unique(turn[asks & (level > 0)]).tolist():
+        requests, replies = ((turn == asked) & mask for mask in (asks, is_answer))
+        if replies.any():
+            reply = int(np.where(replies, score, -1).argmax())
+            if score[reply] < score[requests].max():
+                answering.add(reply)
+            score[reply] = score[requests | replies].max()
+            level[reply] = max(level[reply], level[requests].max())
+            score[requests] *= WEIGHTS.answered
+    return answering
+
+
+def written_rule_early(score: Array, level: Array, found: Candidates) -> None:
+    """What a project has written down is said once, and its talk many times. The best such text gets an early place."""
+    is_written, is_talk = (found.kind < _CODE) & (level > 0), (found.kind == MESSAGE) & (level > 0)
+    if not is_written.any():
+        return
+    best = int(np.where(is_written, score, -1).argmax())
+    above = is_talk & (score > score[best])
+    firsts = np.unique(found.document[above], return_index=True)[1]
+    if len(firsts) > _TALK_BEFORE_A_RULE and score[best] >= WEIGHTS.written_rule * score.max():
+        score[best] = np.sort(np.maximum.reduceat(score[above], firsts))[-_TALK_BEFORE_A_RULE - 1] + _LEAST_STEP
 
 
 def rows_ruling_out(query: Query, found: Candidates, corpus: Corpus) -> set[int]:

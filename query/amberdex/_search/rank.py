@@ -59,11 +59,15 @@ def _judged(wording: Wording, found: Candidates, corpus: Corpus, request: Reques
     if wording.by_words and corpus.layout.has_dates and not is_rrf:
         total = policy.newer_first(total, signals, found)
     confidence = judge(total, signals, found, corpus, wording)
+    answering: set[int] = set()
+    if corpus.layout.has_messages and wording.query.asks and not is_rrf:
+        answering = policy.answers_first(total, confidence.level, found, corpus)
+        policy.written_rule_early(total, confidence.level, found)
     if ruling_out := policy.rows_ruling_out(wording.query, found, corpus):
         total = policy.ruling_out_last(total, list(ruling_out), found, confidence)
     if is_rrf:
         signals.prior = signals.prior * 0 + 1  # RRF demotes nothing, so no hit may say that it did
-    return Judged(wording, found, signals, score._replace(total=total), confidence, ruling_out)
+    return Judged(wording, found, signals, score._replace(total=total), confidence, ruling_out, answering)
 
 
 def _extended(ranked: list[Ranked], tier: list[Ranked], corpus: Corpus, request: Request) -> list[Ranked]:

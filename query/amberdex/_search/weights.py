@@ -103,12 +103,16 @@ class Weights:
     # Texts with every word, and this share of the best BM25, are equals: the newer wins
     equal_words: float = 0.9
 
+    # A note or a memory with this share of the best score is not left behind much talk
+    written_rule: float = 0.5
+
     # Multiplied into a score
     test: float = 0.5
     example: float = 0.6
     vendored: float = 0.6
     superseded: float = 0.6
     subagent: float = 0.5
+    answered: float = 0.8
     repeat: float = 0.4
     excludes: float = 0.9
     variant: float = 0.95

@@ -122,3 +122,43 @@ def test_code_is_not_crowded_out_by_much_talk(index_of):
     for n in range(150):
         files |= talk(f"Question {n}", f"The ledger rounds totals in step {n}.", session=f"s{n}")
     assert "ledger.py" in ids(index_of(files).search("ledger rounds totals", limit=20))
+
+
+@BOTH
+@pytest.mark.parametrize("asked", [ERROR, "Which port does the metrics exporter use?"])
+def test_the_answer_takes_the_place_of_a_question_or_a_paste(index_of, model, asked):
+    index = index_of(talk(asked, "Let me look at the code.", asked, "It is 9464 since the upgrade."), model)
+    best = index.search(asked).hits[0]
+    assert (best.snippet, best.confidence) == ("It is 9464 since the upgrade.", "strong")
+    assert {hit.role for hit in index.search(asked, role="user").hits} == {"user"}
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        ("No, thanks. Next add a dark mode.", "Added."),
+        ("No, leave it.", "Left."),
+        ("Should we also add an index?", "You're right, that would help."),
+        ("Add a dark mode to the settings page, please.", "Added.", "The login page still fails on Safari.", "Fixed."),
+        ("Add a dark mode to the settings page, please.", "Added.", "It still fails.", "Fixed."),
+    ],
+)
+def test_a_declined_offer_or_another_subject_is_no_correction(index_of, later):
+    index = index_of(talk("The keys are old.", "Rotate the kumquat keys with make. Shall I?", *later))
+    assert index.search("kumquat").hits[0].correction is None
+
+
+@pytest.mark.parametrize("objection", ["Hmm, it's still timing out on large images", "Actually it's the clock."])
+def test_the_outcome_is_that_of_the_last_correction(index_of, objection):
+    later = (objection, "I froze the clock.", "still fails, same error", "The true cause is a shared port.")
+    hit = index_of(talk("The upload is flaky.", "I raised the kumquat timeout.", *later)).search("kumquat").hits[0]
+    assert (hit.correction, hit.outcome) == (objection, later[-1])
+
+
+def test_the_best_note_is_among_the_first_three_for_a_question(index_of):
+    files = {"CONTRIBUTING.md": "# Contributing\n\nAdd a changeset to each release that you create, and lint it.\n"}
+    for n in range(6):
+        files |= talk("Create a release", f"I did create a release, number {n}.", session=f"s{n}")
+    index = index_of(files)
+    assert "CONTRIBUTING.md" in ids(index.search("what must I do to create a release?"))[:3]
+    assert "CONTRIBUTING.md" not in ids(index.search("create a release"))[:3]

@@ -54,6 +54,8 @@ class Trait:
     NARRATION = 1024
     # What a sub-agent told the agent that sent it.
     REPORT = 2048
+    # A user's message that only asks a question or pastes an error.
+    ASKS = 4096
 
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

@@ -41,6 +41,7 @@ class Layout:
         self.is_narration = facts.traits & Trait.NARRATION != 0
         self.has_narration = bool(self.is_narration.any())
         self.is_report = facts.traits & Trait.REPORT != 0
+        self.asks = facts.traits & Trait.ASKS != 0
         self.has_subagents = bool((self.traits & Trait.SUBAGENT).any())
 
     @lazy
@@ -133,6 +134,12 @@ class Corpus:
         firsts, of_document = opens.nonzero()[0], opens.cumsum(dtype=np.int32) - 1
         length = np.add.reduceat(layout.document_length, firsts)
         return Contexts(of_document, of_document.take(layout.chunk_document), np.append(firsts, len(opens)), length)
+
+    @lazy
+    def is_answer(self) -> Array:
+        """For each document, whether it is the assistant's own word."""
+        mask: Array = self.with_role("assistant") & ~self.layout.is_narration & ~self.layout.is_report
+        return mask
 
     def with_role(self, role: str) -> Array:
         """A mask over the documents."""

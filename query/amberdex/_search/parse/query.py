@@ -7,6 +7,7 @@ from typing import NamedTuple
 from amberdex._core.format.postings import follow_bits
 from amberdex._core.format.vocabulary import Trait
 from amberdex._core.text.analyzer import WORD, Analyzer, fold
+from amberdex._core.text.asking import has_an_error, is_a_question
 from amberdex._core.text.stopwords import stopwords
 from amberdex._search.weights import WEIGHTS
 
@@ -22,7 +23,6 @@ _ASKS_FOR = {
 }
 # "Routes handle" may well be a name.
 _NAME_WORDS = 2
-_ASKING = frozenset("why what when where who which how did have has is was".split())
 _stopwords = lru_cache(stopwords)
 
 
@@ -74,8 +74,11 @@ class Query:
     @property
     def is_a_task(self) -> bool:
         """A sentence or more that asks for work, and not for what is known."""
-        is_a_question = self.text.rstrip().endswith("?") or not _ASKING.isdisjoint(self.words[:1])
-        return self.is_long or (len(self.words) > _NAME_WORDS and not is_a_question)
+        return self.is_long or (len(self.words) > _NAME_WORDS and not is_a_question(self.text))
+
+    @property
+    def asks(self) -> bool:
+        return is_a_question(self.text) or has_an_error(self.text)
 
     def names(self, subject: str) -> bool:
         """Whether the query has every word of the subject, or a synonym of it."""

@@ -74,6 +74,8 @@ def retrieve(wording: Wording, corpus: Corpus, allowed: Array | None, depth: int
     chunks = np.concatenate([*pools, phrases])
     if layout.has_messages:
         chunks = _with_neighbours(chunks, layout, allowed if meaning else matches.bm25)
+        if wording.query.asks:
+            chunks = np.concatenate([chunks, _answers_to(chunks, corpus, allowed)])
     chunks = _distinct(chunks)
     if not len(chunks):
         return None
@@ -142,6 +144,17 @@ def _with_neighbours(chunks: Array, layout: Layout, eligible: Array | None) -> A
     messages = chunks[layout.kind[layout.chunk_document[chunks]] == MESSAGE]
     nearby = (messages[:, None] + _FOLLOWING).ravel().clip(0, len(layout.chunk_document) - 1)
     return np.concatenate([chunks, nearby if eligible is None else nearby[eligible[nearby] > 0]])
+
+
+def _answers_to(chunks: Array, corpus: Corpus, allowed: Array | None) -> Array:
+    """The start of the last reply to each question or paste, which may have none of its words."""
+    layout, contexts = corpus.layout, corpus.contexts
+    documents = np.unique(layout.chunk_document[chunks])
+    starts = []
+    for request in documents[layout.asks[documents]].tolist():
+        stop = contexts.first_document[contexts.of_document[request] + 1]
+        starts += layout.first_chunk[request + corpus.is_answer[request:stop].nonzero()[0][-1:]].tolist()
+    return np.array([start for start in starts if allowed is None or allowed[start]], np.intp)
 
 
 def _distinct(chunks: Array) -> Array:

@@ -145,7 +145,7 @@ def _in_lines(hit: Hit, corpus: Corpus, document: int, chunk: int, needles: list
 
 
 def _explanation(entry: Ranked) -> dict[str, float]:
-    wording, found, signals, score, confidence, _ = entry.judged
+    wording, found, signals, score, confidence, *_ = entry.judged
     values = {name: getattr(signals, name) for name in _EXPLAINED_SIGNALS} | {
         "bm25": found.bm25,
         "document_bm25": found.document_bm25,
@@ -168,6 +168,8 @@ def _reason(entry: Ranked, marks: list[int]) -> str:
     reasons += [f"{meant} for {typed}" for typed, meant in wording.replaced.items()]
     if wording.time and wording.time.fit.item(entry.document) == 1:
         reasons.append(f'dated "{wording.time.words}"')
+    if row in entry.judged.answering:
+        reasons.append("answers a matching request")
     if found.phrase.item(row):
         reasons.append("exact phrase")
     words = []
