@@ -19,14 +19,15 @@ _BUILD = "from amberdex_pipeline.cli import main; main()"
 _WITHOUT_LINKS = """
 import sys
 from amberdex_pipeline.documents import cleaning, intake
-from amberdex_pipeline.formats.transcripts import messages
+from amberdex_pipeline.formats.transcripts import messages, work
 
 assert sys.platform == "linux", "only on Linux do the workers leave links out too"
 for owner, name, result in [
     (intake, "locate_files", dict),
     (intake, "requests_in", list),
     (cleaning, "mentions_in", list),
-    *((messages, name, list) for name in ("_touch", "_new_error")),
+    (messages, "_touch", list),
+    (work, "_error", list),
 ]:
     assert hasattr(owner, name), name
     setattr(owner, name, lambda *_, result=result, **__: result())

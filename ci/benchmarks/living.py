@@ -67,7 +67,7 @@ def save_to_hit(work, results):
     work.ours.build(tree, index)
     files, chance, times = sorted(tree.rglob("*.py")), random.Random(0), []
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with work.ours.start(*_CLI, "mcp", "--live", "--structured", "--structured", "--index", index, **pipes) as server:
+    with work.ours.start(*_CLI, "mcp", "--live", "--structured", "--index", index, **pipes) as server:
 
         def ask(method, parameters):
             print(json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": parameters}), file=server.stdin)
