@@ -1,7 +1,6 @@
 """What release 1.1 kept in an index's folder moves to the project's record and kept conversations, on first use."""
 
 import json
-import os
 import shutil
 import zlib
 from collections.abc import Iterator
@@ -95,7 +94,7 @@ def _record(project: Project, selection: Selection | None, removed: list[Path]) 
         names = [shown(path, project.root) for path in removed if not path.is_relative_to(project.index)]
         if new := [own for name in names if (own := Removal(name, is_path=True, path=name)) not in record.removals]:
             record.removals += new
-            record.erasure = os.urandom(8).hex()
+            record.call_for_erasure()
         record.created = _unsealed(project.index, "setup.json") | record.created
 
 

@@ -36,7 +36,7 @@ def remove(project: Project, names: list[str], options: Options) -> Report:
         added = tuple(own for own in selection.added if not any(map(own.path.is_relative_to, places)))
         project.select(record, with_config_noted(replace(selection, added=added)))
         record.removals += [removal for removal in removals if removal not in record.removals]
-        record.erasure = os.urandom(8).hex()
+        record.call_for_erasure()
     return update_every_index(project, options)
 
 

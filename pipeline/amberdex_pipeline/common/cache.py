@@ -11,7 +11,7 @@ from typing import Any, Literal, Self, TypeVar
 from amberdex._core.format.notes import CACHE_FILE, checksum
 from amberdex_pipeline.common.files import hide_from_git
 
-# Notes of the write side, besides those in `_format/local.py`.
+# Notes of the write side, besides those in `_core/format/notes.py`.
 # A digest of each file's documents, by which `build --check` names what changed.
 FILES_NOTE = "files"
 # The repository of each directory that an agent worked in, for when that directory is gone.

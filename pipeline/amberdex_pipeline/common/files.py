@@ -1,5 +1,7 @@
-"""Files that hold the user's conversations, and are for nobody else."""
+"""Files that hold the user's conversations: how they are hidden, written and shared."""
 
+import os
+import shutil
 from pathlib import Path
 
 from amberdex._core.atomic import replacing
@@ -10,6 +12,16 @@ def hide_from_git(folder: Path) -> None:
     rules = folder / ".gitignore"
     if not rules.exists() or not rules.stat().st_size:
         rules.write_bytes(b"*\n")
+
+
+def link_or_copy(source: Path, target: Path) -> None:
+    """An index's files never change, so two indexes can have one copy."""
+    try:
+        os.link(source.resolve(), target)
+    except FileExistsError:
+        pass
+    except OSError:
+        shutil.copyfile(source, target)
 
 
 def write_durably(path: Path, content: bytes) -> None:

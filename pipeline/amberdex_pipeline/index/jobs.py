@@ -15,6 +15,7 @@ from amberdex_models.fetch import LocalModel
 from amberdex_pipeline.documents.chunks import Chunk, Window, chunk
 from amberdex_pipeline.documents.narration import is_narration
 from amberdex_pipeline.formats.document import Document
+from amberdex_pipeline.formats.transcripts.work import is_report
 from amberdex_pipeline.index.counting import Counted, Field, WordCounter
 
 _TRAITS_BY_PATH = {
@@ -27,7 +28,6 @@ _TRAITS_BY_PATH = {
 }
 _QUESTION_CHARS = 160
 _PASTE_CHARS = 4000
-_ID_OF_A_REPORT = re.compile(r":report\d*(?:@\d+)?$")
 _window = lru_cache(maxsize=1)(Window)
 
 
@@ -152,7 +152,7 @@ def _traits(document: Document) -> int:
     is_reply = document.kind == "message" and document.role == "assistant"
     if document.is_reported or (is_reply and is_narration(document.text)):
         traits |= Trait.NARRATION
-    if document.kind == "message" and _ID_OF_A_REPORT.search(document.id):
+    if document.kind == "message" and is_report(document.id):
         traits |= Trait.REPORT
     if document.kind == "message" and document.role == "user" and _only_asks(document.text):
         traits |= Trait.ASKS

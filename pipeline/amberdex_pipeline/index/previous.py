@@ -1,7 +1,5 @@
 """The build before this one: where a new worktree gets it from, and what this one no longer has."""
 
-import os
-import shutil
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -10,6 +8,7 @@ from amberdex._core.errors import AmberdexError
 from amberdex._core.format.manifest import DATA_FOLDER, Manifest, SegmentEntry
 from amberdex._core.format.notes import read_note
 from amberdex_pipeline.common.cache import DIRECTORIES_NOTE, Cache
+from amberdex_pipeline.common.files import link_or_copy
 from amberdex_pipeline.documents.settle import SegmentKey
 from amberdex_pipeline.documents.spool import Entry
 from amberdex_pipeline.index.folder import IndexFolder, previous_manifest
@@ -25,21 +24,11 @@ def seed(folder: IndexFolder, others: list[Path]) -> Manifest | None:
             if manifest := previous_manifest(other):
                 (folder.path / DATA_FOLDER).mkdir(exist_ok=True)
                 for file in manifest.files():
-                    _share(other / file.path, folder.path / file.path)
+                    link_or_copy(other / file.path, folder.path / file.path)
                 Cache.of(folder.path).note(directories=read_note(other, DIRECTORIES_NOTE))
                 Cache.of(folder.path).put("files", Cache.of(other).get("files"))
                 return manifest
     return None
-
-
-def _share(source: Path, target: Path) -> None:
-    """An index's files never change, so two indexes can have one copy."""
-    try:
-        os.link(source, target)
-    except FileExistsError:
-        pass
-    except OSError:
-        shutil.copyfile(source, target)
 
 
 def removals(

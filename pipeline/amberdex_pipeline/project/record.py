@@ -65,6 +65,9 @@ class Record:
     def folders(self) -> list[str]:
         return [*(clone.path for clone in self.clones), *self.former_folders]
 
+    def call_for_erasure(self) -> None:
+        self.erasure = os.urandom(8).hex()
+
     @classmethod
     def read(cls, folder: Path) -> Self | None:
         path = folder / RECORD_FILE

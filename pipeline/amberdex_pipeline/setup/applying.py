@@ -1,6 +1,5 @@
 """Carries out a plan, and mends its entries after the project has moved."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -61,7 +60,7 @@ def undo(plan: Plan, site: Site, options: Options) -> Report | None:
     project, options = site.project, replace(options, draft=True)
     with project.changing() as record:
         project.select(record, with_config_noted(plan.change(site.selection())))
-        record.erasure = os.urandom(8).hex()
+        record.call_for_erasure()
     return update_every_index(project, options)
 
 

@@ -1,6 +1,5 @@
 """The copy of an index that goes to other machines: without deleted text, and without what is private."""
 
-import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from amberdex._core.errors import REBUILD, InvalidRequest, UnusableIndex
 from amberdex._core.format.manifest import DATA_FOLDER, MANIFEST, Manifest, SegmentEntry
 from amberdex._core.format.notes import read_local_state
 from amberdex._core.store.local import read_manifest
+from amberdex_pipeline.common.files import link_or_copy
 from amberdex_pipeline.common.lock import Busy, exclusive
 from amberdex_pipeline.common.workers import cores
 from amberdex_pipeline.index.folder import IndexFolder
@@ -89,22 +89,13 @@ def _snapshot(index: Path, copy: Path) -> Manifest:
     while True:
         for file in manifest.files():
             with suppress(FileNotFoundError):
-                _link_or_copy(index / file.path, copy / file.path)
+                link_or_copy(index / file.path, copy / file.path)
         faults = (file.fault(copy / file.path, thorough=True) for file in manifest.files())
         if not (fault := next(filter(None, faults), None)):
             return manifest
         if (newer := read_manifest(index, may_be_outdated=True)).build_id == manifest.build_id:
             raise UnusableIndex(f"{index} is not sent, as it is damaged: {fault}. {REBUILD}")
         manifest = newer
-
-
-def _link_or_copy(source: Path, target: Path) -> None:
-    try:
-        os.link(source.resolve(), target)
-    except FileExistsError:
-        pass
-    except OSError:
-        shutil.copyfile(source, target)
 
 
 def _private_scopes(index: Path) -> set[str]:

@@ -1,11 +1,9 @@
 """`amberdex setup`, always with a scratch home."""
 
 import json
-import re
 import shutil
 import subprocess
 import tomllib
-from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -15,6 +13,7 @@ import amberdex
 from amberdex_models.fetch import cache_folder
 from amberdex_pipeline.project.record import data_folder
 from amberdex_pipeline.setup import jsonc, toml
+from projects import claude_folder
 from support import (
     cli,
     contents,
@@ -43,10 +42,6 @@ def home(tmp_path, monkeypatch):
 def shop(home, monkeypatch):
     monkeypatch.chdir(repository(home / "my-shop", FILES | LEXICAL))
     return home / "my-shop"
-
-
-def claude_folder(directory):
-    return Path.home() / ".claude/projects" / re.sub("[^A-Za-z0-9]", "-", str(directory))
 
 
 def talk(directory, text):

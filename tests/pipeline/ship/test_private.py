@@ -159,14 +159,14 @@ def test_the_copy_is_its_owners_alone_and_an_abandoned_one_is_deleted():
 
 def test_a_build_that_ends_while_the_copy_is_made_is_the_one_sent(monkeypatch):
     built(PUBLIC | PRIVATE)
-    copy = outgoing._link_or_copy
+    copy = outgoing.link_or_copy
 
     def overtaken(source, target):
-        monkeypatch.setattr(outgoing, "_link_or_copy", copy)
+        monkeypatch.setattr(outgoing, "link_or_copy", copy)
         built(PRIVATE | {"new.md": "Slip is wet clay."})
         copy(source, target)
 
-    monkeypatch.setattr(outgoing, "_link_or_copy", overtaken)
+    monkeypatch.setattr(outgoing, "link_or_copy", overtaken)
     publish()
     assert ("Slip" in stored_text(Path("site")), has_payroll()) == (True, False)
 

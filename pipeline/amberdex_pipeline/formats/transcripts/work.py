@@ -12,6 +12,8 @@ from amberdex_pipeline.formats.transcripts.failures import error_lines, likeness
 from amberdex_pipeline.formats.transcripts.transcript import digest
 
 _BEFORE_A_STEP = re.compile(r"^[-*\d.\s]*(?:\[.?\])?\s*")
+# An id that was taken ends in its line.
+_ID_OF_A_REPORT = re.compile(r":report\d*(?:@\d+)?$")
 # What agents put around a report: the sub-agent's id, and its costs.
 _AROUND_A_REPORT = re.compile(
     r"^(?:agentId|task_id): \S+(?: \(.*)?$|</?task_result>|<(usage|task_metadata)>[^<]*</\1>", re.MULTILINE
@@ -43,7 +45,7 @@ def new_work(event: Command | Plan | SubagentReport, file: SourceFile) -> Work |
 
 
 def is_report(id: str) -> bool:
-    return id.rstrip("0123456789").endswith(":report")
+    return bool(_ID_OF_A_REPORT.search(id))
 
 
 def _writing(place: Place, what: str, text: str, bookmark: Bookmark) -> Work | None:

@@ -72,7 +72,7 @@ def _lifted(score: Array, lift: Array, members: Array, edge: float) -> Array:
 
 
 def _leaving_room(score: Array, found: Candidates, is_message: Array) -> Array:
-    """Talk is most of a history's text. After the first, each message counts less, and they keep their order."""
+    """Talk is most of a history's text. After the first few, each message counts less. They keep their order."""
     _, firsts, owner = np.unique(found.document, return_index=True, return_inverse=True)
     best = np.maximum.reduceat(score * is_message, firsts)
     better = np.lexsort((-found.updated_at.take(firsts), -best)).argsort()
