@@ -24,6 +24,7 @@ ABLATIONS = {
     "a request's gain from the turn before": {"turn_before": 0},
     "discounting commands and reports": {"work": 1},
     "the conversation's best and opening messages": {"conversation": 0, "opening_message": 0},
+    "reading like an answer": {"answer": 0},
     "the message two before": {"two_before": 0},
     "an early place for the best note": {"written_rule": 2},
     "the higher bars in talk": {"bar_in_talk": -1, "strong_bar_in_talk": -1},

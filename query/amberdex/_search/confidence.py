@@ -48,8 +48,9 @@ def judge(score: Array, signals: Signals, found: Candidates, corpus: Corpus, wor
         is_moderate |= _declares_a_frame(found, wording)
     is_strong = may_be_strong & (support + WEIGHTS.margin * margin >= WEIGHTS.strong_bar)
     if meaning and (chance := _chance_in_talk(signals, found, corpus, wording.query)) is not None:
-        is_moderate &= (support.max() > WEIGHTS.bar_in_talk * chance) | (chance == 0)
-        is_strong &= (support > WEIGHTS.strong_bar_in_talk * chance) | (chance == 0)
+        doubt = WEIGHTS.bar_in_talk * _has_an_unheard_word(wording)
+        is_moderate &= (support.max() > (WEIGHTS.bar_in_talk + doubt) * chance) | (chance == 0)
+        is_strong &= (support > (WEIGHTS.strong_bar_in_talk + doubt) * chance) | (chance == 0)
     level = np.add(is_moderate, is_moderate & is_strong & (not wording.replaced), dtype=np.int8)
     if SERIAL_ID.fullmatch(wording.query.text.strip()):
         level *= coverage > 0
@@ -63,6 +64,12 @@ def _chance_in_talk(signals: Signals, found: Candidates, corpus: Corpus, query: 
     is_meant = (found.kind == _MEMORY) | (signals.coverage > WEIGHTS.complete)
     chance: Array = ~is_meant * (_chance(corpus.chunk_count) - _chance(0))
     return chance
+
+
+def _has_an_unheard_word(wording: Wording) -> bool:
+    """A word that no text has is more likely a new subject than a new way to put an old one."""
+    concepts, frequencies = wording.query.concepts, wording.matches.frequencies
+    return any(not (frequencies[concept.whole] or concept.synonyms or concept.is_bigram) for concept in concepts)
 
 
 def _is_far_behind(closeness: Array, coverage: Array) -> Array:

@@ -53,7 +53,7 @@ def _judged(wording: Wording, found: Candidates, corpus: Corpus, request: Reques
     signals = gather_signals(wording, found, corpus)
 
     is_rrf = request.fusion == "rrf" and signals.words_share is not None
-    score = reciprocal_ranks(found) if is_rrf else blended(signals, found, corpus, is_long=wording.query.is_long)
+    score = reciprocal_ranks(found) if is_rrf else blended(signals, found, corpus, wording.query)
 
     total = score.total
     if wording.by_words and corpus.layout.has_dates and not is_rrf:

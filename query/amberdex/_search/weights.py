@@ -80,6 +80,8 @@ class Weights:
     further_message: float = 0.95
     # What a command, an error or a sub-agent's report keeps
     work: float = 0.75
+    # For reading like an answer
+    answer: float = 0.25
 
     # A time that the query names: the gain of its documents, the days over which that fades, and its words' weight
     timely: float = 0.7
@@ -149,7 +151,7 @@ class Weights:
     most_margin: float = 0.05
     strong_bar: float = 0.15
     # What both bars gain, for each unit of chance, where an agent's talk is among the candidates
-    bar_in_talk: float = 0.2
+    bar_in_talk: float = 0.15
     strong_bar_in_talk: float = 0.5
     # A strong hit has all of this many rare words' worth, or declares a name of this length
     telling_words: float = 1.5

@@ -68,6 +68,8 @@ _ASKED_CHARS = 50
 # A shorter request, such as "yes, do it", says less than the title.
 _TELLING_REQUEST = 25
 _SURELY_SHOWN = 2
+# Later messages leave out what was asked and where, which makes room for more evidence.
+_WITH_THEIR_TURN = 3
 # Each hit in turn is offered this part of the room that is left, so the best ones show the most.
 _SHARES = (0.4, 0.5, 1.0)
 _NO_MATCH = "no_match: nothing in the index fits."
@@ -233,7 +235,7 @@ def _hit_text(hit: HitInLines, text_room: int, room: int, above: Sequence[Hit], 
         heading.append(f"(of {passage.first}-{passage.first + len(passage.lines) - 1})")
     if names_scope:
         heading.append(f"scope {_exact(hit.scope, room // 10)}")
-    heading += _labels(hit, above)
+    heading += _labels(hit, above, is_brief=hit.kind == "message" and len(above) >= _WITH_THEIR_TURN)
     if hit.stance:
         heading.append("(rules the subject out)")
     if passage.matched_properties:
@@ -262,11 +264,13 @@ def _needs_outcome(hit: Hit) -> bool:
     return hit.role == "user" or hit.id.endswith(":error") or bool(hit.correction)
 
 
-def _labels(item: Hit | Document, above: Sequence[Hit] = ()) -> list[str]:
+def _labels(item: Hit | Document, above: Sequence[Hit] = (), *, is_brief: bool = False) -> list[str]:
     """What a hit above has said of the same conversation is not said again."""
     related = [other for other in above if other.session and other.session == item.session]
     said = {text for other in related for text in (other.asked, other.title, other.branch)}
     labels = []
+    if is_brief and isinstance(item, Hit):
+        said |= {item.title, item.asked, item.branch}
     if isinstance(item, Hit) and item.asked and len(item.asked) >= _TELLING_REQUEST:
         labels += [] if item.asked in said else [f"asked {_clipped(item.asked, _ASKED_CHARS)}"]
     elif item.title and item.title not in (item.id, item.path, *said):

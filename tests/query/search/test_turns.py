@@ -6,6 +6,7 @@ import pytest
 
 from amberdex._cli.hook.recall import recall
 from amberdex._render.markdown import response_markdown
+from amberdex._search.confidence import _chance
 from amberdex._serve.compact import answer
 from support import cli, ids
 from transcripts import claude
@@ -162,3 +163,36 @@ def test_the_best_note_is_among_the_first_three_for_a_question(index_of):
     index = index_of(files)
     assert "CONTRIBUTING.md" in ids(index.search("what must I do to create a release?"))[:3]
     assert "CONTRIBUTING.md" not in ids(index.search("create a release"))[:3]
+
+
+@pytest.mark.parametrize(
+    ("question", "wanted"),
+    [("why is the kumquat cache cleared", "because"), ("how do I get the kumquat cache cleared", "```")],
+)
+def test_a_cause_answers_why_and_a_command_how(index_of, question, wanted):
+    replies = [
+        "The kumquat cache is cleared.",
+        "The kumquat cache is cleared, because stale prices reached customers.",
+        "The kumquat cache is cleared:\n```\nmake flush\n```",
+    ]
+    files = {k: v for n, reply in enumerate(replies) for k, v in talk(f"Task {n}.", reply, session=f"s{n}").items()}
+    assert wanted in index_of(files).search(question).hits[0].snippet
+
+
+def test_only_the_first_messages_of_a_compact_answer_repeat_what_was_asked(index_of):
+    files = {}
+    for n in range(5):
+        files |= talk(f"Please look into the ticket with the number {n}.", f"Kumquat {n} is ripe.", session=f"s{n}")
+    text = compact(index_of(files), "kumquat")
+    assert (text.count("is ripe"), text.count("asked")) == (5, 3)
+
+
+def test_a_word_that_no_text_has_raises_the_bar_in_talk(index_of, monkeypatch):
+    files = talk("Where do refunds go?", "Refunds go back to the card that paid, within a week.")
+    files |= talk(*(f"Step {n} of the ledger." for n in range(60)), session="long")
+    question = "do refunds go back to the card that paid in Norway"
+    index = index_of(files, "default")
+    support = index.search(question, explain=True).hits[0].explain["support"]
+    monkeypatch.setattr("amberdex._search.weights.WEIGHTS.bar_in_talk", 0.6 * support / (_chance(62) - _chance(0)))
+    assert not index.search(question).hits
+    assert index_of(files | talk("Norway is cold.", session="far"), "default").search(question).hits

@@ -75,7 +75,7 @@ def retrieve(wording: Wording, corpus: Corpus, allowed: Array | None, depth: int
     if layout.has_messages:
         chunks = _with_neighbours(chunks, layout, allowed if meaning else matches.bm25)
         if wording.query.asks:
-            chunks = np.concatenate([chunks, _answers_to(chunks, corpus, allowed)])
+            chunks = np.concatenate([chunks, _answers_to(chunks, corpus, allowed), _openings(chunks, layout)])
     chunks = _distinct(chunks)
     if not len(chunks):
         return None
@@ -144,6 +144,13 @@ def _with_neighbours(chunks: Array, layout: Layout, eligible: Array | None) -> A
     messages = chunks[layout.kind[layout.chunk_document[chunks]] == MESSAGE]
     nearby = (messages[:, None] + _FOLLOWING).ravel().clip(0, len(layout.chunk_document) - 1)
     return np.concatenate([chunks, nearby if eligible is None else nearby[eligible[nearby] > 0]])
+
+
+def _openings(chunks: Array, layout: Layout) -> Array:
+    """A reply's conclusion comes first, and may have fewer of the words than its details."""
+    documents = layout.chunk_document[chunks]
+    firsts: Array = layout.first_chunk[documents[layout.kind[documents] == MESSAGE]]
+    return firsts
 
 
 def _answers_to(chunks: Array, corpus: Corpus, allowed: Array | None) -> Array:

@@ -9,7 +9,9 @@ import numpy as np
 
 from amberdex._core.format.array import Array
 from amberdex._core.store.corpus import Corpus
+from amberdex._search.parse.query import Query
 from amberdex._search.retrieve.candidates import MESSAGE, Candidates
+from amberdex._search.score.answering import answer_likeness
 from amberdex._search.score.signals import Signals, relative
 from amberdex._search.weights import WEIGHTS
 
@@ -21,13 +23,13 @@ class Score(NamedTuple):
     context: Array | None = None
 
 
-def blended(signals: Signals, found: Candidates, corpus: Corpus, *, is_long: bool) -> Score:
+def blended(signals: Signals, found: Candidates, corpus: Corpus, query: Query) -> Score:
     """(relevance + lifts + bonuses) * prior."""
     total, agreement, context = _relevance(signals), None, None
     if signals.pairs is not None:
         total = total + signals.pairs
     if signals.is_file.any():
-        weight = WEIGHTS.agreement_for_long_query if is_long else WEIGHTS.agreement
+        weight = WEIGHTS.agreement_for_long_query if query.is_long else WEIGHTS.agreement
         agreement = weight * _agreement(total, found) * signals.is_file
         lift = agreement if signals.path is None else agreement + signals.path
         total = _lifted(total, lift, signals.is_file, WEIGHTS.file_edge)
@@ -40,6 +42,10 @@ def blended(signals: Signals, found: Candidates, corpus: Corpus, *, is_long: boo
     if signals.timely is not None:
         total = total * (1 + WEIGHTS.timely * signals.timely)
     total = total * signals.prior
+    if context is not None and query.asks:
+        talk = total * is_message
+        lift = talk * np.expm1(WEIGHTS.answer * answer_likeness(query.text, talk, found, corpus))
+        total = _lifted(total, lift, is_message, WEIGHTS.file_edge)
     if context is not None and not is_message.all():
         total = _leaving_room(total, found, is_message)
     return Score(total, agreement, context)
