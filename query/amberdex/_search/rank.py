@@ -59,6 +59,10 @@ def _judged(wording: Wording, found: Candidates, corpus: Corpus, request: Reques
     if wording.by_words and corpus.layout.has_dates and not is_rrf:
         total = policy.newer_first(total, signals, found)
     confidence = judge(total, signals, found, corpus, wording)
+    if signals.linked is not None:  # afterwards, so that one hit's link makes no other less sure
+        total = total + signals.linked
+        sure = [document for document, lead in wording.leads.items() if lead.is_sure]
+        np.maximum(confidence.level, np.isin(found.document, sure), out=confidence.level)
     answering: set[int] = set()
     if corpus.layout.has_messages and wording.query.asks and not is_rrf:
         answering = policy.answers_first(total, confidence.level, found, corpus)

@@ -32,9 +32,9 @@ class Shop:
         git(self.repository, "init", "-q")
         self.commit(1, {"src/cart.py": "CART_SIZE_LIMIT = 100\n"})
 
-    def commit(self, day, files=None):
+    def commit(self, day, files=None, subject=None, at="12:00"):
         git(write(self.repository, files or {}), "add", "--all")
-        git(self.repository, "commit", "--message", f"Day {day}", "--date", f"2026-03-0{day}T12:00:00Z")
+        git(self.repository, "commit", "--message", subject or f"Day {day}", "--date", f"2026-03-0{day}T{at}:00Z")
         return git(self.repository, "rev-parse", "HEAD").strip()
 
     def talk(self, session, day, *turns):
@@ -203,8 +203,56 @@ def test_a_task_favours_the_file_that_a_like_turn_edited_and_a_question_does_not
 
     def gains(query):
         hits = index.search(query, explain=True, min_confidence="weak").hits
-        return {hit.path: hit.explain.get("edited", 0) for hit in hits if hit.kind == "code"}
+        return {hit.path: hit.explain.get("linked", 0) for hit in hits if hit.kind == "code"}
 
     task = gains("Make the gateway retries slower")
     assert list(task) == [PAY, "src/bank.py"] and task[PAY] > task["src/bank.py"]
     assert not any(gains("Why are the gateway retries slow?").values())
+
+
+def test_a_task_gets_the_files_that_it_names_and_the_test_of_its_likeliest_source(shop):
+    check = "def test_it():\n    assert gateway.charge\n"
+    tests = ["tests/src/test_pay.py", "legacy/tests/test_pay.py", "tests/test_cart.py"]
+    shop.commit(3, {"NOTICE.md": "Sold as seen.\n", "src/a/util.py": OTHER, "src/b/util.py": OTHER}, "Begin")
+    shop.commit(4, dict.fromkeys(tests, check), "Continue")
+    index = shop.index()
+
+    def led(query, reason, **options):
+        return {hit.path for hit in index.search(query, kinds=["code", "note"], **options).hits if reason in hit.reason}
+
+    task = "Make the gateway charge twice, and say so in "
+    assert index.search(task + "NOTICE.md.").hits[0].path == "NOTICE.md"
+    for mention in ("./src/a/util.py", "a/util.py", "/home/me/shop/src/a/util.py", r"C:\shop\src\a\util.py"):
+        assert led(task + mention, "named in the query") == {"src/a/util.py"}
+    assert not led(task + "/usr/lib/other/util.py", "named in the query", min_confidence="weak")
+    assert not led(task + "NOTICE.md", "named in the query", path="src/**", min_confidence="weak")
+    assert led("Make the gateway charge a card twice", f"tests {PAY}", min_confidence="weak") == {tests[0]}
+
+
+def test_a_commits_subject_finds_the_turn_that_wrote_its_lines(shop):
+    subject, late = "Defer billing for wholesale customers", "src/late.py"
+    shop.talk("author", 3, ("They want thirty days", {late: OTHER}, "Their invoices now wait in a queue."))
+    shop.talk("tweak", 4, ("Add a header", {late: "# All rights are reserved\n"}, "It has one."))
+    shop.talk("chat", 4, ("Could we defer billing for some customers?", {}, "Wholesale billing might be deferred."))
+    commit = shop.commit(4, {late: OTHER}, subject)
+    shop.talk("copy", 5, ("Write it again", {late: OTHER}, "It is the same."))
+    index = shop.index()
+
+    def said(query, **options):
+        return index.search(query, kinds=["message"], group="session", **options).hits
+
+    for query in (subject, "Why do we defer billing for wholesale?"):
+        led = [hit for hit in said(query) if f"led to commit {commit[:7]}" in hit.reason]
+        assert [(hit.session, hit.role, hit.confidence) for hit in led] == [("author", "assistant", "moderate")]
+    assert {hit.session for hit in said(subject)} == {"author", "chat"}
+    assert index.search(subject).hits[0].id == commit
+    assert {hit.session for hit in said("billing")} == {"chat"}
+    assert {hit.session for hit in said(subject, exclude_session=["author"])} == {"chat"}
+    assert {(hit.session, hit.role) for hit in said(subject, role="user")} == {("author", "user"), ("chat", "user")}
+
+
+@pytest.mark.parametrize(("at", "sessions"), [("09:30", ["trim"]), ("12:00", [])])
+def test_a_commit_with_no_telling_line_leads_to_a_turn_that_had_just_edited_its_file(shop, at, sessions):
+    shop.talk("trim", 3, ("Nobody pays by card", {PAY: "pass\n"}, "It is gone."))
+    shop.commit(3, {PAY: "pass\n"}, "Retire legacy checkout", at)
+    assert [hit.session for hit in shop.index().search("Retire legacy checkout", kinds=["message"]).hits] == sessions

@@ -22,6 +22,18 @@ _NOTHING = np.empty(0, dtype=np.intp)
 _SYMBOL = (Mark.DECLARES | Mark.APPLIES) << MARKS_SHIFT
 
 
+class Lead(NamedTuple):
+    """What the project's history says for a document, beside its text."""
+
+    # Added to its score, of which a perfect match has about 1.
+    gain: float
+    reason: str
+    # Whether that alone makes it a hit.
+    is_sure: bool
+    # A chunk that is a candidate even if it has none of the words.
+    chunk: int | None = None
+
+
 class Wording(NamedTuple):
     """The query, a variant or a guess at its spelling. Without a `meaning` it runs on words alone."""
 
@@ -35,8 +47,7 @@ class Wording(NamedTuple):
     time: TimeHint | None
     # In a guess at the spelling, each word as typed and what stands in for it.
     replaced: dict[str, str]
-    # The files that like work edited, each with how surely.
-    edited: Mapping[int, float] = MappingProxyType({})
+    leads: Mapping[int, Lead] = MappingProxyType({})
 
 
 class Candidates(NamedTuple):
@@ -113,9 +124,10 @@ def _by_words(wording: Wording, layout: Layout, depth: int) -> list[Array]:
     for term in wording.query.symbols:
         chunks, facts, *_ = matches.terms[term]
         pools.append(best_of(chunks[facts & _SYMBOL != 0], bm25, depth))
-    for document in (*wording.named, *wording.edited):
+    for document in (*wording.named, *wording.leads):
         own = np.arange(*layout.first_chunk[document : document + 2])
         pools.append(best_of(own, bm25, WEIGHTS.chunks_of_named_file))
+    pools += [np.array([lead.chunk]) for lead in wording.leads.values() if lead.chunk is not None]
     return pools
 
 

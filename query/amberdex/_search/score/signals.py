@@ -44,8 +44,8 @@ class Signals:
     pairs: Array | None = None
     # The query names the file.
     named: Array | None = None
-    # The best turns and commits edited the file.
-    edited: Array | None = None
+    # The history links it to the query.
+    linked: Array | None = None
     # How well the document's date fits a time that the query names.
     timely: Array | None = None
 
@@ -89,8 +89,8 @@ def gather_signals(wording: Wording, found: Candidates, corpus: Corpus) -> Signa
         sureness = np.array([wording.named.get(document, 0) for document in found.document.tolist()])
         # A stack trace names many files, and most of them only passed the call on.
         signals.named = WEIGHTS.named_file * sureness / math.sqrt(max(sum(wording.named.values()), 1))
-    if wording.edited:
-        signals.edited = WEIGHTS.edited_file * np.array([wording.edited.get(n, 0) for n in found.document.tolist()])
+    if leads := wording.leads:
+        signals.linked = np.array([leads[n].gain if n in leads else 0.0 for n in found.document.tolist()])
     return signals
 
 

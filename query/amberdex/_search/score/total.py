@@ -36,7 +36,7 @@ def blended(signals: Signals, found: Candidates, corpus: Corpus, query: Query) -
     if corpus.layout.has_messages and (is_message := found.kind == MESSAGE).any():
         context = (in_conversation(total * is_message, found, corpus) - total) * is_message
         total = _lifted(total, context, is_message, 1.0)
-    for bonus in (signals.phrase, signals.symbol, signals.named, signals.edited):
+    for bonus in (signals.phrase, signals.symbol, signals.named):
         if bonus is not None:
             total = total + bonus
     if signals.timely is not None:

@@ -34,7 +34,7 @@ _EXPLAINED_SIGNALS = (
     "symbol",
     "pairs",
     "named",
-    "edited",
+    "linked",
     "timely",
     "prior",
 )
@@ -170,6 +170,8 @@ def _reason(entry: Ranked, marks: list[int]) -> str:
         reasons.append(f'dated "{wording.time.words}"')
     if row in entry.judged.answering:
         reasons.append("answers a matching request")
+    if entry.document in wording.leads:
+        reasons.append(wording.leads[entry.document].reason)
     if found.phrase.item(row):
         reasons.append("exact phrase")
     words = []
