@@ -19,7 +19,7 @@ from amberdex._serve.compact import answer
 from scorecard import table
 
 ABLATIONS = {
-    "the turn's words": {"document_in_messages": 0},
+    "the words of the whole turn or document": {"document": 0},
     "a reply's gain from its request": {"request": 0},
     "a request's gain from the turn before": {"turn_before": 0},
     "discounting commands and reports": {"work": 1},

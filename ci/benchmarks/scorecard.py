@@ -10,6 +10,8 @@ from pathlib import Path
 from unittest import mock
 
 from amberdex._core.text.encoder import CrossEncoder, Encoder
+from amberdex._search import rank
+from amberdex._search.score.signals import gather_signals
 from amberdex._search.weights import WEIGHTS
 from amberdex_models.cards import CARDS, DEFAULT
 from amberdex_models.fetch import fetch
@@ -22,28 +24,35 @@ from suites import PARTS, all_in_top_five, cases_of, labelled_suites, ndcg, run
 
 ROOT = Path(__file__).parents[2]
 SETS = ("scifact", "cosqa", "locomo", "xquad-en")
+
+
+def weights(**values):
+    return mock.patch.multiple(WEIGHTS, **values)
+
+
+def without(signal):
+    """For a signal that shares its weight with others."""
+    return mock.patch.object(rank, "gather_signals", lambda *given: replace(gather_signals(*given), **{signal: None}))
+
+
 ABLATIONS = {
-    "whole-document BM25": {"document_in_prose": 0, "document_in_files": 0},
-    "double weight of labels": {"label": 1.0},
-    "b of 0.4 (0.75 instead)": {"b": 0.75},
-    "words' share by kind (0.5 for all)": {f"words_in_{k}": 0.5 for k in ("prose", "snippets", "files", "messages")},
-    "trust in words by coverage": {"least_trust": 1.0},
-    "exact phrase": {"phrase": 0},
-    "coverage in place of BM25 for a lone snippet": {"coverage_in_snippets": 0},
-    "declared and applied symbols": {"declares": 0, "applies": 0},
-    "file and folder names": {"file_name": 0, "folder": 0},
-    "agreement within a file": {"agreement": 0, "agreement_for_long_query": 0},
-    "demoting tests, examples and vendored code": {"test": 1, "example": 1, "vendored": 1},
-    "demoting older version folders": {"superseded": 1},
-    "discounting a file's further hits": {"repeat": 1},
-    "the message two before": {"two_before": 0},
-    "the conversation's best and opening messages": {"conversation": 0, "opening_message": 0},
-    "a message's turn": {"document_in_messages": 0, "request": 0, "turn_before": 0},
-    "pairs of words in messages": {"pairs_in_messages": 0},
-    "a time in the question": {"timely": 0, "time_words": 1},
-    "a long query's opening line": {"opening_words": 0, "opening_meaning": 0},
-    "a long query's errors": {"error_words": 0},
-    "files that the query names": {"named_file": 0},
+    "whole-document BM25": weights(document=0),
+    "double weight of labels": weights(label=1.0),
+    "b of 0.4 (0.75 instead)": weights(b=0.75),
+    "words' share by kind (0.5 for all)": weights(words=0.5, words_in_files=0.5, words_in_snippets=0.5),
+    "trust in words by coverage": weights(trusted_coverage=1e-9, one_liner_terms=0),
+    "exact phrase": without("phrase"),
+    "declared and applied symbols": without("symbol"),
+    "file and folder names": without("path"),
+    "files that the query names": without("named"),
+    "those, and agreement within a file": weights(of_file=0),
+    "demotions, also of a file's further hits": weights(demoted=1),
+    "the message two before": weights(two_before=0),
+    "the conversation's best and opening messages": weights(conversation=0, opening_message=0),
+    "pairs of words in messages": without("pairs"),
+    "a time in the question": weights(timely=0, time_words=1),
+    "the words of a long query's opening line": weights(opening=0),
+    "the sketch (an exact scan instead)": mock.patch("amberdex._core.store.segment.EXACT_UP_TO", 1 << 40),
 }
 
 
@@ -111,9 +120,7 @@ def ablations(suites):
         return [ndcg(suite) for suite in suites.values()]
 
     full = scores()
-    patches = {name: mock.patch.multiple(WEIGHTS, **weights) for name, weights in ABLATIONS.items()}
-    patches["the sketch (an exact scan instead)"] = mock.patch("amberdex._core.store.segment.EXACT_UP_TO", 1 << 40)
-    for name, patch in patches.items():
+    for name, patch in ABLATIONS.items():
         with patch:
             changes = (round(score - base, 3) for score, base in zip(scores(), full, strict=True))
             yield [name, *(f"{change:+.3f}" if change else "" for change in changes)]

@@ -11,14 +11,17 @@ from amberdex._core.format.vocabulary import KINDS
 from amberdex._core.store.corpus import Corpus
 from amberdex._search.parse.query import CODE_SHAPED, SERIAL_ID, Query
 from amberdex._search.retrieve.candidates import Candidates, Wording
-from amberdex._search.score.signals import Signals
+from amberdex._search.score.signals import Signals, relative
 from amberdex._search.weights import WEIGHTS
 
 _MEMORY = KINDS.index("memory")
 
 
 class Confidence(NamedTuple):
-    """`level` indexes weak, moderate and strong. `support` is the evidence beyond what chance gives."""
+    """`level` indexes weak, moderate and strong. `support` is the evidence beyond what chance gives.
+
+    `margin` is the distance behind the best score, as a share of it.
+    """
 
     level: Array
     support: Array
@@ -32,21 +35,21 @@ def judge(score: Array, signals: Signals, found: Candidates, corpus: Corpus, wor
         rare_words = np.minimum(coverage * signals.rare_words, WEIGHTS.most_rare_words)
         support = coverage + WEIGHTS.rare_word * rare_words - WEIGHTS.words_bar
         may_be_strong |= (coverage >= WEIGHTS.strong_coverage) & (rare_words >= WEIGHTS.telling_words)
-        slack = WEIGHTS.follower_slack
+        slack = WEIGHTS.slack
     else:
         calibration = meaning.calibration
         closeness = (found.cosine - calibration.unrelated) / (calibration.related - calibration.unrelated)
         support = _support_with_meaning(coverage, closeness, found, corpus)
         may_be_strong |= (support > 0) & _is_about_the_same(closeness, signals, corpus)
-        slack = min(WEIGHTS.follower_slack, WEIGHTS.bar_by_size * (_chance(corpus.chunk_count) - _chance(0)))
-    margin = _margin(score, found)
+        slack = min(WEIGHTS.slack, WEIGHTS.chance * (_chance(corpus.chunk_count) - _chance(0)))
+    margin = relative(score) - 1
     # Once something fits, the query belongs to this index, and its other hits need less; in a tiny index, no less.
     is_moderate = support > (-slack if support.max() > 0 else 0)
     if meaning and not wording.query.is_long:
         is_moderate &= ~_is_far_behind(closeness, coverage)
     if wording.query.frames:
         is_moderate |= _declares_a_frame(found, wording)
-    is_strong = may_be_strong & (support + WEIGHTS.margin * margin >= WEIGHTS.strong_bar)
+    is_strong = may_be_strong & (support + WEIGHTS.margin * margin > 0)
     if meaning and (chance := _chance_in_talk(signals, found, corpus, wording.query)) is not None:
         doubt = WEIGHTS.bar_in_talk * _has_an_unheard_word(wording)
         is_moderate &= (support.max() > (WEIGHTS.bar_in_talk + doubt) * chance) | (chance == 0)
@@ -105,9 +108,8 @@ def _has_the_very_words(signals: Signals, query: Query) -> Array:
 def _is_about_the_same(closeness: Array, signals: Signals, corpus: Corpus) -> Array:
     """A prompt of many words, like a large index, comes close to something by chance."""
     telling = min(signals.rare_words / WEIGHTS.most_rare_words, 1) ** 2
-    wordiness = min(max(signals.rare_words / WEIGHTS.wordy[0], 1), WEIGHTS.wordy[1] / WEIGHTS.wordy[0])
-    bar = WEIGHTS.same + WEIGHTS.same_by_words * math.log(wordiness)
-    bar += WEIGHTS.same_by_size * (_chance(corpus.chunk_count) - _chance(0))
+    wordiness = min(max(signals.rare_words, WEIGHTS.most_rare_words), WEIGHTS.wordy) / WEIGHTS.most_rare_words
+    bar = WEIGHTS.same + WEIGHTS.chance * (math.log(wordiness) + _chance(corpus.chunk_count) - _chance(0))
     evidence = closeness + WEIGHTS.same_coverage * telling * signals.coverage
     is_same: Array = evidence >= bar
     return is_same
@@ -115,31 +117,17 @@ def _is_about_the_same(closeness: Array, signals: Signals, corpus: Corpus) -> Ar
 
 def _chance(chunks: int) -> float:
     """The best of n unrelated cosines grows as sqrt(2 ln n)."""
-    return math.sqrt(2 * math.log(max(chunks, WEIGHTS.fewest_chunks)))
+    return math.sqrt(2 * math.log(max(chunks, WEIGHTS.small_index)))
 
 
 def _support_with_meaning(coverage: Array, closeness: Array, found: Candidates, corpus: Corpus) -> Array:
     # A long text is a little close to everything.
-    length = np.minimum(np.maximum(corpus.layout.chunk_length.take(found.chunk), WEIGHTS.short), WEIGHTS.long)
-    bar = WEIGHTS.bar + WEIGHTS.bar_by_size * _chance(corpus.chunk_count) + WEIGHTS.bar_by_length * np.log(length)
-    topic = _topic(closeness)
-    words = coverage * (WEIGHTS.coverage + WEIGHTS.coverage_squared * coverage)
-    support = closeness + words + (WEIGHTS.topic * max(topic, WEIGHTS.least_topic) - bar)
+    length = np.log(np.maximum(corpus.layout.chunk_length.take(found.chunk), 1))
+    bar = WEIGHTS.bar + WEIGHTS.chance * _chance(corpus.chunk_count) + WEIGHTS.bar_by_length * length
+    topic = WEIGHTS.topic * max(_topic(closeness), WEIGHTS.least_topic)
+    support = closeness + coverage**WEIGHTS.coverage_power + topic - bar
     if corpus.drafts:
-        draft_bar = bar + WEIGHTS.draft_bar + WEIGHTS.draft_bar_by_length * np.log(length)
-        of_drafts = WEIGHTS.draft_support * closeness + coverage + WEIGHTS.draft_topic * topic - draft_bar
+        of_drafts = WEIGHTS.draft * closeness + coverage + topic - bar - WEIGHTS.draft_bar
         support = np.where(corpus.is_draft.take(found.chunk), of_drafts, support)
     # A model cannot know a ticket id or a made-up name, so having all the words is enough.
-    floor = (coverage - WEIGHTS.sufficient_coverage) * WEIGHTS.sufficient_slope
-    supported: Array = np.maximum(support, floor)
-    return supported
-
-
-def _margin(score: Array, found: Candidates) -> Array:
-    """The best document's lead over the next, and every other chunk's distance behind, as shares of the best."""
-    leader = int(score.argmax())
-    best = float(score[leader]) or 1.0
-    margin: Array = score / best - 1
-    runner_up = float((score * (found.document != found.document[leader])).max())
-    margin[leader] = min(1 - runner_up / best, WEIGHTS.most_margin)
-    return margin
+    return np.where(coverage > WEIGHTS.complete, np.maximum(support, WEIGHTS.slack), support)

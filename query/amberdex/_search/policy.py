@@ -119,7 +119,7 @@ def ruling_out_last(score: Array, rows: list[int], found: Candidates, confidence
     uses_subject[rows] = False
     lowered = score.copy()
     if uses_subject.any():
-        lowered[rows] *= min(1, WEIGHTS.excludes * score[uses_subject].min() / (score[rows].max() or 1))
+        lowered[rows] *= min(1, WEIGHTS.behind * score[uses_subject].min() / (score[rows].max() or 1))
     return lowered
 
 
@@ -133,11 +133,11 @@ def confident_in_order(wordings: list[Judged], request: Request) -> list[tuple[f
         score = judged.score.total.take(rows)
         if len(wordings) > 1:  # each wording's best scores alike, so the surer wording must lead
             sureness = np.clip(1 + judged.confidence.support.max(), *WEIGHTS.sureness)
-            score = score * (WEIGHTS.variant if position else 1) * sureness
+            score = score * (WEIGHTS.behind if position else 1) * sureness
         if judged.wording.replaced and len(score):
-            score = score * (WEIGHTS.lone_guess if len(judged.wording.query.words) == 1 else WEIGHTS.guess)
-            score *= WEIGHTS.guess ** sum(bool(likelier.wording.replaced) for likelier in wordings[:position])
-            score *= min(1, WEIGHTS.guess * least_exact / (score.max() or 1))
+            score = score * (WEIGHTS.lone_guess if len(judged.wording.query.words) == 1 else WEIGHTS.behind)
+            score *= WEIGHTS.behind ** sum(bool(likelier.wording.replaced) for likelier in wordings[:position])
+            score *= min(1, WEIGHTS.behind * least_exact / (score.max() or 1))
         elif len(wordings) > 1:
             as_typed = judged.found.marks[[concept.whole for concept in judged.wording.query.concepts]].all(axis=0)
             least_exact = score[as_typed.take(rows)].min(initial=least_exact)
@@ -162,7 +162,7 @@ def spread(
         if not earlier:
             firsts.append(entry)
         elif len(earlier) < wanted and entry.chunk not in earlier and entry.is_source_file:
-            entry.score *= WEIGHTS.repeat ** len(earlier)
+            entry.score *= WEIGHTS.demoted ** len(earlier)
             repeats.append(entry)
         else:
             continue

@@ -1,9 +1,8 @@
 """A long query, such as a prompt, a stack trace or a bug report, as its parts and a bounded number of weighted terms.
 
-Its opening line and its errors count most.
+Its opening line counts most, and no log can crowd out the words of its errors.
 """
 
-import math
 import re
 from collections import Counter
 from typing import NamedTuple
@@ -54,7 +53,7 @@ class LongQuery(Query):
         self.is_long = True
         # A report mentions tests and examples in passing.
         self.asks_for = traits_asked_for([fold(raw) for raw in WORD.findall(parts.opening)])
-        self.passages = [(parts.opening, WEIGHTS.opening_meaning)]
+        self.passages = [(parts.opening, 1.0)]
         self.passages += [(passage, 1 / len(parts.passages)) for passage in parts.passages]
         self.key_lines = [self._concepts_in(line) for line in (parts.opening, *parts.errors)]
         self.frames = {
@@ -65,25 +64,18 @@ class LongQuery(Query):
 
     def _add_words(self, raw_words: list[str]) -> None:
         ignored = self._ignored()
-        weights = self._weights_of(Counter(raw for raw in raw_words if raw.lower() not in ignored))
+        counts = Counter(raw for raw in raw_words if raw.lower() not in ignored)
+        opening = set(WORD.findall(self._parts.opening))
+        key_words = opening.union(*map(WORD.findall, self._parts.errors))
         used_as_code = set(_USED_AS_CODE.findall(self.text))
         for depth, name in enumerate(self._key_functions):
-            self._add_word(name, 1 + WEIGHTS.opening_words / (1 + depth), ignored, is_symbol=True)
-        for raw in sorted(weights, key=weights.__getitem__, reverse=True):
+            self._add_word(name, 1 + WEIGHTS.opening / (1 + depth), ignored, is_symbol=True)
+        for raw in sorted(counts, key=lambda raw: (raw not in key_words, bool(_SERIAL.fullmatch(raw)), -counts[raw])):
             if len(self.terms) >= WEIGHTS.most_terms:
                 break
-            self._add_word(raw, weights[raw], ignored, is_symbol=raw in used_as_code or bool(CODE_SHAPED.search(raw)))
-
-    def _weights_of(self, counts: Counter[str]) -> dict[str, float]:
-        weights = {}
-        for raw, count in counts.items():
-            weight = 1 + WEIGHTS.repeated_word * math.log(min(count, WEIGHTS.most_repeats))
-            weights[raw] = WEIGHTS.serial if _SERIAL.fullmatch(raw) else weight
-        errors = " ".join(self._parts.errors)
-        for line, bonus in ((self._parts.opening, WEIGHTS.opening_words), (errors, WEIGHTS.error_words)):
-            for raw in set(WORD.findall(line)) & weights.keys():
-                weights[raw] += bonus
-        return weights
+            # A word's repeats count as BM25 counts a text's.
+            weight = counts[raw] * (WEIGHTS.k1 + 1) / (counts[raw] + WEIGHTS.k1) + WEIGHTS.opening * (raw in opening)
+            self._add_word(raw, weight, ignored, is_symbol=raw in used_as_code or bool(CODE_SHAPED.search(raw)))
 
     def _add_word(self, raw: str, weight: float, ignored: frozenset[str], *, is_symbol: bool) -> None:
         word, folded = self._analyzer.word(raw), fold(raw)
@@ -97,7 +89,7 @@ class LongQuery(Query):
         whole = self._term(word.whole, folded, weight)
         self.weights[whole] = max(self.weights[whole], weight)
         if is_new:
-            of_parts = tuple(self._term(part, folded, weight * WEIGHTS.part_of_word) for part in parts)
+            of_parts = tuple(self._term(part, folded, weight) for part in parts)
             self.concepts.append(Concept(raw, whole, of_parts))
         if is_symbol and whole not in self.symbols and len(self.symbols) < _MOST_SYMBOLS:
             self.symbols.append(whole)

@@ -3,7 +3,6 @@
 import math
 import re
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
@@ -17,7 +16,8 @@ from amberdex._search.weights import WEIGHTS
 
 _CODE = KINDS.index("code")
 _VERSION = re.compile(r"[vV]\d+")
-_EVERY_BYTE = np.arange(256)
+_IN_PATH = Mark.FILE_NAME | Mark.FOLDER
+_DEMOTED = Trait.TEST | Trait.EXAMPLE | Trait.VENDORED | Trait.SUPERSEDED | Trait.SUBAGENT
 
 
 @dataclass(slots=True)
@@ -63,24 +63,18 @@ def gather_signals(wording: Wording, found: Candidates, corpus: Corpus) -> Signa
         return signals
 
     of_chunk = relative(found.bm25)
-    in_files = WEIGHTS.document_for_long_query if query.is_long else WEIGHTS.document_in_files
-    document_share = np.where(is_file, in_files, WEIGHTS.document_in_prose)
-    document_share[found.kind == MESSAGE] = WEIGHTS.document_in_messages
-    signals.words = of_chunk + document_share * (relative(found.document_bm25) - of_chunk)
+    signals.words = of_chunk + WEIGHTS.document * (relative(found.document_bm25) - of_chunk)
     if wording.meaning:
         signals.words_share = _words_share(wording, found, signals, corpus)
+        # In a lone function, how often a word recurs says little; whether it is there says more.
         is_snippet = (found.kind == _CODE) & ~is_file
         if corpus.drafts:
-            is_draft = corpus.is_draft.take(found.chunk)
-            draft_share = np.where(is_file, WEIGHTS.draft_meaning_in_files, WEIGHTS.draft_meaning)
-            signals.words_share = 1 - (1 - signals.words_share) * np.where(is_draft, draft_share, 1)
-            is_snippet &= ~is_draft
-        # In a lone function, how often a word recurs says little; whether it is there says more.
-        signals.words += is_snippet * WEIGHTS.coverage_in_snippets * (coverage - signals.words)
+            is_snippet &= ~corpus.is_draft.take(found.chunk)
+        signals.words = np.where(is_snippet, coverage, signals.words)
     if is_file.any():
-        signals.path = (shares @ _path_weight_by_marks(WEIGHTS.file_name, WEIGHTS.folder).take(found.marks)) * is_file
+        signals.path = WEIGHTS.exact * (shares @ (found.marks & _IN_PATH != 0)) * is_file
     if found.phrase.any():
-        signals.phrase = WEIGHTS.phrase * found.phrase
+        signals.phrase = WEIGHTS.exact * found.phrase
     if query.symbols:
         signals.symbol = _symbol_bonus(wording, found, shares)
     if len(query.follows) > 1 and corpus.layout.has_messages:
@@ -88,7 +82,7 @@ def gather_signals(wording: Wording, found: Candidates, corpus: Corpus) -> Signa
     if wording.named:
         sureness = np.array([wording.named.get(document, 0) for document in found.document.tolist()])
         # A stack trace names many files, and most of them only passed the call on.
-        signals.named = WEIGHTS.named_file * sureness / math.sqrt(max(sum(wording.named.values()), 1))
+        signals.named = WEIGHTS.of_file * sureness / math.sqrt(max(sum(wording.named.values()), 1))
     if leads := wording.leads:
         signals.linked = np.array([leads[n].gain if n in leads else 0.0 for n in found.document.tolist()])
     return signals
@@ -105,13 +99,15 @@ def _prior(wording: Wording, found: Candidates) -> Array:
     if versions := [c.whole for c in query.concepts if _VERSION.fullmatch(c.word)]:
         is_in_that_folder = (found.marks[versions] & Mark.FOLDER).any(axis=0)
         traits = np.where(is_in_that_folder, traits & ~np.uint8(Trait.SUPERSEDED), traits)
-    return _prior_by_traits(query.asks_for, *WEIGHTS.demotions).take(traits)
+    # A query for tests, say, lifts the demotion of tests.
+    prior: Array = WEIGHTS.demoted ** np.bitwise_count(traits & (_DEMOTED & ~query.asks_for)).astype(float)
+    return prior
 
 
 def _coverage(wording: Wording, found: Candidates, chunk_count: int) -> tuple[Array, Array, float]:
     """Each term's share of the query, each candidate's coverage, and the query's rarity."""
     query, frequencies = wording.query, wording.matches.frequencies
-    total = chunk_count + WEIGHTS.imagined_chunks
+    total = chunk_count + WEIGHTS.small_index
     rarities = [math.log(total / (frequency + 1)) for frequency in frequencies]
     present = (found.marks >= Mark.PRESENT).astype(np.float32)
     covered = present if len(query.concepts) == len(query.terms) else present.copy()
@@ -130,29 +126,25 @@ def _coverage(wording: Wording, found: Candidates, chunk_count: int) -> tuple[Ar
     for line in filter(None, query.key_lines):
         own = np.array([rarities[term] for term in line], dtype=np.float32)
         # A line of a few common words, such as "please fix this", cannot stand for the whole.
-        enough = max(float(own.sum()), WEIGHTS.key_line_rarity * math.log(total))
+        enough = max(float(own.sum()), WEIGHTS.telling_words * math.log(total))
         np.maximum(coverage, own @ covered[line] / enough, out=coverage)
     return shares, coverage, rarity / math.log(total)
 
 
 def _words_share(wording: Wording, found: Candidates, signals: Signals, corpus: Corpus) -> Array:
-    best_coverage = float(signals.coverage.max())
-
-    def trust(low: float, high: float) -> float:
-        """When even the best match has few of the words, as in a paraphrase, its lead in BM25 means little."""
-        return min(max((best_coverage - low) / (high - low), WEIGHTS.least_trust), 1.0)
-
-    elsewhere = trust(*WEIGHTS.trust_elsewhere)
-    if wording.query.is_long:
-        return np.full(len(found.chunk), WEIGHTS.words_for_long_query)
-    if wording.query.is_identifier:
-        return np.full(len(found.chunk), WEIGHTS.words_for_identifier * elsewhere)
-    is_one_liner = corpus.layout.document_length.take(found.document) < WEIGHTS.one_liner_terms
-    in_prose = np.where(is_one_liner, trust(*WEIGHTS.trust_in_one_liners), trust(*WEIGHTS.trust_in_prose))
-    in_others = np.where(found.kind == MESSAGE, WEIGHTS.words_in_messages, WEIGHTS.words_in_snippets)
-    in_others = np.where(signals.is_file, WEIGHTS.words_in_files, in_others)
-    is_memory_or_note = found.kind < _CODE
-    return np.where(is_memory_or_note, WEIGHTS.words_in_prose * in_prose, elsewhere * in_others)
+    share = np.full(len(found.chunk), WEIGHTS.words)
+    if not wording.query.is_long:
+        if not wording.query.is_identifier:
+            share[found.kind == _CODE] = WEIGHTS.words_in_snippets
+            share[signals.is_file] = WEIGHTS.words_in_files
+        # When even the best match has few of the words, as in a paraphrase, its lead in BM25 means little.
+        # A memory or note of one line is nearly always asked for in other words.
+        is_short = corpus.layout.document_length.take(found.document) < WEIGHTS.one_liner_terms
+        trusted = np.where(is_short & (found.kind < _CODE), 1, WEIGHTS.trusted_coverage)
+        share *= np.minimum(signals.coverage.max() / trusted, 1) ** 2
+    if corpus.drafts:
+        share = 1 - (1 - share) * np.where(corpus.is_draft.take(found.chunk), WEIGHTS.draft, 1)
+    return share
 
 
 def _pairs(wording: Wording, found: Candidates, shares: Array) -> Array:
@@ -165,26 +157,8 @@ def _pairs(wording: Wording, found: Candidates, shares: Array) -> Array:
 
 def _symbol_bonus(wording: Wording, found: Candidates, shares: Array) -> Array:
     query = wording.query
-    marks = found.marks[query.symbols]
-    each = np.maximum((marks & Mark.DECLARES != 0) * WEIGHTS.declares, (marks & Mark.APPLIES != 0) * WEIGHTS.applies)
-    if query.is_long:  # which names many, so one that matters is enough
-        best: Array = (each * relative(shares[query.symbols])[:, None]).max(axis=0)
-        return WEIGHTS.symbol_in_long_query * best
-    bonus: Array = each.mean(axis=0) * (1 if query.is_identifier else WEIGHTS.symbol_in_sentence)
+    has_it = found.marks[query.symbols] & (Mark.DECLARES | Mark.APPLIES) != 0
+    # A long query names many, so one that matters is enough.
+    share = (has_it * relative(shares[query.symbols])[:, None]).max(axis=0) if query.is_long else has_it.mean(axis=0)
+    bonus: Array = share * (WEIGHTS.exact if query.is_identifier else WEIGHTS.symbol_in_sentence)
     return bonus
-
-
-@lru_cache(maxsize=8)
-def _path_weight_by_marks(file_name: float, folder: float) -> Array:
-    in_folder = np.where(_EVERY_BYTE & Mark.FOLDER, folder, 0)
-    return np.where(_EVERY_BYTE & Mark.FILE_NAME, file_name, in_folder).astype(np.float32)
-
-
-@lru_cache(maxsize=64)
-def _prior_by_traits(asked_for: int, *demotions: float) -> Array:
-    """A query for tests, say, lifts the demotion of tests."""
-    traits = (Trait.TEST, Trait.EXAMPLE, Trait.VENDORED, Trait.SUPERSEDED, Trait.SUBAGENT)
-    prior = np.ones(len(_EVERY_BYTE))
-    for trait, factor in zip(traits, demotions, strict=True):
-        prior[_EVERY_BYTE & trait & ~asked_for != 0] *= factor
-    return prior
