@@ -3,7 +3,10 @@
 import statistics
 from itertools import cycle
 
-from amberdex._cli.hook.recall import recall
+from amberdex._moments import prompt as at_a_prompt
+from amberdex._moments.event import Event
+from amberdex._moments.occasion import Occasion
+from amberdex._moments.told import Told
 from corpus import indexed
 from suites import half
 
@@ -30,3 +33,8 @@ def speaks_on_prompts(index, prompts):
 
 def speaks_on_cases(index, cases):
     return statistics.fmean(bool(recall(index, case.query, scopes=case.scopes)) for case in cases)
+
+
+def recall(index, prompt, scopes):
+    event = Event("prompt", "claude-code", prompt=prompt)
+    return at_a_prompt.recall(Occasion(event, index, list(scopes), Told(), lambda warnings: None))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from amberdex._core.checkouts import checkout_at
 from amberdex._core.errors import AmberdexError, InvalidRequest
-from amberdex._core.format.manifest import DEFAULT_FOLDER, MANIFEST
+from amberdex._core.format.folder import DEFAULT_FOLDER, MANIFEST
 from amberdex._core.format.notes import LOCAL_FOLDER, PROJECT_NOTE, read_note
 from amberdex._core.store.locations import locations_in_the_environment, nearest_index
 

@@ -8,7 +8,6 @@ from itertools import pairwise
 from typing import Any, NoReturn
 
 from amberdex._cli.opening import endpoint_meant
-from amberdex._cli.search import plain_search, run_search
 from amberdex._core.console import note
 from amberdex._core.errors import AmberdexError, InvalidRequest
 from amberdex._core.write_side import WriteSide
@@ -19,6 +18,8 @@ _READ = ("search", "get", "pack", "sessions", "related", "status", "verify", "se
 
 def _search_once(given: dict[str, Any]) -> None:
     """Collecting garbage, while importing and at exit, would be a good part of the run."""
+    from amberdex._cli.search import run_search
+
     gc.disable()
     try:
         run_search(**given)
@@ -57,6 +58,8 @@ def run(write_side: WriteSide) -> NoReturn:
         from amberdex._cli.hook.process import run_hook
 
         run_hook(sys.argv[2:], write_side)
+    from amberdex._cli.search import plain_search
+
     try:
         _refuse_a_second_index(sys.argv[1:])
         _prepare_to_read(sys.argv[1:], write_side)

@@ -10,6 +10,7 @@ from amberdex._core.errors import InvalidRequest, choices
 from amberdex._core.format.manifest import Manifest, compose_manifest
 from amberdex._core.format.notes import read_note
 from amberdex._core.text.drift import fingerprint
+from amberdex_pipeline.build.file_history import note_history
 from amberdex_pipeline.build.last_look import known_directories
 from amberdex_pipeline.build.notes import note_build
 from amberdex_pipeline.common.cache import ERASURE_NOTE, Cache
@@ -107,6 +108,7 @@ class _Run:
         self._commit(manifest)
         notes = (surveyed, intake, collector.directories, kept_stamp)
         note_build(output, manifest.build_id, config, *notes, only_news=is_update)
+        note_history(output)
         collector.remembered.save(self._cache, intake.files)
         _finish_report(report, manifest)
         return report

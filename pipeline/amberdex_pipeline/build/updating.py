@@ -4,7 +4,7 @@ import time
 from dataclasses import replace
 
 from amberdex._core.errors import AmberdexError, InvalidRequest
-from amberdex._core.format.manifest import DEFAULT_FOLDER, MANIFEST
+from amberdex._core.format.folder import DEFAULT_FOLDER, MANIFEST
 from amberdex_pipeline.build.refresh import refresh
 from amberdex_pipeline.common.lock import Busy, Overtaken
 from amberdex_pipeline.common.report import Report

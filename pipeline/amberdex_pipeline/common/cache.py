@@ -1,4 +1,4 @@
-"""A cache in one SQLite file: notes, what was read from which file, and vectors. Losing it costs only time."""
+"""A cache in one SQLite file: notes, what each file gave, its history, and vectors. Losing it costs only time."""
 
 import json
 import sqlite3
@@ -28,10 +28,10 @@ MAX_RETIRED_BYTES = 256 << 20
 MAX_VECTOR_SECONDS = 30 * 86_400
 
 # `vectors` are on their way into the index, and `retired` have left it.
-Table = Literal["notes", "files", "vectors", "retired"]
+Table = Literal["notes", "files", "history", "vectors", "retired"]
 Result = TypeVar("Result")
 
-_TABLES: tuple[Table, ...] = ("notes", "files", "vectors", "retired")
+_TABLES: tuple[Table, ...] = ("notes", "files", "history", "vectors", "retired")
 # Deleted rows are overwritten.
 _SETTINGS = "PRAGMA secure_delete = ON; PRAGMA synchronous = OFF;"
 _SCHEMA = "".join(
@@ -98,9 +98,8 @@ class Cache:
 
     def erase(self) -> None:
         """All that was made from documents, so that nothing of a removed one stays."""
-        self._run(
-            lambda cache: cache.executescript("DELETE FROM files; DELETE FROM vectors; DELETE FROM retired; VACUUM")
-        )
+        script = "".join(f"DELETE FROM {table};" for table in _TABLES if table != "notes")
+        self._run(lambda cache: cache.executescript(f"{script} VACUUM"))
 
     def _run(self, work: Callable[[sqlite3.Connection], Result], *, may_start_anew: bool = True) -> Result:
         if is_new := not self._file.exists():

@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING
 
 from amberdex._core.atomic import replace, replacing, sync_file, sync_folder
 from amberdex._core.errors import InvalidRequest, UnusableIndex
+from amberdex._core.format.folder import DEFAULT_FOLDER, MANIFEST
 from amberdex._core.format.manifest import (
     DATA_FOLDER,
     DATA_PATH,
-    DEFAULT_FOLDER,
     FORMAT,
-    MANIFEST,
     RECORDS_FOLDER,
     File,
     Guide,

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from amberdex._core.checkouts import checkout_at
 from amberdex._core.errors import InvalidRequest
-from amberdex._core.format.manifest import DEFAULT_FOLDER, MANIFEST
+from amberdex._core.format.folder import DEFAULT_FOLDER, MANIFEST
 from amberdex._core.store.locations import locations_in_the_environment
 from amberdex_pipeline.config.file import nearest_config
 from amberdex_pipeline.config.settings import Selection

@@ -8,7 +8,7 @@ from typing import Any
 
 from amberdex._core.callers import InContext
 from amberdex._core.errors import AmberdexError, UnusableIndex
-from amberdex._core.format.manifest import DEFAULT_FOLDER, MANIFEST
+from amberdex._core.format.folder import DEFAULT_FOLDER, MANIFEST
 from amberdex._core.format.notes import LOCAL_FOLDER
 from amberdex._core.write_side import Operate
 from amberdex_pipeline.common.files import hide_from_git

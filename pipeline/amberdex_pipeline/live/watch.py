@@ -11,7 +11,7 @@ import watchfiles
 
 from amberdex._core.console import note
 from amberdex._core.errors import AmberdexError, InvalidRequest
-from amberdex._core.format.manifest import DEFAULT_FOLDER, MANIFEST
+from amberdex._core.format.folder import DEFAULT_FOLDER, MANIFEST
 from amberdex_pipeline.build.updating import config_of
 from amberdex_pipeline.common.lock import Busy
 from amberdex_pipeline.common.report import Report

@@ -9,7 +9,7 @@ from typing import Any
 
 from amberdex._core.checkouts import checkouts_beside
 from amberdex._core.errors import InvalidRequest
-from amberdex._core.format.manifest import DEFAULT_FOLDER, MANIFEST
+from amberdex._core.format.folder import DEFAULT_FOLDER, MANIFEST
 from amberdex._core.format.notes import PROJECT_NOTE, read_note, shown
 from amberdex_pipeline.common.cache import Cache
 from amberdex_pipeline.config import Config

@@ -7,7 +7,7 @@ from pathlib import Path
 from amberdex._core.agents.spec import Agent
 from amberdex._core.checkouts import checkout_at
 from amberdex._core.errors import InvalidRequest
-from amberdex._core.format.manifest import DEFAULT_FOLDER, MANIFEST
+from amberdex._core.format.folder import DEFAULT_FOLDER, MANIFEST
 from amberdex_pipeline.build.updating import selection_of
 from amberdex_pipeline.config.file import nearest_config
 from amberdex_pipeline.config.selection import may_have_commits

@@ -19,7 +19,7 @@ from packaging.utils import canonicalize_name
 import amberdex
 from amberdex._core.atomic import replacing
 from amberdex._core.errors import InvalidRequest
-from amberdex._core.format.manifest import MANIFEST
+from amberdex._core.format.folder import MANIFEST
 from amberdex._core.store.local import read_manifest
 
 UNPACKED_LIMIT = 262_144_000

@@ -10,7 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from amberdex._core.errors import UnusableIndex
-from amberdex._core.format.manifest import DATA_FOLDER, MANIFEST, Manifest, parse_manifest
+from amberdex._core.format.folder import MANIFEST
+from amberdex._core.format.manifest import DATA_FOLDER, Manifest, parse_manifest
 from amberdex_pipeline.common.workers import cores
 from amberdex_pipeline.index.folder import IndexFolder
 from amberdex_pipeline.index.migration import Migrated, in_current_format

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from amberdex._core.errors import REBUILD, InvalidRequest, UnusableIndex
-from amberdex._core.format.manifest import DATA_FOLDER, MANIFEST, Manifest, SegmentEntry
+from amberdex._core.format.folder import MANIFEST
+from amberdex._core.format.manifest import DATA_FOLDER, Manifest, SegmentEntry
 from amberdex._core.format.notes import read_local_state
 from amberdex._core.store.local import read_manifest
 from amberdex_pipeline.common.files import link_or_copy

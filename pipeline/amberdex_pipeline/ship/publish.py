@@ -16,11 +16,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from amberdex._core.errors import InvalidRequest, OutdatedIndex, UnusableIndex, choices, quoted
+from amberdex._core.format.folder import MANIFEST
 from amberdex._core.format.manifest import (
     DATA_FOLDER,
     DATA_PATH,
     FORMAT,
-    MANIFEST,
     RECORDS_FOLDER,
     File,
     Manifest,

@@ -11,7 +11,8 @@ from typing import Any, Protocol
 
 from amberdex._core.atomic import UNFINISHED, replacing, sync_folder
 from amberdex._core.errors import InvalidRequest, UnusableIndex
-from amberdex._core.format.manifest import DATA_FOLDER, MANIFEST, File
+from amberdex._core.format.folder import MANIFEST
+from amberdex._core.format.manifest import DATA_FOLDER, File
 from amberdex._core.store.origins import S3Origin
 from amberdex_pipeline.common.lock import exclusive
 

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from amberdex._core.agents.known import AGENTS
-from amberdex._core.format.manifest import DEFAULT_FOLDER
+from amberdex._core.format.folder import DEFAULT_FOLDER
 from amberdex._core.format.notes import LOCAL_FOLDER
 from amberdex_pipeline.common import limits
 from amberdex_pipeline.config import CONFIG_FILE

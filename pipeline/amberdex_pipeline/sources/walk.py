@@ -7,7 +7,8 @@ from pathlib import Path
 
 from amberdex._core.checkouts import checkout_at
 from amberdex._core.errors import InvalidRequest
-from amberdex._core.format.manifest import DATA_FOLDER, FORMAT, MANIFEST, RECORDS_FOLDER
+from amberdex._core.format.folder import MANIFEST
+from amberdex._core.format.manifest import DATA_FOLDER, FORMAT, RECORDS_FOLDER
 from amberdex_pipeline.common.report import Report
 from amberdex_pipeline.config import CONFIG_FILE, Source
 from amberdex_pipeline.sources.decision import Decision, Outcome, Stamp

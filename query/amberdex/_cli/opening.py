@@ -2,18 +2,18 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from amberdex._core.checkouts import checkout_at
 from amberdex._core.errors import InvalidRequest
 from amberdex._core.format.notes import read_local_state
 from amberdex._core.store.locations import locations_meant
-from amberdex._index import Index
-from amberdex._visibility import EVERYTHING
+
+if TYPE_CHECKING:  # most of a hook's events open no index
+    from amberdex._index import Index
 
 
-def open_to_ask(locations: Sequence[str] | None, endpoint: str | None) -> Index:
+def open_to_ask(locations: Sequence[str] | None, endpoint: str | None) -> "Index":
     """A flag wins over the environment, and there an endpoint over an index."""
     if not (url := endpoint_meant(locations, endpoint)):
         return open_here(locations)
@@ -28,15 +28,17 @@ def endpoint_meant(locations: Sequence[str] | None, endpoint: str | None) -> str
     return endpoint or (None if any(locations or ()) else os.environ.get("AMBERDEX_ENDPOINT"))
 
 
-def open_here(locations: Sequence[str] | None) -> Index:
+def open_here(locations: Sequence[str] | None) -> "Index":
     """Inside a source of one of the indexes, a request that names no scope means that source's."""
+    from dataclasses import replace
+
+    from amberdex._index import Index
+    from amberdex._visibility import EVERYTHING
+
     locations = locations_meant(locations)
     index = Index(locations)
     states = list(filter(None, (read_local_state(Path(each)) for each in locations if "://" not in each)))
     if not states:
         return index
-    here = Path.cwd()
-    checkout = checkout_at(here)
-    in_main_checkout = checkout.main / here.relative_to(checkout.root) if checkout else here
-    homes = (state.scope_at(here) or state.scope_at(in_main_checkout) for state in states)
+    homes = (state.home(Path.cwd()) for state in states)
     return index._restricted(replace(EVERYTHING, home=next(filter(None, homes), None)))

@@ -11,7 +11,7 @@ from amberdex._core.store.corpus import Corpus
 from amberdex._links.names import is_distinctive
 from amberdex._links.subject import Subject
 from amberdex._links.turns import replies_to, request_of
-from amberdex._search.show.conversations import cut_at_a_word
+from amberdex._quoting import cut_at_a_word
 
 _PASSAGE_CHARS = 360
 _MOST_CHUNKS = 120

@@ -17,9 +17,8 @@ from amberdex._operations.get import Excerpt, read
 from amberdex._operations.places import Place, Target, find_by_id, lines_of, referenced, referencing, resolve
 from amberdex._operations.related import first_of_each, links_of, subject_of
 from amberdex._operations.search import search
-from amberdex._quoting import NOTICE
+from amberdex._quoting import NOTICE, cut_at_a_word
 from amberdex._results import Hit, Pack, PackEntry, entry_markdown
-from amberdex._search.show.conversations import cut_at_a_word
 from amberdex._search.show.hits import describe
 
 MAX_ENTRIES = 100

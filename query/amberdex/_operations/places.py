@@ -22,14 +22,13 @@ from amberdex._links.mentions import files_called
 from amberdex._links.names import declarations, occurrences
 from amberdex._links.subject import line_declaring
 from amberdex._operations.named_hits import LEAST_ID_CHARS
+from amberdex._quoting import SHORT_MESSAGE_ID, short_id
 from amberdex._search.retrieve.filters import at_most_one_session
 from amberdex._search.show.conversations import own_in_order, session_messages
 
 # As in a.py:30 and a.py:30-45. The column that compilers add is passed over.
 _LINES = re.compile(r"(.+?):([1-9][0-9]{0,8})(?:-([1-9][0-9]{0,8})|:[0-9]{1,9})?", re.DOTALL)
 _SHORT_HASH = re.compile(r"[0-9a-fA-F]{7,63}")
-_UUID = re.compile(r"\b([0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b")
-_SHORT_MESSAGE_ID = re.compile(r"[0-9a-f]{8}:[0-9a-f]{8}(?::\w+)?")
 _ROWS_AT_ONCE = 1024
 _MOST_NAMED = 5
 
@@ -137,14 +136,8 @@ def _named(corpus: Corpus, name: str) -> list[Place]:
     return find_by_id(corpus, name) or (find_by_id(corpus, plain) if plain != name else [])
 
 
-def short_id(id: str) -> str:
-    """A message's id of two UUIDs, with the first eight digits of each. Any other stays."""
-    short = _UUID.sub(r"\1", id)
-    return short if _SHORT_MESSAGE_ID.fullmatch(short) else id
-
-
 def _shortened(corpus: Corpus, start: str) -> list[Place]:
-    if _SHORT_MESSAGE_ID.fullmatch(start):
+    if SHORT_MESSAGE_ID.fullmatch(start):
         ids = [id for id in corpus.values_starting("id", start.partition(":")[0]) if short_id(id) == start]
         return [place for id in ids for place in find_by_id(corpus, id)]
     ids = corpus.values_starting("id", start) if _SHORT_HASH.fullmatch(start) else []

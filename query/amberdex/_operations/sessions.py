@@ -9,12 +9,12 @@ from amberdex._core.format.vocabulary import UNDATED, to_iso
 from amberdex._core.store.corpus import Corpus
 from amberdex._links.history import files_edited
 from amberdex._operations.context import Context
+from amberdex._quoting import cut_at_a_word
 from amberdex._results import Session, Sessions
 from amberdex._search.retrieve.filters import allowed_documents
 from amberdex._search.show.conversations import (
     TITLE_CHARS,
     conversations_of,
-    cut_at_a_word,
     landmarks,
     openings,
     own_title,

@@ -71,6 +71,8 @@ def _chance_in_talk(signals: Signals, found: Candidates, corpus: Corpus, query: 
 
 def _has_an_unheard_word(wording: Wording) -> bool:
     """A word that no text has is more likely a new subject than a new way to put an old one."""
+    if wording.query.is_a_task:  # which may well name something new
+        return False
     concepts, frequencies = wording.query.concepts, wording.matches.frequencies
     return any(not (frequencies[concept.whole] or concept.synonyms or concept.is_bigram) for concept in concepts)
 

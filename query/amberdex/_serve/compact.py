@@ -10,8 +10,7 @@ from typing import Any, cast
 
 from amberdex._core.console import counted, inert, one_line
 from amberdex._core.write_side import Operate
-from amberdex._operations.places import short_id
-from amberdex._quoting import NOTICE, fence, span
+from amberdex._quoting import NOTICE, cut_at_a_word, fence, short_id, span
 from amberdex._render.markdown import (
     NO_SESSIONS,
     NOTHING_RELATED,
@@ -24,7 +23,6 @@ from amberdex._render.markdown import (
 )
 from amberdex._request import json_schema, validate
 from amberdex._results import Document, Hit, Related, Response, Sessions, Status
-from amberdex._search.show.conversations import cut_at_a_word
 from amberdex._search.show.passage import HitInLines, lines_within
 
 DESCRIPTIONS = {

@@ -14,13 +14,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import amberdex
-from amberdex._cli.hook import markers
-from amberdex._cli.hook.recall import query_of, recall
-from amberdex._cli.hook.text import Recalled, recalled_text
 from amberdex._core.console import inert
+from amberdex._moments import markers
+from amberdex._moments.hit_text import Recalled, recalled_text
+from amberdex._moments.subject import query_of
 from amberdex._request import MAX_QUERY_CHARS
 from amberdex._search.show.passage import Passage
 from amberdex_models.fetch import cache_folder
+from moments import recall
 from support import AGENTS_VARIABLES, AMBERDEX, ROOT, cli, everything, jsonl, notes, write
 from transcripts import claude
 
@@ -70,7 +71,7 @@ def recordings(output):
 
 
 def added(*lines):
-    return markers.added_in(write(Path.cwd(), {"now.jsonl": list(lines)}) / "now.jsonl")
+    return markers.recorded_in(write(Path.cwd(), {"now.jsonl": list(lines)}) / "now.jsonl").keys
 
 
 def test_with_the_model_it_adds_this_projects_memory_once_until_a_compaction(tmp_path):
@@ -195,8 +196,8 @@ def test_only_what_was_typed_is_searched(prompt, query):
     assert query_of(prompt) == query
 
 
-def test_a_long_prompt_is_cut():
-    assert query_of("x y " * MAX_QUERY_CHARS) == "x y " * (MAX_QUERY_CHARS // 4)
+def test_a_prompt_of_any_length_is_searched(index_of):
+    assert PORT in recall(index_of([*notes(port=PORT), *OTHERS]), f"{PORT}\n" * (MAX_QUERY_CHARS // 50))
 
 
 def test_a_short_memory_comes_whole_and_a_long_note_as_its_matching_lines(index_of):
@@ -240,7 +241,7 @@ def test_a_huge_transcript_is_read_in_little_memory():
         stream.seek(420 << 20)
         stream.write(b"\n" + old[:-9])
     tracemalloc.start()
-    keys, peak = markers.added_in(Path("now.jsonl")), tracemalloc.get_traced_memory()[1]
+    keys, peak = markers.recorded_in(Path("now.jsonl")).keys, tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert keys == {"0b"} and peak < 10 << 20
 

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import amberdex
-from amberdex._cli.hook.recall import recall
 from amberdex._core.format.zones import UTC_ZONE
 from amberdex._search.parse.recap_questions import recap_question
 from amberdex._serve.compact import answer
+from moments import recall
 from support import build_at, ids, write
 from transcripts import claude
 
@@ -200,7 +200,7 @@ def test_pack_compact_mcp_and_the_hook_give_the_recap(index):
         answer(index._call, "search", {"query": NEWEST, **HERE}),
     ):
         assert "the backoff is still to do" in text
-    assert "Fired" in recall(index, LEFT_OFF, sessions=[NEWEST], **HERE)
+    assert "Fired" in recall(index, LEFT_OFF, session=NEWEST, **HERE)
     assert recall(index, "continue", **HERE) == ""
 
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 import amberdex
 from amberdex._cli.search import plain_search
 from amberdex._core.store.corpus import Corpus
+from amberdex._quoting import cut_at_a_word
 from amberdex._search.retrieve.filters import sessions_named
-from amberdex._search.show.conversations import cut_at_a_word
 from amberdex._serve.compact import answer
 from amberdex.aws_lambda import handler
 from support import build_at, cli, ids, mcp_event, url_event, write

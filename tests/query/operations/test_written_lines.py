@@ -5,11 +5,11 @@ import json
 import pytest
 
 import amberdex
-from amberdex._cli.hook.recall import recall
 from amberdex._render.markdown import response_markdown
 from amberdex._serve.compact import answer
 from amberdex_pipeline.build.steps import build
 from amberdex_pipeline.config import Config, Source
+from moments import recall
 from support import cli, git, write
 from transcripts import claude
 

@@ -4,10 +4,10 @@ import re
 
 import pytest
 
-from amberdex._cli.hook.recall import recall
 from amberdex._render.markdown import response_markdown
 from amberdex._search.confidence import _chance
 from amberdex._serve.compact import answer
+from moments import recall
 from support import cli, ids
 from transcripts import claude
 

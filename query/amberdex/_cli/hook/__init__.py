@@ -1,1 +1,1 @@
-"""`amberdex hook`: what the index has on a Claude Code prompt, added before the agent reads it."""
+"""`amberdex hook`: one event of an agent on stdin, and what to add to its context on stdout."""

@@ -1,32 +1,23 @@
-"""The hook's process. It always ends soon and with status 0, since the prompt waits for it and 2 would block that."""
+"""The hook's process. It always ends soon and with status 0, since the agent waits for it and 2 would block that."""
 
-import argparse
 import gc
-import json
 import os
 import re
 import sys
 import threading
 from contextlib import suppress
-from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, NoReturn
+from typing import NoReturn
 
-from amberdex._cli.hook.markers import added_in
-from amberdex._cli.hook.recall import query_of, recall
-from amberdex._cli.opening import endpoint_meant, open_to_ask
+from amberdex._cli.hook.answering import answer
+from amberdex._cli.hook.dialects import hear
+from amberdex._cli.hook.flags import read_flags
 from amberdex._core.console import note, show
-from amberdex._core.errors import AmberdexError, InvalidRequest, quoted
-from amberdex._core.write_side import EVENT_NAME, WriteSide
+from amberdex._core.errors import NO_MODEL, AmberdexError, InvalidRequest, quoted
+from amberdex._core.write_side import WriteSide
 
 _DEADLINE_SECONDS = "5"
 
 _MOST_BYTES = 32 << 20
-_REMEDY = f"Register `amberdex hook` for Claude Code's {EVENT_NAME}, as `amberdex setup` does."
-
-
-class _Flags(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise InvalidRequest(f"{message}. See `amberdex hook --help`.")
 
 
 def run_hook(arguments: list[str], write_side: WriteSide) -> NoReturn:
@@ -48,25 +39,19 @@ def run_hook(arguments: list[str], write_side: WriteSide) -> NoReturn:
 
 
 def _answer(arguments: list[str], write_side: WriteSide) -> None:
-    parser = _Flags(add_help=False, allow_abbrev=False)
-    parser.add_argument("--index", action="append")
-    parser.add_argument("--endpoint")
-    parser.add_argument("--scope", action="append", default=[])
-    flags = parser.parse_args(arguments)
-    event = read_event(sys.stdin.buffer)
-    if not query_of(event.prompt):
+    flags, data = read_flags(arguments), sys.stdin.buffer.read(_MOST_BYTES + 1)
+    if len(data) > _MOST_BYTES:
+        raise InvalidRequest(f"The event on stdin is over {_MOST_BYTES >> 20} MiB, so nothing is added to it.")
+    heard = hear(data, flags.agent)
+    if not heard.event:
         return
-    if event.cwd:
-        os.chdir(event.cwd)
-    locations = flags.index or []
-    if not endpoint_meant(locations, flags.endpoint):
-        locations = write_side.prepare(locations, is_agent_s=True)
-    index = open_to_ask(locations, flags.endpoint)
-    added = added_in(event.transcript) if event.transcript else set()
+    if heard.event.cwd:
+        os.chdir(heard.event.cwd)
     warnings: list[str] = []
-    show(recall(index, event.prompt, scopes=flags.scope, sessions=event.sessions, added=added, warn=warnings.extend))
-    if warnings:
-        _say(f"warning: {' '.join(warnings)}")
+    show(heard.reply(answer(heard.event._replace(cwd=os.getcwd()), flags, write_side, warnings.extend)))
+    # Whoever built an index without a model knows that.
+    if warnings := [warning for warning in warnings if not warning.endswith(NO_MODEL)]:
+        _say(f"warning: {' '.join(dict.fromkeys(warnings))}")
 
 
 def _deadline() -> float:
@@ -85,38 +70,3 @@ def _say(message: str) -> None:
     if sys.stderr:  # without it, print would write to stdout and so into the prompt
         with suppress(OSError):
             note(message)
-
-
-class Event(NamedTuple):
-    prompt: str
-    cwd: str
-    transcript: Path | None
-    # The ids under which the index may hold the current conversation.
-    sessions: list[str]
-
-
-def read_event(stream: BinaryIO) -> Event:
-    data = stream.read(_MOST_BYTES + 1)
-    if len(data) > _MOST_BYTES:
-        raise InvalidRequest(f"The event on stdin is over {_MOST_BYTES >> 20} MiB, so nothing is added to this prompt.")
-    try:
-        fields = json.loads(data.decode("utf-8-sig", errors="replace"))
-    except (ValueError, RecursionError):
-        raise InvalidRequest(f"The event on stdin is not JSON. {_REMEDY}") from None
-    if not isinstance(fields, dict) or "prompt" not in fields:
-        raise InvalidRequest(f"The event on stdin has no prompt. {_REMEDY}")
-    if (name := _text(fields, "hook_event_name")) not in ("", EVENT_NAME):
-        raise InvalidRequest(f"The event on stdin is {quoted(name)}. {_REMEDY}")
-    path = _text(fields, "transcript_path")
-    transcript = Path(path).expanduser() if path else None
-    session = _text(fields, "session_id") or (transcript.stem if transcript else "")
-    return Event(_text(fields, "prompt"), _text(fields, "cwd"), transcript, [session] if session else [])
-
-
-def _text(fields: dict[str, Any], name: str) -> str:
-    value = fields.get(name)
-    if value is None:
-        return ""
-    if not isinstance(value, str) or (name != "prompt" and "\0" in value):
-        raise InvalidRequest(f"The event on stdin has {quoted(value)} as its {name}. {_REMEDY}")
-    return value

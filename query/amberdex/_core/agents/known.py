@@ -16,6 +16,7 @@ class ClaudeCode(Agent):
     name = "claude-code"
     title = "Claude Code"
     program = "claude"
+    loads = ("CLAUDE.md", "CLAUDE.local.md", "MEMORY.md")
     tools = Tools(
         Arguments(
             path=("file_path", "notebook_path"),
@@ -77,6 +78,7 @@ class Codex(Agent):
     name = "codex"
     title = "Codex"
     program = "codex"
+    loads = ("AGENTS.md", "AGENTS.override.md")
     session_list = "session_index.jsonl"
     tools = Tools(
         Arguments(
@@ -101,6 +103,7 @@ class Copilot(Agent):
     name = "copilot"
     title = "Copilot CLI"
     program = "copilot"
+    loads = (*Agent.loads, "GEMINI.md", "copilot-instructions.md")
     tools = Tools(
         Arguments(path=("path",), written=("file_text", "new_str"), replaced=("old_str",), plan=("summary",)),
         shell=("bash", "powershell"),
@@ -128,6 +131,7 @@ class Cursor(Agent):
     name = "cursor"
     title = "Cursor"
     program = "cursor"
+    loads = (*Agent.loads, ".cursorrules")
     other_formats = ("cursor-db",)
     tools = Tools(
         Arguments(
@@ -195,6 +199,7 @@ class Gemini(Agent):
     name = "gemini"
     title = "Gemini CLI"
     program = "gemini"
+    loads = ("GEMINI.md", "MEMORY.md")
     tools = Tools(
         Arguments(
             path=("file_path", "absolute_path", "path"),
@@ -306,6 +311,7 @@ class Qwen(Agent):
     name = "qwen"
     title = "Qwen Code"
     program = "qwen"
+    loads = ("QWEN.md", "AGENTS.md")
     tools = Gemini.tools._replace(plan=("exit_plan_mode",), checklist=("todo_write",), delegate=("task", "agent"))
 
     def home(self) -> Path:

@@ -65,6 +65,8 @@ class Agent(ABC):
     title: str
     program: str
     tools: Tools
+    # The files of instructions and memories that it puts in its own context.
+    loads: Names = ("AGENTS.md", "CLAUDE.md")
     # The formats that it writes besides the one of its own name. Each format has a reader of its name.
     other_formats: Names = ()
     # Folders that only repeat other files, by how their paths end, and what they hold.

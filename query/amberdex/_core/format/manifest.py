@@ -10,12 +10,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from amberdex._core.errors import MIGRATE, REBUILD, OutdatedIndex, UnusableIndex, quoted
+from amberdex._core.format.folder import MANIFEST
 
-MANIFEST = "manifest.json"
 DATA_FOLDER = "data"
 # Where `publish` keeps the manifests of earlier builds.
 RECORDS_FOLDER = "builds"
-DEFAULT_FOLDER = ".amberdex"
 FORMAT = "amberdex-index"
 FORMAT_VERSION = 2
 MAX_MANIFEST_BYTES = 64 << 20

@@ -7,6 +7,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
+from amberdex._core.checkouts import checkout_at
+
 LOCAL_FOLDER = ".amberdex-local"
 CACHE_FILE = f"{LOCAL_FOLDER}/cache.db"
 # The build's time and its sources.
@@ -37,6 +39,11 @@ class LocalState(NamedTuple):
         holders = [source for source in self.sources if folder.is_relative_to(source.path)]
         return max(holders, key=lambda source: len(source.path.parts)).scope if holders else None
 
+    def home(self, here: Path) -> str | None:
+        """The scope that is meant in this folder, which may be in a worktree of a source."""
+        checkout = checkout_at(here)
+        return self.scope_at(here) or (checkout and self.scope_at(checkout.main / here.relative_to(checkout.root)))
+
     def to_note(self, index: Path) -> dict[str, Any]:
         """Paths are relative beside the index, so that they hold in a moved or copied project."""
         beside = index.resolve().parent
@@ -54,13 +61,16 @@ def checksum(key: bytes, value: bytes) -> int:
     return zlib.crc32(value, zlib.crc32(key))
 
 
+def open_cache(index: Path) -> "closing[sqlite3.Connection]":
+    # SQLite must first undo the change of a writer that was killed.
+    mode = "rw" if (index / f"{CACHE_FILE}-journal").exists() else "ro"
+    return closing(sqlite3.connect(f"{(index / CACHE_FILE).absolute().as_uri()}?mode={mode}", _BUSY_SECONDS, uri=True))
+
+
 def read_note(index: Path, name: str) -> dict[str, Any]:
     """Empty if there is no such note, or a damaged one. None is needed for a right build."""
     try:
-        # SQLite must first undo the change of a writer that was killed.
-        mode = "rw" if (index / f"{CACHE_FILE}-journal").exists() else "ro"
-        uri = f"{(index / CACHE_FILE).absolute().as_uri()}?mode={mode}"
-        with closing(sqlite3.connect(uri, _BUSY_SECONDS, uri=True)) as cache:
+        with open_cache(index) as cache:
             row = cache.execute("SELECT value, checksum FROM notes WHERE key = ?", [name.encode()]).fetchone()
         return cast(dict[str, Any], json.loads(row[0])) if row and checksum(name.encode(), row[0]) == row[1] else {}
     except (sqlite3.Error, TypeError, UnicodeError):

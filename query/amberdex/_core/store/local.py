@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 
 from amberdex._core.errors import UnusableIndex, damaged
+from amberdex._core.format.folder import DEFAULT_FOLDER, MANIFEST
 from amberdex._core.format.guide import Blob
-from amberdex._core.format.manifest import DEFAULT_FOLDER, MANIFEST, MAX_MANIFEST_BYTES, File, Manifest, parse_manifest
+from amberdex._core.format.manifest import MAX_MANIFEST_BYTES, File, Manifest, parse_manifest
 from amberdex._core.store.checked import CheckedBlob, bytes_of, has_its_hash, is_checked_by_block, load_while_hashing
 
 Item = TypeVar("Item")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from amberdex._core.checkouts import checkout_at, checkouts_beside
 from amberdex._core.errors import UnusableIndex
-from amberdex._core.format.manifest import DEFAULT_FOLDER, MANIFEST
+from amberdex._core.format.folder import DEFAULT_FOLDER, MANIFEST
 
 
 def locations_meant(locations: Sequence[str] | None) -> list[str]:

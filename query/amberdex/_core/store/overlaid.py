@@ -109,6 +109,9 @@ class OverlaidSegment(Segment):
         ids = [part.ids() for part in self._parts]
         return [id for part, first, count in self.entry.order for id in ids[part][first : first + count]]
 
+    def digests(self) -> Array:
+        return self._whole.documents.joined([part.digests() for part in self._parts])
+
     def drafts(self) -> Array:
         return self._whole.chunks.remaining([part.drafts() for part in self._parts])
 

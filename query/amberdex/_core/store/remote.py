@@ -10,8 +10,9 @@ from pathlib import Path
 from weakref import WeakSet
 
 from amberdex._core.errors import UnusableIndex
+from amberdex._core.format.folder import MANIFEST
 from amberdex._core.format.guide import Blob
-from amberdex._core.format.manifest import MANIFEST, MAX_MANIFEST_BYTES, File, Manifest, parse_manifest
+from amberdex._core.format.manifest import MAX_MANIFEST_BYTES, File, Manifest, parse_manifest
 from amberdex._core.store.cache import memory_budget, refresh_seconds
 from amberdex._core.store.checked import CheckedBlob, bytes_of, is_checked_by_block, load_while_hashing
 from amberdex._core.store.downloads import Downloads, download_fault

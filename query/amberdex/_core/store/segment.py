@@ -73,6 +73,10 @@ class Segment:
     def ids(self) -> list[str]:
         return self.document_table.ids()
 
+    def digests(self) -> Array:
+        """A row for each document."""
+        return self.document_table.digests().view(np.uint64).reshape(self.entry.documents, -1)
+
     def vector_names(self) -> Array:
         return self.chunk_table.digests()
 

@@ -6,13 +6,11 @@ import numpy as np
 
 from amberdex._core.format.array import Array
 from amberdex._core.store.corpus import Corpus
+from amberdex._core.text.sentences import GIVES_A_CAUSE
 from amberdex._search.retrieve.candidates import Candidates
 from amberdex._search.weights import WEIGHTS
 
 _ASKS_HOW = re.compile(r"\s*how (?:do|can|to|should)\b", re.IGNORECASE)
-_GIVES_A_CAUSE = re.compile(
-    r"\b(?:because|since|so that|instead|otherwise|due to|causes?|avoid|the (?:problem|issue|reason|bug))\b"
-)
 _SHOWS_A_COMMAND = re.compile(r"\A\$ |```")
 
 
@@ -22,7 +20,7 @@ def answer_likeness(question: str, score: Array, found: Candidates, corpus: Corp
     likeness: Array = -np.log1p(found.chunk - corpus.layout.first_chunk.take(found.document))
     best = (-score).argsort(kind="stable")[: WEIGHTS.depth]
     best = best[score[best] > 0]
-    wanted = _SHOWS_A_COMMAND if _ASKS_HOW.match(question) else _GIVES_A_CAUSE
+    wanted = _SHOWS_A_COMMAND if _ASKS_HOW.match(question) else GIVES_A_CAUSE
     texts = (row.text.lower() for row in corpus.chunks(found.chunk[best].tolist()))
     likeness[best] += [bool(wanted.search(text)) + (("`" in text) - ("let me " in text)) / 2 for text in texts]
     return likeness

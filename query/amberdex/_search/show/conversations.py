@@ -11,6 +11,7 @@ from amberdex._core.format.documents import DocumentRow
 from amberdex._core.format.vocabulary import KINDS, UNDATED, Trait
 from amberdex._core.store.cache import Cache
 from amberdex._core.store.corpus import Corpus
+from amberdex._quoting import cut_at_a_word
 from amberdex._results import Hit
 
 TITLE_CHARS = 70
@@ -84,15 +85,6 @@ def openings(corpus: Corpus, documents: Iterable[int], most: int) -> dict[int, s
             if chunk + 1 < first_chunk[number + 1] and len(" ".join(texts[number].split())) <= most
         }
     return {number: cut_at_a_word(text, most) for number, text in texts.items()}
-
-
-def cut_at_a_word(text: str, most: int) -> str:
-    """A word longer than half the room, as in a script without spaces, is cut anywhere."""
-    text = " ".join(text.split())
-    if len(text) <= most:
-        return text
-    space = text.rfind(" ", most // 2, most)
-    return text[: space if space > 0 else most - 1] + "…"
 
 
 def title_among(requests: list[str]) -> str:

@@ -1,15 +1,16 @@
 """What the hook has added to a conversation: a line with a key for each text, found again in the transcript."""
 
-import hashlib
 import json
 import os
 import re
+import zlib
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 NAME = "amberdex-recalled"
-_MARKER = re.compile(rf"\[{NAME} ([0-9a-f ]{{1,100}})\]")
+_MARKER = re.compile(rf"\[{NAME} ([0-9a-f ]{{1,400}})\]")
 # Claude Code puts a hook's output in these tags, which recalled text must not close.
 _RESERVED = re.compile(rf"\[(?={NAME})|<(?=/?(?:system-reminder|user-prompt-submit-hook))", re.IGNORECASE)
 
@@ -22,7 +23,7 @@ _COMPACTION = b'"compact_boundary"'
 
 def key_of(text: str) -> str:
     """Of the text alone, so that a copy counts as added, and an edited memory does not."""
-    return hashlib.sha256(text.strip().encode(errors="replace")).hexdigest()[:10]
+    return f"{zlib.crc32(text.strip().encode(errors='replace')):08x}"
 
 
 def marker(keys: Iterable[str]) -> str:
@@ -38,15 +39,21 @@ def defused(text: str) -> str:
     return _RESERVED.sub("\ufffd", text)
 
 
-def added_in(transcript: Path) -> set[str]:
-    """The keys since the last compaction. What came before it has left the agent's context."""
+class Recorded(NamedTuple):
+    """Of a Claude Code transcript, what came after its last compaction."""
+
+    keys: set[str]
+    # A hash of that compaction's line, and its time in milliseconds.
+    start: int = 0
+    compacted_at: int | None = None
+
+
+def recorded_in(transcript: Path) -> Recorded:
     keys: set[str] = set()
     if not transcript.exists():  # as at a conversation's first prompt
-        return keys
+        return Recorded(keys)
     with transcript.open("rb") as stream:
-        for line in _lines_from_the_end(stream):
-            if _NAME_BYTES not in line and _COMPACTION not in line:
-                continue
+        for line in _telling_lines_from_the_end(stream):
             try:
                 entry = json.loads(line)
             except (ValueError, RecursionError):  # it is still being written
@@ -54,9 +61,16 @@ def added_in(transcript: Path) -> set[str]:
             if not isinstance(entry, dict) or entry.get("isSidechain"):
                 continue
             if entry.get("subtype") == "compact_boundary":
-                break
+                return Recorded(keys, zlib.crc32(line), _milliseconds(entry.get("timestamp")))
             keys.update(*map(keys_in, _texts(_added_content(entry))))
-    return keys
+    return Recorded(keys)
+
+
+def _milliseconds(time: object) -> int | None:
+    try:
+        return int(datetime.fromisoformat(str(time)).timestamp() * 1000)
+    except ValueError:
+        return None
 
 
 def _added_content(entry: dict[str, Any]) -> object:
@@ -76,13 +90,18 @@ def _texts(content: object) -> Iterator[str]:
                 yield text
 
 
-def _lines_from_the_end(stream: BinaryIO) -> Iterator[bytes]:
+def _telling_lines_from_the_end(stream: BinaryIO) -> Iterator[bytes]:
     """Of a line longer than a block, only a part may come."""
     end = stream.seek(0, os.SEEK_END)
     limit, unfinished = max(end - _MOST_BYTES, 0), b""
     while end > limit:
         start = stream.seek(max(end - _BLOCK_BYTES, limit))
-        first, *lines = (stream.read(end - start) + unfinished).split(b"\n")
-        yield from reversed(lines)
+        first, _, rest = (stream.read(end - start) + unfinished).partition(b"\n")
+        if _is_telling(rest):
+            yield from filter(_is_telling, reversed(rest.split(b"\n")))
         unfinished, end = first[:_BLOCK_BYTES], start
-    yield unfinished
+    yield from filter(_is_telling, [unfinished])
+
+
+def _is_telling(data: bytes) -> bool:
+    return _NAME_BYTES in data or _COMPACTION in data

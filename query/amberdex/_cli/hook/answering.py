@@ -1,0 +1,61 @@
+"""From an event to its text, by the cheapest way that gives it."""
+
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+
+from amberdex._cli.hook.flags import Flags
+from amberdex._cli.opening import endpoint_meant, open_to_ask
+from amberdex._core.store.locations import locations_meant
+from amberdex._core.write_side import WriteSide
+from amberdex._moments.event import Event
+from amberdex._moments.markers import keys_in
+from amberdex._moments.told import Ledger, Told
+
+Warn = Callable[[list[str]], None]
+
+
+def answer(event: Event, flags: Flags, write_side: WriteSide, warn: Warn) -> str:
+    ledger, texts = Ledger(event), []
+    if event.moment in ("compacting", "compacted"):
+        ledger.start_anew()
+        event = event._replace(moment="compacted", takes_context=event.takes_context and event.moment == "compacted")
+    if not event.takes_context:
+        if event.moment in ("start", "compacted"):
+            ledger.owe(event.moment)
+        return ""
+    told, events = ledger.read(), [event]
+    if told.owed:
+        ledger.owe(None)
+        if event.moment not in ("start", "compacted"):
+            events.insert(0, event._replace(moment="start" if told.owed == "start" else "compacted"))
+    for each in events:
+        texts.append(_text(each, flags, told, write_side, warn))
+        told = told._replace(keys=told.keys | keys_in(texts[-1]))
+    ledger.add(keys_in(text := "".join(texts)))
+    return text
+
+
+def _text(event: Event, flags: Flags, told: Told, write_side: WriteSide, warn: Warn) -> str:
+    if event.moment == "prompt":
+        from amberdex._moments.subject import query_of
+
+        if not query_of(event.prompt):
+            return ""
+    if not endpoint_meant(flags.locations, flags.endpoint):
+        flags = flags._replace(locations=locations_meant(write_side.prepare(flags.locations, is_agent_s=True)))
+        if event.moment == "file" and len(flags.locations) == 1:
+            from amberdex._moments.file import from_the_cache
+
+            if (text := from_the_cache(event, Path(flags.locations[0]), flags.scopes, told)) is not None:
+                return text
+    return from_the_index(event, flags, told, warn)
+
+
+def from_the_index(event: Event, flags: Flags, told: Told, warn: Warn) -> str:
+    """Each moment is a module of its name."""
+    from amberdex._moments.occasion import Occasion
+
+    occasion = Occasion(event, open_to_ask(flags.locations, flags.endpoint), flags.scopes, told, warn)
+    text: str = import_module(f"amberdex._moments.{event.moment}").recall(occasion)
+    return text

@@ -1,0 +1,151 @@
+"""What the cache's rows say of a file as it is on disk: the memories that cite it, and who wrote its lines and why."""
+
+import math
+import posixpath
+import re
+import sqlite3
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from amberdex._core.format.file_history import (
+    CITATION,
+    EDIT,
+    REASON,
+    TURN,
+    Citation,
+    Edit,
+    Turn,
+    names_under,
+    rows_under,
+)
+from amberdex._core.format.line_marks import marks_of, unpacked
+from amberdex._moments.event import Opened
+from amberdex._moments.markers import key_of
+
+_MOST_BYTES = 1 << 20
+_MOST_CONVERSATIONS = 3
+_MOST_FORMER_PATHS = 40
+# One line in common may be chance, or an import.
+_LEAST_LINES = 2
+_WEEK = 7 * 86_400_000
+_TELLING_WORDS = 5
+_NAME = re.compile(r"[A-Za-z_]*(?:[a-z][A-Z]|[a-z]_[a-z])\w*")
+_WORD = re.compile(r"[A-Z]?[a-z]{4,}")
+
+
+class Lesson(NamedTuple):
+    id: str
+    path: str | None
+    day: str
+    text: str
+    # What led to it, to be shown if there is room.
+    asked: str = ""
+    is_memory: bool = False
+    # Whether the agent has just replaced lines that it wrote.
+    is_replaced: bool = False
+
+    @property
+    def key(self) -> str:
+        return key_of(self.text if self.is_memory else self.id)
+
+
+class _Author(NamedTuple):
+    scope: str
+    edit: Edit
+    # Of its marks, those that the agent has before it, and those that it has replaced.
+    seen: set[str]
+    replaced: set[str]
+
+    def rank(self) -> tuple[int, float]:
+        """Much work, and recent work, is the likeliest to be changed again."""
+        return -len(self.replaced), -math.log1p(len(self.seen)) - (self.edit.time or 0) / _WEEK
+
+
+class StoredLessons(NamedTuple):
+    cache: sqlite3.Connection
+    # For each scope that may be seen, the names that several of its files have.
+    shared_names: dict[str, list[str]]
+    session: str
+
+    def of(self, path: str, file: Path, opened: Opened) -> Iterator[Lesson]:
+        yield from self._citing(path)
+        lines = _lines_of(file)[opened.first_line - 1 : opened.last_line]
+        old_lines = (opened.replaced or "").split("\n")
+        authors = self._authors(path, file, set(marks_of(lines)), set(marks_of(old_lines)) - set(marks_of(lines)))
+        by_mark = {mark: line for line in (*lines, *old_lines) for mark in marks_of([line])} if authors else {}
+        for scope, edit, seen, replaced in authors:
+            for row in rows_under(self.cache, TURN, scope, edit.turn):
+                turn = Turn(*row)
+                asked = turn.asked if len(turn.asked.split()) >= _TELLING_WORDS else ""
+                if reason := _reason(turn, path, "\n".join(by_mark[mark] for mark in replaced or seen), asked):
+                    asked = "" if reason in asked or asked in reason else asked
+                    yield Lesson(edit.turn, None, _day(edit.time), reason, asked, is_replaced=bool(replaced))
+
+    def _citing(self, path: str) -> Iterator[Lesson]:
+        """By its path, or by an ending of it. The newest come first."""
+        parts = path.lower().split("/")
+        endings = ["/".join(parts[start:]) for start in range(len(parts))]
+        found = {
+            Citation(*row)
+            for scope, shared in self.shared_names.items()
+            for ending in endings
+            if ending not in shared or ending == endings[0]
+            for row in rows_under(self.cache, CITATION, scope, ending)
+        }
+        for memory in sorted(found, key=lambda memory: (-(memory.time or 0), memory.id)):
+            yield Lesson(memory.id, memory.path, _day(memory.time), memory.text, is_memory=True)
+
+    def _authors(self, path: str, file: Path, seen: set[str], replaced: set[str]) -> list[_Author]:
+        """A line is of the last turn that wrote it. Each conversation is there once, by the turn that wrote most."""
+        edits = [(scope, edit) for scope in self.shared_names for edit in self._edits(scope, path, file, seen)]
+        authors = []
+        for scope, edit in sorted(edits, key=lambda each: (-(each[1].time or 0), each[1].turn)):
+            marks = unpacked(edit.marks)
+            author = _Author(scope, edit, marks & seen, marks & replaced)
+            seen, replaced = seen - marks, replaced - marks
+            if edit.session != self.session and (
+                author.replaced or len(author.seen) >= min(_LEAST_LINES, len(marks) or 1)
+            ):
+                authors.append(author)
+        best: dict[str, _Author] = {}
+        for author in sorted(authors, key=lambda each: (-len(each.replaced), -len(each.seen))):
+            best.setdefault(author.edit.session, author)
+        return sorted(best.values(), key=_Author.rank)[:_MOST_CONVERSATIONS]
+
+    def _edits(self, scope: str, path: str, file: Path, today: set[str]) -> list[Edit]:
+        """With none under its path, those of a file that is gone and whose lines it has, as after a rename."""
+        if own := [Edit(*row) for row in rows_under(self.cache, EDIT, scope, path)]:
+            return own
+        root, name = file.parents[path.count("/")], posixpath.basename(path)
+        others = names_under(self.cache, EDIT, scope, posixpath.splitext(name)[1] or name) if today else set()
+        near = (o for o in others if posixpath.basename(o) == name or posixpath.dirname(o) == posixpath.dirname(path))
+        gone = sorted(other for other in near if not (root / other).exists())[:_MOST_FORMER_PATHS]
+        edits = (Edit(*row) for other in gone for row in rows_under(self.cache, EDIT, scope, other))
+        return [edit for edit in edits if 2 * len(today & unpacked(edit.marks)) > len(unpacked(edit.marks)) + 1]
+
+
+def _lines_of(file: Path) -> list[str]:
+    if not file.is_file():
+        return []
+    with file.open("rb") as stream:
+        return stream.read(_MOST_BYTES).decode(errors="replace").split("\n")
+
+
+def _reason(turn: Turn, path: str, written: str, asked: str) -> str:
+    """A reason that is about these lines. Failing that, what was asked says more than what was done."""
+    name = posixpath.basename(path)
+    names, words = set(_NAME.findall(written)), {word.lower() for word in _WORD.findall(f"{name} {written}")}
+
+    def nearness(text: str) -> float:
+        shared = {word.lower() for word in _WORD.findall(text)} & words
+        return bool(name in text or names.intersection(_NAME.findall(text))) + math.sqrt(len(shared))
+
+    near = [(worth, closeness, text) for worth, text in turn.sentences if (closeness := nearness(text))]
+    reasons = [each for each in near if each[0] >= REASON] or ([] if asked else near)
+    return max(reasons, key=lambda each: each[0] + each[1])[2] if reasons else asked
+
+
+def _day(milliseconds: int | None) -> str:
+    return "" if milliseconds is None else time.strftime("%Y-%m-%d", time.localtime(max(milliseconds, 0) // 1000))

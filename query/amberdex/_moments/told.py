@@ -1,0 +1,84 @@
+"""What a conversation has been told since it was last compacted."""
+
+import os
+import time
+import zlib
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from amberdex._moments.event import Event
+from amberdex._moments.markers import recorded_in
+
+_KEPT_SECONDS = 30 * 86_400
+_OWED, _PAID, _COMPACTED = "owed", "paid", "compacted"
+
+
+class Told(NamedTuple):
+    keys: frozenset[str] = frozenset()
+    # In milliseconds.
+    compacted_at: int | None = None
+    # A moment whose text the agent could not take then.
+    owed: str | None = None
+
+
+class Ledger:
+    """A small file for each conversation, with keys and no text. Events may come at once, so it is only appended to.
+
+    Claude Code's transcript has the markers too, and stays right in a fork. But it lags behind a tool's event.
+    """
+
+    def __init__(self, event: Event) -> None:
+        self._recorded = None
+        if event.agent == "claude-code" and event.transcript and not event.subagent:
+            self._recorded = recorded_in(Path(event.transcript).expanduser())
+        self._is_recorded_in_time = self._recorded is not None and event.moment not in ("file", "failure")
+        name = f"{event.session}\0{event.subagent}\0{self._recorded and self._recorded.start}".encode(errors="replace")
+        self._file = _folder() / f"{zlib.crc32(name):08x}{zlib.adler32(name):08x}" if event.session else None
+
+    def read(self) -> Told:
+        keys, compacted_at, owed = set[str](), None, None
+        if self._recorded:
+            keys, compacted_at = set(self._recorded.keys), self._recorded.compacted_at
+        for line in self._file.read_text("ascii", "replace").splitlines() if self._file and self._file.exists() else ():
+            name, _, value = line.partition(" ")
+            if name in (_OWED, _PAID):
+                owed = value or None
+            elif name == _COMPACTED and value.isdecimal():
+                compacted_at = int(value)
+            else:
+                keys.add(name)
+        return Told(frozenset(keys), compacted_at, owed)
+
+    def add(self, keys: set[str]) -> None:
+        if keys and not self._is_recorded_in_time:
+            self._write("a", *sorted(keys))
+
+    def owe(self, moment: str | None) -> None:
+        self._write("a", f"{_OWED} {moment}" if moment else _PAID)
+
+    def start_anew(self) -> None:
+        """At a compaction, which takes what was told out of the agent's context."""
+        self._recorded = None
+        self._write("w", f"{_COMPACTED} {time.time_ns() // 1_000_000}")
+
+    def _write(self, mode: str, *lines: str) -> None:
+        if not self._file:
+            return
+        if not self._file.exists():
+            self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            _forget_old(self._file.parent)
+        with self._file.open(mode, encoding="ascii") as stream:
+            stream.write("".join(f"{line}\n" for line in lines))
+
+
+def _folder() -> Path:
+    """Not by platformdirs, whose import would be a good part of an event's time."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "amberdex" / "told"
+
+
+def _forget_old(folder: Path) -> None:
+    for entry in os.scandir(folder):
+        with suppress(FileNotFoundError):
+            if entry.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                os.unlink(entry)
