@@ -11,6 +11,7 @@ from unittest import mock
 
 from amberdex._core.text.encoder import CrossEncoder, Encoder
 from amberdex._search import rank
+from amberdex._search.score import total
 from amberdex._search.score.signals import gather_signals
 from amberdex._search.weights import WEIGHTS
 from amberdex_models.cards import CARDS, DEFAULT
@@ -45,7 +46,7 @@ ABLATIONS = {
     "declared and applied symbols": without("symbol"),
     "file and folder names": without("path"),
     "files that the query names": without("named"),
-    "those, and agreement within a file": weights(of_file=0),
+    "agreement within a file": mock.patch.object(total, "_agreement", lambda score, found: 0 * score),
     "demotions, also of a file's further hits": weights(demoted=1),
     "the message two before": weights(two_before=0),
     "the conversation's best and opening messages": weights(conversation=0, opening_message=0),

@@ -16,7 +16,6 @@ class Weights:
     sketch_surplus: int = 2
     # The most texts that are read to confirm a phrase
     phrase_checks: int = 24
-    chunks_of_named_file: int = 3
     # The most terms of a long query
     most_terms: int = 256
 
@@ -24,9 +23,8 @@ class Weights:
     k1: float = 1.2
     b: float = 0.4
     label: float = 2.0
-    synonym: float = 0.8
     # What a word gains for being in a long query's opening line
-    opening: float = 2.0
+    opening: float = 3.0
     # The share of the whole document, or of a message's turn, in a chunk's word score
     document: float = 0.4
 
@@ -69,9 +67,8 @@ class Weights:
     # Added to a score for the query as a phrase, as a symbol, or in a file's path
     exact: float = 0.5
     symbol_in_sentence: float = 0.15
-    pairs_in_messages: float = 0.3
-    # For a file that the query names, or whose other chunks match
-    of_file: float = 0.35
+    # For a file that the query names or whose other chunks match, and for a message with pairs of the query's words
+    hint: float = 0.35
     edited_file: float = 0.3
     # How far a lift may raise the best source file, or the likeliest answer, over other kinds of document
     file_edge: float = 1.15
@@ -84,7 +81,7 @@ class Weights:
     # Multiplied into a score. For tests, examples, vendored and superseded texts, sub-agents, and a file's further hits
     demoted: float = 0.5
     answered: float = 0.8
-    # For a variant, a guess at the spelling, and a memory that excludes the subject
+    # For a synonym, a variant, a guess at the spelling, and a memory that excludes the subject
     behind: float = 0.9
     # For a guess at a lone word, whose own hits have only its parts or the model's idea of it
     lone_guess: float = 1.5

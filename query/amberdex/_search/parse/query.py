@@ -130,7 +130,7 @@ class Query:
                 others = [other for other in group if members[other] and members[other] != terms]
                 self.synonyms.setdefault(member, []).extend(others)
                 added = tuple(
-                    tuple(self._term(term, fold(other), WEIGHTS.synonym) for term in members[other]) for other in others
+                    tuple(self._term(term, fold(other), WEIGHTS.behind) for term in members[other]) for other in others
                 )
                 self.concepts = [
                     concept._replace(synonyms=concept.synonyms + added)

@@ -126,7 +126,7 @@ def _by_words(wording: Wording, layout: Layout, depth: int) -> list[Array]:
         pools.append(best_of(chunks[facts & _SYMBOL != 0], bm25, depth))
     for document in (*wording.named, *wording.leads):
         own = np.arange(*layout.first_chunk[document : document + 2])
-        pools.append(best_of(own, bm25, WEIGHTS.chunks_of_named_file))
+        pools.append(best_of(own, bm25, 1))
     pools += [np.array([lead.chunk]) for lead in wording.leads.values() if lead.chunk is not None]
     return pools
 

@@ -82,7 +82,7 @@ def gather_signals(wording: Wording, found: Candidates, corpus: Corpus) -> Signa
     if wording.named:
         sureness = np.array([wording.named.get(document, 0) for document in found.document.tolist()])
         # A stack trace names many files, and most of them only passed the call on.
-        signals.named = WEIGHTS.of_file * sureness / math.sqrt(max(sum(wording.named.values()), 1))
+        signals.named = WEIGHTS.hint * sureness / math.sqrt(max(sum(wording.named.values()), 1))
     if leads := wording.leads:
         signals.linked = np.array([leads[n].gain if n in leads else 0.0 for n in found.document.tolist()])
     return signals
@@ -151,7 +151,7 @@ def _pairs(wording: Wording, found: Candidates, shares: Array) -> Array:
     terms, bits = np.array(wording.query.follows, np.uint32).T
     is_followed = found.follows[terms] & bits[:, None] == bits[:, None]
     share: Array = (shares[terms] * (bits != 0)) @ is_followed
-    share *= (found.kind == MESSAGE) * WEIGHTS.pairs_in_messages
+    share *= (found.kind == MESSAGE) * WEIGHTS.hint
     return share
 
 

@@ -29,7 +29,7 @@ def blended(signals: Signals, found: Candidates, corpus: Corpus, query: Query) -
     if signals.pairs is not None:
         total = total + signals.pairs
     if signals.is_file.any():
-        agreement = WEIGHTS.of_file * _agreement(total, found) * signals.is_file
+        agreement = WEIGHTS.hint * _agreement(total, found) * signals.is_file
         lift = agreement if signals.path is None else agreement + signals.path
         total = _lifted(total, lift, signals.is_file, WEIGHTS.file_edge)
     if corpus.layout.has_messages and (is_message := found.kind == MESSAGE).any():
