@@ -63,7 +63,9 @@ def gather_signals(wording: Wording, found: Candidates, corpus: Corpus) -> Signa
         return signals
 
     of_chunk = relative(found.bm25)
-    signals.words = of_chunk + WEIGHTS.document * (relative(found.document_bm25) - of_chunk)
+    # Any large file has many of a long query's words somewhere.
+    document_share = WEIGHTS.document * ~(is_file & query.is_long)
+    signals.words = of_chunk + document_share * (relative(found.document_bm25) - of_chunk)
     if wording.meaning:
         signals.words_share = _words_share(wording, found, signals, corpus)
         # In a lone function, how often a word recurs says little; whether it is there says more.
