@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice, pairwise
 
-from amberdex_pipeline.formats.transcripts.failures import states_an_error
+from amberdex._core.text.error_lines import states_an_error
 
 # A hash, a length, and the number of the element that it lies in, or else one of the two below. marshal wants it plain.
 Piece = tuple[int, int, int]

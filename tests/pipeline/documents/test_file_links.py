@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import amberdex
 from amberdex._core.format.line_marks import marks_of, packed
+from amberdex._core.text.error_lines import MOST_LINES
 from amberdex_pipeline.common import limits
 from amberdex_pipeline.documents.cleaning import mentions_in
 from amberdex_pipeline.formats.transcripts.failures import error_lines
@@ -176,7 +177,7 @@ def test_mentions_and_errors_are_bounded_for_any_text(parts):
     text = "".join(parts)
     assert all(0 < len(path) <= limits.ID_CHARS for path in mentions_in(text))
     lines = error_lines(text).split("\n")
-    assert len(lines) <= limits.ERROR_LINES and max(map(len, lines)) <= 200 and "\x1b" not in "".join(lines)
+    assert len(lines) <= MOST_LINES and max(map(len, lines)) <= 200 and "\x1b" not in "".join(lines)
 
 
 @pytest.mark.parametrize(("said", "request_id"), [("continue", "ask"), ("Yes, do it!", "ask"), ("yes, twice", "next")])

@@ -2,9 +2,10 @@
 
 import re
 
+from amberdex._core.text.error_lines import cut, states_an_error
 from amberdex_pipeline.common import limits
 from amberdex_pipeline.formats.transcripts.events import Command
-from amberdex_pipeline.formats.transcripts.failures import bare_command, cut, states_an_error
+from amberdex_pipeline.formats.transcripts.failures import bare_command
 
 # These look around, wait, or put text in a file, which is an edit.
 _IDLE = re.compile(

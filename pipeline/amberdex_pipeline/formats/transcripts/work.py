@@ -3,12 +3,13 @@
 import re
 from typing import NamedTuple
 
+from amberdex._core.text.error_lines import likeness
 from amberdex_pipeline.common import limits
 from amberdex_pipeline.formats.document import Bookmark
 from amberdex_pipeline.formats.source_file import SourceFile
 from amberdex_pipeline.formats.transcripts.commands import likeness_of_command, worth_keeping
 from amberdex_pipeline.formats.transcripts.events import Command, Place, Plan, SubagentReport
-from amberdex_pipeline.formats.transcripts.failures import error_lines, likeness, short_command
+from amberdex_pipeline.formats.transcripts.failures import error_lines, short_command
 from amberdex_pipeline.formats.transcripts.transcript import digest
 
 _BEFORE_A_STEP = re.compile(r"^[-*\d.\s]*(?:\[.?\])?\s*")
