@@ -4,6 +4,8 @@ import gc
 import io
 import os
 import sys
+from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from typing import Any, NoReturn
 
@@ -26,6 +28,15 @@ def _search_once(given: dict[str, Any]) -> None:
     finally:
         gc.freeze()
         gc.enable()
+
+
+def _mcp_shortcut(arguments: list[str], write_side: WriteSide) -> Callable[[], None] | None:
+    if arguments[:1] != ["mcp"]:
+        return None
+    from amberdex._cli.mcp import plain_mcp, run_mcp
+
+    given = plain_mcp(arguments[1:])
+    return None if given is None else partial(run_mcp, write_side, **given)
 
 
 def _refuse_a_second_index(arguments: list[str]) -> None:
@@ -65,7 +76,7 @@ def run(write_side: WriteSide) -> NoReturn:
         _prepare_to_read(sys.argv[1:], write_side)
         if (given := plain_search(sys.argv[1:])) is not None:
             _search_once(given)
-        elif shortcut := write_side.shortcut(sys.argv[1:]):
+        elif shortcut := _mcp_shortcut(sys.argv[1:], write_side) or write_side.shortcut(sys.argv[1:]):
             shortcut()
         else:
             from amberdex._cli.app import dispatch

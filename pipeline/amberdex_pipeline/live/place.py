@@ -16,8 +16,6 @@ from amberdex_pipeline.project.project import Project
 def live_index(location: str | None) -> Path:
     """The one that is named, else the nearest in this repository, else a new one at its root."""
     location = location or next(iter(locations_in_the_environment()), None)
-    if location and "://" in location:
-        raise InvalidRequest("--live needs an index in a folder, and this one is a URL. Leave out --live.")
     if location:
         return Path(followed(location)).resolve()
     nearest, checkout = index_to_write(None).resolve(), checkout_at(Path.cwd())

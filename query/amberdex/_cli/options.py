@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 import typer
 
-from amberdex._cli.search import flag_of
+from amberdex._cli.plain import flag_of
 from amberdex._request import OPERATIONS, Parameter
 
 Command = TypeVar("Command", bound=Callable[..., None])

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from amberdex._cli.opening import endpoint_meant, open_to_ask
+from amberdex._cli.plain import INDEX_FLAG, STDIN, plain_flags
 from amberdex._core.console import note, show, show_json, warn
 from amberdex._core.errors import NO_MODEL, InvalidRequest, choices
 from amberdex._core.format.notes import STAMPS_NOTE, read_note
@@ -16,7 +17,6 @@ from amberdex._render.terminal import terminal
 from amberdex._request import MAX_QUERY_CHARS, OPERATIONS, Parameter
 from amberdex._results import Response
 
-STDIN = "-"
 # The longest query in UTF-8, with a byte order mark and a last line end.
 _MOST_BYTES = 4 * MAX_QUERY_CHARS + 5
 # Left in, they would join the next word, as in 31mKeyError.
@@ -25,35 +25,13 @@ _COLOURS = re.compile(r"\x1b\[[0-9;]{0,40}[mK]")
 _NAMED = 3
 
 
-def flag_of(name: str, parameter: Parameter) -> str:
-    return "--" + (name.removesuffix("s") if parameter.items else name).replace("_", "-")
-
-
 def plain_search(arguments: list[str]) -> dict[str, Any] | None:
-    """The arguments of a well-formed search. None for anything else, which is typer's to read and explain."""
+    """The arguments of a well-formed search."""
     if arguments[:1] != ["search"]:
         return None
-    parameters = OPERATIONS["search"] | dict.fromkeys(("endpoint", "format"), Parameter(str, ""))
-    parameters["index"] = Parameter(str, "", items=1)
-    names = {flag_of(name, parameter): name for name, parameter in parameters.items() if name != "query"}
-    given: dict[str, Any] = {}
-    remaining = iter(arguments[1:])
-    for argument in remaining:
-        if argument not in names:
-            if (argument.startswith("-") and argument != STDIN) or "query" in given:
-                return None
-            given["query"] = argument
-            continue
-        name = names[argument]
-        parameter = parameters[name]
-        value = "" if parameter.type is bool else next(remaining, None)
-        if value is None or (parameter.type is int and not re.fullmatch("[0-9]{1,9}", value)):
-            return None
-        if parameter.items:
-            given.setdefault(name, []).append(value)
-        else:
-            given[name] = True if parameter.type is bool else int(value) if parameter.type is int else value
-    return given if given.get("format", "text") in ("text", "json", "markdown") else None
+    parameters = OPERATIONS["search"] | dict.fromkeys(("endpoint", "format"), Parameter(str, "")) | INDEX_FLAG
+    given = plain_flags(arguments[1:], parameters)
+    return given if given is None or given.get("format", "text") in ("text", "json", "markdown") else None
 
 
 def worth_saying(warnings: list[str], mode: str | None) -> list[str]:

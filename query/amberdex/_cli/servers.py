@@ -1,24 +1,18 @@
 """serve, key and mcp."""
 
 import json
-import os
 from typing import Annotated, Any
 
 import typer
 
 import amberdex
-from amberdex._cli.opening import open_here
+from amberdex._cli.mcp import run_mcp
 from amberdex._cli.options import with_flags
-from amberdex._core.callers import InContext
 from amberdex._core.console import note, show_json, show_lines, warn
 from amberdex._core.errors import InvalidRequest
 from amberdex._core.flags import Format, IndexOption
-from amberdex._core.format.vocabulary import GLOBAL_SCOPE
-from amberdex._core.store.locations import locations_in_the_environment, locations_meant
-from amberdex._core.write_side import Operate
-from amberdex._operations.context import Context
-from amberdex._request import validate
-from amberdex._visibility import EVERY_SCOPE, EVERYTHING, Grant
+from amberdex._core.store.locations import locations_meant
+from amberdex._visibility import EVERYTHING
 
 
 def serve(
@@ -94,31 +88,4 @@ def mcp(
     **parameters: Any,
 ) -> None:
     """Serve MCP on stdio. The flags fix what the agent can read; it can only narrow that."""
-    if live:
-        validate("status", parameters)
-        own, *others = index or locations_in_the_environment() or [""]
-        others = [other if "://" in other else os.path.abspath(other) for other in others]  # it may change directory
-        operate = context.obj.write.keep_live(own, lambda location: _agents_view([location, *others], parameters))
-    else:
-        operate = _agents_view(index, parameters)
-    from amberdex._serve.mcp import serve_stdio  # slow to import, so a live index's builder starts first
-
-    serve_stdio(operate, compact=compact, context_of=context.obj.write.callers() if live else None)
-
-
-def _agents_view(index: list[str] | None, parameters: dict[str, Any]) -> Operate:
-    """The operations, within the scopes of these flags. A call that names no scope means them all."""
-    opened, request = open_here(index), validate("status", parameters)
-    scopes = {*request.scopes, *Context(opened._builds.current(), request, opened._grant).visible.scopes}
-    scopes |= {EVERY_SCOPE} if request.all_scopes else set()
-    scopes |= {GLOBAL_SCOPE} if request.include_global else set()
-    restricted = opened._restricted(Grant(frozenset(scopes), request.include_archived))
-    unscoped = {"all_scopes": True, "include_global": GLOBAL_SCOPE in scopes}
-
-    def operate(
-        operation: str, given: dict[str, Any], *, passages: bool = False, in_context: InContext | None = None
-    ) -> Any:
-        given = given if given.get("scopes") else unscoped | given
-        return restricted._call(operation, given, passages=passages, in_context=in_context)
-
-    return operate
+    run_mcp(context.obj.write, index, compact=compact, live=live, **parameters)
