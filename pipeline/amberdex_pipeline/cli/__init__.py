@@ -5,7 +5,7 @@ from pathlib import Path
 
 from amberdex.__main__ import run
 from amberdex._core.callers import ContextOf
-from amberdex._core.write_side import Operate, WriteSide
+from amberdex._core.write_side import Live, Operate, WriteSide
 from amberdex_pipeline import opening
 
 
@@ -48,12 +48,12 @@ class _Pipeline(WriteSide):
 
         explain_file(location, file, format)
 
-    def keep_live(self, location: str, view: Callable[[str], Operate]) -> Operate:
+    def keep_live(self, location: str, view: Callable[[str], Operate]) -> Live:
         from amberdex_pipeline.live.serving import LiveIndex
 
         index = LiveIndex(location, view)
         index.start()
-        return index.call
+        return Live(index.call, index.location)
 
     def callers(self) -> ContextOf:
         from amberdex_pipeline.live.callers import Callers

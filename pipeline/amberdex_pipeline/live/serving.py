@@ -34,6 +34,9 @@ class LiveIndex:
     def start(self) -> None:
         threading.Thread(target=self._keep_a_builder, daemon=True).start()
 
+    def location(self) -> str:
+        return str(self._index.path)
+
     def call(
         self, operation: str, given: dict[str, Any], *, passages: bool = False, in_context: InContext | None = None
     ) -> Any:

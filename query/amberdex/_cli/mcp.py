@@ -1,9 +1,11 @@
 """`mcp`. A live server lists its tools first, and only then loads the write side and the SDK."""
 
 import os
+from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from amberdex._cli.opening import open_here
+from amberdex._cli.opening import open_here, seen_from
 from amberdex._cli.plain import INDEX_FLAG, plain_flags
 from amberdex._core.callers import InContext
 from amberdex._core.errors import InvalidRequest
@@ -50,10 +52,23 @@ def _serve_live(write_side: WriteSide, index: list[str] | None, compact: bool, p
     others = [other if "://" in other else os.path.abspath(other) for other in others]  # it may change directory
     greeting = Greeting(compact=compact)
     greeting.wait(_GREETING_SECONDS)
-    operate = write_side.keep_live(own, lambda location: _agents_view(open_here([location, *others]), parameters))
+    from amberdex._index import Index
+
+    opened = lru_cache(maxsize=1)(lambda location: Index([location, *others]))
+
+    def view(location: str) -> Operate:
+        return _agents_view(seen_from(Path(), opened(location), [location, *others]), parameters)
+
+    def served() -> tuple[list[str], Index]:
+        return [location := live.location(), *others], opened(location)
+
+    live = write_side.keep_live(own, view)
+    from amberdex._cli.hook.listening import answering_hooks
     from amberdex._serve.mcp import serve_stdio  # slow to import, so the builder starts first
 
-    serve_stdio(operate, compact=compact, context_of=write_side.callers(), greeting=greeting)
+    context_of = write_side.callers()
+    with answering_hooks(served):
+        serve_stdio(live.operate, compact=compact, context_of=context_of, greeting=greeting)
 
 
 def _agents_view(opened: "Index", parameters: dict[str, Any]) -> Operate:

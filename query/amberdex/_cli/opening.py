@@ -29,16 +29,20 @@ def endpoint_meant(locations: Sequence[str] | None, endpoint: str | None) -> str
 
 
 def open_here(locations: Sequence[str] | None) -> "Index":
+    from amberdex._index import Index
+
+    locations = locations_meant(locations)
+    return seen_from(Path(), Index(locations), locations)
+
+
+def seen_from(here: Path, index: "Index", locations: Sequence[str]) -> "Index":
     """Inside a source of one of the indexes, a request that names no scope means that source's."""
     from dataclasses import replace
 
-    from amberdex._index import Index
     from amberdex._visibility import EVERYTHING
 
-    locations = locations_meant(locations)
-    index = Index(locations)
     states = list(filter(None, (read_local_state(Path(each)) for each in locations if "://" not in each)))
     if not states:
         return index
-    homes = (state.home(Path.cwd()) for state in states)
+    homes = (state.home(here.absolute()) for state in states)
     return index._restricted(replace(EVERYTHING, home=next(filter(None, homes), None)))

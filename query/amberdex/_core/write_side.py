@@ -18,6 +18,12 @@ class Operate(Protocol):
         """Run an operation, within what the caller may read. With `passages`, a search's hits have their lines."""
 
 
+class Live(NamedTuple):
+    operate: Operate
+    # Where the index is now. Its project may be moved.
+    location: Callable[[], str]
+
+
 class WriteSide:
     """The pipeline overrides each method. As it stands, this is `python -m amberdex`, which only reads."""
 
@@ -36,7 +42,7 @@ class WriteSide:
     def explain_file(self, location: str | None, file: Path, format: str) -> None:
         raise InvalidRequest("--file needs the write side. Run `amberdex status`, not `python -m amberdex`.")
 
-    def keep_live(self, location: str, view: Callable[[str], Operate]) -> Operate:
+    def keep_live(self, location: str, view: Callable[[str], Operate]) -> Live:
         """Start keeping an index current. `view` opens it within the server's scopes."""
         raise InvalidRequest("--live needs the write side. Run `amberdex mcp`, not `python -m amberdex`.")
 

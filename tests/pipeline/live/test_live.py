@@ -53,7 +53,7 @@ def agent():
             process = stack.enter_context(
                 subprocess.Popen([AMBERDEX, "mcp", "--live", "--structured", *flags], cwd=folder, **pipes)
             )
-            stack.callback(process.kill)
+            stack.callback(process.terminate)
             return Agent(process)
 
         yield start

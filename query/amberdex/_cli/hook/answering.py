@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from amberdex._cli.hook.channel import Reply, Request, ask_a_server
 from amberdex._cli.hook.flags import Flags
 from amberdex._cli.opening import endpoint_meant, open_to_ask
 from amberdex._core.store.locations import locations_meant
@@ -11,6 +13,9 @@ from amberdex._core.write_side import WriteSide
 from amberdex._moments.event import Event
 from amberdex._moments.markers import keys_in
 from amberdex._moments.told import Ledger, Told
+
+if TYPE_CHECKING:
+    from amberdex._index import Index
 
 Warn = Callable[[list[str]], None]
 
@@ -42,6 +47,7 @@ def _text(event: Event, flags: Flags, told: Told, write_side: WriteSide, warn: W
 
         if not query_of(event.prompt):
             return ""
+    request, reply = Request(event, flags.scopes, told), None
     if not endpoint_meant(flags.locations, flags.endpoint):
         flags = flags._replace(locations=locations_meant(write_side.prepare(flags.locations, is_agent_s=True)))
         if event.moment == "file" and len(flags.locations) == 1:
@@ -49,13 +55,16 @@ def _text(event: Event, flags: Flags, told: Told, write_side: WriteSide, warn: W
 
             if (text := from_the_cache(event, Path(flags.locations[0]), flags.scopes, told)) is not None:
                 return text
-    return from_the_index(event, flags, told, warn)
+        reply = ask_a_server(flags.locations, request)
+    reply = reply or from_the_index(open_to_ask(flags.locations, flags.endpoint), request)
+    warn(reply.warnings)
+    return reply.text
 
 
-def from_the_index(event: Event, flags: Flags, told: Told, warn: Warn) -> str:
-    """Each moment is a module of its name."""
+def from_the_index(index: "Index", request: Request) -> Reply:
+    """In the hook's process or a live server's. Each moment is a module of its name."""
     from amberdex._moments.occasion import Occasion
 
-    occasion = Occasion(event, open_to_ask(flags.locations, flags.endpoint), flags.scopes, told, warn)
-    text: str = import_module(f"amberdex._moments.{event.moment}").recall(occasion)
-    return text
+    warnings: list[str] = []
+    occasion = Occasion(request.event, index, request.scopes, request.told, warnings.extend)
+    return Reply(import_module(f"amberdex._moments.{request.event.moment}").recall(occasion), warnings)

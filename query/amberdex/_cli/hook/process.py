@@ -2,20 +2,18 @@
 
 import gc
 import os
-import re
 import sys
 import threading
 from contextlib import suppress
 from typing import NoReturn
 
 from amberdex._cli.hook.answering import answer
+from amberdex._cli.hook.deadline import deadline_seconds
 from amberdex._cli.hook.dialects import hear
 from amberdex._cli.hook.flags import read_flags
 from amberdex._core.console import note, show
 from amberdex._core.errors import NO_MODEL, AmberdexError, InvalidRequest, quoted
 from amberdex._core.write_side import WriteSide
-
-_DEADLINE_SECONDS = "5"
 
 _MOST_BYTES = 32 << 20
 
@@ -23,7 +21,7 @@ _MOST_BYTES = 32 << 20
 def run_hook(arguments: list[str], write_side: WriteSide) -> NoReturn:
     gc.disable()
     try:
-        seconds = _deadline()
+        seconds = deadline_seconds()
         threading.Timer(seconds, _give_up, [seconds]).start()
         _answer(arguments, write_side)
     except AmberdexError as error:
@@ -52,13 +50,6 @@ def _answer(arguments: list[str], write_side: WriteSide) -> None:
     # Whoever built an index without a model knows that.
     if warnings := [warning for warning in warnings if not warning.endswith(NO_MODEL)]:
         _say(f"warning: {' '.join(dict.fromkeys(warnings))}")
-
-
-def _deadline() -> float:
-    seconds = os.environ.get("AMBERDEX_HOOK_SECONDS") or _DEADLINE_SECONDS
-    if not re.fullmatch(r"[0-9]{1,4}(\.[0-9]+)?", seconds):
-        raise InvalidRequest(f"AMBERDEX_HOOK_SECONDS is {quoted(seconds)}. Give a number of seconds, such as 5.")
-    return float(seconds)
 
 
 def _give_up(seconds: float) -> NoReturn:
