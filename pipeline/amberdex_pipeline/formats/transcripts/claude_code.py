@@ -31,7 +31,8 @@ from amberdex_pipeline.sources.directories import Workplace
 _SPOKEN = ("user", "assistant", "system", "attachment")
 _BOOKKEEPING = frozenset(
     "summary progress file-history-snapshot queue-operation last-prompt permission-mode mode agent-name pr-link "
-    "custom-title ai-title worktree-state relocated bridge-session atis-latch frame-link tag".split()
+    "custom-title ai-title worktree-state relocated bridge-session atis-latch frame-link tag tools-used "
+    "call-started cost-state api-request api-request-route api-request-shape api-request-blob".split()
 )
 _HEADLESS_ENTRYPOINT = re.compile("sdk-.*|mcp|claude-code-github-action")
 _ANSWERS = re.compile(r"^[^\n:]{0,60}answered[^\n:]{0,30}:\s*|\.? You can now continue[^\n]{0,60}$")

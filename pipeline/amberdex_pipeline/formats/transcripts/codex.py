@@ -4,6 +4,7 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterator
+from urllib.parse import unquote
 
 from amberdex._core.agents.known import Codex
 from amberdex_pipeline.formats import lenient_json
@@ -39,6 +40,7 @@ _WRAPPER = re.compile(
 _INJECTED = ("# AGENTS.md instructions", "<permissions instructions>")
 _REQUEST = re.compile(r"## My request(?: for Codex)?:")
 _CWD = re.compile(r"<cwd>([^<>\n]{1,1024})</cwd>")
+_FILE_URL = re.compile(r"file://(?:localhost)?(?:/(?=[A-Za-z](?::|%3[Aa])))?")
 _EVENT_ROLES = {
     "user_message": "user",
     "agent_message": "assistant",
@@ -129,7 +131,9 @@ def _entries(file: SourceFile, quietly: bool) -> Iterator[tuple[int, str | None,
     """Every layout as the current one: line, type, payload and timestamp."""
     for line, entry in file.objects(quietly=quietly):
         kind = entry.string("type")
-        if "payload" in entry:
+        if entry.child("metadata").get("compaction_output") is True:  # the summary, as if it were a reply
+            yield line, "event_msg", Fields({}), entry.get("timestamp")
+        elif "payload" in entry:
             yield line, kind, entry.child("payload"), entry.get("timestamp")
         elif "items" in entry:
             yield line, "session_meta", entry.child("session"), entry.child("session").get("timestamp")
@@ -245,7 +249,7 @@ def _executed(transcript: Transcript, place: Place, item: Fields, id: str | None
     yield from transcript.calls.close(id).ended(place, failed=failed or is_declined)
     for part in () if failed or is_declined else item.children("parsed_cmd"):
         if part.get("type") == "read" and (path := part.string("path", "name")):
-            yield Read(place, 0, _below(item.string("cwd"), path))
+            yield Read(place, 0, _below(_folder(item.string("cwd") or ""), path))
     if (command := _script(item.get("command"))) and not is_declined:
         output = item.string("aggregated_output", "stderr", "stdout") or ""
         yield Command(place, command, output, failed, exit_code(item.get("exit_code")))
@@ -292,6 +296,11 @@ def _result(output: object) -> tuple[int | None, str]:
         return code, wrapped.string("output") or ""
     stated = _EXIT_CODE.search(text[:300].partition("\nOutput:")[0])
     return int(stated[1]) if stated else None, text
+
+
+def _folder(cwd: str) -> str:
+    """Newer versions write a URL."""
+    return unquote(cwd[scheme.end() :]) if (scheme := _FILE_URL.match(cwd)) else cwd
 
 
 def _below(folder: str | None, path: str) -> str:

@@ -10,7 +10,7 @@ from amberdex._core.agents.known import Copilot
 from amberdex_pipeline.common import limits
 from amberdex_pipeline.formats import lenient_json
 from amberdex_pipeline.formats.source_file import SourceFile
-from amberdex_pipeline.formats.transcripts.calls import tool_call
+from amberdex_pipeline.formats.transcripts.calls import exit_code, tool_call
 from amberdex_pipeline.formats.transcripts.events import (
     Command,
     Compaction,
@@ -18,6 +18,7 @@ from amberdex_pipeline.formats.transcripts.events import (
     Place,
     Start,
 )
+from amberdex_pipeline.formats.transcripts.recalled import before_recalled
 from amberdex_pipeline.formats.transcripts.transcript import (
     Transcript,
     branch_named,
@@ -42,7 +43,7 @@ _EVENTS = (
     "abort",
 )
 _WRAPPER = re.compile(r"<(skill-context|system_notification|system_reminder|current_datetime)(?: [^<>]{0,200})?>")
-_EXIT = re.compile(r"<[^<>\n]{0,100}with exit code (-?\d{1,10})>\Z")
+_EXIT = re.compile(r"<[^<>\n]{0,100}with exit code (-?\d{1,10})>")
 
 
 def detects(file: SourceFile) -> bool:
@@ -117,7 +118,7 @@ def _text(event: str, data: Fields, file: SourceFile) -> str:
 
 
 def _output(result: Fields) -> str:
-    return result.child("result").string("content") or result.child("error").string("message") or ""
+    return before_recalled(result.child("result").string("content") or result.child("error").string("message") or "")
 
 
 def _call(transcript: Transcript, place: Place, call: Fields) -> Iterator[Event]:
@@ -133,8 +134,12 @@ def _result(transcript: Transcript, place: Place, result: Fields) -> Iterator[Ev
     failed, output = result.get("success") is False, _output(result)
     call = transcript.calls.close(result.string("toolCallId"))
     yield from call.ended(place, output, failed=failed)
-    ending = _EXIT.search(output)
-    if ending and (int(ending[1]) or not failed):  # whatever the exit code, the call itself succeeds
-        yield Command(place, call.command, output[: ending.start()], int(ending[1]) != 0, int(ending[1]))
+    code = exit_code(result.child("shellExecution").get("exitCode"))
+    # Anyone's hook may add text after the ending. But another tool may be showing a file that has such words.
+    endings = [found for found in _EXIT.finditer(output) if call.command or found.end() == len(output)]
+    if code is None and endings:
+        code = int(endings[-1][1])
+    if code or (code == 0 and not failed):  # whatever the exit code, the call itself succeeds
+        yield Command(place, call.command, output[: endings[-1].start()] if endings else output, code != 0, code)
     elif call.command and result.child("error").get("code") not in ("denied", "rejected"):
         yield Command(place, call.command, output, failed or None)

@@ -19,6 +19,7 @@ from amberdex_pipeline.formats.transcripts.events import (
     Place,
     Start,
 )
+from amberdex_pipeline.formats.transcripts.recalled import before_recalled
 from amberdex_pipeline.formats.transcripts.transcript import (
     StoredChat,
     texts,
@@ -151,7 +152,7 @@ def _call(chat: StoredChat, place: Place, name: str, call: Fields) -> Iterator[E
     code = result.get("exitCodeV2", "exitCode")
     failed = bool(code) or "error" in states
     if made.command and not is_refused and (failed or is_complete):
-        yield Command(place, made.command, result.string("output") or "", failed, exit_code(code))
+        yield Command(place, made.command, before_recalled(result.string("output") or ""), failed, exit_code(code))
 
 
 def _listings(database: sqlite.Database, file: SourceFile) -> dict[str, list[Fields]]:

@@ -19,6 +19,7 @@ from amberdex_pipeline.formats.transcripts.events import (
     Start,
     Undo,
 )
+from amberdex_pipeline.formats.transcripts.recalled import before_recalled
 from amberdex_pipeline.formats.transcripts.transcript import (
     Transcript,
     without_wrappers,
@@ -36,6 +37,7 @@ _ACKNOWLEDGEMENT = re.compile(r"Got it\. Thanks for the (?:additional )?context!
 _Position = tuple[int, int]
 _WRAPPER = re.compile(r"<(session_context|hook_context|system-reminder|qwen:user-prompt-submit-context)>")
 _ATTACHED_FILES = "--- Content from referenced files ---"
+_UNTRUSTED = re.compile(r"\A<untrusted_context>\n|\n</untrusted_context>\Z")
 _EXIT_CODE = re.compile(r"^Exit Code: (-?\d+)$", re.MULTILINE)
 _OUTPUT = re.compile(r"^(?:Output|Stdout): ", re.MULTILINE)
 _NOTHING = re.compile(r"^(?:(?:Stderr|Error): )?\((?:empty|none)\)$|^(?:Stderr|Error): ", re.MULTILINE)
@@ -264,7 +266,8 @@ def _texts(content: Any) -> Iterator[str]:
 
 def output_of(function_response: Fields) -> str:
     response = function_response.child("response")
-    return response.string("output", "error") or spoken(response.get("content"))
+    output = before_recalled(response.string("output", "error") or spoken(response.get("content")))
+    return _UNTRUSTED.sub("", output)
 
 
 def ending(call: Call, place: Place, output: str, status: str | None) -> Iterator[Event]:

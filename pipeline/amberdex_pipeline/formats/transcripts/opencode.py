@@ -21,6 +21,7 @@ from amberdex_pipeline.formats.transcripts.events import (
     Start,
     Undo,
 )
+from amberdex_pipeline.formats.transcripts.recalled import before_recalled
 from amberdex_pipeline.formats.transcripts.transcript import (
     StoredChat,
     texts,
@@ -195,7 +196,7 @@ def _call(chat: StoredChat, place: Place, call: Fields) -> Iterator[Event]:
     name, state = call.string("tool", "name"), call.child("state")
     arguments, status = state.child("input"), state.get("status")
     error = state.child("error").string("message") or state.string("error")
-    output = "\n".join(texts(state.get("output", "content"))) or error or ""
+    output = before_recalled("\n".join(texts(state.get("output", "content"))) or error or "")
     if chat.file.source.tools:
         yield from chat.said(place, "tool", f"{tool_call(name, arguments.raw)}\n{output}")
     yield from chat.calls.made(place, place.key, name, arguments)

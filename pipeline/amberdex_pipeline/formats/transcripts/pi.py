@@ -15,6 +15,7 @@ from amberdex_pipeline.formats.transcripts.events import (
     Read,
     Start,
 )
+from amberdex_pipeline.formats.transcripts.recalled import before_recalled
 from amberdex_pipeline.formats.transcripts.transcript import (
     Transcript,
     texts,
@@ -84,7 +85,7 @@ def _start(transcript: Transcript, header: Fields) -> None:
 def _calls(transcript: Transcript, place: Place, message: Fields) -> Iterator[Event]:
     role = (message.string("role") or "").lower()
     if role == "toolresult":
-        failed, output = message.get("isError") is True, "\n".join(texts(message.get("content")))
+        failed, output = message.get("isError") is True, before_recalled("\n".join(texts(message.get("content"))))
         call = transcript.calls.close(message.string("toolCallId"))
         yield from call.ended(place, output, failed=failed)
         if call.command:
@@ -114,7 +115,7 @@ def _parts(message: Fields, tools: bool) -> Iterator[tuple[str, str, str]]:
     if role in ("user", "assistant", "system"):
         yield "", role, without_wrappers(text, _SKILL) if role == "user" else text
     if tools and role == "toolresult":
-        yield "", "tool", text
+        yield "", "tool", before_recalled(text)
     elif tools and role == "bashexecution":
         yield "", "tool", f"{message.string('command') or ''}\n{message.string('output') or ''}"
     elif tools:

@@ -2,6 +2,8 @@
 
 import re
 
+from amberdex_pipeline.formats.transcripts.recalled import before_recalled
+
 _NAMES = (
     "system[-_](?:instructions?|reminder|notification)|task-notification|teammate-message|subagent_notification"
     "|command-(?:name|message|contents)|local-command-[a-z]+|skill(?:-context|_content)?|environment_details"
@@ -36,6 +38,8 @@ def own_words(role: str, text: str) -> str:
         text = _AROUND_A_PLAN.sub("", _without_trailing(_without_leading(text))).strip()
         if text.startswith(_GENERATED_REQUESTS):
             return ""
+    elif role in ("tool", "system"):
+        text = before_recalled(text)
     return "" if text in _GENERATED.get(role, ()) else text
 
 
