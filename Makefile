@@ -1,13 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 TEXT_VENV ?= .tools/venv-text
+CLIENTS ?= .tools/clients
 TEXT_TESTS := tests/query/core/text tests/release/test_patterns.py $(patsubst %,tests/pipeline/%.py,documents/test_chunking \
 	redaction/test_redaction formats/test_saved_files formats/memories/test_memories formats/transcripts/test_transcripts)
 SETS = --data $(DATA) --code $(CODE) --issues $(ISSUES) --prompts $(PROMPTS)
 export ORT_DISABLE_TELEMETRY = 1
 export AMBERDEX_INDEX = artifacts/builds/example
 
-.PHONY: demo test test-text lint scorecard benchmarks
+.PHONY: demo test test-text test-clients lint scorecard benchmarks
 
 demo: .venv/.installed
 	$(BIN)/amberdex build --config docs/example/amberdex.toml
@@ -22,6 +23,9 @@ test: .venv/.installed-test
 # Runs on $(PYTHON), in an environment of its own.
 test-text: $(TEXT_VENV)/.installed
 	env -u AMBERDEX_INDEX -u PYTHONDONTWRITEBYTECODE $(TEXT_VENV)/bin/python -m pytest $(TEXT_TESTS)
+
+test-clients: .venv/.installed-test $(CLIENTS)/.installed
+	env -u AMBERDEX_INDEX AMBERDEX_TESTS_CLIENTS=$(abspath $(CLIENTS)) $(BIN)/python -m pytest -n 2 --dist loadgroup tests/clients
 
 lint: .venv/.installed-test
 	$(BIN)/ruff check .
@@ -39,6 +43,10 @@ benchmarks: .venv/.installed-test .venv/.installed-bench
 $(TEXT_VENV)/.installed: pyproject.toml ci/constraints.txt
 	$(PYTHON) -m venv $(TEXT_VENV)
 	$(TEXT_VENV)/bin/python -m pip install --quiet -c ci/constraints.txt -e . hypothesis pytest
+	@touch $@
+
+$(CLIENTS)/.installed: ci/clients/install.sh ci/clients/package.json
+	ci/clients/install.sh $(CLIENTS)
 	@touch $@
 
 $(BIN)/python:

@@ -37,7 +37,7 @@ def test_workflows_pass_actionlint(tmp_path):
     for path in (ROOT / "ci/example-workflow.yml", ROOT / ".github/workflows/test.yml"):
         shutil.copy(path, workflows)
     passes(program("actionlint"), "-shellcheck", program("shellcheck"))
-    passes(program("shellcheck"), *(ROOT / "ci/action").glob("*.sh"))
+    passes(program("shellcheck"), *ROOT.glob("ci/*/*.sh"))
 
 
 def test_the_template_passes_cfn_lint():
