@@ -23,7 +23,6 @@ _MOST_REPLIES = 12
 _MEMORY_CHARS = 600
 # A shorter request, such as "yes, do that", takes its meaning from the turn before it.
 _TELLING_REQUEST_CHARS = 60
-_BRANCH_TAG = "branch:"
 
 Row = tuple[tuple[str, ...], Edit | Citation | Turn]
 
@@ -75,12 +74,14 @@ def _rows_of(corpus: Corpus, number: int) -> Iterator[Row]:
         yield (EDIT, path, row.id), Edit(row.id, row.session or "", row.updated_at, marks)
     contexts = corpus.contexts
     turn, first_turn = contexts.of_document[[number, corpus.layout.thread[number]]].tolist()
-    asked, replies = _text(corpus, number), _replies(corpus, turn)
+    asked, replies = _text(corpus, number) if row.role == "user" else "", _replies(corpus, turn)
     if len(asked) < _TELLING_REQUEST_CHARS and turn > first_turn:
         replies = _replies(corpus, turn - 1)[-1:] + replies
-    branch = next((tag.removeprefix(_BRANCH_TAG) for tag in row.tags if tag.startswith(_BRANCH_TAG)), None)
+    has_title = row.title not in (None, row.session, row.id)
+    opening = corpus.layout.thread.item(number)
+    topic = gist(row.title or "" if has_title else _text(corpus, opening) * corpus.with_role("user").item(opening))
     names = [posixpath.basename(path) for path in row.edits]
-    yield (TURN, row.id), Turn(gist(asked), branch, reasons_among(asked, [_text(corpus, n) for n in replies], names))
+    yield (TURN, row.id), Turn(gist(asked), topic, reasons_among(asked, [_text(corpus, n) for n in replies], names))
 
 
 def _replies(corpus: Corpus, turn: int) -> list[int]:

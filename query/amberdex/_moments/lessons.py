@@ -29,6 +29,8 @@ _MOST_CONVERSATIONS = 3
 _MOST_FORMER_PATHS = 40
 # One line in common may be chance, or an import.
 _LEAST_LINES = 2
+# Of the lines of the turn that wrote most.
+_LEAST_SHARE = 0.1
 _WEEK = 7 * 86_400_000
 _TELLING_WORDS = 5
 _NAME = re.compile(r"[A-Za-z_]*(?:[a-z][A-Z]|[a-z]_[a-z])\w*")
@@ -77,10 +79,8 @@ class StoredLessons(NamedTuple):
         by_mark = {mark: line for line in (*lines, *old_lines) for mark in marks_of([line])} if authors else {}
         for scope, edit, seen, replaced in authors:
             for row in rows_under(self.cache, TURN, scope, edit.turn):
-                turn = Turn(*row)
-                asked = turn.asked if len(turn.asked.split()) >= _TELLING_WORDS else ""
-                if reason := _reason(turn, path, "\n".join(by_mark[mark] for mark in replaced or seen), asked):
-                    asked = "" if reason in asked or asked in reason else asked
+                reason, asked = _why(Turn(*row), path, "\n".join(by_mark[mark] for mark in replaced or seen))
+                if reason:
                     yield Lesson(edit.turn, None, _day(edit.time), reason, asked, is_replaced=bool(replaced))
 
     def _citing(self, path: str) -> Iterator[Lesson]:
@@ -112,7 +112,9 @@ class StoredLessons(NamedTuple):
         best: dict[str, _Author] = {}
         for author in sorted(authors, key=lambda each: (-len(each.replaced), -len(each.seen))):
             best.setdefault(author.edit.session, author)
-        return sorted(best.values(), key=_Author.rank)[:_MOST_CONVERSATIONS]
+        least = _LEAST_SHARE * max((len(author.seen) for author in authors), default=0)
+        telling = (author for author in best.values() if author.replaced or len(author.seen) >= least)
+        return sorted(telling, key=_Author.rank)[:_MOST_CONVERSATIONS]
 
     def _edits(self, scope: str, path: str, file: Path, today: set[str]) -> list[Edit]:
         """With none under its path, those of a file that is gone and whose lines it has, as after a rename."""
@@ -133,8 +135,8 @@ def _lines_of(file: Path) -> list[str]:
         return stream.read(_MOST_BYTES).decode(errors="replace").split("\n")
 
 
-def _reason(turn: Turn, path: str, written: str, asked: str) -> str:
-    """A reason that is about these lines. Failing that, what was asked says more than what was done."""
+def _why(turn: Turn, path: str, written: str) -> tuple[str, str]:
+    """The most telling text about these lines, and the request that led to them if that is another."""
     name = posixpath.basename(path)
     names, words = set(_NAME.findall(written)), {word.lower() for word in _WORD.findall(f"{name} {written}")}
 
@@ -142,9 +144,15 @@ def _reason(turn: Turn, path: str, written: str, asked: str) -> str:
         shared = {word.lower() for word in _WORD.findall(text)} & words
         return bool(name in text or names.intersection(_NAME.findall(text))) + math.sqrt(len(shared))
 
-    near = [(worth, closeness, text) for worth, text in turn.sentences if (closeness := nearness(text))]
-    reasons = [each for each in near if each[0] >= REASON] or ([] if asked else near)
-    return max(reasons, key=lambda each: each[0] + each[1])[2] if reasons else asked
+    # A request such as "yes, and add tests" means nothing outside its conversation.
+    is_clear = len(turn.asked.split()) >= _TELLING_WORDS and nearness(turn.asked) > 1
+    asked = turn.asked if is_clear else turn.topic or turn.asked
+    near = [(worth >= REASON, worth + own, text) for worth, text in turn.sentences if (own := nearness(text)) > 1]
+    reasons = [(False, 0.0, text) for worth, text in turn.sentences if worth >= REASON]
+    is_a_reason, _, text = max(near or reasons[:1], default=(False, 0, asked))
+    if is_clear and not is_a_reason:  # what was wanted says more than what was done
+        return asked, ""
+    return text, "" if text in asked or asked in text or len(asked.split()) < _TELLING_WORDS else asked
 
 
 def _day(milliseconds: int | None) -> str:

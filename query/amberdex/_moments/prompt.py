@@ -1,50 +1,95 @@
 """At a prompt: the answer, if it has a subject and the index has one."""
 
+import re
 from dataclasses import replace
-from itertools import takewhile
 from typing import cast
 
+from amberdex._core.format.vocabulary import to_iso
 from amberdex._index import Index
 from amberdex._moments.hit_text import MOST_CHARS, Recalled, recalled_text
+from amberdex._moments.loaded import Loaded
 from amberdex._moments.markers import key_of
 from amberdex._moments.occasion import Occasion
-from amberdex._moments.subject import query_of
+from amberdex._moments.routine import telling_words
+from amberdex._moments.subject import Kind, kind_of, query_of
 from amberdex._request import MAX_QUERY_CHARS
 from amberdex._results import Response
 from amberdex._search.show.passage import HitInLines, Passage
 
-# Hits that were added before keep their places, or every prompt on one subject would bring three worse ones.
-MOST_HITS = 3
-_MOST_IN_A_TURN = 50
-# A longer reply shares the room with the other hits.
-_SHORT_REPLY_CHARS = 600
+# Hits that were added before keep their places, or every prompt on one subject would bring worse ones.
+_MOST_HITS = {"question": 6, "task": 2, "remark": 3}
+_HITS_READ = 10
+_STEM_CHARS = 5
+_GO_AHEAD_WORDS = 6
+_GO_AHEAD_CHARS = 40
 
 
 def recall(occasion: Occasion) -> str:
-    event, index, scopes, told = occasion.event, occasion.index, occasion.scopes, occasion.told
-    if not (query := query_of(event.prompt)):
+    if not (query := query_of(occasion.event.prompt)[:MAX_QUERY_CHARS]):
         return ""
-    sessions = [event.session] if event.session else []
-    request = {
-        "query": query[:MAX_QUERY_CHARS],
-        "scopes": list(scopes),
-        "exclude_session": list(sessions),
-        "min_confidence": "strong",
-    }
-    response = cast(Response, index._call("search", request | {"limit": MOST_HITS}, passages=True))
-    occasion.warn(response.warnings)
+    kind, loaded = kind_of(query), Loaded(occasion.event)
+    hits, scopes = _search(occasion, query)
+    if kind != "question" and _is_a_go_ahead(query, hits):
+        return ""
+    if hits and hits[0].path in loaded and hits[0].confidence == "strong":  # the agent has the answer
+        hits = [hit for hit in hits if hit.kind == "memory"]
+    hits = [hit for hit in hits if hit.path not in loaded and _is_worth_adding(hit, query, kind)][: _MOST_HITS[kind]]
     new: dict[str, Recalled] = {}
-    for hit in cast(list[HitInLines], response.hits):
-        for recalled in filter(None, (_with_text(index, hit), _reply_to(index, hit))):
-            if recalled.key not in told.keys:
+    for hit in hits:
+        outcome = _outcome_of(hit) if hit is hits[0] or kind != "question" else None
+        for recalled in filter(None, (_with_text(occasion.index, hit, is_best=hit is hits[0]), outcome)):
+            if recalled.key not in occasion.told.keys:
                 new.setdefault(recalled.key, recalled)
-    return recalled_text(list(new.values()), names_scope=len(response.scopes) > 1)
+    return recalled_text(list(new.values()), names_scope=len(scopes) > 1)
 
 
-def _with_text(index: Index, hit: HitInLines) -> Recalled:
-    """A short text is taken whole, however many chunks it has. Of code, the passage is the unit."""
+def _search(occasion: Occasion, query: str) -> tuple[list[HitInLines], list[str]]:
+    """Of the current conversation, only what was compacted away."""
+    session, compacted_at = occasion.event.session, occasion.told.compacted_at
+    request = {"query": query, "scopes": occasion.scopes, "limit": _HITS_READ}
+    others: dict[str, object] = {"exclude_session": [session] if session else []}
+    filters: list[dict[str, object]] = (
+        [{"session": session, "until": to_iso(compacted_at)}] if session and compacted_at else []
+    )
+    hits: list[HitInLines] = []
+    for own in (*filters, others):
+        response = cast(Response, occasion.index._call("search", request | own, passages=True))
+        occasion.warn(response.warnings)
+        found = cast(list[HitInLines], response.hits)
+        hits += found if own is others else [hit for hit in found if hit.confidence == "strong"][:2]
+    return hits, response.scopes
+
+
+def _is_worth_adding(hit: HitInLines, query: str, kind: Kind) -> bool:
+    if hit.confidence != "strong":  # an answer in talk seldom has the question's words
+        return kind == "question" and hit.kind == "message"
+    # Talk that is merely like a task is of other work. The files that the agent opens will lead to the right talk.
+    return kind != "task" or hit.kind == "memory" or (hit.kind != "code" and _has_every_word(hit, query))
+
+
+def _has_every_word(hit: HitInLines, query: str) -> bool:
+    text, words = "\n".join(hit.passage.lines).casefold(), telling_words(query)
+    return len(words) > 1 and all(word[:_STEM_CHARS] in text for word in words)
+
+
+def _is_a_go_ahead(query: str, hits: list[HitInLines]) -> bool:
+    """In any language: a few words that were a whole prompt in the midst of a conversation, and nothing else has."""
+    if len(query.split()) > _GO_AHEAD_WORDS or len(query) > _GO_AHEAD_CHARS:
+        return False
+    if any(hit.role != "user" and _words(hit.snippet) & telling_words(query) for hit in hits):
+        return False
+    prompts = ((hit.snippet if hit.role == "user" else hit.asked or "", hit.title or "") for hit in hits)
+    return any(_words(query) == _words(prompt) != _words(title) for prompt, title in prompts)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))
+
+
+def _with_text(index: Index, hit: HitInLines, *, is_best: bool) -> Recalled:
+    """A short memory or note is taken whole, however many chunks it has. Of code and talk, the passage is the unit."""
     passage, is_whole = hit.passage, False
-    if hit.kind != "code":
+    if hit.kind == "memory" or (hit.kind == "note" and is_best):
         document = index.get(hit.id, scopes=[hit.scope], max_chars=MOST_CHARS)
         lines = [line.removesuffix("\r") for line in document.text.rstrip().split("\n")]
         first = document.start_line if passage.is_in_file and document.start_line else 1
@@ -56,28 +101,9 @@ def _with_text(index: Index, hit: HitInLines) -> Recalled:
     return Recalled(hit, passage, is_whole, key_of("\n".join(passage.lines)))
 
 
-def _reply_to(index: Index, hit: HitInLines) -> Recalled | None:
-    """A prompt is most like an earlier request, which is of little use without the reply that ended its turn."""
-    if hit.role != "user" or hit.session is None:
+def _outcome_of(hit: HitInLines) -> Recalled | None:
+    """A request or an error is of little use without the reply that ended its turn."""
+    if not (hit.outcome and hit.outcome_id and (hit.role == "user" or hit.id.endswith(":error"))):
         return None
-    later = index.get(hit.id, scopes=[hit.scope], around=_MOST_IN_A_TURN).after
-    turn = takewhile(lambda message: message.role != "user", later)
-    replies = [message for message in turn if message.role == "assistant" and message.text.strip()]
-    if not replies:
-        return None
-    reply = replies[-1]
-    lines = [line.removesuffix("\r") for line in reply.text.strip().split("\n")]
-    as_hit = replace(
-        hit,
-        id=reply.id,
-        role=reply.role,
-        title=None,
-        path=reply.path,
-        start_line=reply.start_line,
-        updated_at=reply.updated_at,
-        updated_local=reply.updated_local,
-        stance=None,
-        correction=None,
-    )
-    is_short = not reply.truncated and len(reply.text) <= _SHORT_REPLY_CHARS
-    return Recalled(as_hit, Passage(lines, 1, 0, 0, False, None), is_short, key_of("\n".join(lines)))
+    reply = replace(hit, id=hit.outcome_id, role="assistant", stance=None, correction=None, asked=None)
+    return Recalled(reply, Passage([hit.outcome], 1, 0, 0, False, None), False, key_of(hit.outcome))

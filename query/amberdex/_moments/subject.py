@@ -1,6 +1,10 @@
 """What a prompt is about. Agents also send the hook prompts that nobody typed, which are about nothing."""
 
 import re
+from typing import Literal
+
+from amberdex._core.text.asking import has_an_error, is_a_question
+from amberdex._moments.routine import telling_words
 
 _NOTIFICATIONS = (
     "<task-notification",
@@ -23,6 +27,35 @@ _ONE_PLAIN_WORD = re.compile(r"[A-Za-z]?[a-z]*[.!]*")
 # A command's text with fewer words and fewer characters is a setting, as in `/deploy staging`.
 _LEAST_WORDS = 3
 _LEAST_CHARS = 16
+_VERBS = (
+    "add|address|change|check|clean|commit|continue|create|debug|delete|file|fix|go|implement|look|make|mark|mention"
+    "|merge|move|open|push|rebase|refactor|remove|rename|replace|resolve|review|run|take|try|update|use|verify|write"
+)
+# How a sentence starts that asks for work, or gives a rule.
+_ORDER = re.compile(
+    r"(?:^|[.!?:,]\s+|\n)\W*(?:(?:ok|okay|yes|yeah|now|and|also|then|so|just|actually|please)\W+)*"
+    r"(?:(?:can|could|would|will) you|(?:can|could|shall) we|should (?:it|we (?:also|add))|please|you can"
+    rf"|(?:we|i|you) (?:need|want|should)|i(?:['’]d| would) like|(?:{_VERBS}|(?:do|have)(?! (?:we|i|you)\b)) )"
+    r"|\blet['’]?s\b|(?<!\S)/[\w:-]+(?!\S)",
+    re.IGNORECASE,
+)
+# It is about what the agent has just done or said.
+_POINTS_BACK = re.compile(
+    r"^\W*(?:but|so|and|also|now|yes|no(?=,)|i meant?|more|ah|oh|hm+)\b|\bthis\b(?! (?:project|repo|codebase))"
+    r"|\b(?:your|these|those|above|here(?!\?)|(?:did|do|have)n['’]?t you)\b",
+    re.IGNORECASE,
+)
+_QUOTATION = re.compile(r'"[^"\n]*"|`[^`\n]*`')
+_SYMPTOM = re.compile(
+    r"n['’]t\b|\b(?:not|no|never|cannot|unable|fail\w*|error|warn\w*|says|keeps|hangs?|crash\w*|broken|missing|wrong)\b",
+    re.IGNORECASE,
+)
+_QUESTION_CHARS = 200
+_LEAST_IN_A_QUESTION = 2
+_LEAST_IN_A_SYMPTOM = 7
+
+# A question asks for what is known, a task for work, and anything else is a remark. A symptom asks for its cause.
+Kind = Literal["question", "task", "remark"]
 
 
 def query_of(prompt: str) -> str:
@@ -39,4 +72,13 @@ def query_of(prompt: str) -> str:
             return ""
     if _ONE_PLAIN_WORD.fullmatch(text):
         return ""
-    return text if any(map(str.isalnum, text)) else ""
+    return text if telling_words(text) else ""
+
+
+def kind_of(query: str) -> Kind:
+    own_words = _QUOTATION.sub("_", query)
+    if len(query) > _QUESTION_CHARS or _ORDER.search(own_words) or _POINTS_BACK.search(own_words):
+        return "remark" if has_an_error(query) else "task"
+    is_asked = is_a_question(query) or has_an_error(query) or _SYMPTOM.search(query)
+    is_telling = len(telling_words(query)) >= _LEAST_IN_A_QUESTION
+    return "question" if is_telling and (is_asked or len(query.split()) >= _LEAST_IN_A_SYMPTOM) else "remark"

@@ -190,7 +190,7 @@ def test_only_the_first_messages_of_a_compact_answer_repeat_what_was_asked(index
 def test_a_word_that_no_text_has_raises_the_bar_in_talk(index_of, monkeypatch):
     files = talk("Where do refunds go?", "Refunds go back to the card that paid, within a week.")
     files |= talk(*(f"Step {n} of the ledger." for n in range(60)), session="long")
-    question = "do refunds go back to the card that paid in Norway"
+    question = "do refunds go back to the card that paid in Norway?"
     index = index_of(files, "default")
     support = index.search(question, explain=True).hits[0].explain["support"]
     monkeypatch.setattr("amberdex._search.weights.WEIGHTS.bar_in_talk", 0.6 * support / (_chance(62) - _chance(0)))

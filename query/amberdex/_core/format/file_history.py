@@ -40,7 +40,8 @@ class Turn(NamedTuple):
     """Under its request's id."""
 
     asked: str
-    branch: str | None
+    # What its conversation is about.
+    topic: str
     # What may be the reason for an edit, each with how much it reads like one.
     sentences: list[tuple[float, str]]
 

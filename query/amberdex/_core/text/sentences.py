@@ -11,12 +11,14 @@ _STATES_A_WISH = re.compile(
 )
 _STATES_A_PURPOSE = re.compile(r"\b(?:so (?:it|the|they|we|a|users)|prevents?|rather than|no longer|currently|now)\b")
 _SAYS_NOTHING = re.compile(
-    r"\b(?:let me|i['’]ll|i need to|want me to|would you like|should i|tests? (?:now |still )?pass|lint(?:er|ing)?)\b"
+    r"^(?:now|next|i see)\b|\b(?:let me|i['’]ll|i need to|want me to|would you like"
+    r"|should i|tests? (?:now |still )?pass|lint(?:er|ing)?)\b"
 )
 _FENCED = re.compile(r"^[ \t]*```.*?(?:^[ \t]*```|\Z)", re.DOTALL | re.MULTILINE)
 _MARKUP = re.compile(r"^[ \t>#]*(?:[-*+•]|\d+[.)])?[ \t]+|\*\*")
 _BETWEEN_SENTENCES = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+")
 _LEAST_WORDS = 7
+_LEAST_IN_A_TITLE = 3
 _MOST_CHARS = 260
 _MOST_SENTENCES = 30
 _OPENING_SENTENCES = 2
@@ -26,7 +28,8 @@ def gist(request: str) -> str:
     """Its first line of prose, which in a plan is the title."""
     lines = _prose(request)
     first = next(lines, "")
-    return (first if len(first.split()) >= 3 else f"{first} {next(lines, '')}".strip())[:_MOST_CHARS]
+    is_whole = len(first.split()) >= _LEAST_IN_A_TITLE and not first.endswith(":")
+    return (first if is_whole else f"{first} {next(lines, '')}".strip())[:_MOST_CHARS]
 
 
 def reasons_among(request: str, replies: list[str], file_names: list[str]) -> list[tuple[float, str]]:

@@ -24,3 +24,7 @@ _OTHERS = {
 
 def stopwords(language: str) -> frozenset[str]:
     return frozenset((_ENGLISH + _OTHERS.get(language, "")).split())
+
+
+def any_language() -> frozenset[str]:
+    return frozenset(" ".join([_ENGLISH, *_OTHERS.values()]).split())

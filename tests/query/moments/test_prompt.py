@@ -1,0 +1,95 @@
+"""Which prompts get text, and of what."""
+
+from datetime import datetime
+
+import pytest
+
+from amberdex._core.format.vocabulary import to_milliseconds
+from amberdex._moments.subject import kind_of, query_of
+from amberdex._moments.told import Told
+from moments import recall
+from support import notes, write
+from transcripts import claude
+
+OTHERS = notes(fonts="Invoices are set in a narrow serif font.", mail="Receipts go out by mail within a minute.")
+PORT = "The staging database listens on port 5433."
+
+
+def talk(session, *texts, minute=0):
+    roles = ("user", "assistant") * len(texts)
+    lines = [
+        claude(f"m{n}", role, text, session, cwd="/gone/src", timestamp=f"2026-03-02T09:{minute + n:02}:00Z")
+        for n, (role, text) in enumerate(zip(roles, texts, strict=False))
+    ]
+    return {f"{session}.jsonl": lines}
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "ok go ahead",
+        "Commit and push all changes",
+        "looks good, thanks",
+        "got merge conflicts from parent ana/fix-12",
+        "https://example.com/pull/4 address the PR feedback",
+        "Sí, adelante por favor",
+        "Sieht gut aus, danke!",
+        "да, продолжай",
+        "好的，提交并推送",
+        "はい、続けてください",
+    ],
+)
+def test_a_go_ahead_or_a_chore_has_no_subject(prompt):
+    assert query_of(prompt) == ""
+
+
+def test_a_go_ahead_in_another_language_is_known_by_having_been_a_whole_prompt(index_of):
+    files = talk("old", "Siivoa koodi.", "Saanko?", "Kiitos, jatka vain eteenpäin", "Nimesin ostoskorin uudelleen.") | {
+        "a.jsonl": OTHERS
+    }
+    index = index_of(files)
+    assert index.search("Kiitos, jatka vain eteenpäin").hits[0].confidence == "strong"
+    assert recall(index, "Kiitos, jatka vain eteenpäin") == ""
+
+
+@pytest.mark.parametrize(
+    ("prompt", "kind"),
+    [
+        ("why do we keep two ledgers?", "question"),
+        ("the export has no rows after a restart", "question"),
+        ('it says "please use your key" at login', "question"),
+        ("can you add a column for the ledger?", "task"),
+        ("but why is this ledger so slow?", "task"),
+        ("ledger rounding", "remark"),
+        ("fix it\nKeyError: 'ledger'", "remark"),
+    ],
+)
+def test_the_kind_of_a_prompt(prompt, kind):
+    assert kind_of(prompt) == kind
+
+
+def test_a_task_gets_a_memory_and_no_talk_of_like_work(index_of):
+    memory = {"id": "rule", "kind": "memory", "text": "Rename a kumquat column only in a new migration."}
+    files = talk("old", "Rename the quince column of the orders.", "I renamed the quince column.")
+    index = index_of(files | {"a.jsonl": [memory, *OTHERS]}, "default")
+    assert "new migration" in recall(index, "rename the kumquat column")
+    assert "I renamed" in recall(index, "rename the quince column")
+    like = "rename the quince column of the orders by mail"
+    assert index.search(like).hits[0].confidence == "strong" and recall(index, like) == ""
+
+
+def test_what_the_agent_loads_itself_is_not_added(index_of, tmp_path):
+    index = index_of({"AGENTS.md": PORT, "a.jsonl": OTHERS})
+    assert recall(index, "staging database listens", agent="codex") == ""
+    assert PORT in recall(index, "staging database listens")
+    write(tmp_path, {"CLAUDE.md": "@AGENTS.md\n"})
+    assert recall(index, "staging database listens") == ""
+
+
+def test_of_the_current_conversation_only_what_was_compacted_away_is_added(index_of):
+    asked = "what kumquat budget did we agree on?"
+    index = index_of(talk("now", "Propose one.", "We agree on a kumquat budget of 4,200.", asked) | {"a.jsonl": OTHERS})
+    assert recall(index, asked, session="now") == ""
+    compacted = Told(compacted_at=to_milliseconds(datetime.fromisoformat("2026-03-02T09:01:30Z")))
+    text = recall(index, asked, session="now", told=compacted)
+    assert "4,200" in text and asked not in text
