@@ -10,7 +10,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 OURS = "amberdex"
-_PACKAGE_FOLDERS = ("query", "pipeline", "models")
+PACKAGE_FOLDERS = ("query", "pipeline", "models")
 
 
 @dataclass(frozen=True)
@@ -19,11 +19,11 @@ class Checkout:
 
     def __post_init__(self):
         """Installed packages have bytecode, so no process pays for compiling."""
-        for name in _PACKAGE_FOLDERS:
+        for name in PACKAGE_FOLDERS:
             compileall.compile_dir(ROOT / name, quiet=1)
 
     def start(self, *arguments, variables=None, **pipes):
-        path = os.pathsep.join(str(ROOT / name) for name in _PACKAGE_FOLDERS)
+        path = os.pathsep.join(str(ROOT / name) for name in PACKAGE_FOLDERS)
         environment = os.environ | {"PYTHONPATH": path} | (variables or {})
         command = [sys.executable, *map(str, arguments)]
         return subprocess.Popen(command, cwd=self.work, env=environment, text=True, **pipes)
