@@ -81,6 +81,8 @@ class Bookmark:
     commands: set[str] = field(default_factory=set)
     plans_and_reports: set[str] = field(default_factory=set)
     steps: set[str] = field(default_factory=set)
+    # Hashes of the steps of failed commands that have not worked since.
+    failing: set[str] = field(default_factory=set)
     # The key of the last entry that gave a plan, a report or a command, and how many it gave.
     last_work: tuple[str, int] = ("", 0)
     # The last plan's call and id, and the id of one that was refused.

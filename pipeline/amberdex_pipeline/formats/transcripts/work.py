@@ -7,7 +7,7 @@ from amberdex._core.text.error_lines import likeness
 from amberdex_pipeline.common import limits
 from amberdex_pipeline.formats.document import Bookmark
 from amberdex_pipeline.formats.source_file import SourceFile
-from amberdex_pipeline.formats.transcripts.commands import likeness_of_command, worth_keeping
+from amberdex_pipeline.formats.transcripts.commands import likeness_of_command, steps_taken, worth_keeping
 from amberdex_pipeline.formats.transcripts.events import Command, Place, Plan, SubagentReport
 from amberdex_pipeline.formats.transcripts.failures import error_lines, short_command
 from amberdex_pipeline.formats.transcripts.transcript import digest
@@ -64,9 +64,13 @@ def _has_new_steps(checklist: str, bookmark: Bookmark) -> bool:
 
 
 def _command(command: Command, bookmark: Bookmark) -> Work | None:
+    """One that was told before is told again if it now gets past a failure, which shows that the failure was mended."""
     if len(bookmark.commands) >= limits.COMMANDS_A_CONVERSATION or not (text := worth_keeping(command)):
         return None
-    if mark := _new_mark(likeness_of_command(text), bookmark.commands):
+    mended = bookmark.failing & _marks_of_steps(command)
+    bookmark.failing -= mended
+    mark = _new_mark(likeness_of_command(text), bookmark.commands)
+    if mark := mark or (_new_mark(f"{text} {command.place.key}", bookmark.commands) if mended else None):
         return Work(_own_place(command.place, "command", bookmark), "tool", f"$ {text}", mark)
     return None
 
@@ -80,7 +84,12 @@ def _error(command: Command, file: SourceFile) -> Work | None:
     if len(seen) > limits.ERRORS_A_CONVERSATION:
         file.report.warn(f"only its first {limits.ERRORS_A_CONVERSATION} errors are kept.", file.relative)
         return None
+    file.bookmark.failing |= _marks_of_steps(command)
     return Work(command.place, "tool", f"$ {short_command(command.text)}\n{error}" if command.text else error, mark)
+
+
+def _marks_of_steps(command: Command) -> set[str]:
+    return {digest(step)[:16] for step in steps_taken(command)}
 
 
 def _new_mark(text: str, seen: set[str]) -> str | None:
