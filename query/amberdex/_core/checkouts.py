@@ -30,6 +30,15 @@ def checkout_at(path: Path) -> Checkout | None:
     return Checkout(root, shared.with_name(shared.name.removesuffix(".git")), shared)
 
 
+def branch_at(path: Path) -> str | None:
+    if not (checkout := checkout_at(path)):
+        return None
+    own = checkout.root / ".git"
+    if os.path.isfile(own):
+        own = checkout.root / _line_of(own).removeprefix("gitdir:").strip()
+    return _line_of(own / "HEAD").partition("ref: refs/heads/")[2] or None
+
+
 def worktrees_of(folder: Path) -> list[Path]:
     """The linked ones, given a checkout's `root` or `main`. git remembers a deleted worktree until it is pruned."""
     checkout = checkout_at(folder) if os.path.exists(folder / ".git") else None

@@ -44,7 +44,7 @@ def telling_lines(output: str) -> list[str]:
         output = output[:_EXAMINED_CHARS] + "\n" + output[-_EXAMINED_CHARS:].partition("\n")[2]
     every_line = output.splitlines()
     lines = [line[: 2 * _LINE_CHARS].rstrip() for line in every_line if line.strip() and not re.match(_FRAME, line)]
-    telling = [line for line in lines if not re.search(_ONLY_THAT_IT_FAILED, line)]
+    telling = [line for line in lines if not says_only_that_it_failed(line)]
     stated = [line for line in telling if re.search(_STATES_AN_ERROR, line) or re.match(_NAMES_A_LINE, line)]
     chosen = _end_of_traceback(lines) or stated or [line for line in telling if re.search(_HINTS_AT_ONE, line)]
     return list(dict.fromkeys(cut(line.strip(), _LINE_CHARS) for line in chosen or telling or lines))[:MOST_LINES]
@@ -53,6 +53,10 @@ def telling_lines(output: str) -> list[str]:
 def states_an_error(output: str) -> bool:
     lines = without_terminal_codes(output[-_EXAMINED_CHARS:]).splitlines()
     return any(re.search(_STATES_AN_ERROR, line[: 2 * _LINE_CHARS]) for line in lines)
+
+
+def says_only_that_it_failed(line: str) -> bool:
+    return bool(re.search(_ONLY_THAT_IT_FAILED, line))
 
 
 def likeness(error: str) -> str:

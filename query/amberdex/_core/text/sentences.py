@@ -36,7 +36,7 @@ def reasons_among(request: str, replies: list[str], file_names: list[str]) -> li
     """The likeliest, each with how much it reads like a reason."""
     worths: dict[str, float] = {}
     for text in (request, *reversed(replies)):
-        sentences = (part for line in _prose(text) for part in _BETWEEN_SENTENCES.split(line))
+        sentences = sentences_of(text)
         for position, sentence in enumerate(part for part in sentences if len(part.split()) >= _LEAST_WORDS):
             said = sentence.lower()
             if text is request or not (_SAYS_NOTHING.search(said) or said.endswith((":", "?"))):
@@ -45,6 +45,10 @@ def reasons_among(request: str, replies: list[str], file_names: list[str]) -> li
                 worths.setdefault(sentence[:_MOST_CHARS], worth)
     kept = sorted(worths, key=lambda sentence: -worths[sentence] - 2 * any(name in sentence for name in file_names))
     return [(worths[sentence], sentence) for sentence in kept[:_MOST_SENTENCES]]
+
+
+def sentences_of(text: str) -> Iterator[str]:
+    return (part for line in _prose(text) for part in _BETWEEN_SENTENCES.split(line))
 
 
 def _prose(text: str) -> Iterator[str]:
