@@ -8,6 +8,8 @@ from amberdex._core.errors import AccessDenied, AmberdexError, InvalidRequest, N
 if TYPE_CHECKING:
     from amberdex._index import Index, open
     from amberdex._results import (
+        Brief,
+        BriefEntry,
         Document,
         Hit,
         Pack,
@@ -26,6 +28,8 @@ __version__ = "1.1.0"
 __all__ = [
     "AccessDenied",
     "AmberdexError",
+    "Brief",
+    "BriefEntry",
     "Document",
     "Hit",
     "Index",

@@ -15,7 +15,7 @@ from amberdex._core.errors import AmberdexError, InvalidRequest
 from amberdex._core.write_side import WriteSide
 
 _TAKE_ONE_INDEX = ("refresh", "add", "remove", "publish", "bundle")
-_READ = ("search", "get", "pack", "sessions", "related", "status", "verify", "serve", "mcp", "eval", "publish")
+_READ = ("search", "get", "pack", "sessions", "related", "brief", "status", "verify", "serve", "mcp", "eval", "publish")
 
 
 def _search_once(given: dict[str, Any]) -> None:

@@ -24,13 +24,13 @@ from amberdex._core.store.locations import default_locations
 from amberdex._core.store.snapshot import Snapshot
 from amberdex._operations.context import Context
 from amberdex._request import validate
-from amberdex._results import Document, Hit, Pack, Related, Response, Sessions, Status, Verification
+from amberdex._results import Brief, Document, Hit, Pack, Related, Response, Sessions, Status, Verification
 from amberdex._visibility import EVERYTHING, Grant
 
 if TYPE_CHECKING:
     from amberdex._core.store.several_builds import SeveralBuilds
 
-Result = Response | Document | Pack | Status | Sessions | Related
+Result = Response | Document | Pack | Status | Sessions | Related | Brief
 
 Location = str | os.PathLike[str]
 
@@ -85,6 +85,10 @@ class Index:
     def related(self, id: str, **parameters: Any) -> Related:
         """The conversations, commits, notes and code linked to a document, or with `id:LINE` to a definition."""
         return cast(Related, self._call("related", {"id": id, **parameters}))
+
+    def brief(self, **parameters: Any) -> Brief:
+        """What a new conversation should know: standing rules, where the last work ended, and what is open."""
+        return cast(Brief, self._call("brief", parameters))
 
     def status(self, **parameters: Any) -> Status:
         """Counts of documents and vectors in the scopes asked for."""

@@ -50,3 +50,17 @@ def span(text: str) -> str:
 def fence(text: str) -> str:
     ticks = _ticks(text, 3)
     return f"{ticks}text\n{inert(text)}\n{ticks}"
+
+
+def files_named(paths: list[str], most: int) -> str:
+    """As many as fit. Unless all fit whole, each has only as much of its path as tells it from the others."""
+    if len(whole := ", ".join(paths)) <= most:
+        return span(whole)
+    bare = [path.rpartition("/")[2] for path in paths]
+    shown: list[str] = []
+    for path, name in zip(paths, bare, strict=True):
+        name = name if bare.count(name) == 1 else "/".join(path.split("/")[-3:])
+        if shown and len(", ".join([*shown, name])) > most:
+            return f"{span(', '.join(shown))} and {len(paths) - len(shown)} more"
+        shown.append(name[-most:])
+    return span(", ".join(shown))

@@ -103,6 +103,13 @@ OPERATIONS: dict[str, dict[str, Parameter]] = {
         "limit": Parameter(int, "The most entries of each relation.", 5, least=1, most=100),
         "timezone": _TIMEZONE,
     },
+    "brief": {
+        **_VISIBILITY,
+        "until": Parameter(datetime, "As of the end of this time: 2026-03-01, 7d, yesterday.", most=64),
+        "exclude_session": _SEARCH["exclude_session"],
+        "budget": Parameter(int, "The most characters in the text.", 1500, least=300, most=20_000),
+        "timezone": _TIMEZONE,
+    },
 }
 _DEFAULTS = {
     operation: {name: parameter.default for name, parameter in parameters.items()}

@@ -216,6 +216,31 @@ class Related(_Result):
     entries: list[RelatedEntry]
 
 
+@dataclass(slots=True, kw_only=True)
+class BriefEntry(_Described):
+    """`type` says what it is, and a later release may add types. The last three fields are those of a `work`."""
+
+    type: str
+    text: str
+    truncated: bool = False
+    asked: str | None = None
+    branch: str | None = None
+    files: list[str] = field(default_factory=list)
+
+
+@dataclass(slots=True, kw_only=True)
+class Brief(_Result):
+    """`text` is the entries as Markdown for a prompt, within the budget."""
+
+    schema: ClassVar[str] = "amberdex.brief.v1"
+    status: str
+    scopes: list[str]
+    build_id: str
+    warnings: list[str]
+    entries: list[BriefEntry]
+    text: str
+
+
 RESULTS: dict[str, type] = {
     "search": Response,
     "get": Document,
@@ -223,6 +248,7 @@ RESULTS: dict[str, type] = {
     "status": Status,
     "sessions": Sessions,
     "related": Related,
+    "brief": Brief,
 }
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from amberdex.__main__ import run
 from amberdex._core.callers import ContextOf
-from amberdex._core.write_side import Live, Operate, WriteSide
+from amberdex._core.write_side import Live, Operate, Said, WriteSide
 from amberdex_pipeline import opening
 
 
@@ -54,6 +54,11 @@ class _Pipeline(WriteSide):
         index = LiveIndex(location, view)
         index.start()
         return Live(index.call, index.location)
+
+    def conversation(self, agent: str, session: str, transcript: str, locations: list[str]) -> list[Said] | None:
+        from amberdex_pipeline.live.retelling import retold
+
+        return retold(agent, session, transcript, locations)
 
     def callers(self) -> ContextOf:
         from amberdex_pipeline.live.callers import Callers

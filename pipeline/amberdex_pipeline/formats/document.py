@@ -88,6 +88,8 @@ class Bookmark:
     # The last plan's call and id, and the id of one that was refused.
     plan: tuple[int, str] | None = None
     refused_plan: str | None = None
+    # The id of the document with a checklist's unfinished steps.
+    to_do: str | None = None
     # Each document that stands: its id, line and hash (if it is told only once), and the request in force and the
     # number of touches before it.
     told: list[tuple[str, int, str, str, int]] = field(default_factory=list)

@@ -68,13 +68,13 @@ class Callers:
         return None
 
     def _named(self, agent: Agent, session: str) -> Talk | None:
-        talks = (talk for path in _transcripts(agent) if session in path.name for talk in self._talks_in(path))
+        talks = (talk for path in transcripts_of(agent) if session in path.name for talk in self._talks_in(path))
         own = [talk for talk in talks if talk.conversation.session == session]
         return max(own, key=lambda talk: talk.written_at, default=None)
 
     def _active(self, agents: Sequence[Agent]) -> list[Talk]:
         """This project's that were written in the life of this server."""
-        paths = (path for agent in agents for path in _transcripts(agent) if written_at(path) >= self._since)
+        paths = (path for agent in agents for path in transcripts_of(agent) if written_at(path) >= self._since)
         return [talk for path in paths for talk in self._talks_in(path)]
 
     def _talks_in(self, path: Path) -> list[Talk]:
@@ -88,7 +88,7 @@ def _agent_called(client: str) -> Agent | None:
     return next((agent for agent in AGENTS if re.search(rf"\b{agent.name}\b", client.lower())), None)
 
 
-def _transcripts(agent: Agent) -> Iterator[Path]:
+def transcripts_of(agent: Agent) -> Iterator[Path]:
     for store, patterns in agent.stores().items():
         found = (path for each in patterns for path in store.glob(each[1:] if each[0] == "/" else f"**/{each}"))
         yield from (path for path in (found if patterns else [store]) if path.suffix not in _NOT_FOLLOWED)

@@ -54,14 +54,16 @@ class Project:
         return str(stored.get("first_name") or self.name)
 
     def configure(self, selection: Selection) -> Config:
+        return configure(selection, self.home(), self.removed())
+
+    def removed(self) -> Removed:
         removals = self.record.removals
-        removed = Removed(
+        return Removed(
             tuple(self.root / removal.path for removal in removals if removal.path),
             tuple(session for removal in removals for session in removal.sessions),
             tuple(mark for removal in removals for mark in removal.marks),
             self.record.erasure,
         )
-        return configure(selection, self.home(), removed)
 
     def home(self) -> Home:
         clone = next((clone for clone in self.record.clones if clone.path == str(self.main)), None)

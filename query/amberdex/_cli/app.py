@@ -19,6 +19,7 @@ _READ = (
     commands.pack,
     commands.sessions,
     commands.related,
+    commands.brief,
     commands.status,
     commands.verify,
     servers.serve,

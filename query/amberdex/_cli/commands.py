@@ -1,4 +1,4 @@
-"""search, get, pack, sessions, related, status, verify and hook."""
+"""search, get, pack, sessions, related, brief, status, verify and hook."""
 
 import os
 import re
@@ -16,6 +16,7 @@ from amberdex._core.errors import REBUILD, InvalidRequest, quoted
 from amberdex._core.flags import Format, IndexOption
 from amberdex._core.format.notes import LocalState, read_local_state
 from amberdex._core.store.locations import default_location, locations_meant
+from amberdex._render.brief import NOTHING_TO_TELL
 from amberdex._render.markdown import (
     NO_SESSIONS,
     NOTHING_RELATED,
@@ -134,6 +135,23 @@ def related(
         show(terminal().related(result))
         for line in left_out(result.more) if result.entries else [NOTHING_RELATED]:
             note(line)
+    if not result.entries:
+        raise typer.Exit(1)
+
+
+@with_flags("brief")
+def brief(
+    index: IndexOption = None, endpoint: EndpointOption = None, format: RichFormat = "text", **parameters: Any
+) -> None:
+    """Show what a new conversation is told: standing rules, where the last work ended, and what is open."""
+    result = open_to_ask(index, endpoint).brief(**parameters)
+    warn(result.warnings)
+    if format == "json":
+        show_json(result.to_dict())
+    elif result.entries:
+        show_lines([result.text])
+    else:
+        note(NOTHING_TO_TELL)
     if not result.entries:
         raise typer.Exit(1)
 

@@ -27,6 +27,7 @@ _LISTS: dict[type, dict[str, type]] = {
     results.Status: {"by_scope": results.ScopeCounts},
     results.Sessions: {"sessions": results.Session},
     results.Related: {"entries": results.RelatedEntry},
+    results.Brief: {"entries": results.BriefEntry},
 }
 _ERRORS: dict[int, type[AmberdexError]] = {400: InvalidRequest, 403: AccessDenied, 404: NotFound, 413: InvalidRequest}
 

@@ -5,7 +5,19 @@ from collections.abc import Callable
 from amberdex._core.console import counted
 from amberdex._core.errors import choices
 from amberdex._quoting import NO_MATCH, NOTICE, fence, span
-from amberdex._results import Document, Pack, Related, Response, Session, Sessions, Status, heading, turn_markdown
+from amberdex._render.brief import NOTHING_TO_TELL
+from amberdex._results import (
+    Brief,
+    Document,
+    Pack,
+    Related,
+    Response,
+    Session,
+    Sessions,
+    Status,
+    heading,
+    turn_markdown,
+)
 
 NOTHING_RELATED = "Nothing in the index is linked to it."
 
@@ -43,6 +55,10 @@ def status_markdown(status: Status) -> str:
 
 def pack_markdown_with_warnings(pack: Pack) -> str:
     return with_warnings([pack.to_markdown().rstrip()], pack.warnings)
+
+
+def brief_markdown(brief: Brief) -> str:
+    return with_warnings([brief.text.rstrip() or f"no_match: {NOTHING_TO_TELL}"], brief.warnings)
 
 
 def with_warnings(parts: list[str], warnings: list[str]) -> str:

@@ -14,6 +14,7 @@ from amberdex._quoting import NOTICE, cut_at_a_word, fence, short_id, span
 from amberdex._render.markdown import (
     NO_SESSIONS,
     NOTHING_RELATED,
+    brief_markdown,
     left_out,
     pack_markdown_with_warnings,
     session_block,
@@ -27,15 +28,16 @@ from amberdex._search.show.passage import HitInLines, lines_within
 
 DESCRIPTIONS = {
     "search": (
-        "Search code, notes, memories and past conversations, by words and by meaning. Write a question, an "
+        "Search code, notes, memories and past conversations. Write a question, an "
         "identifier or an error message. A `strong` hit is on the subject; a `moderate` one may be. `no_match` means "
         "that nothing fits: say so, and do not guess. A file's id is its path unless the hit gives another."
     ),
-    "get": "Read a document by a hit's id and scope: some lines of a file, or a message with those around it.",
-    "pack": "Gather context for a task in one call: the hits in full, with what they reference or conflict with.",
-    "status": "List the scopes (projects) that you may read, and count their documents.",
-    "sessions": "List conversations, newest first: where we left off, or what was done when. `get` reads their ids.",
-    "related": "Why code is as it is, and what touches it: its conversations, commits, notes and callers.",
+    "get": "Read by a hit's id and scope: lines of a file, or a message with those around it.",
+    "pack": "Context for a task in one call: the hits in full, with what they link to.",
+    "status": "List the scopes (projects) that you may read.",
+    "sessions": "List conversations, newest first: what was done when. `get` reads their ids.",
+    "related": "Why code is as it is: its conversations, commits, notes and callers.",
+    "brief": "Standing rules, where we left off, and what is open.",
 }
 _ADVERTISED = {
     "search": (
@@ -47,6 +49,7 @@ _ADVERTISED = {
     "status": "scopes",
     "sessions": "scopes since until limit",
     "related": "id scopes limit",
+    "brief": "scopes",
 }
 _KEYWORDS = ("type", "enum", "items", "maxItems", "default", "description")
 
@@ -94,6 +97,8 @@ def answer(operate: Operate, name: str, given: dict[str, Any]) -> str:
         return pack_markdown_with_warnings(operate(name, given))
     if name == "status":
         return status_text(operate(name, given))
+    if name == "brief":
+        return brief_markdown(operate(name, given))
     if name == "related":
         return related_text(operate(name, given))
     request = validate(name, {key: given[key] for key in ("limit", "offset") if key in given})

@@ -20,6 +20,7 @@ from amberdex._core.write_side import Operate
 from amberdex._index import Index
 from amberdex._quoting import echoed
 from amberdex._render.markdown import (
+    brief_markdown,
     document_markdown,
     pack_markdown_with_warnings,
     related_markdown,
@@ -39,6 +40,7 @@ _MARKDOWN: dict[str, Callable[[Any], str]] = {
     amberdex.Status.schema: status_markdown,
     amberdex.Related.schema: related_markdown,
     amberdex.Sessions.schema: sessions_markdown,
+    amberdex.Brief.schema: brief_markdown,
 }
 
 

@@ -13,6 +13,7 @@ ROUTES = {
     "/pack": ("GET", "POST"),
     "/sessions": ("GET", "POST"),
     "/related": ("GET", "POST"),
+    "/brief": ("GET", "POST"),
     "/status": ("GET",),
     "/healthz": ("GET", "HEAD"),
     "/openapi.json": ("GET",),

@@ -47,6 +47,7 @@ DESCRIPTIONS = {
         "It lists the conversations that edited it, its commits, the notes that name it, the code that uses it and "
         "similar code. From a message, a commit or a memory it goes the other way. Call it before you change code."
     ),
+    "brief": "What a new conversation should know: standing rules, where the last work ended, and what is open.",
 }
 # An agent's context is smaller than a program's memory.
 AGENT_DEFAULTS: dict[str, dict[str, Any]] = {

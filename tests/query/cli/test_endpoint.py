@@ -32,6 +32,7 @@ def test_it_answers_as_the_index_does(url, example, format):
         ("get", "nothing"),
         ("pack", "signing keys"),
         ("sessions",),
+        ("brief",),
         ("related", "src/payments.py:14"),
         ("status",),
     ]:

@@ -50,7 +50,7 @@ def test_every_front_end_gives_the_same_envelope(example, url, monkeypatch):
 def test_mcp_tools_are_read_only_and_the_launcher_fixes_the_scopes(example):
     async def use(client):
         tools = (await client.list_tools()).tools
-        assert [tool.name for tool in tools] == ["search", "get", "pack", "status", "sessions", "related"]
+        assert [tool.name for tool in tools] == ["search", "get", "pack", "status", "sessions", "related", "brief"]
         assert all(t.annotations.read_only_hint and t.annotations.open_world_hint is False for t in tools)
         for tool, arguments, expected in (
             ("search", {"query": "short answers"}, "answer-style"),

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from amberdex._core.agents.spec import Tools
 from amberdex_pipeline.formats.document import Bookmark
+from amberdex_pipeline.formats.transcripts.checklists import unfinished_steps
 from amberdex_pipeline.formats.transcripts.events import Edit, Event, Failed, Place, Plan, Read, SubagentReport
 from amberdex_pipeline.formats.transcripts.failures import safe_to_cut
 from amberdex_pipeline.formats.values import Fields
@@ -72,7 +73,7 @@ class Calls:
         elif name in tools.checklist:
             steps = filter(None, (step.string(*names.step) for step in given.children(*names.steps)))
             if checklist := given.string(*names.steps) or "\n".join(f"- {step}" for step in steps):
-                yield Plan(place, call, checklist, is_checklist=True)
+                yield Plan(place, call, checklist, is_checklist=True, unfinished=unfinished_steps(given, names))
 
     def save(self) -> None:
         """A bookmark is stored, so it may hold no secret."""

@@ -95,6 +95,8 @@ class Plan:
     text: str
     # A list of steps, which an agent writes again whenever it finishes one.
     is_checklist: bool = False
+    # Its steps that are not ticked off, as Markdown.
+    unfinished: str = ""
 
 
 @dataclass

@@ -63,6 +63,8 @@ def documents_from(events: Iterable[Event], file: SourceFile) -> Iterator[Docume
                     if isinstance(event, Plan) and not event.is_checklist:
                         _note_plan(event.call, document.id, file)
                     yield document
+                if isinstance(event, Plan) and event.is_checklist and not event.place.is_in_subagent:
+                    yield from _still_to_do(event, file, is_archived)
             case Read() | Edit():
                 _touch(event, file)
             case Failed():
@@ -81,6 +83,19 @@ def documents_from(events: Iterable[Event], file: SourceFile) -> Iterator[Docume
                     path=file.relative,
                     updated_at=event.time,
                 )
+
+
+def _still_to_do(checklist: Plan, file: SourceFile, is_archived: bool) -> Iterator[Document]:
+    """Only the newest state of a checklist stands, and nothing does once it is all ticked off."""
+    bookmark, place = file.bookmark, checklist.place._replace(key=f"{checklist.place.key}:todo")
+    document = _document(place, "tool", checklist.unfinished, file, is_archived)
+    if bookmark.to_do == document.id:
+        return
+    file.conversation.withdrawn += filter(None, [bookmark.to_do])
+    bookmark.to_do = document.id if checklist.unfinished and file.conversation.session else None
+    if bookmark.to_do:
+        _note_told(document, "", file)
+        yield document
 
 
 def _note_message(message: Message, file: SourceFile) -> None:

@@ -47,6 +47,11 @@ def _text(event: Event, flags: Flags, told: Told, write_side: WriteSide, warn: W
 
         if not query_of(event.prompt):
             return ""
+    if event.moment == "compacted":
+        from amberdex._moments.compacted import from_the_transcript
+
+        if (retold := from_the_transcript(event, write_side, flags.locations)) is not None:
+            return retold
     request, reply = Request(event, flags.scopes, told), None
     if not endpoint_meant(flags.locations, flags.endpoint):
         flags = flags._replace(locations=locations_meant(write_side.prepare(flags.locations, is_agent_s=True)))
