@@ -30,9 +30,9 @@ def setup(
     agent: Annotated[list[AgentName] | None, typer.Option(help="Repeatable. Default: every installed agent.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would be done, and write nothing.")] = False,
     remove: Annotated[bool, typer.Option("--remove", help="Undo it. Kept history stays on disk.")] = False,
-    no_hook: Annotated[bool, typer.Option("--no-hook", help="Add nothing to Claude Code's prompts.")] = False,
+    no_hook: Annotated[bool, typer.Option("--no-hook", help="Add nothing to the agents' context.")] = False,
 ) -> None:
-    """Index this project with its agents' conversations, and give the agents a live server."""
+    """Index this project with its agents' conversations, and give the agents a live server and the hook."""
     from amberdex_pipeline.cli.reporting import interruptible, show_report, summary
     from amberdex_pipeline.common.progress import ProgressBar
     from amberdex_pipeline.common.workers import cores
@@ -64,7 +64,7 @@ def setup(
     elif report:
         _show_first_search(site, report, context.obj)
         if plan.added:
-            show("\nRestart your agents to load the server. `amberdex setup --remove` undoes this.")
+            show("\nRestart your agents. `amberdex doctor` checks all this, and `amberdex setup --remove` undoes it.")
 
 
 def _show_first_search(site: "Site", report: "Report", sides: Sides) -> None:

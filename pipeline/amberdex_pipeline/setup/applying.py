@@ -15,8 +15,9 @@ from amberdex_pipeline.index.options import Options
 from amberdex_pipeline.project.identity import is_taken
 from amberdex_pipeline.project.project import Project
 from amberdex_pipeline.setup.plan import Plan
-from amberdex_pipeline.setup.registration import Hooks, Registration, Server
+from amberdex_pipeline.setup.registration import Registration, Server
 from amberdex_pipeline.setup.site import Site
+from amberdex_pipeline.setup.wiring import Wiring
 
 
 def set_up(plan: Plan, site: Site, options: Options) -> Report:
@@ -94,19 +95,17 @@ def rewire(project: Project) -> None:
 
 
 def _rewire_agent(agent: Agent, old: Path, site: Site) -> None:
-    if servers := agent.servers(site.root, site.repository):
-        server = Server(servers.file, site.project, servers)
-        old_keys = tuple(old.as_posix() if key == site.repository.as_posix() else key for key in servers.keys)
-        earlier = replace(server, servers=servers._replace(keys=old_keys))
+    for registration in Wiring.of(agent, site.root, site).registrations():
+        earlier = registration
+        if isinstance(registration, Server):
+            here, servers = site.repository.as_posix(), registration.servers
+            old_keys = tuple(old.as_posix() if key == here else key for key in servers.keys)
+            earlier = replace(registration, servers=servers._replace(keys=old_keys))
         if moved := _moved(earlier, old, site):
-            if earlier != server and not is_taken(str(old), site.project.record):
+            if earlier != registration and not is_taken(str(old), site.project.record):
                 earlier.remove()
-            if not server.is_foreign():
-                server.added(*moved).save()
-    if settings := agent.hooks(site.root):
-        hooks = Hooks(settings.file, site.project)
-        if moved := _moved(hooks, old, site):
-            hooks.added(*moved).save()
+            if earlier == registration or not registration.is_foreign():
+                registration.added(*moved).save()
 
 
 def _moved(registration: Registration, old: Path, site: Site) -> tuple[Path, list[str]] | None:

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from copy import deepcopy
 from itertools import pairwise
@@ -22,18 +22,76 @@ ENTRY_MARK = "--index"
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 
-class Editor:
-    """A JSON or TOML file as it is now. Each edit is made to the text and to the data, and the two must agree.
+class TextFile:
+    """A file as it is now, and the text that it is to have.
 
     The record notes the paths and the containers that setup made, so that removal takes those away and nothing else.
     """
 
-    def __init__(self, file: Path, project: Project, subject: str, way_out: str) -> None:
-        """For errors: `subject` is what is being edited, and `way_out` how to go on without that."""
-        self._file, self._project, self._subject, self._way_out = file, project, subject, way_out
-        self._syntax: Any = toml if file.suffix == ".toml" else jsonc
+    def __init__(self, file: Path, project: Project) -> None:
+        self._file, self._project = file, project
         self.text = self._original = read_text(file)
         self._made: list[Keys] = []
+
+    def replace(self, text: str) -> None:
+        if text != self.text:
+            _check_writable(self._file)
+        self.text = text
+
+    def save(self) -> None:
+        if self.text == self._original:
+            return
+        if ENTRY_MARK in self.text:
+            self._note_what_is_made()
+        paths, target = [Path(path) for path in self._noted().get("paths", [])], self._file.resolve()
+        if target in paths and "".join(self.text.split()) in ("", "{}"):
+            target.unlink()
+            for folder in filter(paths.__contains__, target.parents):
+                with suppress(OSError):  # it holds something else by now
+                    folder.rmdir()
+        else:
+            write_text(self._file, self.text)
+        if ENTRY_MARK not in self.text and self._noted():
+            with self._project.changing() as record:
+                record.created.pop(str(self._file), None)
+
+    def has_made_the_file(self) -> bool | None:
+        """None if there is no record of it."""
+        return str(self._file.resolve()) in noted["paths"] if (noted := self._noted()) else None
+
+    def _has_made(self, container: Keys) -> bool:
+        noted = self._noted()
+        # An older note has how many of the keys were there before.
+        return list(container) in noted.get("containers", []) or len(container) > noted.get("depth", len(container))
+
+    def _note_what_is_made(self) -> None:
+        """A note of entries that the user has deleted since no longer holds."""
+        if ENTRY_MARK not in self._original:
+            target = self._file.resolve()
+            # Of several files in a folder that setup made, the last to go takes it along.
+            ours = {path for note in self._project.record.created.values() for path in note.get("paths", [])}
+            folders = [folder for folder in target.parents if str(folder) in ours or not folder.exists()]
+            noted: dict[str, Any] = {"paths": list(map(str, folders if target.exists() else (target, *folders)))}
+        elif self._made:
+            noted = {"paths": []} | self._noted()
+        else:
+            return
+        containers = dict.fromkeys((*map(tuple, noted.get("containers", [])), *self._made))
+        with self._project.changing() as record:
+            record.created[str(self._file)] = noted | {"containers": list(map(list, containers))}
+
+    def _noted(self) -> dict[str, Any]:
+        return self._project.record.created.get(str(self._file), {})
+
+
+class Editor(TextFile):
+    """A JSON or TOML file. Each edit is made to the text and to the data, and the two must agree."""
+
+    def __init__(self, file: Path, project: Project, subject: str, way_out: str) -> None:
+        """For errors: `subject` is what is being edited, and `way_out` how to go on without that."""
+        super().__init__(file, project)
+        self._subject, self._way_out = subject, way_out
+        self._syntax: Any = toml if file.suffix == ".toml" else jsonc
         try:
             self._content = self._syntax.parse(self.text)
         except (ValueError, RecursionError) as error:
@@ -67,6 +125,17 @@ class Editor:
                 parent[keys[-1]] = value
             self.text = self._syntax.inserted(self.text, keys, value)
 
+    def begin_with(self, header: Mapping[str, object]) -> None:
+        """Only a file that is empty."""
+        for key, value in () if self._content else header.items():
+            self.put((key,), value)
+            self._made.append((key,))
+
+    def drop_if_alone(self, header: Mapping[str, object]) -> None:
+        for key in header if self._content == header else ():
+            if self._has_made((key,)):
+                self.delete((key,))
+
     def delete(self, keys: Keys) -> None:
         """And the containers that setup made for it, if they are empty then."""
         with self._read_back(keys):
@@ -74,48 +143,6 @@ class Editor:
             self.text = self._syntax.without(self.text, keys)
         if len(keys) > 1 and _at(self._content, keys[:-1]) in ({}, []) and self._has_made(keys[:-1]):
             self.delete(keys[:-1])
-
-    def save(self) -> None:
-        if self.text == self._original:
-            return
-        if ENTRY_MARK in self.text:
-            self._note_what_is_made()
-        paths, target = [Path(path) for path in self._noted().get("paths", [])], self._file.resolve()
-        if target in paths and "".join(self.text.split()) in ("", "{}"):
-            target.unlink()
-            for folder in filter(paths.__contains__, target.parents):
-                with suppress(OSError):  # it holds something else by now
-                    folder.rmdir()
-        else:
-            write_text(self._file, self.text)
-        if ENTRY_MARK not in self.text and self._noted():
-            with self._project.changing() as record:
-                record.created.pop(str(self._file), None)
-
-    def has_made_the_file(self) -> bool | None:
-        """None if there is no record of it."""
-        return str(self._file.resolve()) in noted["paths"] if (noted := self._noted()) else None
-
-    def _has_made(self, container: Keys) -> bool:
-        noted = self._noted()
-        # An older note has how many of the keys were there before.
-        return list(container) in noted.get("containers", []) or len(container) > noted.get("depth", len(container))
-
-    def _note_what_is_made(self) -> None:
-        """A note of entries that the user has deleted since no longer holds."""
-        if ENTRY_MARK not in self._original:
-            target = self._file.resolve()
-            noted: dict[str, Any] = {"paths": [str(path) for path in (target, *target.parents) if not path.exists()]}
-        elif self._made:
-            noted = {"paths": []} | self._noted()
-        else:
-            return
-        containers = dict.fromkeys((*map(tuple, noted.get("containers", [])), *self._made))
-        with self._project.changing() as record:
-            record.created[str(self._file)] = noted | {"containers": list(map(list, containers))}
-
-    def _noted(self) -> dict[str, Any]:
-        return self._project.record.created.get(str(self._file), {})
 
     @contextmanager
     def _read_back(self, keys: Keys) -> Iterator[None]:

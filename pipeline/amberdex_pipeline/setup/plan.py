@@ -1,21 +1,22 @@
 """What setup will do, said before any of it is done. Making a plan checks every file that it will change."""
 
 import os
-import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 
 from amberdex._core.agents.known import AGENTS_BY_NAME
-from amberdex._core.agents.spec import Agent, HookSettings, ServerList
 from amberdex._core.checkouts import checkouts_beside
 from amberdex_pipeline.config.settings import Selection
 from amberdex_pipeline.project.record import projects_folder
+from amberdex_pipeline.setup.commands import command_line, server_command
 from amberdex_pipeline.setup.editor import read_text
-from amberdex_pipeline.setup.registration import Hooks, Registration, Server, mentions_the_hook, server_entry
+from amberdex_pipeline.setup.registration import Hooks, Registration, Server
 from amberdex_pipeline.setup.site import Site, with_agents, without_agents
 from amberdex_pipeline.setup.uncommitted import LocalFile, Obstacle
+from amberdex_pipeline.setup.wiring import Wiring
 from amberdex_pipeline.sources.directories import Workplace, with_slug
 from amberdex_pipeline.sources.repositories import is_of_project
 
@@ -53,14 +54,25 @@ def plan_setup(site: Site, names: list[str], *, with_hook: bool = True) -> Plan:
             plan.lines.append(own_part if folder in private else f"  {_short(folder)} is in a source already.")
         if agent.name == "cursor":
             _warn_of_shared_slug(plan, site)
-        _plan_server(plan, agent, site)
-        if (settings := agent.hooks(site.root)) and with_hook:
-            _plan_hook(plan, settings, site)
-        elif settings:
-            hooks = Hooks(settings.file, site.project)
-            _plan_removing(plan, hooks, LocalFile(hooks, site.root), "hook", indent="  ")
+        wiring, planned = Wiring.of(agent, site.root, site), len(plan.added)
+        if wiring.server:
+            _plan_server(plan, wiring, wiring.server, site)
+        if wiring.skill:
+            _plan_own_file(plan, wiring, wiring.skill, site)
+        if not with_hook:
+            _plan_removing(plan, wiring, wiring.hook, indent="  ")
+        elif isinstance(wiring.hook, Hooks):
+            _plan_hooks(plan, wiring, wiring.hook, site)
+        else:
+            _plan_own_file(plan, wiring, wiring.hook, site)
+        if len(plan.added) > planned:
+            plan.lines += [f"  Left to you: {approval}" for approval in agent.approvals]
     if not agents:
         plan.warnings.append("No agent was found, so no server is registered. Name one with --agent.")
+    plan.lines[:] = [line for line, _ in groupby(plan.lines)]  # a server and a hook may share their file's fate
+    if agents and with_hook:
+        plan.lines.append("The hook adds a few recalled lines at a start, a compaction, a prompt, a file or a failure.")
+        plan.lines.append("  --no-hook leaves it out.")
     plan.lines.append("History is kept: when an agent deletes a transcript, its redacted messages stay searchable.")
     plan.lines.append(
         f"  They lie in {_short(site.project.folder or projects_folder())}; `amberdex remove` erases one."
@@ -77,66 +89,74 @@ def _warn_of_shared_slug(plan: Plan, site: Site) -> None:
         )
 
 
-def _plan_server(plan: Plan, agent: Agent, site: Site) -> None:
-    if not (servers := agent.servers(site.root, site.repository)):
-        plan.lines.append("  Setup gives it no server. It can run `amberdex search`.")
-        return
-    entry, file = server_entry(site.index, []), _short(servers.file)
-    server = Server(servers.file, site.project, servers)
-    local = LocalFile(server, site.root) if servers.is_in_project else None
+def _plan_server(plan: Plan, wiring: Wiring, server: Server, site: Site) -> None:
+    file, local = _short(server.file), wiring.local_file(server)
     if server.is_foreign():
-        plan.lines.append(f"  Leave {file} as it is.")
-        plan.warnings.append(
-            f"{file} has an amberdex server that setup did not write. To replace it, delete it and run setup again."
-        )
+        _plan_sparing(plan, server)
         if local:
             _plan_withdrawal(plan, local, site)
     elif local and local.obstacle:
         plan.warnings.append(
-            f"{agent.title} gets no server: {_plan_leaving(plan, local, file, site)} "
+            f"{wiring.agent.title} gets no server: {_plan_leaving(plan, local, file, site)} "
             "`amberdex mcp --live` to it for the team, or this to your own settings, where every "
-            f"project sees it: {shlex.join([entry['command'], *entry['args']])}"
+            f"project sees it: {command_line(server_command(site.index, []))}"
         )
     else:
-        _plan_adding(plan, server, local, site, "server", f"{agent.title} {servers.remark}")
+        _plan_adding(plan, server, local, site)
 
 
-def _plan_hook(plan: Plan, settings: HookSettings, site: Site) -> None:
-    file, hooks = _short(settings.file), Hooks(settings.file, site.project)
-    own = [settings.file] if hooks.is_foreign() else list(filter(mentions_the_hook, settings.others))
-    if own:
-        plan.lines.append(f"  Add no hook, since {_short(own[0])} runs `amberdex hook` already.")
-        _plan_removing(plan, hooks, LocalFile(hooks, site.root), "hook", indent="  ")
-    elif (local := LocalFile(hooks, site.root)).obstacle:
+def _plan_hooks(plan: Plan, wiring: Wiring, hooks: Hooks, site: Site) -> None:
+    if own := hooks.entered_by_hand():
+        plan.lines.append(f"  Add no hook, since {_short(own)} runs `amberdex hook` already.")
+        _plan_removing(plan, wiring, hooks, indent="  ")
+    elif (local := wiring.local_file(hooks)) and local.obstacle:
         plan.warnings.append(
-            f"No hook is registered: {_plan_leaving(plan, local, file, site)} "
-            "`amberdex hook` to its UserPromptSubmit hooks for the team, or pass --no-hook."
+            f"No hook is registered with {wiring.agent.title}: {_plan_leaving(plan, local, _short(hooks.file), site)} "
+            f"`amberdex hook --agent {wiring.agent.name}` to its hooks for the team "
+            f"({', '.join(wiring.agent.dialect.events)}), or pass --no-hook."
         )
     else:
-        _plan_adding(plan, hooks, local, site, "hook", "it adds strong hits to your prompts; --no-hook leaves it out")
+        _plan_adding(plan, hooks, local, site)
 
 
-def _plan_adding(
-    plan: Plan, registration: Registration, local: LocalFile | None, site: Site, noun: str, remark: str
-) -> None:
+def _plan_own_file(plan: Plan, wiring: Wiring, own: Registration, site: Site) -> None:
+    if own.is_foreign():
+        _plan_sparing(plan, own)
+    elif (local := wiring.local_file(own)) and local.obstacle:
+        reason = _plan_leaving(plan, local, _short(own.file), site).rpartition(". ")[0]
+        plan.warnings.append(f"{wiring.agent.title} gets no {own.noun}: {reason}.")
+    else:
+        _plan_adding(plan, own, local, site)
+
+
+def _plan_sparing(plan: Plan, registration: Registration) -> None:
+    file = _short(registration.file)
+    plan.lines.append(f"  Leave {file} as it is.")
+    plan.warnings.append(
+        f"{file} has an amberdex {registration.noun} that setup did not write. "
+        "To replace it, delete it and run setup again."
+    )
+
+
+def _plan_adding(plan: Plan, registration: Registration, local: LocalFile | None, site: Site) -> None:
     registration.added(site.index, [])  # fails now if it cannot be done
+    is_new_to_the_plan = all(planned.file != registration.file for planned, _ in plan.added)
     plan.added.append((registration, local))
-    action = f"Keep the {noun} current in" if registration.is_ours() else f"Add the {noun} to"
-    plan.lines.append(f"  {action} {_short(registration.file)} ({remark})")
+    action = "Keep the {} current in" if registration.is_ours() else "Add the {} to"
+    remark = "" if local else ", for this project only"
+    plan.lines.append(f"  {action.format(registration.noun)} {_short(registration.file)}{remark}")
     if local and local.endangered:
         _plan_withdrawal(plan, local, site)
-    if local and local.rule and local.needs_rule:
+    if local and local.rule and local.needs_rule and is_new_to_the_plan:
         plan.lines.append(f"  Keep that file out of commits with {_short(local.rule.file)}")
 
 
-def _plan_removing(
-    plan: Plan, registration: Registration, local: LocalFile | None, noun: str, indent: str = ""
-) -> None:
-    plan.removed.append((registration, local))
+def _plan_removing(plan: Plan, wiring: Wiring, registration: Registration, indent: str = "") -> None:
+    plan.removed.append((registration, local := wiring.local_file(registration)))
     if not registration.is_ours():
         return
     registration.removed()  # fails now if it cannot be done
-    plan.lines.append(f"{indent}Take the {noun} out of {_short(registration.file)}")
+    plan.lines.append(f"{indent}Take the {registration.noun} out of {_short(registration.file)}")
     if local and local.rule and local.target in local.grown and not local.endangered:
         plan.lines.append(
             f"{indent}Keep ignoring {_short(local.target)}, which has other settings by now. "
@@ -150,11 +170,7 @@ def plan_removal(site: Site, names: list[str]) -> Plan:
     others = checkouts_beside(site.project.checkout) if site.project.checkout else []
     for checkout in (site.root, *others):
         for agent in named or AGENTS_BY_NAME.values():
-            if servers := agent.servers(checkout, site.repository):
-                _plan_removing_server(plan, servers, checkout, site)
-            if settings := agent.hooks(checkout):
-                hooks = Hooks(settings.file, site.project)
-                _plan_removing(plan, hooks, LocalFile(hooks, checkout), "hook")
+            _plan_unwiring(plan, Wiring.of(agent, checkout, site))
     change = partial(without_agents, agents=named or None)
     if (before := site.project.selection) and (after := change(before)) != before:
         plan.change = change
@@ -165,13 +181,13 @@ def plan_removal(site: Site, names: list[str]) -> Plan:
     return plan
 
 
-def _plan_removing_server(plan: Plan, servers: ServerList, checkout: Path, site: Site) -> None:
-    server = Server(servers.file, site.project, servers)
-    if any(server == planned for planned, _ in plan.removed):
-        return
-    if server.is_foreign():
-        plan.warnings.append(f"{_short(servers.file)} has an amberdex server that setup did not write. It stays.")
-    _plan_removing(plan, server, LocalFile(server, checkout) if servers.is_in_project else None, "server")
+def _plan_unwiring(plan: Plan, wiring: Wiring) -> None:
+    for registration in wiring.registrations():
+        if all(registration != planned for planned, _ in plan.removed):
+            if registration is wiring.server and registration.is_foreign():
+                file = _short(registration.file)
+                plan.warnings.append(f"{file} has an amberdex server that setup did not write. It stays.")
+            _plan_removing(plan, wiring, registration)
 
 
 def _plan_withdrawal(plan: Plan, local: LocalFile, site: Site) -> bool:

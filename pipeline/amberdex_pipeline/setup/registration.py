@@ -1,65 +1,69 @@
 """Our entries in an agent's config files: the one that starts the live server, and the hooks."""
 
-import os
 import re
-import shlex
-import shutil
-import sys
-import sysconfig
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
-from amberdex._core.agents.spec import ServerList
-from amberdex._core.errors import InvalidRequest
-from amberdex._core.write_side import EVENT_NAME
-from amberdex_models.fetch import cache_folder
+from amberdex._core.agents.spec import Agent, HookSettings, ServerList
 from amberdex_pipeline.project.project import Project
-from amberdex_pipeline.project.record import data_folder
-from amberdex_pipeline.setup.editor import Editor, read_text
+from amberdex_pipeline.setup.commands import (
+    HOOK_TIMEOUT_SECONDS,
+    NAME,
+    SERVER_ARGUMENTS,
+    command_line,
+    hook_command,
+    hook_words,
+    server_command,
+    variables,
+)
+from amberdex_pipeline.setup.editor import Editor, TextFile, read_text
 from amberdex_pipeline.setup.jsonc import Keys
 
-_NAME = "amberdex"
-_SERVER_ARGUMENTS = ["mcp", "--live", "--compact", "--index"]
-# The hook gives up sooner by itself. This is for a process that cannot even start.
-_HOOK_TIMEOUT_SECONDS = 10
 _RUNS_THE_HOOK = re.compile(r"""amberdex(?:\.exe)?\\?["']? hook\b""", re.IGNORECASE)
+# Copilot CLI also takes a command for one shell.
+_COMMAND_KEYS = ("command", "bash", "powershell")
 
 
 @dataclass(frozen=True)
 class Registration(ABC):
     """One kind of entry in one file. Each method reads the file anew, since a running agent rewrites it."""
 
+    noun: ClassVar[str]
     file: Path
     project: Project
 
     @abstractmethod
-    def open(self) -> Editor: ...
-
-    @abstractmethod
-    def keys(self) -> tuple[str, ...]:
-        """Those of the containers that hold the entries."""
+    def open(self) -> TextFile: ...
 
     @abstractmethod
     def commands(self) -> list[list[str]]:
-        """The arguments of each entry that setup wrote."""
+        """The program and the arguments of each entry that setup wrote."""
 
     @abstractmethod
     def is_foreign(self) -> bool:
         """Whether someone else has entered amberdex there."""
 
     @abstractmethod
-    def added(self, index: Path, scopes: list[str]) -> Editor:
+    def added(self, index: Path, scopes: list[str]) -> TextFile:
         """The file with current entries, not yet saved. What the user has added to one of ours stays."""
 
     @abstractmethod
-    def removed(self) -> Editor:
-        """The file without our entries, not yet saved."""
+    def take_out_of(self, opened: TextFile) -> None: ...
+
+    def frame(self) -> tuple[str, ...]:
+        """The words that are in the file only to hold the entries."""
+        return ()
 
     def is_ours(self) -> bool:
         return bool(self.commands())
+
+    def removed(self) -> TextFile:
+        """The file without our entries, not yet saved."""
+        self.take_out_of(opened := self.open())
+        return opened
 
     def remove(self) -> None:
         if self.is_ours():
@@ -68,143 +72,138 @@ class Registration(ABC):
 
 @dataclass(frozen=True)
 class Server(Registration):
+    noun = "server"
     servers: ServerList
 
     def open(self) -> Editor:
-        return Editor(self.file, self.project, f"{_NAME} server", "name other agents with --agent")
+        return Editor(self.file, self.project, f"{NAME} server", "name other agents with --agent")
 
-    def keys(self) -> tuple[str, ...]:
-        return self.servers.keys
+    def frame(self) -> tuple[str, ...]:
+        return (*self.servers.keys, *(str(word) for item in self.servers.header.items() for word in item))
+
+    def entry(self) -> dict[str, Any] | None:
+        entry: dict[str, Any] | None = self.open().get((*self.servers.keys, NAME))
+        return entry
+
+    def command(self) -> list[str]:
+        """Whoever wrote it."""
+        entry = self.entry() or {}
+        parts = (entry.get("command", ""), entry.get("args", []))
+        return [str(word) for part in parts for word in (part if isinstance(part, list) else [part])]
 
     def commands(self) -> list[list[str]]:
-        arguments = (self.open().get((*self.keys(), _NAME)) or {}).get("args")
-        if isinstance(arguments, list) and arguments[: len(_SERVER_ARGUMENTS)] == _SERVER_ARGUMENTS:
-            return [arguments]
-        return []
+        return [words] if (words := self.command())[1 : len(SERVER_ARGUMENTS) + 1] == SERVER_ARGUMENTS else []
 
     def is_foreign(self) -> bool:
-        return self.open().get((*self.keys(), _NAME)) is not None and not self.is_ours()
+        return self.entry() is not None and not self.is_ours()
 
     def added(self, index: Path, scopes: list[str]) -> Editor:
-        editor, keys = self.open(), (*self.keys(), _NAME)
-        earlier = editor.get(keys) or {}
+        editor, servers, words = self.open(), self.servers, server_command(index, scopes)
+        earlier = editor.get((*servers.keys, NAME)) or {}
         # An agent cannot start a server in a folder that has moved.
-        entry = {key: value for key, value in earlier.items() if key != "cwd"}
-        entry |= {**self.servers.settings, **server_entry(index, scopes)}
-        if isinstance(earlier.get("env"), dict):
-            entry["env"] = earlier["env"] | entry["env"]
+        entry = {key: value for key, value in earlier.items() if key != "cwd"} | dict(servers.settings)
+        entry |= {"command": words} if servers.is_one_list else {"command": words[0], "args": words[1:]}
+        if moved := variables():
+            own = earlier.get(servers.variables_key)
+            entry[servers.variables_key] = (own if isinstance(own, dict) else {}) | moved
         if entry != earlier:
-            editor.put(keys, entry)
+            editor.begin_with(servers.header)
+            editor.put((*servers.keys, NAME), entry)
         return editor
 
-    def removed(self) -> Editor:
-        editor = self.open()
-        editor.delete((*self.keys(), _NAME))
-        return editor
+    def take_out_of(self, opened: TextFile) -> None:
+        assert isinstance(opened, Editor)
+        opened.delete((*self.servers.keys, NAME))
+        opened.drop_if_alone(self.servers.header)
 
 
-class Event(NamedTuple):
-    """One at which an agent runs the hook."""
-
-    name: str
-    # The tools that it is for, if not for all.
-    matcher: str | None = None
+class _Hook(NamedTuple):
+    # Of the command's text, and of what goes when it is taken out.
+    keys: Keys
+    whole: Keys
+    command: str
 
 
 @dataclass(frozen=True)
 class Hooks(Registration):
-    """Under "hooks", each event has a list of groups, and each group a list of commands."""
+    """Under "hooks", each event has a list of commands, or of groups of them."""
 
-    events: tuple[Event, ...] = (Event(EVENT_NAME),)
+    noun = "hook"
+    agent: Agent
+    settings: HookSettings
 
     def open(self) -> Editor:
-        return Editor(self.file, self.project, f"{_NAME} hook", "pass --no-hook")
+        return Editor(self.file, self.project, f"{NAME} hook", "pass --no-hook")
 
-    def keys(self) -> tuple[str, ...]:
-        return ("hooks", *(event.name for event in self.events))
+    def frame(self) -> tuple[str, ...]:
+        header = (str(word) for item in self.settings.header.items() for word in item)
+        return ("hooks", *self.agent.dialect.events, *header)
+
+    def lines(self) -> dict[str, list[str]]:
+        """For each event, the command lines that run the hook, whoever wrote them."""
+        editor = self.open()
+        found = {event: self._hooks_at(event, editor) for event in self.agent.dialect.events}
+        return {event: [h.command for h in hooks if _RUNS_THE_HOOK.search(h.command)] for event, hooks in found.items()}
 
     def commands(self) -> list[list[str]]:
         if not mentions_the_hook(self.file):
             return []
-        return [shlex.split(command) for command in self._every_command() if _is_from_setup(command)]
+        return [words for lines in self.lines().values() for line in lines if (words := hook_words(line))]
 
     def is_foreign(self) -> bool:
-        return any(_RUNS_THE_HOOK.search(command) and not _is_from_setup(command) for command in self._every_command())
+        return any(not hook_words(line) for lines in self.lines().values() for line in lines)
+
+    def entered_by_hand(self) -> Path | None:
+        """A file in which the user has given this agent the hook."""
+        return self.file if self.is_foreign() else next(filter(mentions_the_hook, self.settings.others), None)
 
     def added(self, index: Path, scopes: list[str]) -> Editor:
-        editor, command = self.open(), shlex.join([_program(), "hook", "--index", str(index), *_scope_flags(scopes)])
-        for event in self.events:
-            ours = [hook for hook in _hooks_at(event, editor) if _is_from_setup(hook.command)]
+        editor, settings = self.open(), self.settings
+        command = command_line(hook_command(self.agent, index, scopes))
+        editor.begin_with(settings.header)
+        for event in reversed(list(self.agent.dialect.events)):  # each goes in at the top
+            ours = self._ours_at(event, editor)
             for hook in ours:
                 if hook.command != command:
-                    editor.put((*hook.keys, "command"), command)
+                    editor.put(hook.keys, command)
             if not ours:
-                entry = {"type": "command", "command": command, "timeout": _HOOK_TIMEOUT_SECONDS}
-                matcher = {"matcher": event.matcher} if event.matcher else {}
-                editor.put(("hooks", event.name, 0), {**matcher, "hooks": [entry]})
+                timeout = {settings.timeout_key: HOOK_TIMEOUT_SECONDS * settings.ticks_a_second}
+                entry, matcher = {"type": "command", "command": command, **timeout}, self._matcher(event)
+                editor.put(("hooks", event, 0), entry | matcher if settings.is_flat else matcher | {"hooks": [entry]})
         return editor
 
-    def removed(self) -> Editor:
-        editor = self.open()
-        for event in self.events:
-            while hook := next((hook for hook in _hooks_at(event, editor) if _is_from_setup(hook.command)), None):
-                editor.delete(hook.keys[:-2] if hook.is_alone_in_group else hook.keys)
-        return editor
+    def take_out_of(self, opened: TextFile) -> None:
+        assert isinstance(opened, Editor)
+        for event in self.agent.dialect.events:
+            while ours := self._ours_at(event, opened):
+                opened.delete(ours[0].whole)
+        opened.drop_if_alone(self.settings.header)
 
-    def _every_command(self) -> list[str]:
-        editor = self.open()
-        return [hook.command for event in self.events for hook in _hooks_at(event, editor)]
+    def _matcher(self, event: str) -> dict[str, str]:
+        """It spares the agent a process for each event that can be no moment."""
+        tools, dialect = self.agent.tools, self.agent.dialect
+        names = {
+            "tool": tools.watched,
+            "failed tool": tools.shell,
+            "compacting": ("manual",) if dialect.announces_idly else (),
+        }.get(dialect.events[event])
+        return {"matcher": "|".join(names)} if names else {}
 
+    def _ours_at(self, event: str, editor: Editor) -> list[_Hook]:
+        return [hook for hook in self._hooks_at(event, editor) if hook_words(hook.command)]
 
-class _Hook(NamedTuple):
-    keys: Keys
-    command: str
-    is_alone_in_group: bool
-
-
-def _hooks_at(event: Event, editor: Editor) -> Iterator[_Hook]:
-    for number, group in enumerate(editor.get(("hooks", event.name), list) or []):
-        if isinstance(group, dict) and isinstance(entries := group.get("hooks"), list):
-            for position, entry in enumerate(entries):
-                if isinstance(entry, dict) and isinstance(entry.get("command"), str):
-                    yield _Hook(("hooks", event.name, number, "hooks", position), entry["command"], len(entries) == 1)
+    def _hooks_at(self, event: str, editor: Editor) -> Iterator[_Hook]:
+        for number, item in enumerate(editor.get(("hooks", event), list) or []):
+            place: Keys = ("hooks", event, number)
+            entries = [(place, item)]
+            if isinstance(item, dict) and isinstance(group := item.get("hooks"), list):
+                entries = [((*place, "hooks", position), entry) for position, entry in enumerate(group)]
+            for keys, entry in entries:
+                for key in _COMMAND_KEYS if isinstance(entry, dict) else ():
+                    if isinstance(entry.get(key), str):
+                        yield _Hook((*keys, key), place if len(entries) == 1 else keys, entry[key])
 
 
 def mentions_the_hook(file: Path) -> bool:
     """A file that setup has no cause to edit need not be well-formed."""
     return bool(_RUNS_THE_HOOK.search(read_text(file)))
-
-
-def _is_from_setup(command: str) -> bool:
-    """Only the very form that setup writes, so that a command of the user's is never replaced."""
-    try:
-        words = shlex.split(command)
-    except ValueError:
-        return False
-    match words:
-        case [path, "hook", "--index", index, *flags] if flags == _scope_flags(flags[1::2]):
-            is_absolute = Path(path).is_absolute() and Path(index).is_absolute()
-            return is_absolute and Path(path).stem == "amberdex" and shlex.join(words) == command
-    return False
-
-
-def server_entry(index: Path, scopes: list[str]) -> dict[str, Any]:
-    """It starts the live server, whatever the agent's PATH and working directory."""
-    entry: dict[str, Any] = {"command": _program(), "args": [*_SERVER_ARGUMENTS, str(index), *_scope_flags(scopes)]}
-    # Agents pass on few of the shell's variables, and the server must find the models and the record.
-    if os.environ.get("AMBERDEX_MODELS") or os.environ.get("XDG_CACHE_HOME"):
-        entry["env"] = {"AMBERDEX_MODELS": os.path.abspath(cache_folder())}
-    if os.environ.get("AMBERDEX_DATA") or os.environ.get("XDG_DATA_HOME"):
-        entry["env"] = entry.get("env", {}) | {"AMBERDEX_DATA": str(data_folder())}
-    return entry
-
-
-def _scope_flags(scopes: list[str]) -> list[str]:
-    return [word for scope in scopes for word in ("--scope", scope)]
-
-
-def _program() -> str:
-    folders = (os.path.dirname(sys.argv[0]), sysconfig.get_path("scripts"))
-    if not (found := shutil.which(_NAME, path=os.pathsep.join(filter(None, folders)))):
-        raise InvalidRequest(f"There is no {_NAME} command in {folders[1]}. Install amberdex with pip, and run that.")
-    return os.path.abspath(found)

@@ -4,6 +4,7 @@ git overwrites an ignored file on pull or checkout without a word, and `git clea
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from enum import Enum, auto
 from pathlib import Path
@@ -11,7 +12,7 @@ from pathlib import Path
 from amberdex._core.checkouts import checkout_at, worktrees_of
 from amberdex._core.errors import InvalidRequest
 from amberdex_pipeline.setup.editor import ENTRY_MARK, read_text, write_text
-from amberdex_pipeline.setup.registration import Hooks, Registration
+from amberdex_pipeline.setup.registration import Registration, Server
 from amberdex_pipeline.sources import git
 
 _IN_USE = "# amberdex setup: this file has paths of this machine"
@@ -30,8 +31,9 @@ class Obstacle(Enum):
 class LocalFile:
     """A config file of the project. A clone's ignore rule also applies to its namesake in every worktree."""
 
-    def __init__(self, registration: Registration, checkout: Path) -> None:
-        self._registration, file = registration, registration.file
+    def __init__(self, registrations: Sequence[Registration], checkout: Path) -> None:
+        """Takes every kind of entry that setup has for the file, since they share one rule."""
+        self._registrations, file = registrations, registrations[0].file
         # The text is where the links lead, which may be another repository, or none.
         self.target = file.resolve()
         self.rule: _Rule | None = None
@@ -42,7 +44,8 @@ class LocalFile:
         self.grown: list[Path] = []
         self.needs_rule = False
         self._link_rule: _Rule | None = None
-        self._copies: list[Path] = []
+        # Each with its checkout.
+        self._copies: dict[Path, Path] = {}
         try:
             self._ask_about_text()
             if self.target != file:
@@ -59,7 +62,8 @@ class LocalFile:
 
     def withdraw(self, file: Path) -> None:
         if self._has_entry(file):
-            self._in(file).remove()
+            for registration in self._in(file):
+                registration.remove()
 
     def hide(self) -> None:
         if self.rule and self.needs_rule:
@@ -69,11 +73,18 @@ class LocalFile:
         """Gives up the rule, unless an entry still needs it."""
         if self._link_rule:
             self._link_rule.drop()
-        if self.rule and not any(map(self._has_entry, self._copies)):
+        if self.rule and not any(map(self._needs_hiding, self._copies)):
             if self.grown and not self.endangered:
                 self.rule.hand_over()
             else:
                 self.rule.drop()
+
+    def _needs_hiding(self, copy: Path) -> bool:
+        """Whether the user's rules cover a new file is only known once it is there."""
+        assert self.rule
+        tree = self._copies[copy]
+        name = copy.relative_to(tree).as_posix()
+        return self._has_entry(copy) and not git.is_ignored_by(tree, name, self.rule.others())
 
     def _ask_about_text(self) -> None:
         if not (owner := checkout_at(next(folder for folder in self.target.parents if folder.is_dir()))):
@@ -88,7 +99,7 @@ class LocalFile:
             if copy.exists() and git.is_ignored_by(tree, name, rule.others()):
                 is_ignored |= tree == owner.root
                 continue
-            self._copies.append(copy)
+            self._copies[copy] = tree
             if self._has_other_content(copy):
                 (self.grown if rule.exists() and self._began_hidden(copy) else self.endangered).append(copy)
         if owner.root not in untracked:
@@ -110,33 +121,36 @@ class LocalFile:
             if git.tracked(checkout, names).intersection(names):
                 self.obstacle, self.needs_rule = Obstacle.TRACKED, False
 
-    def _in(self, file: Path) -> Registration:
+    def _in(self, file: Path) -> Sequence[Registration]:
         """What setup made is noted under the name that the agent uses, which may be a link."""
-        return self._registration if file == self.target else replace(self._registration, file=file)
+        return self._registrations if file == self.target else [replace(r, file=file) for r in self._registrations]
 
     def _has_entry(self, file: Path) -> bool:
         try:
-            return self._in(file).is_ours()
+            return any(registration.is_ours() for registration in self._in(file))
         except InvalidRequest:  # malformed
             return ENTRY_MARK in read_text(file)
 
     def _has_other_content(self, file: Path) -> bool:
-        registration = self._in(file)
+        registrations = self._in(file)
         try:
-            rest = (registration.removed() if registration.is_ours() else registration.open()).text
+            rest = registrations[0].open()
+            for registration in registrations:
+                if registration.is_ours():
+                    registration.take_out_of(rest)
         except InvalidRequest:
             return True
-        # All that is left of a file that held only our entry.
-        keys = "|".join(map(re.escape, registration.keys()))
-        return not re.fullmatch(rf'(?:[\s{{}}\[\]:,"]|{keys})*', rest)
+        # All that is left of a file that held only our entries.
+        words = "".join(f"|{re.escape(word)}" for each in registrations for word in each.frame())
+        return not re.fullmatch(rf'(?:[\s{{}}\[\]:,"]{words})*', rest.text)
 
     def _began_hidden(self, file: Path) -> bool:
-        """The agent means the hooks' file for one user, so that one stays ignored in case of doubt."""
+        """A file of hooks alone is mostly meant for one user, so that one stays ignored in case of doubt."""
         try:
-            was_made = self._in(file).open().has_made_the_file()
+            was_made = self._in(file)[0].open().has_made_the_file()
         except InvalidRequest:
             was_made = None
-        return isinstance(self._registration, Hooks) if was_made is None else was_made
+        return not any(isinstance(each, Server) for each in self._registrations) if was_made is None else was_made
 
 
 class _Rule:

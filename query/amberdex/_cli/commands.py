@@ -237,10 +237,14 @@ def hook(
     scopes: Annotated[
         list[str] | None, typer.Option("--scope", metavar="S", help="Default: that of the event's cwd. Repeatable.")
     ] = None,
+    agent: Annotated[str, typer.Option(metavar="NAME", help="As for setup. Default: told from the event.")] = "",
+    models: Annotated[str, typer.Option(metavar="DIR", help="In place of AMBERDEX_MODELS.")] = "",
+    data: Annotated[str, typer.Option(metavar="DIR", help="In place of AMBERDEX_DATA.")] = "",
 ) -> None:
-    """Read a Claude Code UserPromptSubmit event on stdin, and print context for it or nothing. It always exits 0."""
+    """Read an agent's event on stdin, and print context for it or nothing. It always exits 0."""
     # Only --help comes this way as a rule, since typer exits with 2 on a wrong flag.
     from amberdex._cli.hook.process import run_hook
 
     flags = [*(f"--index={each}" for each in index or ()), *(f"--scope={scope}" for scope in scopes or ())]
+    flags += [f"--agent={agent}", f"--models={models}", f"--data={data}"]
     run_hook([*flags, f"--endpoint={endpoint or ''}"], context.obj.write)

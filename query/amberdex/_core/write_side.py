@@ -7,9 +7,6 @@ from typing import Any, Literal, NamedTuple, Protocol
 from amberdex._core.callers import ContextOf, InContext
 from amberdex._core.errors import InvalidRequest
 
-# The event of Claude Code that the hook answers, and that setup registers it for.
-EVENT_NAME = "UserPromptSubmit"
-
 
 class Operate(Protocol):
     def __call__(

@@ -26,6 +26,8 @@ class Event(NamedTuple):
     cwd: str = ""
     # If the agent would drop a reply to this event, the next event that takes one gets it.
     takes_context: bool = True
+    # At a start: the user has cleared the conversation, which may keep its id.
+    is_cleared: bool = False
     prompt: str = ""
     files: tuple[Opened, ...] = ()
     command: str = ""

@@ -57,6 +57,20 @@ class Ledger:
     def owe(self, moment: str | None) -> None:
         self._write("a", f"{_OWED} {moment}" if moment else _PAID)
 
+    def is_first_to_hear(self, event: Event, entry: str) -> bool:
+        """An agent may run several entries of the hook at once. The first to put its name to an event answers it."""
+        if not self._file:
+            return True
+        what, who = (
+            f"{zlib.crc32(ascii(each).encode()):08x}"
+            for each in ((event.moment, event.prompt, event.files, event.command), entry)
+        )
+        claims = self._file.with_suffix(".heard")
+        claims.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with claims.open("a", encoding="ascii") as stream:
+            stream.write(f"{what} {who}\n")
+        return claims.read_text("ascii", "replace").partition(f"{what} ")[2].startswith(who)
+
     def start_anew(self) -> None:
         """At a compaction, which takes what was told out of the agent's context."""
         self._recorded = None

@@ -5,11 +5,12 @@ from itertools import permutations
 
 import pytest
 
+from amberdex._core.agents.known import Gemini
 from amberdex._core.agents.spec import ServerList
 from amberdex._core.errors import InvalidRequest
 from amberdex_pipeline.project.project import Project
 from amberdex_pipeline.setup import jsonc
-from amberdex_pipeline.setup.registration import Event, Hooks, Server
+from amberdex_pipeline.setup.registration import Hooks, Server
 
 LINT = '{"hooks": [{"type": "command", "command": "lint"}]}'
 FILES = [
@@ -25,8 +26,7 @@ def registrations(tmp_path):
     file, project = tmp_path / "agent/settings.json", Project(tmp_path / ".amberdex")
     return [
         Server(file, project, ServerList(file, ("mcpServers",))),
-        Hooks(file, project, (Event("SessionStart"), Event("AfterTool", "read_file"))),
-        Hooks(file, project, (Event("BeforeAgent"),)),
+        Hooks(file, project, Gemini(), Gemini().hooks(tmp_path)),
     ]
 
 
@@ -41,8 +41,8 @@ def test_removal_in_any_order_restores_the_file(registrations, tmp_path, text):
             for registration in registrations:
                 registration.added(tmp_path / index, []).save()
         commands = [command for registration in registrations for command in registration.commands()]
-        assert [command[-1] for command in commands] == [str(tmp_path / "new")] * 4
-        assert jsonc.parse(file.read_text())["hooks"]["AfterTool"][0]["matcher"] == "read_file"
+        assert [command[-1] for command in commands] == [str(tmp_path / "new")] * 5
+        assert jsonc.parse(file.read_text())["hooks"]["AfterTool"][0]["matcher"].startswith("read_file|")
         for registration in order:
             registration.remove()
         assert file.read_text() == text if text else not file.parent.exists()

@@ -128,7 +128,7 @@ def test_a_file_that_grew_while_hidden_stays_hidden(shop, agent):
 @pytest.mark.parametrize("flags", [[], ["--remove"]])
 def test_a_file_of_the_users_that_an_earlier_setup_hid_is_given_back(shop, agent, name, flags):
     write(shop, {name: own(name), ".git/info/exclude": name})
-    setup(agent)
+    setup(agent, *["--no-hook"] * (agent != "claude-code"))
     hide_as_the_last_release_did(shop, name)
     setup(agent, *flags, "--dry-run")
     assert not addable(shop)

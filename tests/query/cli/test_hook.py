@@ -128,7 +128,7 @@ def test_a_recalled_request_comes_with_the_reply_that_ended_its_turn(index_of):
         ("[" * 9000, [], "not JSON"),
         ("[]", [], "no prompt"),
         ('{"prompt": 3}', [], "3 as its prompt"),
-        ('{"prompt": "a b", "hook_event_name": "Stop"}', [], "'Stop'"),
+        ('{"prompt": "a b"}', ["--agent", "eliza"], "'eliza' is no agent"),
         ('{"prompt": "a b", "cwd": "gone"}', [], "gone"),
         ('{"prompt": "a b"}', [], "no .amberdex/"),
         ('{"prompt": "a b"}', ["--wrong", "--help"], "--wrong"),

@@ -22,6 +22,8 @@ Warn = Callable[[list[str]], None]
 
 def answer(event: Event, flags: Flags, write_side: WriteSide, warn: Warn) -> str:
     ledger, texts = Ledger(event), []
+    if event.is_cleared:
+        ledger.start_anew()
     if event.moment in ("compacting", "compacted"):
         ledger.start_anew()
         event = event._replace(moment="compacted", takes_context=event.takes_context and event.moment == "compacted")

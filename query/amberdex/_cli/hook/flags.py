@@ -1,7 +1,10 @@
 """The hook's flags. typer and argparse exit with 2 on a wrong one, which would block an agent, and load slowly."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
+from amberdex._core.agents.known import AGENTS_BY_NAME
+from amberdex._core.agents.spec import VARIABLES_BY_FLAG
 from amberdex._core.errors import InvalidRequest, quoted
 
 
@@ -10,10 +13,11 @@ class Flags(NamedTuple):
     locations: list[str]
     endpoint: str | None
     scopes: list[str]
+    variables: Mapping[str, str] = {}
 
 
 def read_flags(arguments: list[str]) -> Flags:
-    given: dict[str, list[str]] = {"--agent": [], "--index": [], "--endpoint": [], "--scope": []}
+    given: dict[str, list[str]] = {f: [] for f in ("--agent", "--index", "--endpoint", "--scope", *VARIABLES_BY_FLAG)}
     remaining = iter(arguments)
     for argument in remaining:
         flag, equals, value = argument.partition("=")
@@ -22,5 +26,8 @@ def read_flags(arguments: list[str]) -> Flags:
         if not equals and (value := next(remaining, "--")).startswith("--"):
             raise InvalidRequest(f"{flag} needs a value. See `amberdex hook --help`.")
         given[flag] += filter(None, [value])
-    agents, locations, endpoints, scopes = given.values()
-    return Flags(agents[-1] if agents else None, locations, endpoints[-1] if endpoints else None, scopes)
+    last = {flag: values[-1] for flag, values in given.items() if values}
+    if (agent := last.get("--agent")) and agent not in AGENTS_BY_NAME:
+        raise InvalidRequest(f"{quoted(agent)} is no agent. Give one of {', '.join(AGENTS_BY_NAME)}.")
+    variables = {variable: last[flag] for flag, variable in VARIABLES_BY_FLAG.items() if flag in last}
+    return Flags(agent, given["--index"], last.get("--endpoint"), given["--scope"], variables)

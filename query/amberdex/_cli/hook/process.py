@@ -14,6 +14,7 @@ from amberdex._cli.hook.flags import read_flags
 from amberdex._core.console import note, show
 from amberdex._core.errors import NO_MODEL, AmberdexError, InvalidRequest, quoted
 from amberdex._core.write_side import WriteSide
+from amberdex._moments.told import Ledger
 
 _MOST_BYTES = 32 << 20
 
@@ -43,6 +44,9 @@ def _answer(arguments: list[str], write_side: WriteSide) -> None:
     heard = hear(data, flags.agent)
     if not heard.event:
         return
+    if heard.agent.dialect.borrows_hooks and not Ledger(heard.event).is_first_to_hear(heard.event, repr(flags)):
+        return
+    os.environ.update(flags.variables)
     if heard.event.cwd:
         os.chdir(heard.event.cwd)
     warnings: list[str] = []

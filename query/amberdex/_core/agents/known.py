@@ -2,12 +2,18 @@
 
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
+from amberdex._core.agents.dialect import Dialect, EventFields
 from amberdex._core.agents.spec import Agent, Arguments, HookSettings, ServerList, Stores, Tools, moved_by
 
 _JSON_LINES = ("*.jsonl", "*.jsonl.zst")
-_IF_TRUSTED = "reads it once you trust the project"
+_TRUST = "Trust the project when it asks."
+_ALLOW = "Allow the amberdex tools when it first calls them."
+# As the scripts that setup writes send them.
+_PLUGIN_FIELDS = EventFields(output=("output",), exit_code=("exit_code",))
 _JOURNAL_ENDINGS = ("-wal", "-shm", "-journal", ".backup")
 _JOURNAL = "a database's journal or backup"
 
@@ -31,6 +37,16 @@ class ClaudeCode(Agent):
         checklist=("TodoWrite",),
         delegate=("Task", "Agent"),
     )
+    dialect = Dialect(
+        {
+            "SessionStart": "start",
+            "UserPromptSubmit": "prompt",
+            "PostToolUse": "tool",
+            "PostToolUseFailure": "failed tool",
+        },
+        plain=("UserPromptSubmit",),
+    )
+    approvals = (_TRUST, _ALLOW)
     session_list = "sessions-index.json"
     title_file = "custom-title.json"
     copies = (("/.claude/worktrees", "Claude Code's worktrees, which are copies of the repository"),)
@@ -47,7 +63,6 @@ class ClaudeCode(Agent):
             ("projects", repository.as_posix(), "mcpServers"),
             {"type": "stdio"},
             is_in_project=False,
-            remark="uses it in this project only",
         )
 
     def hooks(self, root: Path) -> HookSettings:
@@ -82,12 +97,23 @@ class Codex(Agent):
     session_list = "session_index.jsonl"
     tools = Tools(
         Arguments(
-            command=("cmd", "command"), directory=("workdir", "working_directory"), steps=("plan",), step=("step",)
+            command=("cmd", "command"),
+            directory=("workdir", "working_directory"),
+            patch=("input", "patch", "command"),
+            steps=("plan",),
+            step=("step",),
         ),
-        shell=("shell", "shell_command", "exec_command"),
+        shell=("Bash", "shell", "shell_command", "exec_command"),
         patch=("apply_patch",),
         checklist=("update_plan",),
     )
+    dialect = Dialect(
+        {"SessionStart": "start", "UserPromptSubmit": "prompt", "PostToolUse": "tool"},
+        EventFields(output=("tool_response.output", "tool_response"), exit_code=("tool_response.exit_code",)),
+        exit_words=r"\A(?:(?:Chunk ID|Wall time): .*\n)*(?:Exit code:|Process exited with code) (-?\d{1,9})",
+        hides_exit_codes=True,
+    )
+    approvals = (_TRUST, "Approve the hooks under /hooks, and again if setup changes them. Until then it skips them.")
 
     def home(self) -> Path:
         return moved_by("CODEX_HOME", Path.home() / ".codex")
@@ -96,7 +122,16 @@ class Codex(Agent):
         return {self.home() / "sessions": _JSON_LINES, self.home() / "archived_sessions": _JSON_LINES}
 
     def servers(self, root: Path, repository: Path) -> ServerList:
-        return ServerList(root / ".codex/config.toml", ("mcp_servers",), remark=_IF_TRUSTED)
+        return ServerList(root / ".codex/config.toml", ("mcp_servers",))
+
+    def hooks(self, root: Path) -> HookSettings:
+        others = (root / ".codex/config.toml", self.home() / "hooks.json", self.home() / "config.toml")
+        return HookSettings(root / ".codex/hooks.json", others)
+
+    def has_sent(self, event: Mapping[str, Any]) -> bool:
+        transcript = event.get("transcript_path", "")
+        is_rollout = os.path.basename(str(transcript)).startswith("rollout-")
+        return "turn_id" in event or is_rollout or (transcript is None and "model" in event)
 
 
 class Copilot(Agent):
@@ -105,7 +140,13 @@ class Copilot(Agent):
     program = "copilot"
     loads = (*Agent.loads, "GEMINI.md", "copilot-instructions.md")
     tools = Tools(
-        Arguments(path=("path",), written=("file_text", "new_str"), replaced=("old_str",), plan=("summary",)),
+        Arguments(
+            path=("path",),
+            lines=("view_range",),
+            written=("file_text", "new_str"),
+            replaced=("old_str",),
+            plan=("summary",),
+        ),
         shell=("bash", "powershell"),
         read=("view",),
         edit=("create", "edit", "str_replace", "insert"),
@@ -114,12 +155,51 @@ class Copilot(Agent):
         checklist=("update_todo",),
         delegate=("task",),
     )
+    dialect = Dialect(
+        {"sessionStart": "start", "userPromptSubmitted": "prompt", "postToolUse": "tool", "preCompact": "compacting"},
+        EventFields(
+            session=("sessionId", "session_id"),
+            transcript=("transcriptPath", "transcript_path"),
+            tool=("toolName", "tool_name"),
+            arguments=("toolArgs", "tool_input"),
+            output=("toolResult.textResultForLlm", "tool_result.text_result_for_llm", "error"),
+        ),
+        context_key="additionalContext",
+        deaf=("preCompact", "PostToolUseFailure"),
+        exit_words=r"<[^<>\n]{0,80}with exit code (-?\d{1,9})>",
+        borrows_hooks=True,
+    )
+    approvals = (_TRUST, _ALLOW)
+    # Its events have no names. The first of these fields that one has tells which it is.
+    _TELLING_FIELDS = (
+        ("toolResult", "postToolUse"),
+        ("source", "sessionStart"),
+        ("trigger", "preCompact"),
+        ("transformedPrompt", "userPromptTransformed"),
+        ("prompt", "userPromptSubmitted"),
+        ("sessionId", "another"),
+    )
 
     def home(self) -> Path:
         return moved_by("COPILOT_HOME", Path.home() / ".copilot")
 
     def stores(self) -> Stores:
         return {self.home() / "session-state": ("/*/events.jsonl", "/*.jsonl")}
+
+    def servers(self, root: Path, repository: Path) -> ServerList:
+        return ServerList(root / ".github/mcp.json", ("mcpServers",), {"type": "stdio"})
+
+    def hooks(self, root: Path) -> HookSettings:
+        file = root / ".github/hooks/amberdex.json"
+        others = tuple(each for folder in (file.parent, self.home() / "hooks") for each in folder.glob("*.json"))
+        others = tuple(each for each in others if each != file)
+        return HookSettings(file, others, is_flat=True, timeout_key="timeoutSec", header={"version": 1})
+
+    def has_sent(self, event: Mapping[str, Any]) -> bool:
+        return "sessionId" in event or ("timestamp" in event and "transcript_path" not in event)
+
+    def name_of(self, event: Mapping[str, Any]) -> object:
+        return super().name_of(event) or next((name for field, name in self._TELLING_FIELDS if field in event), None)
 
     def bookkeeping(self, path: Path) -> str | None:
         if path.parts[-4:-2] == (".copilot", "session-state") and path.name != "events.jsonl":
@@ -147,6 +227,25 @@ class Cursor(Agent):
         plan=("CreatePlan",),
         checklist=("TodoWrite",),
     )
+    dialect = Dialect(
+        {
+            "sessionStart": "start",
+            "beforeSubmitPrompt": "prompt",
+            "postToolUse": "tool",
+            "postToolUseFailure": "failed tool",
+            "preCompact": "compacting",
+        },
+        EventFields(
+            session=("conversation_id", "session_id"),
+            cwd=("cwd", "workspace_roots.0"),
+            output=("error_message", "tool_output.output", "tool_output.stderr", "tool_output.stdout"),
+            exit_code=("tool_output.exitCode",),
+        ),
+        context_key="additional_context",
+        deaf=("preCompact",),
+        borrows_hooks=True,
+    )
+    approvals = ("Trust the workspace, and enable the amberdex server if it asks.", _ALLOW)
     database_tools = Tools(
         Arguments(
             path=("targetFile", "relativeWorkspacePath", "filePath", "path", "targetNotebook"),
@@ -173,8 +272,14 @@ class Cursor(Agent):
         }
 
     def servers(self, root: Path, repository: Path) -> ServerList:
-        file = root / ".cursor/mcp.json"
-        return ServerList(file, ("mcpServers",), {"type": "stdio"}, remark="may ask you to enable it")
+        return ServerList(root / ".cursor/mcp.json", ("mcpServers",), {"type": "stdio"})
+
+    def hooks(self, root: Path) -> HookSettings:
+        others = (Path.home() / ".cursor/hooks.json",)
+        return HookSettings(root / ".cursor/hooks.json", others, is_flat=True, header={"version": 1})
+
+    def has_sent(self, event: Mapping[str, Any]) -> bool:
+        return any(field in event for field in ("cursor_version", "conversation_id", "workspace_roots"))
 
     def bookkeeping(self, path: Path) -> str | None:
         if path.parts[-4:-2] == (".cursor", "projects") and path.name != "agent-transcripts":
@@ -202,7 +307,11 @@ class Gemini(Agent):
     loads = ("GEMINI.md", "MEMORY.md")
     tools = Tools(
         Arguments(
+            directory=("dir_path", "directory"),
             path=("file_path", "absolute_path", "path"),
+            first_line=("start_line",),
+            lines_skipped=("offset",),
+            last_line=("end_line",),
             written=("content", "new_string"),
             replaced=("old_string",),
             step=("description", "content"),
@@ -213,6 +322,18 @@ class Gemini(Agent):
         checklist=("write_todos",),
         delegate=("invoke_agent", "delegate_to_agent", "codebase_investigator"),
     )
+    dialect = Dialect(
+        {"SessionStart": "start", "BeforeAgent": "prompt", "AfterTool": "tool", "PreCompress": "compacting"},
+        EventFields(output=("tool_response.llmContent", "error")),
+        deaf=("PreCompress",),
+        exit_words=r"(?m)^Exit Code: (-?\d{1,9})",
+        not_typed=r"(?s)\A\s*<hook_context>.*</hook_context>\s*",
+        announces_idly=True,
+    )
+    approvals = (
+        "Trust the project when it asks, and start it in the project's top folder.",
+        f'{_ALLOW} `gemini -p` cannot ask, and hides them unless you add "trust": true to the server\'s entry.',
+    )
 
     def home(self) -> Path:
         return moved_by("GEMINI_CLI_HOME", Path.home()) / ".gemini"
@@ -222,7 +343,15 @@ class Gemini(Agent):
         return {self.home() / "tmp": chats}
 
     def servers(self, root: Path, repository: Path) -> ServerList:
-        return ServerList(root / ".gemini/settings.json", ("mcpServers",), remark=_IF_TRUSTED)
+        return ServerList(root / ".gemini/settings.json", ("mcpServers",))
+
+    def hooks(self, root: Path) -> HookSettings:
+        return HookSettings(root / ".gemini/settings.json", (self.home() / "settings.json",), ticks_a_second=1000)
+
+    def has_sent(self, event: Mapping[str, Any]) -> bool:
+        if self.name_of(event) == "SessionStart":  # Qwen Code's has the same name
+            return "timestamp" in event and "permission_mode" not in event
+        return self.name_of(event) in tuple(self.dialect.events)
 
     def bookkeeping(self, path: Path) -> str | None:
         if path.parts[-4:-2] == (".gemini", "tmp") and path.name != "chats":
@@ -249,6 +378,17 @@ class OpenCode(Agent):
         checklist=("todowrite",),
         delegate=("task",),
     )
+    dialect = Dialect(
+        {
+            "session.created": "start",
+            "chat.message": "prompt",
+            "tool.execute.after": "tool",
+            "session.compacted": "compacted",
+        },
+        _PLUGIN_FIELDS,
+        context_key="additionalContext",
+        deaf=("session.created", "session.compacted"),
+    )
     _BESIDE_A_STORE = ("log", "bin", "snapshot", "tool-output", "worktree", "repos", "account.json")
 
     def home(self) -> Path:
@@ -257,6 +397,19 @@ class OpenCode(Agent):
     def stores(self) -> Stores:
         database = os.environ.get("OPENCODE_DB") or "opencode.db"
         return {self.home() / database: (), self.home() / "storage": ("/session/*/*.json",)}
+
+    def servers(self, root: Path, repository: Path) -> ServerList:
+        return ServerList(
+            root / ".opencode/opencode.json",
+            ("mcp",),
+            {"type": "local"},
+            is_one_list=True,
+            variables_key="environment",
+            header={"$schema": "https://opencode.ai/config.json"},  # or it writes this there itself
+        )
+
+    def hooks(self, root: Path) -> Path:
+        return root / ".opencode/plugins/amberdex.js"
 
     def bookkeeping(self, path: Path) -> str | None:
         if self.is_database(_database_of(path)):
@@ -298,6 +451,17 @@ class Pi(Agent):
         edit=("edit", "write"),
         delegate=("subagent",),
     )
+    dialect = Dialect(
+        {
+            "session_start": "start",
+            "before_agent_start": "prompt",
+            "tool_result": "tool",
+            "session_compact": "compacted",
+        },
+        _PLUGIN_FIELDS,
+        context_key="additionalContext",
+        deaf=("session_start", "session_compact"),
+    )
     copies = (("/subagent-artifacts", "copies of Pi sub-agent transcripts"),)
 
     def home(self) -> Path:
@@ -306,6 +470,12 @@ class Pi(Agent):
     def stores(self) -> Stores:
         return {self.home() / "sessions": _JSON_LINES}
 
+    def hooks(self, root: Path) -> Path:
+        return root / ".pi/extensions/amberdex.js"
+
+    def skill(self, root: Path) -> Path:
+        return root / ".pi/skills/amberdex/SKILL.md"
+
 
 class Qwen(Agent):
     name = "qwen"
@@ -313,6 +483,12 @@ class Qwen(Agent):
     program = "qwen"
     loads = ("QWEN.md", "AGENTS.md")
     tools = Gemini.tools._replace(plan=("exit_plan_mode",), checklist=("todo_write",), delegate=("task", "agent"))
+    dialect = Dialect(
+        ClaudeCode.dialect.events,
+        Gemini.dialect.fields,
+        exit_words=Gemini.dialect.exit_words,
+    )
+    approvals = ("Trust the project if it asks, and start it in the project's top folder.", _ALLOW)
 
     def home(self) -> Path:
         return moved_by("QWEN_HOME", Path.home() / ".qwen")
@@ -325,7 +501,13 @@ class Qwen(Agent):
         }
 
     def servers(self, root: Path, repository: Path) -> ServerList:
-        return ServerList(root / ".qwen/settings.json", ("mcpServers",), remark=_IF_TRUSTED)
+        return ServerList(root / ".qwen/settings.json", ("mcpServers",))
+
+    def hooks(self, root: Path) -> HookSettings:
+        return HookSettings(root / ".qwen/settings.json", (self.home() / "settings.json",), ticks_a_second=1000)
+
+    def has_sent(self, event: Mapping[str, Any]) -> bool:
+        return "timestamp" in event
 
     def bookkeeping(self, path: Path) -> str | None:
         if path.parts[-4:-2] == (".qwen", "tmp") and path.name != "chats":

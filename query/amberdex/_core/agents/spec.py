@@ -4,12 +4,16 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from amberdex._core.agents.dialect import Dialect
 
 Names = tuple[str, ...]
 # Each folder or database of every project's transcripts, and the files of a folder that are transcripts.
 # Settings and login tokens lie beside them.
 Stores = dict[Path, Names]
+# An agent may not pass these on, and not every agent lets a hook's entry set variables. So the hook has flags for them.
+VARIABLES_BY_FLAG = {"--models": "AMBERDEX_MODELS", "--data": "AMBERDEX_DATA"}
 
 
 class Arguments(NamedTuple):
@@ -18,6 +22,12 @@ class Arguments(NamedTuple):
     command: Names = ("command",)
     directory: Names = ()
     path: Names = ()
+    # Which lines a read asks for. `lines` is a pair of the first and the last.
+    first_line: Names = ("offset",)
+    lines_skipped: Names = ()
+    last_line: Names = ()
+    line_count: Names = ("limit",)
+    lines: Names = ()
     written: Names = ()
     replaced: Names = ()
     # A list of changes to one file, each with its own `written` and `replaced`.
@@ -41,21 +51,35 @@ class Tools(NamedTuple):
     # The result of these is a sub-agent's report.
     delegate: Names = ()
 
+    @property
+    def watched(self) -> Names:
+        """Those whose calls the hook hears of."""
+        return (*self.read, *self.edit, *self.patch, *self.shell)
+
 
 class ServerList(NamedTuple):
     file: Path
     # The keys that lead to the servers.
     keys: Names
     # What this agent wants in an entry besides the command.
-    settings: Mapping[str, str] = {}
+    settings: Mapping[str, object] = {}
     is_in_project: bool = True
-    remark: str = ""
+    # Whether `command` is one list of the program and its arguments.
+    is_one_list: bool = False
+    variables_key: str = "env"
+    # What a new file needs at its top.
+    header: Mapping[str, object] = {}
 
 
 class HookSettings(NamedTuple):
     file: Path
     # The agent runs the hooks of these files too.
     others: tuple[Path, ...]
+    # Whether an event's list holds commands, and not groups of them.
+    is_flat: bool = False
+    timeout_key: str = "timeout"
+    ticks_a_second: int = 1
+    header: Mapping[str, object] = {}
 
 
 class Agent(ABC):
@@ -65,6 +89,9 @@ class Agent(ABC):
     title: str
     program: str
     tools: Tools
+    dialect: Dialect
+    # What the user must still do in the agent. Setup does none of it for them.
+    approvals: Names = ()
     # The files of instructions and memories that it puts in its own context.
     loads: Names = ("AGENTS.md", "CLAUDE.md")
     # The formats that it writes besides the one of its own name. Each format has a reader of its name.
@@ -82,8 +109,20 @@ class Agent(ABC):
         """Never a list for all projects, whose sessions would see this one's conversations."""
         return None
 
-    def hooks(self, root: Path) -> HookSettings | None:
+    @abstractmethod
+    def hooks(self, root: Path) -> HookSettings | Path:
+        """An agent that runs no commands at its events gets a script that does, at the path."""
+
+    def skill(self, root: Path) -> Path | None:
+        """Where an agent without servers learns when and how to search."""
         return None
+
+    def has_sent(self, event: Mapping[str, Any]) -> bool:
+        """Whether an event is evidently this agent's, and not Claude Code's."""
+        return False
+
+    def name_of(self, event: Mapping[str, Any]) -> object:
+        return event.get("hook_event_name")
 
     def bookkeeping(self, path: Path) -> str | None:
         """What the file or folder is, if it is one that the agent keeps beside its transcripts."""
