@@ -29,7 +29,7 @@ _FILES_CHARS = 110
 
 def fitted(entries: Sequence[BriefEntry], fits: Callable[[list[BriefEntry]], bool]) -> list[BriefEntry]:
     """In their order. The headings take turns, so that many rules do not crowd out the last work."""
-    seen, turns = Counter[str](), []
+    seen, turns = Counter[str](), list[int]()
     works = {entry.session: position for position, entry in enumerate(entries) if entry.type == "work"}
     for entry in entries:
         heading = _heading(entry)
