@@ -6,12 +6,14 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROLS = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 
 
 def inert(text: str) -> str:
     """Without the characters that a terminal would obey, one for one, so that offsets hold."""
-    return _CONTROLS.sub(lambda match: " " if match[0] == "\r" else "\ufffd", text)
+    if text.replace("\n", "").replace("\t", "").isprintable():  # which spares a hook compiling the pattern
+        return text
+    return re.sub(_CONTROLS, lambda match: " " if match[0] == "\r" else "\ufffd", text)
 
 
 def one_line(text: str) -> str:

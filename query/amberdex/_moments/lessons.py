@@ -20,7 +20,7 @@ from amberdex._core.format.file_history import (
     names_under,
     rows_under,
 )
-from amberdex._core.format.line_marks import marks_of, unpacked
+from amberdex._core.format.line_marks import lines_by_mark, unpacked
 from amberdex._moments.event import Opened
 from amberdex._moments.markers import key_of
 
@@ -73,10 +73,9 @@ class StoredLessons(NamedTuple):
 
     def of(self, path: str, file: Path, opened: Opened) -> Iterator[Lesson]:
         yield from self._citing(path)
-        lines = _lines_of(file)[opened.first_line - 1 : opened.last_line]
-        old_lines = (opened.replaced or "").split("\n")
-        authors = self._authors(path, file, set(marks_of(lines)), set(marks_of(old_lines)) - set(marks_of(lines)))
-        by_mark = {mark: line for line in (*lines, *old_lines) for mark in marks_of([line])} if authors else {}
+        present = lines_by_mark(_lines_of(file)[opened.first_line - 1 : opened.last_line])
+        old = lines_by_mark((opened.replaced or "").split("\n"))
+        authors, by_mark = self._authors(path, file, set(present), old.keys() - present), present | old
         for scope, edit, seen, replaced in authors:
             for row in rows_under(self.cache, TURN, scope, edit.turn):
                 reason, asked = _why(Turn(*row), path, "\n".join(by_mark[mark] for mark in replaced or seen))

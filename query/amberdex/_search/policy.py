@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amberdex._core.format.array import Array
+from amberdex._core.format.array import Array, distinct
 from amberdex._core.format.postings import Mark
 from amberdex._core.format.vocabulary import KINDS, UNDATED, Trait
 from amberdex._core.store.corpus import Corpus
@@ -82,7 +82,7 @@ def answers_first(score: Array, level: Array, found: Candidates, corpus: Corpus)
     turn, is_answer = corpus.contexts.of_document.take(found.document), corpus.is_answer.take(found.document)
     asks = corpus.layout.asks.take(found.document)
     answering = set()
-    for asked in np.unique(turn[asks & (level > 0)]).tolist():
+    for asked in distinct(turn[asks & (level > 0)]).tolist():
         requests, replies = ((turn == asked) & mask for mask in (asks, is_answer))
         if replies.any():
             reply = int(np.where(replies, score, -1).argmax())

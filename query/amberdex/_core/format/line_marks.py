@@ -1,6 +1,6 @@
 """Short hashes of the lines that an edit or a commit wrote, by which a line of today's file finds who wrote it."""
 
-import base64
+import binascii
 import zlib
 from collections.abc import Iterable
 
@@ -11,9 +11,19 @@ _LEAST_CHARS = 12
 
 
 def marks_of(lines: Iterable[str]) -> list[str]:
-    """Each distinct line's, in order. White space does not count, so indenting a line keeps its mark."""
-    bare = ("".join(line.split()) for line in lines)
-    return list(dict.fromkeys(_mark(line) for line in bare if len(line) >= _LEAST_CHARS))
+    return list(lines_by_mark(lines))
+
+
+def lines_by_mark(lines: Iterable[str]) -> dict[str, str]:
+    """Each distinct line, in order. White space does not count, so indenting a line keeps its mark."""
+    hashed = {
+        zlib.crc32(bare.encode(errors="replace")).to_bytes(4)[:3]: line
+        for line in lines
+        if len(bare := "".join(line.split())) >= _LEAST_CHARS
+    }
+    # Three bytes are four characters, so all are encoded in one call.
+    text = binascii.b2a_base64(b"".join(hashed), newline=False).decode().replace("+", "-").replace("/", "_")
+    return dict(zip(_each(text), hashed.values(), strict=True))
 
 
 def packed(marks: Iterable[str]) -> str:
@@ -22,8 +32,8 @@ def packed(marks: Iterable[str]) -> str:
 
 
 def unpacked(text: str) -> set[str]:
-    return {text[start : start + MARK_CHARS] for start in range(0, len(text), MARK_CHARS)}
+    return set(_each(text))
 
 
-def _mark(line: str) -> str:
-    return base64.urlsafe_b64encode(zlib.crc32(line.encode(errors="replace")).to_bytes(4)[:3]).decode()
+def _each(text: str) -> list[str]:
+    return [text[start : start + MARK_CHARS] for start in range(0, len(text), MARK_CHARS)]

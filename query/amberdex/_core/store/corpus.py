@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from amberdex._core.format.array import Array
+from amberdex._core.format.array import Array, distinct
 from amberdex._core.format.chunks import ChunkRow
 from amberdex._core.format.documents import DocumentFacts, DocumentRow
 from amberdex._core.format.manifest import SegmentEntry
@@ -221,7 +221,7 @@ class Corpus:
         numbers = [n for n, segment in enumerate(self.segments) if scope in (None, segment.entry.scope)]
         wanted = [(number, value) for value in values for number in numbers]
         found = self.each(lambda w: self.segments[w[0]].lookup(field, w[1]) + self.document_starts[w[0]], wanted)
-        return np.unique(np.concatenate([NO_POSTINGS.chunks, *found]))
+        return distinct(np.concatenate([NO_POSTINGS.chunks, *found]))
 
     def values_starting(self, field: str, start: str) -> list[str]:
         """The distinct values of a field that is compared as written, in order."""
@@ -231,7 +231,7 @@ class Corpus:
     def having(self, field: str) -> Array:
         """The documents with a value in the field, rising."""
         found = self.each(lambda n: self.segments[n].having(field) + self.document_starts[n], range(len(self.segments)))
-        return np.unique(np.concatenate([NO_POSTINGS.chunks, *found]))
+        return distinct(np.concatenate([NO_POSTINGS.chunks, *found]))
 
     def files(self) -> list[tuple[str, int]]:
         """The path and number of each document that is the only one of its file, rising."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amberdex._core.format.array import Array
+from amberdex._core.format.array import Array, distinct
 from amberdex._core.format.postings import FOLLOWS_SHIFT, MARKS, MARKS_SHIFT, Mark
 from amberdex._core.format.vocabulary import KINDS, Trait
 from amberdex._core.store.corpus import Corpus, Layout
@@ -168,7 +168,7 @@ def _openings(chunks: Array, layout: Layout) -> Array:
 def _answers_to(chunks: Array, corpus: Corpus, allowed: Array | None) -> Array:
     """The start of the last reply to each question or paste, which may have none of its words."""
     layout, contexts = corpus.layout, corpus.contexts
-    documents = np.unique(layout.chunk_document[chunks])
+    documents = distinct(layout.chunk_document[chunks])
     starts = []
     for request in documents[layout.asks[documents]].tolist():
         stop = contexts.first_document[contexts.of_document[request] + 1]
