@@ -9,7 +9,6 @@ from functools import partial
 from itertools import pairwise
 from typing import Any, NoReturn
 
-from amberdex._cli.opening import endpoint_meant
 from amberdex._core.console import note
 from amberdex._core.errors import AmberdexError, InvalidRequest
 from amberdex._core.write_side import WriteSide
@@ -50,6 +49,8 @@ def _refuse_a_second_index(arguments: list[str]) -> None:
 
 
 def _prepare_to_read(arguments: list[str], write_side: WriteSide) -> None:
+    from amberdex._cli.opening import endpoint_meant
+
     flags = [
         word for argument in arguments for word in (argument.split("=", 1) if argument[:2] == "--" else [argument])
     ]
@@ -66,6 +67,7 @@ def run(write_side: WriteSide) -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):  # a pipe on Windows would get a legacy code page
             stream.reconfigure(errors="replace", encoding=None if stream.isatty() else "utf-8")
     if sys.argv[1:2] == ["hook"] and sys.argv[2:] not in (["--help"], ["-h"]):
+        gc.disable()
         from amberdex._cli.hook.process import run_hook
 
         run_hook(sys.argv[2:], write_side)

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from amberdex.__main__ import run
-from amberdex._core.callers import ContextOf
-from amberdex._core.write_side import Live, Operate, Said, WriteSide
-from amberdex_pipeline import opening
+from amberdex._core.write_side import WriteSide
+
+if TYPE_CHECKING:
+    from amberdex._core.callers import ContextOf
+    from amberdex._core.handed_over import Live, Operate, Said
 
 
 def main() -> None:
@@ -41,26 +44,29 @@ class _Pipeline(WriteSide):
         return plain_refresh(arguments[1:])
 
     def prepare(self, locations: list[str], *, is_agent_s: bool) -> list[str]:
-        return opening.prepare(locations, is_agent_s=is_agent_s)
+        from amberdex_pipeline.opening import prepare
+
+        return prepare(locations, is_agent_s=is_agent_s)
 
     def explain_file(self, location: str | None, file: Path, format: str) -> None:
         from amberdex_pipeline.cli.explaining import explain_file
 
         explain_file(location, file, format)
 
-    def keep_live(self, location: str, view: Callable[[str], Operate]) -> Live:
+    def keep_live(self, location: str, view: Callable[[str], "Operate"]) -> "Live":
+        from amberdex._core.handed_over import Live
         from amberdex_pipeline.live.serving import LiveIndex
 
         index = LiveIndex(location, view)
         index.start()
         return Live(index.call, index.location)
 
-    def conversation(self, agent: str, session: str, transcript: str, locations: list[str]) -> list[Said] | None:
+    def conversation(self, agent: str, session: str, transcript: str, locations: list[str]) -> "list[Said] | None":
         from amberdex_pipeline.live.retelling import retold
 
         return retold(agent, session, transcript, locations)
 
-    def callers(self) -> ContextOf:
+    def callers(self) -> "ContextOf":
         from amberdex_pipeline.live.callers import Callers
 
         return Callers().context_of

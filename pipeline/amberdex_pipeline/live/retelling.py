@@ -8,8 +8,8 @@ from pathlib import Path
 
 from amberdex._core.agents.known import AGENTS_BY_NAME
 from amberdex._core.format.folder import DEFAULT_FOLDER
+from amberdex._core.handed_over import Said
 from amberdex._core.store.locations import locations_in_the_environment, nearest_index
-from amberdex._core.write_side import Said
 from amberdex_pipeline.common.report import Report, without_secrets
 from amberdex_pipeline.config import Source
 from amberdex_pipeline.config.settings import Removed

@@ -10,7 +10,7 @@ from amberdex._core.callers import InContext
 from amberdex._core.errors import AmberdexError, UnusableIndex
 from amberdex._core.format.folder import DEFAULT_FOLDER, MANIFEST
 from amberdex._core.format.notes import LOCAL_FOLDER
-from amberdex._core.write_side import Operate
+from amberdex._core.handed_over import Operate
 from amberdex_pipeline.common.files import hide_from_git
 from amberdex_pipeline.common.lock import Busy, exclusive
 from amberdex_pipeline.live import children

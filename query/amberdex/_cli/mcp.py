@@ -10,8 +10,9 @@ from amberdex._cli.plain import INDEX_FLAG, plain_flags
 from amberdex._core.callers import InContext
 from amberdex._core.errors import InvalidRequest
 from amberdex._core.format.vocabulary import GLOBAL_SCOPE
+from amberdex._core.handed_over import Operate
 from amberdex._core.store.locations import locations_in_the_environment
-from amberdex._core.write_side import Operate, WriteSide
+from amberdex._core.write_side import WriteSide
 from amberdex._request import OPERATIONS, Parameter, validate
 from amberdex._serve.greeting import Greeting
 

@@ -2,42 +2,13 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from amberdex._core.callers import ContextOf, InContext
 from amberdex._core.errors import InvalidRequest
 
-
-class Operate(Protocol):
-    def __call__(
-        self, operation: str, given: dict[str, Any], *, passages: bool = False, in_context: InContext | None = None
-    ) -> Any:
-        """Run an operation, within what the caller may read. With `passages`, a search's hits have their lines."""
-
-
-class Live(NamedTuple):
-    operate: Operate
-    # Where the index is now. Its project may be moved.
-    location: Callable[[], str]
-
-
-class Said(NamedTuple):
-    """One step of a conversation. For an edit, the text is the file's path."""
-
-    kind: Literal["request", "reply", "plan", "command", "checklist", "edit", "summary", "other"]
-    text: str
-
-    @classmethod
-    def of(cls, id: str, role: str | None, text: str) -> "Said":
-        """From a message, whose id ends in what it is."""
-        ending = id.rpartition(":")[2].rstrip("0123456789@")
-        if role == "user":
-            return cls("request", text)
-        if role == "assistant" and ending != "report":
-            return cls("plan" if ending == "plan" else "reply", text)
-        if ending == "command":
-            return cls("command", text.removeprefix("$ "))
-        return cls("checklist" if ending == "todo" else "other", text)
+if TYPE_CHECKING:
+    from amberdex._core.callers import ContextOf
+    from amberdex._core.handed_over import Live, Operate, Said
 
 
 class WriteSide:
@@ -58,15 +29,15 @@ class WriteSide:
     def explain_file(self, location: str | None, file: Path, format: str) -> None:
         raise InvalidRequest("--file needs the write side. Run `amberdex status`, not `python -m amberdex`.")
 
-    def keep_live(self, location: str, view: Callable[[str], Operate]) -> Live:
+    def keep_live(self, location: str, view: Callable[[str], "Operate"]) -> "Live":
         """Start keeping an index current. `view` opens it within the server's scopes."""
         raise InvalidRequest("--live needs the write side. Run `amberdex mcp`, not `python -m amberdex`.")
 
-    def conversation(self, agent: str, session: str, transcript: str, locations: list[str]) -> list[Said] | None:
+    def conversation(self, agent: str, session: str, transcript: str, locations: list[str]) -> "list[Said] | None":
         """From its transcript, cleaned as for the index at the first location. None if no transcript is found."""
         return None
 
-    def callers(self) -> ContextOf:
+    def callers(self) -> "ContextOf":
         """For a live server: what the agent that makes a call has in its context."""
         return lambda call: None
 

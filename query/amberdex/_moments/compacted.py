@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from amberdex._core.checkouts import checkout_at
 from amberdex._core.console import one_line
+from amberdex._core.handed_over import Said
 from amberdex._core.text import gists
-from amberdex._core.write_side import Said, WriteSide
+from amberdex._core.write_side import WriteSide
 from amberdex._moments.event import Event
 from amberdex._moments.markers import key_of
 from amberdex._moments.text import exact, framed

@@ -5,7 +5,6 @@ import os
 import re
 import zlib
 from collections.abc import Iterable, Iterator
-from datetime import datetime
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -67,6 +66,8 @@ def recorded_in(transcript: Path) -> Recorded:
 
 
 def _milliseconds(time: object) -> int | None:
+    from datetime import datetime
+
     try:
         return int(datetime.fromisoformat(str(time)).timestamp() * 1000)
     except ValueError:

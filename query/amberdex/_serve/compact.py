@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any, cast
 
 from amberdex._core.console import counted, inert, one_line
-from amberdex._core.write_side import Operate
+from amberdex._core.handed_over import Operate
 from amberdex._quoting import NOTICE, cut_at_a_word, fence, short_id, span
 from amberdex._render.markdown import (
     NO_SESSIONS,

@@ -16,7 +16,7 @@ from mcp.shared.message import SessionMessage
 import amberdex
 from amberdex._core.callers import ContextOf, ToolCall
 from amberdex._core.errors import AmberdexError, UnusableIndex, public_part, quoted
-from amberdex._core.write_side import Operate
+from amberdex._core.handed_over import Operate
 from amberdex._index import Index
 from amberdex._quoting import echoed
 from amberdex._render.markdown import (

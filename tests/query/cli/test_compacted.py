@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from amberdex._core.write_side import Said
+from amberdex._core.handed_over import Said
 from amberdex._moments.compacted import from_the_transcript, retelling
 from amberdex._moments.event import Event
 from amberdex_pipeline.cli import _Pipeline

@@ -5,7 +5,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from amberdex._cli.hook.channel import Reply, Request, ask_a_server
 from amberdex._cli.hook.flags import Flags
 from amberdex._cli.opening import endpoint_meant, open_to_ask
 from amberdex._core.store.locations import locations_meant
@@ -15,6 +14,7 @@ from amberdex._moments.markers import keys_in
 from amberdex._moments.told import Ledger, Told
 
 if TYPE_CHECKING:
+    from amberdex._cli.hook.channel import Reply, Request
     from amberdex._index import Index
 
 Warn = Callable[[list[str]], None]
@@ -54,22 +54,26 @@ def _text(event: Event, flags: Flags, told: Told, write_side: WriteSide, warn: W
 
         if (retold := from_the_transcript(event, write_side, flags.locations)) is not None:
             return retold
-    request, reply = Request(event, flags.scopes, told), None
-    if not endpoint_meant(flags.locations, flags.endpoint):
+    asks_an_index = not endpoint_meant(flags.locations, flags.endpoint)
+    if asks_an_index:
         flags = flags._replace(locations=locations_meant(write_side.prepare(flags.locations, is_agent_s=True)))
         if event.moment == "file" and len(flags.locations) == 1:
             from amberdex._moments.file import from_the_cache
 
             if (text := from_the_cache(event, Path(flags.locations[0]), flags.scopes, told)) is not None:
                 return text
-        reply = ask_a_server(flags.locations, request)
+    from amberdex._cli.hook.channel import Request, ask_a_server
+
+    request = Request(event, flags.scopes, told)
+    reply = ask_a_server(flags.locations, request) if asks_an_index else None
     reply = reply or from_the_index(open_to_ask(flags.locations, flags.endpoint), request)
     warn(reply.warnings)
     return reply.text
 
 
-def from_the_index(index: "Index", request: Request) -> Reply:
+def from_the_index(index: "Index", request: "Request") -> "Reply":
     """In the hook's process or a live server's. Each moment is a module of its name."""
+    from amberdex._cli.hook.channel import Reply
     from amberdex._moments.occasion import Occasion
 
     warnings: list[str] = []

@@ -1,13 +1,12 @@
 """The hook's process. It always ends soon and with status 0, since the agent waits for it and 2 would block that."""
 
-import gc
+import _thread
 import os
 import sys
-import threading
+import time
 from contextlib import suppress
 from typing import NoReturn
 
-from amberdex._cli.hook.answering import answer
 from amberdex._cli.hook.deadline import deadline_seconds
 from amberdex._cli.hook.dialects import hear
 from amberdex._cli.hook.flags import read_flags
@@ -20,10 +19,8 @@ _MOST_BYTES = 32 << 20
 
 
 def run_hook(arguments: list[str], write_side: WriteSide) -> NoReturn:
-    gc.disable()
     try:
-        seconds = deadline_seconds()
-        threading.Timer(seconds, _give_up, [seconds]).start()
+        _thread.start_new_thread(_give_up_after, (deadline_seconds(),))  # most events need not import threading
         _answer(arguments, write_side)
     except AmberdexError as error:
         _say(f"error: {error}")
@@ -49,6 +46,8 @@ def _answer(arguments: list[str], write_side: WriteSide) -> None:
     os.environ.update(flags.variables)
     if heard.event.cwd:
         os.chdir(heard.event.cwd)
+    from amberdex._cli.hook.answering import answer
+
     warnings: list[str] = []
     show(heard.reply(answer(heard.event._replace(cwd=os.getcwd()), flags, write_side, warnings.extend)))
     # Whoever built an index without a model knows that.
@@ -56,7 +55,8 @@ def _answer(arguments: list[str], write_side: WriteSide) -> None:
         _say(f"warning: {' '.join(dict.fromkeys(warnings))}")
 
 
-def _give_up(seconds: float) -> NoReturn:
+def _give_up_after(seconds: float) -> NoReturn:
+    time.sleep(seconds)
     _say(f"error: The hook gave up after {seconds:g} s. Run `amberdex search` once, or raise AMBERDEX_HOOK_SECONDS.")
     os._exit(0)
 
