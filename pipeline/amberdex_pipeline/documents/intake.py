@@ -130,7 +130,7 @@ class Collector:
             report.absorb(file.report)
             for entry in file.entries:
                 entry.scope = projects.renamed(entry.scope or own_scope or projects.of_source(file.decision.source))
-            if file.spool:
+            if file.spool and file.entries:
                 report.kept_history.append(str(file.decision.path))
         return copies
 

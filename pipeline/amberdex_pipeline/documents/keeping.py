@@ -14,6 +14,7 @@ from amberdex_pipeline.config import Config, Source
 from amberdex_pipeline.documents.removed import message_marks
 from amberdex_pipeline.documents.spool import Entry, Links, ReadFile, spooled
 from amberdex_pipeline.formats.document import Conversation
+from amberdex_pipeline.formats.transcripts.wrappers import own_words
 from amberdex_pipeline.project import kept
 from amberdex_pipeline.project.kept import Header, Thread
 from amberdex_pipeline.project.project import Project
@@ -207,6 +208,8 @@ def _merged(live: list[Thread], earlier: list[Thread], dropped: set[str], *, has
         for message in thread.messages:
             if twin := next((each for each in by_id.get(message["id"], ()) if _is_same(message, each)), None):
                 last = id(twin)
+            elif not own_words(message.get("role", ""), message["text"]):  # a wrapper that an earlier release kept
+                continue
             elif message["id"] not in dropped and not (heir and has_new_rules and not message.get("gone")):
                 lost.setdefault(last, []).append(message | {"gone": True})
         if heir and lost and heir.about["is_whole"]:

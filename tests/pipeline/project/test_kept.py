@@ -38,6 +38,16 @@ def test_a_deleted_transcript_stays_as_redacted_records_until_they_are_deleted(t
     assert [text for text, *_ in placed()] == ["Transcripts."]
 
 
+def test_a_wrapper_that_an_earlier_release_kept_is_no_lost_message(tmp_path):
+    before = start(tmp_path, keeps=True)
+    (copy,) = data_folder().rglob("s-*.jsonl")
+    wrapper = {"id": "s:u3", "role": "assistant", "text": "No response requested."}
+    copy.write_text(copy.read_text() + json.dumps(wrapper) + "\n")
+    write(tmp_path, {"talks/s.jsonl": [*TALK, claude("u4", "user", "Fire it slowly.")]})
+    assert cli("build", "--format", "json").json["kept_history"] == []
+    assert len(placed()) == len(before) + 1
+
+
 def test_a_transcript_that_comes_back_is_there_once(tmp_path):
     before = start(tmp_path, keeps=True)
     (tmp_path / "talks/s.jsonl").unlink()
