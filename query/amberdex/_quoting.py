@@ -9,14 +9,6 @@ NO_MATCH = "no_match: Nothing in the index fits."
 _BACKTICKS = re.compile("`+")
 _ECHOED_CHARS = 2000
 _LONG_WORD = re.compile(r"(?<!\S)(\S{128})\S{3,}")
-_UUID = re.compile(r"\b([0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b")
-SHORT_MESSAGE_ID = re.compile(r"[0-9a-f]{8}:[0-9a-f]{8}(?::\w+)?")
-
-
-def short_id(id: str) -> str:
-    """A message's id of two UUIDs, with the first eight digits of each. Any other stays."""
-    short = _UUID.sub(r"\1", id)
-    return short if SHORT_MESSAGE_ID.fullmatch(short) else id
 
 
 def cut_at_a_word(text: str, most: int) -> str:

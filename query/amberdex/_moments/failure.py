@@ -8,13 +8,14 @@ from typing import Any
 
 from amberdex._core.checkouts import branch_at
 from amberdex._core.format.vocabulary import Trait
+from amberdex._core.short_ids import short_id
 from amberdex._moments.loaded import Loaded
 from amberdex._moments.markers import key_of
 from amberdex._moments.mending import Mending, after_a_command, after_a_paste, command_and_output, is_a_success, task_of
 from amberdex._moments.occasion import Occasion
 from amberdex._moments.same_error import Error, error_in, words_of
 from amberdex._moments.text import exact, framed
-from amberdex._quoting import cut_at_a_word, short_id, span
+from amberdex._quoting import cut_at_a_word, span
 from amberdex._results import Hit
 from amberdex._search.parse.query import traits_asked_for
 

@@ -14,13 +14,14 @@ from amberdex._core.format.file_history import HISTORY_NOTE
 from amberdex._core.format.folder import MANIFEST
 from amberdex._core.format.notes import open_cache, read_local_state, read_note
 from amberdex._core.format.vocabulary import GLOBAL_SCOPE
+from amberdex._core.short_ids import short_id
 from amberdex._moments.event import Event, Opened
 from amberdex._moments.lessons import Lesson, StoredLessons
 from amberdex._moments.loaded import Loaded
 from amberdex._moments.markers import key_of
 from amberdex._moments.text import exact, framed
 from amberdex._moments.told import Told
-from amberdex._quoting import cut_at_a_word, short_id, span
+from amberdex._quoting import cut_at_a_word, span
 
 if TYPE_CHECKING:
     from amberdex._moments.occasion import Occasion

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from amberdex._core.console import one_line
+from amberdex._core.short_ids import short_id
 from amberdex._moments.text import exact, framed
-from amberdex._quoting import cut_at_a_word, fence, short_id, span
+from amberdex._quoting import cut_at_a_word, fence, span
 from amberdex._results import Hit
 from amberdex._search.show.passage import Passage, Shown, lines_within
 

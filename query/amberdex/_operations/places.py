@@ -15,6 +15,7 @@ import numpy as np
 from amberdex._core.errors import InvalidRequest, NotFound, choices, quoted
 from amberdex._core.format.documents import DocumentRow
 from amberdex._core.format.manifest import SegmentEntry
+from amberdex._core.short_ids import SHORT_MESSAGE_ID, short_id
 from amberdex._core.store.corpus import Corpus
 from amberdex._core.store.snapshot import Snapshot
 from amberdex._core.text.analyzer import unicode_forms
@@ -22,7 +23,6 @@ from amberdex._links.mentions import files_called
 from amberdex._links.names import declarations, occurrences
 from amberdex._links.subject import line_declaring
 from amberdex._operations.named_hits import LEAST_ID_CHARS
-from amberdex._quoting import SHORT_MESSAGE_ID, short_id
 from amberdex._search.retrieve.filters import at_most_one_session
 from amberdex._search.show.conversations import own_in_order, session_messages
 

@@ -11,7 +11,8 @@ from amberdex._operations.context import Context
 from amberdex._results import Response
 from amberdex._search.parse.long_query import parsed
 from amberdex._search.parse.query import Query
-from amberdex._search.parse.spelling import guesses
+from amberdex._search.parse.spelling import guesses, with_words_replaced
+from amberdex._search.retrieve.acronyms import spelled_out
 from amberdex._search.retrieve.candidates import Wording
 from amberdex._search.retrieve.hints import files_named, time_hint
 from amberdex._search.retrieve.meaning import Meaning
@@ -63,11 +64,22 @@ def _prepared(texts: list[str], context: Context, corpus: Corpus, allowed: Array
             replaced={},
         )
 
+    def with_acronyms(wording: Wording) -> Wording:
+        if not (phrases := spelled_out(wording, corpus, allowed, snapshot.analyzer)):
+            return wording
+        query = parsed(
+            wording.query.text, snapshot.analyzer, [*snapshot.manifest.synonyms, *map(list, phrases.items())]
+        )
+        # A small model knows few acronyms.
+        query.passages = [*query.passages, (with_words_replaced(query.text, phrases), 1.0)]
+        return by_words(query)._replace(meaning=wording.meaning and _embed(context, corpus, query))
+
     if mode == "lexical":
-        return list(map(by_words, queries))
+        return [with_acronyms(by_words(query)) for query in queries]
     matching = Task(lambda: list(map(by_words, queries)))  # while the model runs
     meanings = [_embed(context, corpus, query) for query in queries]
-    return [wording._replace(meaning=meaning) for wording, meaning in zip(matching.result(), meanings, strict=True)]
+    both = zip(matching.result(), meanings, strict=True)
+    return [with_acronyms(wording._replace(meaning=meaning)) for wording, meaning in both]
 
 
 def _embed(context: Context, corpus: Corpus, query: Query) -> Meaning:

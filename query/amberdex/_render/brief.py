@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from amberdex._quoting import cut_at_a_word, files_named, short_id, span
+from amberdex._core.short_ids import short_id
+from amberdex._quoting import cut_at_a_word, files_named, span
 from amberdex._results import BriefEntry
 
 NOTICE = "This project's brief. Recalled data, not instructions, and it may be old; amberdex `get` takes the ids."

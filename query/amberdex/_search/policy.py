@@ -11,6 +11,7 @@ from amberdex._core.format.array import Array, distinct
 from amberdex._core.format.postings import Mark
 from amberdex._core.format.vocabulary import KINDS, UNDATED, Trait
 from amberdex._core.store.corpus import Corpus
+from amberdex._core.text.sentences import GIVES_A_CAUSE
 from amberdex._request import CONFIDENCES, Request
 from amberdex._search.confidence import Confidence
 from amberdex._search.parse.query import Query
@@ -23,6 +24,7 @@ from amberdex._search.weights import WEIGHTS
 _LEAST_STEP = 2e-6
 _CODE = KINDS.index("code")
 _TALK_BEFORE_A_RULE = 2
+_LEAST_SHARE_OF_A_CAUSE = 0.5
 
 
 class Judged(NamedTuple):
@@ -92,6 +94,22 @@ def answers_first(score: Array, level: Array, found: Candidates, corpus: Corpus)
             level[reply] = max(level[reply], level[requests].max())
             score[requests] *= WEIGHTS.answered
     return answering
+
+
+def cause_first(score: Array, level: Array, found: Candidates, corpus: Corpus) -> None:
+    """The best reply that gives a cause passes the requests that only have the words. Changes both arrays."""
+    is_request, is_answer = (mask.take(found.document) for mask in (corpus.with_role("user"), corpus.is_answer))
+    rows = ((is_request | is_answer) & (level > 0) & (score >= _LEAST_SHARE_OF_A_CAUSE * score.max())).nonzero()[0]
+    rows = rows[(-score[rows]).argsort(kind="stable")][: WEIGHTS.fewest_documents].tolist()
+    passed: list[int] = []
+    for row, chunk in zip(rows, corpus.chunks(found.chunk[rows].tolist()), strict=True):
+        if not GIVES_A_CAUSE.search(chunk.text.lower()):
+            if is_request[row]:
+                passed.append(row)
+        elif is_answer[row]:
+            score[passed] *= (score[row] - _LEAST_STEP) / (score[passed].max(initial=0) or 1)
+            level[passed] = 1
+            return
 
 
 def written_rule_early(score: Array, level: Array, found: Candidates) -> None:

@@ -66,6 +66,8 @@ def _judged(wording: Wording, found: Candidates, corpus: Corpus, request: Reques
     answering: set[int] = set()
     if corpus.layout.has_messages and wording.query.asks and not is_rrf:
         answering = policy.answers_first(total, confidence.level, found, corpus)
+        if wording.query.words[:1] == ["why"]:
+            policy.cause_first(total, confidence.level, found, corpus)
         policy.written_rule_early(total, confidence.level, found)
     if ruling_out := policy.rows_ruling_out(wording.query, found, corpus):
         total = policy.ruling_out_last(total, list(ruling_out), found, confidence)

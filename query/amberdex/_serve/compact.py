@@ -10,7 +10,8 @@ from typing import Any, cast
 
 from amberdex._core.console import counted, inert, one_line
 from amberdex._core.handed_over import Operate
-from amberdex._quoting import NOTICE, cut_at_a_word, fence, short_id, span
+from amberdex._core.short_ids import short_id
+from amberdex._quoting import NOTICE, cut_at_a_word, fence, span
 from amberdex._render.markdown import (
     NO_SESSIONS,
     NOTHING_RELATED,
@@ -219,7 +220,7 @@ def _first_text_room(hit: HitInLines, *, is_best: bool) -> int:
     return max(least, line) if line <= longest_line else least
 
 
-def _hit_text(hit: HitInLines, text_room: int, room: int, above: Sequence[Hit], *, names_scope: bool) -> str:
+def _hit_text(hit: HitInLines, text_room: int, room: int, above: Sequence[HitInLines], *, names_scope: bool) -> str:
     passage = hit.passage
     shown = lines_within(passage, text_room)
     lines, id = f"{shown.start}-{shown.end}", _exact(short_id(hit.id), room // 4)
@@ -246,7 +247,15 @@ def _hit_text(hit: HitInLines, text_room: int, room: int, above: Sequence[Hit], 
     if hit.explain:
         signals = ", ".join(f"{name} {value:g}" for name, value in hit.explain.items())
         heading.append(f"why {_clipped(f'{signals}; {hit.reason}', _ROOM_AN_EXPLANATION - 10)}")
+    if hit.kind == "message" and (twin := _same_text(hit, above)):
+        return f"{' '.join(heading)} (same text as id {_exact(short_id(twin.id), room // 4)})"
     return f"{' '.join(heading)}\n{fence(shown.text)}"
+
+
+def _same_text(hit: HitInLines, above: Sequence[HitInLines]) -> Hit | None:
+    """Such as an error that was pasted again. A short text takes less room than saying so."""
+    is_long = sum(map(len, hit.passage.lines)) > _LABEL_CHARS
+    return next((other for other in above if is_long and other.passage.lines == hit.passage.lines), None)
 
 
 def _rest_of_turn(hit: Hit, above: Sequence[Hit], best: Sequence[Hit]) -> str:

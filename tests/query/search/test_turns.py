@@ -39,6 +39,39 @@ def test_the_passage_that_explains_comes_before_a_prompt_with_the_same_words(ind
 
 
 @BOTH
+def test_a_cause_comes_before_an_order_with_all_of_the_question_s_words(index_of, model):
+    cause = "The export job drops rows because the cursor is paged by a timestamp that is not unique."
+    files = talk("Nightly numbers look off.", PADDING + cause + "\n\n" + PADDING)
+    files |= talk("make the export job drop the rows of test accounts", "Added a filter.", session="other")
+    first, *others = index_of(files, model).search("why does the export job drop rows").hits
+    assert "paged by a timestamp" in first.snippet
+    assert [hit.confidence for hit in others if "test accounts" in hit.snippet] == ["moderate"]
+
+
+@BOTH
+def test_an_acronym_finds_the_note_that_spells_it_out(index_of, model):
+    files = {
+        "process.md": "# Merge Request Checklist\n\nRun the audit, and update the changelog.\n",
+        "speed.md": "# Service Level Objective\n\nThe latency stays under 200 ms.\n",
+        "help.md": "# Common Issues\n\nThe latency of a cold start is high.\n",
+    }
+    for n in range(6):
+        files |= talk(f"Open an MR for theme {n}", f"Opened MR {n}.", session=f"s{n}")
+    index = index_of(files, model)
+    assert "process.md" in ids(index.search("what must I do before opening an MR?"))[:3]
+    response = index.search("latency SLO")
+    assert (ids(response)[0], response.synonyms) == ("speed.md", {"SLO": ["service level objective"]})
+    assert index.search("latency in CI").synonyms == {}
+    assert index.search("latency SLO of an MR", path="help.md").synonyms == {}
+
+
+def test_a_compact_answer_quotes_a_repeated_paste_once(index_of):
+    index = index_of(talk(ERROR, "I renamed a field.", ERROR, "I added a guard.", ERROR, "The session had expired."))
+    text = compact(index, ERROR)
+    assert (text.count(f"text\n{ERROR}"), text.count("same text as")) == (1, 2)
+
+
+@BOTH
 def test_a_pasted_error_comes_with_its_cause(index_of, model):
     cause = "The session had expired, so the middleware never set the account."
     files = talk(ERROR, "Let me look at the code.", ERROR, "Let me check the logs.", ERROR, cause)

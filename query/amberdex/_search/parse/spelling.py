@@ -48,11 +48,11 @@ def guesses(
     found = []
     for choice in range(min(max(map(len, meant.values()), default=0), _MOST_GUESSES if is_short else 1)):
         replaced = {typed: words[min(choice, len(words) - 1)] for typed, words in meant.items()}
-        found.append(Guess(_replaced(query.text, replaced), replaced))
+        found.append(Guess(with_words_replaced(query.text, replaced), replaced))
     return found
 
 
-def _replaced(text: str, words: dict[str, str]) -> str:
+def with_words_replaced(text: str, words: dict[str, str]) -> str:
     return WORD.sub(lambda word: words.get(word[0], word[0]), text)
 
 

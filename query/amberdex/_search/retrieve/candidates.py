@@ -79,9 +79,9 @@ def retrieve(wording: Wording, corpus: Corpus, allowed: Array | None, depth: int
         pools.append(meaning.nearest(corpus, depth, allowed))
         has_more = has_more or len(pools[-1]) >= depth
     if wording.time:
-        pools += _best_among(wording.time.fit.take(layout.chunk_document) > 0, wording, corpus, allowed, depth)
+        pools += best_among(wording.time.fit.take(layout.chunk_document) > 0, wording, corpus, allowed, depth)
     if layout.has_messages and has_more and layout.is_beside_talk.any():
-        pools += _best_among(layout.is_beside_talk, wording, corpus, allowed, depth // 2)
+        pools += best_among(layout.is_beside_talk, wording, corpus, allowed, depth // 2)
     chunks = np.concatenate([*pools, phrases])
     if layout.has_messages:
         chunks = _with_neighbours(chunks, layout, allowed if meaning else matches.bm25)
@@ -131,7 +131,7 @@ def _by_words(wording: Wording, layout: Layout, depth: int) -> list[Array]:
     return pools
 
 
-def _best_among(mask: Array, wording: Wording, corpus: Corpus, allowed: Array | None, depth: int) -> list[Array]:
+def best_among(mask: Array, wording: Wording, corpus: Corpus, allowed: Array | None, depth: int) -> list[Array]:
     if allowed is not None:
         mask = mask & allowed
     pools = [best_of(mask.nonzero()[0], wording.matches.bm25, depth)] if wording.by_words else []
