@@ -7,6 +7,7 @@ from pathlib import Path
 from amberdex._core.console import warn
 from amberdex._core.errors import InvalidRequest, choices, quoted
 from amberdex._core.format.notes import read_local_state, shown
+from amberdex._core.short_ids import short_id
 from amberdex_pipeline.build.check import dry_intake
 from amberdex_pipeline.build.updating import config_of, selection_of, update_every_index
 from amberdex_pipeline.common.report import Report, without_secrets
@@ -94,7 +95,7 @@ class _Contents:
     def _of_id(self, name: str) -> list[Removal]:
         entries = self._entries
         sessions = {entry.session for entry in entries if entry.session}
-        found = [entry for entry in entries if entry.id == name]
+        found = [entry for entry in entries if entry.id == name] or _shortened_to(name, entries)
         if not found and (named := _starting_with(name, sessions)):
             return [self._of_entries(named, [], {named})]
         if not found and (commit := _starting_with(name, {e.id for e in entries if e.kind == "commit"})):
@@ -167,6 +168,14 @@ def _starting_with(name: str, ids: set[str]) -> str | None:
     if len(found) > 1:
         raise InvalidRequest(f"{quoted(name)} is the start of {choices(found, 5)}. Give more of the id.")
     return found[0] if found else None
+
+
+def _shortened_to(name: str, entries: list[Entry]) -> list[Entry]:
+    """As compact MCP and the hook print a message's id."""
+    found = [entry for entry in entries if entry.session and entry.id[:8] == name[:8] and short_id(entry.id) == name]
+    if len(ids := sorted({entry.id for entry in found})) > 1:
+        raise InvalidRequest(f"{quoted(name)} is short for {choices(ids, 5)}. Give the whole id.")
+    return found
 
 
 def _is_at(entry: Entry, place: str) -> bool:

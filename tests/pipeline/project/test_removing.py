@@ -49,6 +49,17 @@ def test_a_sub_agent_s_message_goes_alone(shop, name):
     assert_erased(shop, "narwhal", staying=["kumquat"])
 
 
+def test_a_message_goes_by_its_short_id_unless_that_names_two(shop):
+    rest = "-0000-4000-8000-00000000000"
+    said = {f"0000000a{rest}0": "the kumquat", f"0000000b{rest}0": "the pelican", f"0000000b{rest}1": "the narwhal"}
+    lines = [claude(key, "user", text, f"7c20cde9{rest}0", cwd=str(shop)) for key, text in said.items()]
+    write(claude_folder(shop), {"talk.jsonl": lines})
+    run("setup")
+    assert "Give the whole id" in cli("remove", "7c20cde9:0000000b").err
+    run("remove", "7c20cde9:0000000a")
+    assert finds("kumquat", "pelican", "narwhal") == ["pelican", "narwhal"]
+
+
 def test_a_fork_does_not_bring_back_what_it_replays(shop):
     talk(shop, "kumquat")
     place = {"session": "fork", "cwd": str(shop)}
