@@ -61,6 +61,7 @@ def test_an_acronym_finds_the_note_that_spells_it_out(index_of, model):
     assert "process.md" in ids(index.search("what must I do before opening an MR?"))[:3]
     response = index.search("latency SLO")
     assert (ids(response)[0], response.synonyms) == ("speed.md", {"SLO": ["service level objective"]})
+    assert "SLO (as service level objective)" in response.hits[0].reason
     assert index.search("latency in CI").synonyms == {}
     assert index.search("latency SLO of an MR", path="help.md").synonyms == {}
 

@@ -51,6 +51,8 @@ class Query:
         # A term, and the bits of the word that follows it in the query.
         self.follows: list[tuple[int, int]] = []
         self.synonyms: dict[str, list[str]] = {}
+        # Each synonym as it is written, by its terms.
+        self.synonym_texts: dict[tuple[int, ...], str] = {}
         # The terms of words such as HttpClient or load_prefs.
         self.symbols: list[int] = []
         self.is_long = False
@@ -132,6 +134,7 @@ class Query:
                 added = tuple(
                     tuple(self._term(term, fold(other), WEIGHTS.behind) for term in members[other]) for other in others
                 )
+                self.synonym_texts |= zip(added, others, strict=True)
                 self.concepts = [
                     concept._replace(synonyms=concept.synonyms + added)
                     if self.terms[concept.whole] in terms

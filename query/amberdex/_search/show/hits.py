@@ -186,7 +186,7 @@ def _reason(entry: Ranked, marks: list[int]) -> str:
         elif any(marks[part] for part in concept.parts):
             words.append(f"{concept.word} (in parts)")
         elif synonym := next((terms for terms in concept.synonyms if all(marks[t] for t in terms)), None):
-            words.append(f"{concept.word} (as {' '.join(query.needles[t] for t in synonym)})")
+            words.append(f"{concept.word} (as {query.synonym_texts[synonym]})")
     if words:
         reasons.append("words: " + ", ".join(words[:_MOST_WORDS_NAMED]))
     if wording.meaning:
