@@ -14,6 +14,7 @@ import signal
 import statistics
 import subprocess
 import sys
+import sysconfig
 import time
 import uuid
 from contextlib import contextmanager
@@ -28,9 +29,17 @@ from checkout import OURS, PACKAGE_FOLDERS, ROOT
 from measure import in_turns
 
 BARE, DEJA = "python -c pass", "deja-vu"
-_SCRIPT = f"#!{sys.executable}\nimport re\nfrom amberdex_pipeline.cli import main\nmain()\n"
+# As pip writes it, and with the source where an installed package lies: after the standard library.
+_SCRIPT = """#!{python}
+import os, re, sys
+at = sys.path.index({packages!r})
+sys.path[at:at] = {folders!r}
+os.environ["PYTHONPATH"] = os.pathsep.join({folders!r})
+from amberdex_pipeline.cli import main
+main()
+"""
 _KEPT_VARIABLES = ("HF_HOME", "AMBERDEX_MODELS")
-_FILES, _PROMPTS, _STARTS = 40, 12, 5
+_FILES, _PROMPTS, _STARTS = 30, 10, 4
 _WARM_UP_SECONDS = 120
 _HELLO = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "benchmark", "version": "1"}}
 
@@ -44,10 +53,10 @@ class Run(NamedTuple):
 class Copy:
     """Of the history, with a home of its own, and one program that runs in it."""
 
-    def __init__(self, history, folder, program, **variables):
+    def __init__(self, history, folder, program):
         self.repo, self.program, home = folder / "repo", program, folder / "home"
         self.index = self.repo / ".amberdex"
-        self.variables = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ} | variables
+        self.variables = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ}
         self.variables |= {"HOME": str(home), "PATH": f"{program.parent}:{os.defpath}", "LANG": "C.UTF-8"}
         if not home.exists():
             shutil.copytree(history / "repo", self.repo, True, shutil.ignore_patterns(".amberdex", "*.local.json"))
@@ -114,9 +123,10 @@ def installed(history, folder, source, *, drafts):
     for name in PACKAGE_FOLDERS:
         compileall.compile_dir(source / name, quiet=1)
     (program := folder / "bin/amberdex").parent.mkdir(parents=True, exist_ok=True)
-    program.write_text(_SCRIPT)
+    folders = [str(source / name) for name in PACKAGE_FOLDERS]
+    program.write_text(_SCRIPT.format(python=sys.executable, packages=sysconfig.get_path("purelib"), folders=folders))
     program.chmod(0o755)
-    copy = Copy(history, folder, program, PYTHONPATH=os.pathsep.join(str(source / name) for name in PACKAGE_FOLDERS))
+    copy = Copy(history, folder, program)
     if not drafts or source == ROOT or not copy.index.exists():
         copy.prepare("setup")
     if not drafts:
@@ -177,12 +187,17 @@ def main():
     # deja-vu speaks only of an edit.
     edit = partial(after_a_tool, "Edit", old_string="x", new_string="y")
     edits = [edit(file_path=f"{{repo}}/{path}") for path in most_changed(ours.repo)[: _FILES + 1]]
+    by_size = sorted(history.glob("home/.claude/projects/*/*.jsonl"), key=lambda file: file.stat().st_size)
+    transcript = by_size[len(by_size) // 2]
+    later_edits = [fields | {"transcript_path": str(transcript)} for fields in edits]
     commands = [after_a_tool("Bash", command="git status")] * (_FILES + 1)
     questions = [json.loads(line)["question"] for line in (history / "questions.jsonl").read_text().splitlines()]
     prompts = [{"hook_event_name": "UserPromptSubmit", "prompt": prompt} for prompt in questions[: _PROMPTS + 1]]
 
     print("| Event | Program | Median, ms | CPU, ms | Ratio | Of CPU | With output |\n" + "|---" * 7 + "|")
     compare("A file is edited", bare | our_hook | at_a_tool, edits, BARE)
+    size = f"{transcript.stat().st_size / 1e6:.1f} MB"
+    compare(f"The same, with a transcript of {size}", bare | our_hook | at_a_tool, later_edits, BARE)
     compare("A command succeeds", bare | our_hook | at_a_tool, commands, BARE)
     compare("A prompt", bare | hooks | at_a_prompt, prompts, release)
     with ours.served():

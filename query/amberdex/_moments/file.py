@@ -1,7 +1,7 @@
 """When a file is first opened, or earlier work in it is replaced: the memories that cite it, and why it is as it is."""
 
+import _sqlite3 as sqlite3
 import json
-import sqlite3
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -38,14 +38,19 @@ _Lessons = Callable[[str, Path, Opened], Iterable[Lesson]]
 
 def from_the_cache(event: Event, index: Path, scopes: list[str], told: Told) -> str | None:
     """None unless this machine made the index's present build, and it is clear which scopes are meant."""
-    history, state = read_note(index, HISTORY_NOTE), read_local_state(index)
+    history = read_note(index, HISTORY_NOTE)
     with suppress(OSError, ValueError, KeyError, TypeError, sqlite3.Error), open_cache(index) as cache:
-        if state and history["build_id"] == json.loads((index / MANIFEST).read_bytes())["build_id"]:
+        if history["build_id"] == json.loads((index / MANIFEST).read_bytes())["build_id"]:
             ordinary = [scope for scope in history["shared_names"] if scope != GLOBAL_SCOPE]
-            meant = scopes or (ordinary if len(ordinary) == 1 else [state.home(Path(event.cwd)) or ""])
+            meant = scopes or (ordinary if len(ordinary) == 1 else [_home(index, event)])
             shared_names = {scope: history["shared_names"][scope] for scope in meant}
             return _recalled(event, told, StoredLessons(cache, shared_names, event.session).of)
     return None
+
+
+def _home(index: Path, event: Event) -> str:
+    state = read_local_state(index)
+    return (state and state.home(Path(event.cwd))) or ""
 
 
 def recall(occasion: "Occasion") -> str:

@@ -1,9 +1,9 @@
 """What the cache's rows say of a file as it is on disk: the memories that cite it, and who wrote its lines and why."""
 
+import _sqlite3 as sqlite3
 import math
 import posixpath
 import re
-import sqlite3
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -33,7 +33,7 @@ _LEAST_LINES = 2
 _LEAST_SHARE = 0.1
 _WEEK = 7 * 86_400_000
 _TELLING_WORDS = 5
-_NAME = re.compile(r"[A-Za-z_]*(?:[a-z][A-Z]|[a-z]_[a-z])\w*")
+_NAME = re.compile(r"(?<![A-Za-z_])[A-Za-z_]*(?:[a-z][A-Z]|[a-z]_[a-z])\w*")
 _WORD = re.compile(r"[A-Z]?[a-z]{4,}")
 
 
@@ -137,10 +137,10 @@ def _lines_of(file: Path) -> list[str]:
 def _why(turn: Turn, path: str, written: str) -> tuple[str, str]:
     """The most telling text about these lines, and the request that led to them if that is another."""
     name = posixpath.basename(path)
-    names, words = set(_NAME.findall(written)), {word.lower() for word in _WORD.findall(f"{name} {written}")}
+    names, words = set(_NAME.findall(written)), set(map(str.lower, _WORD.findall(f"{name} {written}")))
 
     def nearness(text: str) -> float:
-        shared = {word.lower() for word in _WORD.findall(text)} & words
+        shared = words.intersection(map(str.lower, _WORD.findall(text)))
         return bool(name in text or names.intersection(_NAME.findall(text))) + math.sqrt(len(shared))
 
     # A request such as "yes, and add tests" means nothing outside its conversation.

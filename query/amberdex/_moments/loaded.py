@@ -3,24 +3,30 @@
 import posixpath
 import re
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from amberdex._core.agents.known import AGENTS_BY_NAME
 from amberdex._core.checkouts import checkout_at
 from amberdex._moments.event import Event
 
-_IMPORT = re.compile(r"(?<!\S)@(\S+\.md)\b")
+_IMPORT = r"(?<!\S)@(\S+\.md)\b"
 
 
 class Loaded:
     def __init__(self, event: Event) -> None:
-        """One of the agent's own files may be a link to another, or import others."""
-        names, checkout = AGENTS_BY_NAME[event.agent].loads, checkout_at(Path(event.cwd))
-        self._names = set(names)
-        for file in ((checkout.root if checkout else Path(event.cwd)) / name for name in names):
-            with suppress(OSError):
-                imported = _IMPORT.findall(file.read_text("utf-8", "replace"))
-                self._names |= {file.resolve().name, *map(posixpath.basename, imported)} - {"README.md"}
+        self._event = event
 
     def __contains__(self, path: str | None) -> bool:
-        return posixpath.basename(path or "") in self._names
+        return path is not None and posixpath.basename(path) in self._names
+
+    @cached_property
+    def _names(self) -> set[str]:
+        """One of the agent's own files may be a link to another, or import others."""
+        own, here = AGENTS_BY_NAME[self._event.agent].loads, Path(self._event.cwd)
+        names, checkout = set(own), checkout_at(here)
+        for file in ((checkout.root if checkout else here) / name for name in own):
+            with suppress(OSError):
+                imported = re.findall(_IMPORT, file.read_text("utf-8", "replace"))
+                names |= {file.resolve().name, *map(posixpath.basename, imported)} - {"README.md"}
+        return names

@@ -40,7 +40,7 @@ class Ledger:
         keys, compacted_at, owed = set[str](), None, None
         if self._recorded:
             keys, compacted_at = set(self._recorded.keys), self._recorded.compacted_at
-        for line in self._file.read_text("ascii", "replace").splitlines() if self._file and self._file.exists() else ():
+        for line in self._file.read_text("utf-8", "replace").splitlines() if self._file and self._file.exists() else ():
             name, _, value = line.partition(" ")
             if name in (_OWED, _PAID):
                 owed = value or None
@@ -67,9 +67,9 @@ class Ledger:
         )
         claims = self._file.with_suffix(".heard")
         claims.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with claims.open("a", encoding="ascii") as stream:
+        with claims.open("a", encoding="utf-8") as stream:
             stream.write(f"{what} {who}\n")
-        return claims.read_text("ascii", "replace").partition(f"{what} ")[2].startswith(who)
+        return claims.read_text("utf-8", "replace").partition(f"{what} ")[2].startswith(who)
 
     def start_anew(self) -> None:
         """At a compaction, which takes what was told out of the agent's context."""
@@ -81,8 +81,9 @@ class Ledger:
             return
         if not self._file.exists():
             self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            _forget_old(self._file.parent)
-        with self._file.open(mode, encoding="ascii") as stream:
+            if self._file.name.endswith("0"):  # one conversation in sixteen pays for it
+                _forget_old(self._file.parent)
+        with self._file.open(mode, encoding="utf-8") as stream:
             stream.write("".join(f"{line}\n" for line in lines))
 
 

@@ -1,13 +1,13 @@
 """From an event to its text, by the cheapest way that gives it."""
 
+import os
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from amberdex._cli.hook.flags import Flags
-from amberdex._cli.opening import endpoint_meant, open_to_ask
-from amberdex._core.store.locations import locations_meant
+from amberdex._core.format.folder import DEFAULT_FOLDER
 from amberdex._core.write_side import WriteSide
 from amberdex._moments.event import Event
 from amberdex._moments.markers import keys_in
@@ -54,6 +54,25 @@ def _text(event: Event, flags: Flags, told: Told, write_side: WriteSide, warn: W
 
         if (retold := from_the_transcript(event, write_side, flags.locations)) is not None:
             return retold
+    if event.moment == "file" and (beside := _index_beside(event, flags)):
+        from amberdex._moments.file import from_the_cache
+
+        if (text := from_the_cache(event, beside, flags.scopes, told)) is not None:
+            return text
+    return _from_wherever_meant(event, flags, told, write_side, warn)
+
+
+def _index_beside(event: Event, flags: Flags) -> Path | None:
+    """The index, if it is plainly the one in the agent's folder. That spares the imports that find another."""
+    beside = os.path.join(event.cwd, DEFAULT_FOLDER)
+    is_unnamed = not (flags.locations or os.environ.get("AMBERDEX_INDEX") or os.environ.get("AMBERDEX_ENDPOINT"))
+    return Path(beside) if not flags.endpoint and (is_unnamed or flags.locations == [beside]) else None
+
+
+def _from_wherever_meant(event: Event, flags: Flags, told: Told, write_side: WriteSide, warn: Warn) -> str:
+    from amberdex._cli.opening import endpoint_meant, open_to_ask
+    from amberdex._core.store.locations import locations_meant
+
     asks_an_index = not endpoint_meant(flags.locations, flags.endpoint)
     if asks_an_index:
         flags = flags._replace(locations=locations_meant(write_side.prepare(flags.locations, is_agent_s=True)))

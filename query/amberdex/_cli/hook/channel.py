@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import amberdex
-from amberdex._cli.hook.deadline import deadline_seconds
+from amberdex._cli.hook.flags import deadline_seconds
 from amberdex._core.format.notes import LOCAL_FOLDER
 from amberdex._moments.event import Event, Opened
 from amberdex._moments.told import Told

@@ -38,7 +38,7 @@ class Heard(NamedTuple):
 
 def hear(data: bytes, agent_name: str | None) -> Heard:
     try:
-        fields = json.loads(data.decode("utf-8-sig", errors="replace"))
+        fields = json.loads(data.decode(errors="replace").removeprefix("\ufeff"))
     except (ValueError, RecursionError):
         raise InvalidRequest(f"The event on stdin is not JSON. {_REMEDY}") from None
     fields = fields if isinstance(fields, dict) else {}

@@ -1,11 +1,15 @@
-"""The hook's flags. typer and argparse exit with 2 on a wrong one, which would block an agent, and load slowly."""
+"""The hook's settings. typer and argparse exit with 2 on a wrong flag, which would block an agent, and load slowly."""
 
+import os
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from amberdex._core.agents.known import AGENTS_BY_NAME
 from amberdex._core.agents.spec import VARIABLES_BY_FLAG
 from amberdex._core.errors import InvalidRequest, quoted
+
+_DEFAULT_SECONDS = 5.0
 
 
 class Flags(NamedTuple):
@@ -31,3 +35,12 @@ def read_flags(arguments: list[str]) -> Flags:
         raise InvalidRequest(f"{quoted(agent)} is no agent. Give one of {', '.join(AGENTS_BY_NAME)}.")
     variables = {variable: last[flag] for flag, variable in VARIABLES_BY_FLAG.items() if flag in last}
     return Flags(agent, given["--index"], last.get("--endpoint"), given["--scope"], variables)
+
+
+def deadline_seconds() -> float:
+    """How long the agent may be kept waiting."""
+    if not (seconds := os.environ.get("AMBERDEX_HOOK_SECONDS")):
+        return _DEFAULT_SECONDS
+    if not re.fullmatch(r"[0-9]{1,4}(\.[0-9]+)?", seconds):
+        raise InvalidRequest(f"AMBERDEX_HOOK_SECONDS is {quoted(seconds)}. Give a number of seconds, such as 5.")
+    return float(seconds)

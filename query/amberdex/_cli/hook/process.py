@@ -7,9 +7,8 @@ import time
 from contextlib import suppress
 from typing import NoReturn
 
-from amberdex._cli.hook.deadline import deadline_seconds
 from amberdex._cli.hook.dialects import hear
-from amberdex._cli.hook.flags import read_flags
+from amberdex._cli.hook.flags import deadline_seconds, read_flags
 from amberdex._core.console import note, show
 from amberdex._core.errors import NO_MODEL, AmberdexError, InvalidRequest, quoted
 from amberdex._core.write_side import WriteSide

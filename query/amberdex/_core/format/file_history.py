@@ -3,8 +3,8 @@
 They follow from the index alone, and hold for the build that their note names.
 """
 
+import _sqlite3 as sqlite3
 import json
-import sqlite3
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 

@@ -1,7 +1,7 @@
 """The notes in an index's cache: what its last build saw of this machine. The cache is never published."""
 
+import _sqlite3 as sqlite3  # the package around it adds only adapters, for which it imports datetime
 import json
-import sqlite3
 import zlib
 from contextlib import closing
 from pathlib import Path

@@ -1,6 +1,9 @@
 """The vocabulary that the tables share. `artifacts/format.md` specifies them."""
 
-from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # a hook needs only the names here
+    from datetime import datetime
 
 GLOBAL_SCOPE = "user:default"
 KINDS = ("memory", "note", "code", "message", "commit")
@@ -58,17 +61,18 @@ class Trait:
     ASKS = 4096
 
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MILLISECOND = timedelta(milliseconds=1)
-
-
-def to_milliseconds(moment: datetime) -> int:
+def to_milliseconds(moment: "datetime") -> int:
     """A time without a zone is UTC, so that no machine's zone changes an index or an answer."""
-    return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // _MILLISECOND
+    from datetime import UTC, datetime, timedelta
+
+    since_epoch = moment.replace(tzinfo=moment.tzinfo or UTC) - datetime(1970, 1, 1, tzinfo=UTC)
+    return since_epoch // timedelta(milliseconds=1)
 
 
 def to_iso(milliseconds: int | None) -> str | None:
+    from datetime import datetime, timedelta
+
     if milliseconds is None:
         return None
-    moment = _EPOCH + milliseconds * _MILLISECOND
-    return moment.isoformat(timespec="milliseconds" if milliseconds % 1000 else "seconds")[:-6] + "Z"
+    moment = datetime(1970, 1, 1) + timedelta(milliseconds=milliseconds)
+    return moment.isoformat(timespec="milliseconds" if milliseconds % 1000 else "seconds") + "Z"
