@@ -38,6 +38,7 @@ _GIVES_UP = re.compile(
     r"\b(?:still (?:fail|broken|crash)\w*|(?:could|can|did) ?n?[o'’]t (?:\w+ )?(?:fix|find|reproduce|help|tell)"
     r"|not sure|unable to|no idea)"
 )
+_LEFT_AS_IT_IS = re.compile(r"\bpre-?existing\b|\b(?:unrelated to|not from) (?:my|our|these) changes", re.IGNORECASE)
 _LEAST_WORDS = 4
 _MOST_SENTENCES = 3
 _SHORT_REPLY_CHARS = 400
@@ -81,6 +82,8 @@ def after_a_command(error: Error, failure: Document) -> Mending | None:
     if position is None or (requests and requests[0] < position and not _ends_on(error, later[: requests[0]])):
         return None
     between, end, worked = later[:position], later[position], later[position].text[2:]
+    if not _all_ran(failed, later[: position + 1]) or any(_LEFT_AS_IT_IS.search(r.text) for r in _replies(between)):
+        return None
     # What follows another failure is about that one.
     own = list(takewhile(lambda message: message.role != "tool" or is_a_success(message.id), between))
     if own != between:
@@ -125,6 +128,12 @@ def _gets_past(failed: str, output: str, messages: list[Document]) -> bool:
             if rest[: len(task) - 1] == task[1:] and covers_it:
                 return True
     return False
+
+
+def _all_ran(failed: str, messages: list[Document]) -> bool:
+    """Any step of a chain may be the one that failed. Git's are not done twice."""
+    worked = " ".join(message.text for message in messages if is_a_success(message.id))
+    return all(step.startswith("git ") or " ".join(task_of(step)) in worked for step in steps_of(failed)[:-1])
 
 
 def _is_changed(failed: str, worked: str) -> bool:

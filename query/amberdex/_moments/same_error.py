@@ -36,6 +36,8 @@ _REPEATS = re.compile(r"^\w+$|\w\.\.\.$")
 _FAILED_TEST = re.compile(r"(?:--- FAIL:|\bFAILED) (\S+)")
 _PLACE = re.compile(r"^(?:\S*/)?([\w.@-]+\.\w{1,9})(?::\d+(?::\d+)?|\(\d+,\d+\)):? +")
 _TEMPORARY = re.compile(r"(?:/private)?(?:/tmp|/var/folders|/var/tmp|\\Temp)[/\\][^\s'\":]*")
+# A missing module is missed from whichever file comes first.
+_IMPORTER = re.compile(r"\bfrom ['\"]?(?:/|[A-Z]:\\)\S+$")
 _FOLDERS = re.compile(r"(?<![\w.:/])(?:~|[A-Z]:)?(?:[/\\][\w.@+-]+)+[/\\](?=[\w.@+-])")
 _TIME = re.compile(r"\d{4}[-/]\d\d[-/]\d\d(?:[T ][\d:.,]+Z?)?|\b\d\d:\d\d:\d\d[\d.]*|\b(?:pid|process)[ =:]*\d+")
 _PORT = re.compile(r"(localhost|\d\.\d{1,3}|::|\]):(?=[12]?\d{1,4}\b)")
@@ -90,7 +92,6 @@ class Error(NamedTuple):
         lines = frozenset(line for line, _ in _lines(telling))
         if len(self.words) < _DISTINCTIVE_WORDS:
             return lines == self.lines and (of_the_same_task or bool(self.first.file) or len(lines) > 1)
-        # What passing tests print is the same whichever test fails.
         if self.tests and (tests := _failed_tests(telling)) and tests.isdisjoint(self.tests):
             return lines == self.lines
         return self.first in lines and 2 * len(lines & self.lines) > min(len(lines), len(self.lines))
@@ -128,7 +129,9 @@ def error_in(output: str) -> Error | None:
 
 def words_of(text: str) -> tuple[str, ...]:
     """Without what differs from one run or machine to the next."""
-    text = _FOLDERS.sub("", _TEMPORARY.sub("", _TIME.sub("", _without_secrets(text))))
+    text = _without_secrets(text)
+    for varying in (_IMPORTER, _TIME, _TEMPORARY, _FOLDERS):
+        text = varying.sub("", text)
     return tuple(_WORD.findall(likeness(_PORT.sub(r"\1 ", text)).lower()))
 
 
@@ -139,8 +142,13 @@ def own_words(words: tuple[str, ...]) -> list[str]:
 def _lines(telling: list[str]) -> list[tuple[Line, str]]:
     """Each with its message as it was written."""
     found: list[tuple[Line, str]] = []
-    for line in (_TASK.sub("", line) for line in telling if not says_only_that_it_failed(line)):
+    lines = [_TASK.sub("", line) for line in telling if not says_only_that_it_failed(line)]
+    # Before Go's first failure, a line without a place is what any test printed, perhaps one that passed.
+    start = next((number for number, line in enumerate(lines) if line.startswith("--- FAIL")), 0)
+    for number, line in enumerate(lines):
         place = _PLACE.match(line)
+        if number < start and not place:
+            continue
         message = _TEST.sub("", line[place.end() :] if place else line)
         is_a_frame = bool(found) and line.startswith('File "')
         if found and _REPEATS.search(message):

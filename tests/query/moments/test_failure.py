@@ -24,6 +24,8 @@ UNREACHABLE = """E   redis.ConnectionError: kiln queue unreachable
 tests/test_{0}.py:9: ConnectionError
 FAILED tests/test_{0}.py::test_{0} - {1}...
 """
+NOISY = "Error: context deadline exceeded\n--- FAIL: Test{} (0.01s)"
+LINTED = "[lint:go] kiln/get.go:{}:1: Get returns interface (ireturn)\n[lint:go] func Get() (Kiln, error) {{"
 LOCKED = "error: could not lock shelf /tmp/pytest-{}/db at 0x{} after {}s: lease expired"
 LOGIN = "FATAL: login rejected for postgres://kiln:{}@db.internal/pots"
 FIXED = "The ratio was wrong because `mix` divided by the dry weight. I changed it to use the total weight."
@@ -72,6 +74,7 @@ TALKS = {
     "glaze": ["> Mix the glaze", ran("pytest", GLAZE), wrote("glaze.py", MIX), ran("pytest -q"), FIXED],
     "trace": mended(TRACE.format("ana", "load.py", 12), "python load.py"),
     "service": mended(UNREACHABLE.format("pots", "redis.ConnectionE"), "pytest"),
+    "noisy": mended(NOISY.format("Shelf"), "go test ./..."),
     "locked": mended(LOCKED.format(3, "7ffe12", 1.5)),
     "login": mended(LOGIN.format("swordfish9")),
     "generic": mended("make: *** [Makefile:3: check] Error 2\nerror: task failed"),
@@ -84,6 +87,15 @@ TALKS = {
         "That test needs the hardware, so I will leave it out.",
         ran("pytest tests/test_other.py"),
     ],
+    "chain": [
+        "> Check it",
+        ran("make lint && make test", "error: sieve mesh lacks a size"),
+        "The sieve needs a size.",
+        ran("make test"),
+    ],
+    "excused": mended("error: trolley wheel squeaks loudly", said="That is pre-existing, since it fails on main too."),
+    "module": mended("error: Cannot find module '@kiln/core' from '/src/kiln/a.ts'"),
+    "linted": mended(LINTED.format(4), "mise run lint"),
     "silent": ["> Pack it", *mended("error: pallet weight overflows scale")[1::2]],
     "corrected": [*mended("error: damper servo stalls midway"), "Done.", "> It still fails", "I am sorry."],
     "asked": [
@@ -161,6 +173,8 @@ def test_the_closing_reply_and_the_edited_file_are_told(fails):
         (TRACE.format("bo", "load.py", 40), "python main.py", "`trace:"),
         ("\x1b[31m[check] " + LOCKED.format(81, "55aa01", 20), "just check", "`locked:"),
         (UNREACHABLE.format("saucers", "redis.Conn"), "pytest", "`service:"),
+        (LINTED.format(70), "mise run lint", "`linted:"),
+        ("error: Cannot find module '@kiln/core' from '/src/kiln/b.ts'", "bun test", "`module:"),
         (LOGIN.format("opensesame"), "make check", "`login:"),
         ("bash: line 1: fire: command not found", "fire", "`uv run fire --all`"),
         ("error: linker wants libclay headers", "make", "`apt-get install libclay-dev`, then `make`"),
@@ -180,6 +194,10 @@ def test_a_failure_is_known_again(fails, output, command, told):
         ("make: *** [Makefile:3: check] Error 2\nerror: task failed", "make check"),
         ("FAILED tests/test_glaze.py::test_mix - TypeError: mix() takes two arguments", "pytest"),
         ("FAILED tests/test_glaze.py::test_mix", "pytest"),
+        (NOISY.format("Burner"), "go test ./..."),
+        (LINTED.format(4).replace("returns interface (ireturn)", "is unused (unused)"), "mise run lint"),
+        ("error: sieve mesh lacks a size", "make lint"),
+        ("error: trolley wheel squeaks loudly", "make check"),
         (REFUSED.replace("5432", "6379"), "npm test"),
         (TRACE.format("ana", "other.py", 12), "python load.py"),
         ("ModuleNotFoundError: No module named 'toml'", "python x.py"),

@@ -19,8 +19,8 @@ _STATES_AN_ERROR = (
     r"(?:Error|Exception)(?::|$)|(?i:\b(?:error|fatal|panic))(?::|\[| [A-Z]+\d+)|^E  +\S|panicked at|\bERR!|^ERROR\b"
     r"|^\s{0,40}(?:not ok \d|FAIL(?:ED)?\b|--- FAIL|✖ )|^CONFLICT \("
 )
-# A compiler's, a linter's or a test's remark on a line need not use any word for an error.
-_NAMES_A_LINE = r"^\s{0,40}[\w./@-]{1,300}\.\w{1,9}:\d+(?::\d+)?: (?!warning|note|in \w)\S"
+# A compiler's, a linter's or a test's remark on a line need not use any word for an error. A task's name may lead.
+_NAMES_A_LINE = r"^(?:\[[\w:./-]{1,60}\])?\s{0,40}[\w./@-]{1,300}\.\w{1,9}:\d+(?::\d+)?: (?!warning|note|in \w)\S"
 # What runners add to any failure.
 _ONLY_THAT_IT_FAILED = (
     r"(?i:\b(?:task|script|command|run|build|recipe|job|process)\b(?: [\"'`]?[\w:./-]+[\"'`]?)? "
