@@ -20,10 +20,11 @@ class _Pipeline(WriteSide):
     """Each method imports what it needs, so that a search pays for none of it."""
 
     def commands(self) -> dict[str, Callable[..., None]]:
-        from amberdex_pipeline.cli import build, evaluate, migrate, models, setup, ship
+        from amberdex_pipeline.cli import build, doctor, evaluate, migrate, models, setup, ship
 
         return {
             "setup": setup.setup,
+            "doctor": doctor.doctor,
             "build": build.build,
             "refresh": build.refresh,
             "add": build.add,

@@ -60,6 +60,8 @@ class Record:
     erasure: str = ""
     # For each agent's config file, what setup made in order to hold its entry.
     created: dict[str, dict[str, Any]] = field(default_factory=dict)
+    # The agents that were last set up with --no-hook.
+    without_hook: list[str] = field(default_factory=list)
 
     @property
     def folders(self) -> list[str]:

@@ -40,6 +40,8 @@ def _build_and_register(plan: Plan, site: Site, options: Options) -> Report:
     project, options = site.project, replace(options, draft=True, finishes=False)
     with project.changing() as record:
         project.select(record, with_config_noted(plan.change(site.selection())))
+        chosen = dict.fromkeys(record.without_hook, False) | plan.hooked
+        record.without_hook = sorted(name for name, is_hooked in chosen.items() if not is_hooked)
     report = update(project, options)
     if site.main_index != site.index:
         update(Project(site.main_index), options)

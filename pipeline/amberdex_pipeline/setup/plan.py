@@ -1,6 +1,5 @@
 """What setup will do, said before any of it is done. Making a plan checks every file that it will change."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -8,13 +7,14 @@ from itertools import groupby
 from pathlib import Path
 
 from amberdex._core.agents.known import AGENTS_BY_NAME
+from amberdex._core.agents.spec import MOVED_MEMORIES
 from amberdex._core.checkouts import checkouts_beside
 from amberdex_pipeline.config.settings import Selection
 from amberdex_pipeline.project.record import projects_folder
 from amberdex_pipeline.setup.commands import command_line, server_command
 from amberdex_pipeline.setup.editor import read_text
 from amberdex_pipeline.setup.registration import Hooks, Registration, Server
-from amberdex_pipeline.setup.site import Site, with_agents, without_agents
+from amberdex_pipeline.setup.site import Site, short, with_agents, without_agents
 from amberdex_pipeline.setup.uncommitted import LocalFile, Obstacle
 from amberdex_pipeline.setup.wiring import Wiring
 from amberdex_pipeline.sources.directories import Workplace, with_slug
@@ -31,6 +31,8 @@ class Plan:
     # The files that get no entry, and those among them or their namesakes that lose the one of an earlier setup.
     left: list[LocalFile] = field(default_factory=list)
     withdrawn: list[tuple[LocalFile, Path]] = field(default_factory=list)
+    # Whether each agent that is set up is to have the hook.
+    hooked: dict[str, bool] = field(default_factory=dict)
     lines: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -38,20 +40,22 @@ class Plan:
 def plan_setup(site: Site, names: list[str], *, with_hook: bool = True) -> Plan:
     agents = [a for a in AGENTS_BY_NAME.values() if (a.name in names if names else a.is_installed())]
     plan = Plan(change := partial(with_agents, agents=agents, site=site))
+    plan.hooked = {agent.name: with_hook for agent in agents}
     sources = site.project.configure(selection := change(site.selection())).sources
     private = {store.path for store in selection.stores}
-    own = [_short(source.path) for source in sources if not source.project]
-    plan.lines += [f"Project: {_short(site.root)}", f"  Read {', '.join(own)}"]
+    own = [short(source.path) for source in sources if not source.project]
+    plan.lines += [f"Project: {short(site.root)}", f"  Read {', '.join(own)}"]
     if any(source.commits for source in sources):
         plan.lines.append("  Read its commits (`amberdex build --no-commits` leaves them out)")
-    plan.lines.append(f"  Write the index to {_short(site.index)}")
+    plan.lines.append(f"  Write the index to {short(site.index)}")
     if site.main_index != site.index:
-        plan.lines.append(f"  This is a worktree. The main checkout has its own index, {_short(site.main_index)}")
+        plan.lines.append(f"  This is a worktree. The main checkout has its own index, {short(site.main_index)}")
     for agent in agents:
         plan.lines.append(f"{agent.title}:")
-        for folder in agent.stores():
-            own_part = f"  Read this project's part of {_short(folder)}"
-            plan.lines.append(own_part if folder in private else f"  {_short(folder)} is in a source already.")
+        for folder, include in agent.stores_at(site.root).items():
+            part = "the memories that it keeps in" if include == MOVED_MEMORIES else "this project's part of"
+            own_part = f"  Read {part} {short(folder)}"
+            plan.lines.append(own_part if folder in private else f"  {short(folder)} is in a source already.")
         if agent.name == "cursor":
             _warn_of_shared_slug(plan, site)
         wiring, planned = Wiring.of(agent, site.root, site), len(plan.added)
@@ -74,9 +78,7 @@ def plan_setup(site: Site, names: list[str], *, with_hook: bool = True) -> Plan:
         plan.lines.append("The hook adds a few recalled lines at a start, a compaction, a prompt, a file or a failure.")
         plan.lines.append("  --no-hook leaves it out.")
     plan.lines.append("History is kept: when an agent deletes a transcript, its redacted messages stay searchable.")
-    plan.lines.append(
-        f"  They lie in {_short(site.project.folder or projects_folder())}; `amberdex remove` erases one."
-    )
+    plan.lines.append(f"  They lie in {short(site.project.folder or projects_folder())}; `amberdex remove` erases one.")
     return plan
 
 
@@ -90,7 +92,7 @@ def _warn_of_shared_slug(plan: Plan, site: Site) -> None:
 
 
 def _plan_server(plan: Plan, wiring: Wiring, server: Server, site: Site) -> None:
-    file, local = _short(server.file), wiring.local_file(server)
+    file, local = short(server.file), wiring.local_file(server)
     if server.is_foreign():
         _plan_sparing(plan, server)
         if local:
@@ -107,11 +109,11 @@ def _plan_server(plan: Plan, wiring: Wiring, server: Server, site: Site) -> None
 
 def _plan_hooks(plan: Plan, wiring: Wiring, hooks: Hooks, site: Site) -> None:
     if own := hooks.entered_by_hand():
-        plan.lines.append(f"  Add no hook, since {_short(own)} runs `amberdex hook` already.")
+        plan.lines.append(f"  Add no hook, since {short(own)} runs `amberdex hook` already.")
         _plan_removing(plan, wiring, hooks, indent="  ")
     elif (local := wiring.local_file(hooks)) and local.obstacle:
         plan.warnings.append(
-            f"No hook is registered with {wiring.agent.title}: {_plan_leaving(plan, local, _short(hooks.file), site)} "
+            f"No hook is registered with {wiring.agent.title}: {_plan_leaving(plan, local, short(hooks.file), site)} "
             f"`amberdex hook --agent {wiring.agent.name}` to its hooks for the team "
             f"({', '.join(wiring.agent.dialect.events)}), or pass --no-hook."
         )
@@ -123,14 +125,14 @@ def _plan_own_file(plan: Plan, wiring: Wiring, own: Registration, site: Site) ->
     if own.is_foreign():
         _plan_sparing(plan, own)
     elif (local := wiring.local_file(own)) and local.obstacle:
-        reason = _plan_leaving(plan, local, _short(own.file), site).rpartition(". ")[0]
+        reason = _plan_leaving(plan, local, short(own.file), site).rpartition(". ")[0]
         plan.warnings.append(f"{wiring.agent.title} gets no {own.noun}: {reason}.")
     else:
         _plan_adding(plan, own, local, site)
 
 
 def _plan_sparing(plan: Plan, registration: Registration) -> None:
-    file = _short(registration.file)
+    file = short(registration.file)
     plan.lines.append(f"  Leave {file} as it is.")
     plan.warnings.append(
         f"{file} has an amberdex {registration.noun} that setup did not write. "
@@ -144,11 +146,11 @@ def _plan_adding(plan: Plan, registration: Registration, local: LocalFile | None
     plan.added.append((registration, local))
     action = "Keep the {} current in" if registration.is_ours() else "Add the {} to"
     remark = "" if local else ", for this project only"
-    plan.lines.append(f"  {action.format(registration.noun)} {_short(registration.file)}{remark}")
+    plan.lines.append(f"  {action.format(registration.noun)} {short(registration.file)}{remark}")
     if local and local.endangered:
         _plan_withdrawal(plan, local, site)
     if local and local.rule and local.needs_rule and is_new_to_the_plan:
-        plan.lines.append(f"  Keep that file out of commits with {_short(local.rule.file)}")
+        plan.lines.append(f"  Keep that file out of commits with {short(local.rule.file)}")
 
 
 def _plan_removing(plan: Plan, wiring: Wiring, registration: Registration, indent: str = "") -> None:
@@ -156,11 +158,11 @@ def _plan_removing(plan: Plan, wiring: Wiring, registration: Registration, inden
     if not registration.is_ours():
         return
     registration.removed()  # fails now if it cannot be done
-    plan.lines.append(f"{indent}Take the {registration.noun} out of {_short(registration.file)}")
+    plan.lines.append(f"{indent}Take the {registration.noun} out of {short(registration.file)}")
     if local and local.rule and local.target in local.grown and not local.endangered:
         plan.lines.append(
-            f"{indent}Keep ignoring {_short(local.target)}, which has other settings by now. "
-            f"To commit it, delete its line in {_short(local.rule.file)}"
+            f"{indent}Keep ignoring {short(local.target)}, which has other settings by now. "
+            f"To commit it, delete its line in {short(local.rule.file)}"
         )
 
 
@@ -171,11 +173,11 @@ def plan_removal(site: Site, names: list[str]) -> Plan:
     for checkout in (site.root, *others):
         for agent in named or AGENTS_BY_NAME.values():
             _plan_unwiring(plan, Wiring.of(agent, checkout, site))
-    change = partial(without_agents, agents=named or None)
+    change = partial(without_agents, agents=named or None, root=site.root)
     if (before := site.project.selection) and (after := change(before)) != before:
         plan.change = change
         gone = (store.path for store in before.stores if store not in after.stores)
-        plan.lines += [f"Take the text of {_short(path)} out of the index" for path in gone]
+        plan.lines += [f"Take the text of {short(path)} out of the index" for path in gone]
         if before.keep_history and not site.project.configure(after).keep_history:
             plan.lines.append("Stop keeping history")
     return plan
@@ -185,7 +187,7 @@ def _plan_unwiring(plan: Plan, wiring: Wiring) -> None:
     for registration in wiring.registrations():
         if all(registration != planned for planned, _ in plan.removed):
             if registration is wiring.server and registration.is_foreign():
-                file = _short(registration.file)
+                file = short(registration.file)
                 plan.warnings.append(f"{file} has an amberdex server that setup did not write. It stays.")
             _plan_removing(plan, wiring, registration)
 
@@ -197,9 +199,9 @@ def _plan_withdrawal(plan: Plan, local: LocalFile, site: Site) -> bool:
         exposed = [file for file in exposed if file != local.target]  # a teammate's entry
     plan.left.append(local)
     plan.withdrawn += [(local, file) for file in exposed]
-    plan.lines += [f"  Take this machine's paths out of {_short(file)}" for file in exposed]
+    plan.lines += [f"  Take this machine's paths out of {short(file)}" for file in exposed]
     if local.rule and local.rule.exists():
-        plan.lines += [f"  Stop ignoring {_short(file)}, which has your own settings" for file in local.endangered]
+        plan.lines += [f"  Stop ignoring {short(file)}, which has your own settings" for file in local.endangered]
     return local.target in exposed
 
 
@@ -216,12 +218,7 @@ def _plan_leaving(plan: Plan, local: LocalFile, file: str, site: Site) -> str:
         )
     assert local.rule
     return (
-        f"{_short(local.endangered[0])} has your own settings and can be committed. Setup does not have git ignore "
+        f"{short(local.endangered[0])} has your own settings and can be committed. Setup does not have git ignore "
         "it, since a pull or `git clean -X` may then destroy it. If you accept that, add "
-        f"`{local.rule.pattern}` to {_short(local.rule.file)} and run setup again. Or add"
+        f"`{local.rule.pattern}` to {short(local.rule.file)} and run setup again. Or add"
     )
-
-
-def _short(path: Path) -> str:
-    home = Path.home().resolve()
-    return os.path.join("~", path.relative_to(home)) if home in path.parents else str(path)

@@ -64,25 +64,31 @@ def with_agents(selection: Selection, agents: list[Agent], site: Site) -> Select
     sources = site.project.configure(selection).sources
     # A second claim would narrow a folder that the user has named to this project.
     named = [path for s in sources if not s.project and not site.root.is_relative_to(path := s.path.resolve())]
-    known = {store.path for store in selection.stores}
+    wanted = {folder: include for agent in agents for folder, include in agent.stores_at(site.root).items()}
+    # An earlier release may have read less of a folder.
+    known = {store.path: Store(store.path, wanted.get(store.path, store.include)) for store in selection.stores}
     new = [
         Store(folder, include)
-        for agent in agents
-        for folder, include in agent.stores().items()
+        for folder, include in wanted.items()
         if folder not in known and not any(map(folder.resolve().is_relative_to, named))
     ]
     dropped = tuple(path for path in selection.dropped_stores if path not in (store.path for store in new))
     # Only where git answers, since a build that asks for commits and gets none fails.
     if selection.commits is None and any(map(head_log, filter(may_have_commits, sources))):
         selection = replace(selection, commits=True)
-    return replace(selection, stores=(*selection.stores, *new), dropped_stores=dropped, keep_history=True)
+    return replace(selection, stores=(*known.values(), *new), dropped_stores=dropped, keep_history=True)
 
 
-def without_agents(selection: Selection, agents: list[Agent] | None) -> Selection:
+def without_agents(selection: Selection, agents: list[Agent] | None, root: Path) -> Selection:
     """None stands for all agents, wherever their folders were. History is kept while any is left."""
-    folders = {folder for agent in agents or () for folder in agent.stores()}
+    folders = {folder for agent in agents or () for folder in agent.stores_at(root)}
     stores = tuple(store for store in selection.stores if agents and store.path not in folders)
     dropped = (*selection.dropped_stores, *(store.path for store in selection.stores if store not in stores))
     return replace(
         selection, stores=stores, dropped_stores=dropped, keep_history=selection.keep_history and bool(stores)
     )
+
+
+def short(path: Path) -> str:
+    home = Path.home().resolve()
+    return os.path.join("~", path.relative_to(home)) if home in path.parents else str(path)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from amberdex._core.agents.spec import MOVED_MEMORIES
 from amberdex._core.format.vocabulary import KINDS, ROLES, STATUSES
 from amberdex_pipeline.common import limits
 from amberdex_pipeline.common.languages import MARKDOWN, language_of
@@ -14,6 +15,7 @@ from amberdex_pipeline.formats.files.code import check_not_encoded
 from amberdex_pipeline.formats.files.outline import SEARCHED_CHARS, Outline, outline_of
 from amberdex_pipeline.formats.native_keys import NATIVE_KEYS, apply, to_properties
 from amberdex_pipeline.formats.source_file import SourceFile, Unreadable
+from amberdex_pipeline.formats.transcripts import gemini
 from amberdex_pipeline.formats.transcripts.claude_code import locate_memory
 from amberdex_pipeline.formats.values import Doubtful, Fields, normal_key, to_time
 from amberdex_pipeline.redaction.private_text import without_private
@@ -55,7 +57,9 @@ def read(file: SourceFile) -> Iterator[Document]:
     properties = to_properties(others.raw)
     outline = outline_of(matter.body, properties or "")
     is_memory = _is_claude_memory(file, others)
-    if is_memory:
+    if file.source.project and file.source.include == MOVED_MEMORIES:
+        is_memory, file.workplace.directory = True, str(file.source.project)
+    elif is_memory and not gemini.locate_memory(file):
         locate_memory(file)
     document = Document(
         file.relative,

@@ -182,6 +182,14 @@ def _note_folder(transcript: Transcript) -> None:
         transcript.started_in(_registered_directory(file, file.path.parents[1 + is_nested]))
 
 
+def locate_memory(file: SourceFile) -> bool:
+    """Whether it is one of Gemini CLI's, which lie beside their project's chats."""
+    if file.path.parts[-5:-3] != (".gemini", "tmp") or file.folders[-1] != "memory":
+        return False
+    file.workplace.directory = _registered_directory(file, file.path.parents[1]) or ""
+    return True
+
+
 def _registered_directory(file: SourceFile, folder: Path) -> str | None:
     """The transcript has only a hash of it. `folder` is the project's, in `~/.gemini/tmp`."""
     with suppress(OSError, ValueError):

@@ -1,8 +1,10 @@
 """The specs. A new agent is a class here, its place in `AGENTS`, and a reader in the pipeline's formats/transcripts."""
 
+import json
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +58,14 @@ class ClaudeCode(Agent):
 
     def stores(self) -> Stores:
         return {self.home() / "projects": (*_JSON_LINES, "/*/memory/*.md")}
+
+    def memories(self, root: Path) -> Path | None:
+        """Not by the committed settings, with which anyone could name a folder of the user's."""
+        for file in (root / ".claude/settings.local.json", self.home() / "settings.json"):
+            with suppress(OSError, ValueError, LookupError, TypeError, RuntimeError):
+                folder = Path(json.loads(file.read_bytes())["autoMemoryDirectory"]).expanduser()
+                return folder.resolve() if folder.is_absolute() else None
+        return None
 
     def servers(self, root: Path, repository: Path) -> ServerList:
         return ServerList(
@@ -340,7 +350,7 @@ class Gemini(Agent):
 
     def stores(self) -> Stores:
         chats = ("/*/chats/session-*.json", "/*/chats/session-*.jsonl", "/*/chats/*/*.json", "/*/chats/*/*.jsonl")
-        return {self.home() / "tmp": chats}
+        return {self.home() / "tmp": (*chats, "/*/memory/*.md")}
 
     def servers(self, root: Path, repository: Path) -> ServerList:
         return ServerList(root / ".gemini/settings.json", ("mcpServers",))
@@ -354,7 +364,7 @@ class Gemini(Agent):
         return self.name_of(event) in tuple(self.dialect.events)
 
     def bookkeeping(self, path: Path) -> str | None:
-        if path.parts[-4:-2] == (".gemini", "tmp") and path.name != "chats":
+        if path.parts[-4:-2] == (".gemini", "tmp") and path.name not in ("chats", "memory"):
             return "what Gemini CLI keeps beside a project's chats"
         return None
 
@@ -396,7 +406,9 @@ class OpenCode(Agent):
 
     def stores(self) -> Stores:
         database = os.environ.get("OPENCODE_DB") or "opencode.db"
-        return {self.home() / database: (), self.home() / "storage": ("/session/*/*.json",)}
+        # Each build channel but the stable one has a database of its own.
+        databases = (self.home() / database, *sorted(self.home().glob("opencode-*.db")))
+        return {**dict.fromkeys(databases, ()), self.home() / "storage": ("/session/*/*.json",)}
 
     def servers(self, root: Path, repository: Path) -> ServerList:
         return ServerList(
@@ -468,7 +480,8 @@ class Pi(Agent):
         return moved_by("PI_CODING_AGENT_DIR", Path.home() / ".pi/agent")
 
     def stores(self) -> Stores:
-        return {self.home() / "sessions": _JSON_LINES}
+        usual = self.home() / "sessions"
+        return dict.fromkeys((usual, moved_by("PI_CODING_AGENT_SESSION_DIR", usual)), _JSON_LINES)
 
     def hooks(self, root: Path) -> Path:
         return root / ".pi/extensions/amberdex.js"

@@ -12,6 +12,8 @@ Names = tuple[str, ...]
 # Each folder or database of every project's transcripts, and the files of a folder that are transcripts.
 # Settings and login tokens lie beside them.
 Stores = dict[Path, Names]
+# The files of a store that is a project's own, and so need not say which project they are of.
+MOVED_MEMORIES = ("/*.md",)
 # An agent may not pass these on, and not every agent lets a hook's entry set variables. So the hook has flags for them.
 VARIABLES_BY_FLAG = {"--models": "AMBERDEX_MODELS", "--data": "AMBERDEX_DATA"}
 
@@ -104,6 +106,14 @@ class Agent(ABC):
 
     @abstractmethod
     def stores(self) -> Stores: ...
+
+    def memories(self, root: Path) -> Path | None:
+        """A folder outside the stores in which the agent keeps what it remembers in this checkout."""
+        return None
+
+    def stores_at(self, root: Path) -> Stores:
+        folder = self.memories(root)
+        return self.stores() | ({folder: MOVED_MEMORIES} if folder and not root.is_relative_to(folder) else {})
 
     def servers(self, root: Path, repository: Path) -> ServerList | None:
         """Never a list for all projects, whose sessions would see this one's conversations."""

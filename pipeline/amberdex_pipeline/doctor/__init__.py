@@ -1,0 +1,1 @@
+"""`amberdex doctor`: whether the index, the model and what setup gave each agent work."""
