@@ -17,8 +17,8 @@ def pending_approvals(wiring: Wiring, site: Site) -> Iterator[Finding]:
     agent, trusted = wiring.agent, _trusted_folders(wiring)
     places = (site.root, site.repository)
     if trusted is None:
-        for approval in agent.approvals:
-            yield Finding("approval", "note", "Its approvals cannot be seen from here.", approval)
+        if agent.approvals:
+            yield Finding("approval", "note", "Its approvals cannot be seen from here.", " ".join(agent.approvals))
     elif not any(place.is_relative_to(folder) for place in places for folder in trusted):
         yield Finding("approval", "pending", "It does not trust this project yet.", agent.approvals[0])
     if agent.name == "codex" and wiring.hook.is_ours() and (events := _unapproved_events(wiring, site)):

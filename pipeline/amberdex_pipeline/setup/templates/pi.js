@@ -15,7 +15,10 @@ export default function (pi) {
   on("session_compact", async (_, recall) => {
     await recall();
   });
-  on("before_agent_start", async ({ prompt }, recall) => {
+  on("before_agent_start", async ({ prompt }, recall, session) => {
+    // A compaction at the end of `pi -p` is not announced.
+    const last = session.getBranch().findLast(({ type }) => type === "message" || type === "compaction");
+    if (last?.type === "compaction") await recall({ hook_event_name: "session_compact" });
     const content = await recall({ prompt });
     if (content) return { message: { customType: "amberdex", content, display: false } };
   });
