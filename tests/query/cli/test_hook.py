@@ -284,4 +284,4 @@ def test_the_hooks_output_is_never_indexed_as_a_message(index_of):
 
 def test_the_manual_shows_the_real_notice(index_of):
     notice = recall(index_of([*notes(port=PORT), *OTHERS]), "staging database listens").splitlines()[1]
-    assert notice in (ROOT / "docs/daily-use.md").read_text(encoding="utf-8")
+    assert notice in (ROOT / "docs/moments.md").read_text(encoding="utf-8")
