@@ -5,6 +5,7 @@ import os
 import re
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -18,6 +19,7 @@ _MOST_BYTES = 128 << 20
 _BLOCK_BYTES = 1 << 20
 _NAME_BYTES = NAME.encode()
 _COMPACTION = b'"compact_boundary"'
+_SNAPSHOT = "<state_snapshot>"
 
 
 def key_of(text: str) -> str:
@@ -39,7 +41,7 @@ def defused(text: str) -> str:
 
 
 class Recorded(NamedTuple):
-    """Of a Claude Code transcript, what came after its last compaction."""
+    """Of a transcript, what came after its last compaction."""
 
     keys: set[str]
     # A hash of that compaction's line, and its time in milliseconds.
@@ -52,7 +54,7 @@ def recorded_in(transcript: Path) -> Recorded:
     if not transcript.exists():  # as at a conversation's first prompt
         return Recorded(keys)
     with transcript.open("rb") as stream:
-        for line in _telling_lines_from_the_end(stream):
+        for line in _lines_from_the_end(stream, _NAME_BYTES, _COMPACTION):
             try:
                 entry = json.loads(line)
             except (ValueError, RecursionError):  # it is still being written
@@ -63,6 +65,19 @@ def recorded_in(transcript: Path) -> Recorded:
                 return Recorded(keys, zlib.crc32(line), _milliseconds(entry.get("timestamp")))
             keys.update(*map(keys_in, _texts(_added_content(entry))))
     return Recorded(keys)
+
+
+def last_summary_in(transcript: Path) -> Recorded:
+    """Of a Gemini CLI transcript, which alone shows that the agent has compacted by itself."""
+    if transcript.is_file():
+        with transcript.open("rb") as stream:
+            for line in _lines_from_the_end(stream, _SNAPSHOT.encode()):
+                with suppress(ValueError, RecursionError):
+                    match json.loads(line):
+                        case {"type": "user", "content": [{"text": str(text)}, *_], **entry}:
+                            if text.lstrip().startswith((_SNAPSHOT, "<scratchpad>")):
+                                return Recorded(set(), zlib.crc32(line), _milliseconds(entry.get("timestamp")))
+    return Recorded(set())
 
 
 def _milliseconds(time: object) -> int | None:
@@ -91,18 +106,18 @@ def _texts(content: object) -> Iterator[str]:
                 yield text
 
 
-def _telling_lines_from_the_end(stream: BinaryIO) -> Iterator[bytes]:
-    """Of a line longer than a block, only a part may come."""
+def _lines_from_the_end(stream: BinaryIO, *signs: bytes) -> Iterator[bytes]:
+    """Those with one of the signs. Of a line longer than a block, only a part may come."""
+
+    def is_telling(data: bytes) -> bool:
+        return any(sign in data for sign in signs)
+
     end = stream.seek(0, os.SEEK_END)
     limit, unfinished = max(end - _MOST_BYTES, 0), b""
     while end > limit:
         start = stream.seek(max(end - _BLOCK_BYTES, limit))
         first, _, rest = (stream.read(end - start) + unfinished).partition(b"\n")
-        if _is_telling(rest):
-            yield from filter(_is_telling, reversed(rest.split(b"\n")))
+        if is_telling(rest):
+            yield from filter(is_telling, reversed(rest.split(b"\n")))
         unfinished, end = first[:_BLOCK_BYTES], start
-    yield from filter(_is_telling, [unfinished])
-
-
-def _is_telling(data: bytes) -> bool:
-    return _NAME_BYTES in data or _COMPACTION in data
+    yield from filter(is_telling, [unfinished])

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from amberdex._moments.event import Event
-from amberdex._moments.markers import recorded_in
+from amberdex._moments.markers import last_summary_in, recorded_in
 
 _KEPT_SECONDS = 30 * 86_400
 _OWED, _PAID, _COMPACTED = "owed", "paid", "compacted"
@@ -33,11 +33,15 @@ class Ledger:
         if event.agent == "claude-code" and event.transcript and not event.subagent:
             self._recorded = recorded_in(Path(event.transcript).expanduser())
         self._is_recorded_in_time = self._recorded is not None and event.moment not in ("file", "failure")
+        self._is_cut_unannounced = False
+        if event.agent == "gemini" and event.transcript:
+            self._recorded = last_summary_in(Path(event.transcript).expanduser())
+            self._is_cut_unannounced = bool(self._recorded.start)
         name = f"{event.session}\0{event.subagent}\0{self._recorded and self._recorded.start}".encode(errors="replace")
         self._file = _folder() / f"{zlib.crc32(name):08x}{zlib.adler32(name):08x}" if event.session else None
 
     def read(self) -> Told:
-        keys, compacted_at, owed = set[str](), None, None
+        keys, compacted_at, owed = set[str](), None, _COMPACTED if self._is_cut_unannounced else None
         if self._recorded:
             keys, compacted_at = set(self._recorded.keys), self._recorded.compacted_at
         for line in self._file.read_text("utf-8", "replace").splitlines() if self._file and self._file.exists() else ():

@@ -103,7 +103,8 @@ def _after_a_call(event: Event, fields: Fields, agent: Agent, *, has_failed: boo
 
         has_failed = states_an_error(output)
     if has_failed or exit_code:
-        return event._replace(moment="failure", command=command, output=output)
+        printed = re.search(dialect.printed, output) if dialect.printed else None
+        return event._replace(moment="failure", command=command, output=printed[1] if printed else output)
     return event._replace(moment="file", files=reading.files) if reading.files else None
 
 

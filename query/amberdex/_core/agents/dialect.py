@@ -32,6 +32,8 @@ class Dialect(NamedTuple):
     deaf: tuple[str, ...] = ()
     # A pattern for the words in which a command's output gives its exit code.
     exit_words: str = ""
+    # A pattern whose group is what a command printed, without the agent's words around it.
+    printed: str = ""
     # Whether only its output shows that a command failed.
     hides_exit_codes: bool = False
     # A pattern for what the agent itself puts in a prompt.

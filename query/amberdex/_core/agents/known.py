@@ -177,6 +177,7 @@ class Copilot(Agent):
         context_key="additionalContext",
         deaf=("preCompact", "PostToolUseFailure"),
         exit_words=r"<[^<>\n]{0,80}with exit code (-?\d{1,9})>",
+        printed=r"(?s)\A(.*)<[^<>\n]{0,80}with exit code ",
         borrows_hooks=True,
     )
     approvals = (_TRUST, _ALLOW)
@@ -335,8 +336,10 @@ class Gemini(Agent):
     dialect = Dialect(
         {"SessionStart": "start", "BeforeAgent": "prompt", "AfterTool": "tool", "PreCompress": "compacting"},
         EventFields(output=("tool_response.llmContent", "error")),
-        deaf=("PreCompress",),
+        # On resuming it drops the message that starts with SessionStart's reply, and with it a headless run's prompt.
+        deaf=("SessionStart", "PreCompress"),
         exit_words=r"(?m)^Exit Code: (-?\d{1,9})",
+        printed=r"(?ms)^Output: (.*?)(?:^Error: \(none\)$|^Exit Code: -?\d+$|\Z)",
         not_typed=r"(?s)\A\s*<hook_context>.*</hook_context>\s*",
         announces_idly=True,
     )
@@ -499,7 +502,10 @@ class Qwen(Agent):
     dialect = Dialect(
         ClaudeCode.dialect.events,
         Gemini.dialect.fields,
+        # It does not store that reply, so a resumed conversation would lack it.
+        deaf=("SessionStart",),
         exit_words=Gemini.dialect.exit_words,
+        printed=Gemini.dialect.printed,
     )
     approvals = ("Trust the project if it asks, and start it in the project's top folder.", _ALLOW)
 
