@@ -31,7 +31,7 @@ _FILES = {
 def create(sandbox):
     """The past is Claude Code's, whichever client comes next."""
     project = repository(sandbox.project, _FILES)
-    traceback = f'Traceback (most recent call last):\n  File "{project}/report.py", line 3, in <module>\n{ERROR}'
+    traceback = sandbox.run("sh", "-c", f"! {FAILING}").stderr
     conversations = {
         "a1b2c3d4-0000-4000-8000-000000000001": [
             ("user", "Put a limit on how fast the kiln may cool down."),
@@ -42,7 +42,7 @@ def create(sandbox):
             ("user", "Print the report of the last firing."),
             *_call("bad", "Bash", {"command": FAILING}, f"Exit code 1\n{traceback}", is_error=True),
             *_call("good", "Bash", {"command": f"{FIX} {FAILING}"}, "Cone 6"),
-            ("assistant", f"The report needs the cone in its environment, and works with {FIX}."),
+            ("assistant", "The report is printed. It needed the cone in its environment."),
         ],
         "c3d4e5f6-0000-4000-8000-000000000003": [
             ("user", f"Count what is left in the {LAST_WORK}."),

@@ -25,6 +25,8 @@ class Client:
     search_tool: str | None
     # A count of tokens that, once the model reports it, makes the client compact.
     full = WINDOW - 100
+    # Whether it forgets that count when it exits.
+    compacts_only_amid_a_turn = False
 
     def __init__(self, sandbox):
         self.sandbox, self.project = sandbox, sandbox.project
@@ -33,6 +35,9 @@ class Client:
 
     def turn(self, prompt, steps, *, resume=False, folder=""):
         return self.sandbox.run_with_model(steps, self.program, *self.arguments(resume), prompt, folder=folder)
+
+    def approve(self):
+        """For a client that has a command for it, which must follow setup."""
 
     def compact(self):
         """For a client that is told to, and does not go by the count of tokens."""
@@ -146,7 +151,7 @@ class Copilot(Client):
 class Gemini(Client):
     name, program, executable = "gemini", "gemini", "@google/gemini-cli/bundle/gemini.js"
     search_tool = "mcp_amberdex_search"
-    full = 900_000
+    full, compacts_only_amid_a_turn = 900_000, True
 
     def configure(self, home, environment):
         environment |= {"GOOGLE_GEMINI_BASE_URL": URL, "GEMINI_API_KEY": "dummy"}
@@ -234,4 +239,39 @@ class Pi(Client):
         return call("bash", {"command": command})
 
 
-CLIENTS = (ClaudeCode, Codex, Copilot, Gemini, OpenCode, Pi)
+class Qwen(Client):
+    name, program, executable = "qwen", "qwen", "@qwen-code/qwen-code/cli-entry.js"
+    search_tool = "mcp__amberdex__search"
+    # It refuses a summary that is longer than what it would replace.
+    full = 60_000
+
+    def configure(self, home, environment):
+        environment |= {"OPENAI_BASE_URL": f"{URL}/v1", "OPENAI_API_KEY": "dummy", "OPENAI_MODEL": "m"}
+        settings = {"security": {"auth": {"selectedType": "openai"}}, "privacy": {"usageStatisticsEnabled": False}}
+        # Its own memory would ask the model too.
+        write(home, {".qwen/settings.json": settings | {"memory": {"enableManagedAutoMemory": False}}})
+
+    def arguments(self, resume):
+        allowed = ["--approval-mode", "default", "--allowed-tools", f"{self.search_tool},edit,run_shell_command"]
+        return [*allowed, *["--continue"] * resume, "-p"]
+
+    def approve(self):
+        self.sandbox.run(self.program, "mcp", "approve", "amberdex")
+
+    def compact(self):
+        return self.turn("/compress", [], resume=True)
+
+    def search(self, query):
+        return call(self.search_tool, {"query": query})
+
+    def read(self, path):
+        return call("read_file", {"file_path": str(self.project / path)})
+
+    def edit(self, path, old, new):
+        return call("edit", {"file_path": str(self.project / path), "old_string": old, "new_string": new})
+
+    def shell(self, command):
+        return call("run_shell_command", {"command": command})
+
+
+CLIENTS = (ClaudeCode, Codex, Copilot, Gemini, OpenCode, Pi, Qwen)

@@ -20,7 +20,7 @@ TITLE = "A scripted turn"
 # OpenCode goes on by itself after a compaction.
 UNSCRIPTED = "Nothing more."
 _ASKS_FOR_A_SUMMARY = re.compile(
-    "create a detailed summary|CONTEXT CHECKPOINT|<state_snapshot>. (?:XML|you just)|generate the <state_snapshot>"
+    "create a detailed summary|CONTEXT CHECKPOINT|(?:generate|produce) (?:a new|the|a FINAL, improved) <state_snapshot>"
     "|anchored summary|context checkpoint summary",
     re.IGNORECASE,
 )

@@ -24,6 +24,7 @@ class Conversation:
         self.client, sandbox = client, client.sandbox
         past = kiln.create(sandbox)
         sandbox.run("amberdex", "setup", "--agent", "claude-code", "--agent", client.name)
+        client.approve()
         work = _steps(
             # By then the index has the prompt.
             search=client.search(kiln.QUESTION) | {"after": ["amberdex", "refresh"]},
@@ -38,11 +39,16 @@ class Conversation:
             fail_again=client.shell(kiln.FAILING),
             answer_again={"text": "It is as it was.", "tokens": client.full},
         )
+        last = _steps(
+            go_on=client.shell("python3 -V") | ({"tokens": client.full} if client.compacts_only_amid_a_turn else {}),
+            read_later=client.read(kiln.FILE),
+            end={"text": "Finished."},
+        )
         self.requests = [
             *client.turn(kiln.QUESTION, work),
             *client.turn(kiln.QUESTION, again, resume=True),
             *client.compact(),
-            *client.turn("Go on.", _steps(go_on=client.shell("python3 -V"), end={"text": "Finished."}), resume=True),
+            *client.turn("Go on.", last, resume=True),
         ]
         refreshed = sandbox.run("amberdex", "refresh")
         self.report = refreshed.stdout + refreshed.stderr
@@ -58,10 +64,6 @@ class Conversation:
     def recalled_before(self, step):
         parts = (text[found.start() :] for text in _strings(self.request(step)) if (found := _MARKER.search(text)))
         return "\n".join(parts)
-
-    def new_after(self, step, until):
-        old = set(_strings(self.request(step)))
-        return "\n".join(text for text in _strings(self.request(until)) if text not in old)
 
 
 def _steps(**steps):
@@ -84,18 +86,25 @@ def conversation(request, tmp_path_factory):
 
 
 def test_the_first_request_says_how_to_search(conversation):
-    assert (conversation.client.search_tool or "amberdex search") in json.dumps(conversation.request("search"))
+    assert (conversation.client.search_tool or "skills/amberdex/SKILL.md") in json.dumps(conversation.request("search"))
 
 
 def test_a_search_finds_the_note_and_not_the_prompt_that_led_to_it(conversation):
-    result = conversation.new_after("search", until="read")
-    assert "docs/staging.md" in result
-    assert conversation.sessions[0].session[:8] not in result
+    new = set(_strings(conversation.request("read"))) - set(_strings(conversation.request("search")))
+    (result,) = [text for text in new if "docs/staging.md" in text and not _MARKER.search(text)]
+    assert kiln.QUESTION not in result
 
 
 def test_the_brief_comes_at_the_start(conversation):
     assert kiln.RULE in conversation.recalled_before("search")
     assert kiln.LAST_WORK in conversation.recalled_before("search")
+
+
+def test_a_resumed_conversation_has_its_first_prompt_and_what_was_recalled(conversation):
+    # Two prompts and the search.
+    assert json.dumps(conversation.request("answer_again")).count(kiln.QUESTION) >= 3
+    for fact in (kiln.RULE, kiln.PORT, kiln.REASON, kiln.FIX):
+        assert fact in conversation.recalled_before("answer_again")
 
 
 def test_a_prompt_brings_its_answer(conversation):
@@ -122,7 +131,12 @@ def test_nothing_is_added_twice(conversation):
 def test_a_compaction_brings_back_the_request_and_the_edited_file(conversation):
     assert "summary" in [request.purpose for request in conversation.requests]
     assert kiln.QUESTION in conversation.recalled_before("end")
-    assert kiln.FILE in conversation.recalled_before("end")
+    assert re.search(f"Edited.*{kiln.FILE}", conversation.recalled_before("end"))
+
+
+def test_a_file_brings_its_reason_again_after_a_compaction(conversation):
+    assert kiln.REASON not in conversation.recalled_before("read_later")
+    assert kiln.REASON in conversation.recalled_before("end")
 
 
 def test_the_transcript_is_read_whole(conversation):
