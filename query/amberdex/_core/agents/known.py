@@ -507,7 +507,10 @@ class Qwen(Agent):
         exit_words=Gemini.dialect.exit_words,
         printed=Gemini.dialect.printed,
     )
-    approvals = ("Trust the project if it asks, and start it in the project's top folder.", _ALLOW)
+    approvals = (
+        "Trust the project if it asks, and start it in the project's top folder.",
+        f"Approve the server, as with `qwen mcp approve amberdex`. {_ALLOW}",
+    )
 
     def home(self) -> Path:
         return moved_by("QWEN_HOME", Path.home() / ".qwen")
