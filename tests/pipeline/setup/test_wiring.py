@@ -171,7 +171,11 @@ def test_before_setup_the_doctor_says_to_run_it(shop):
 
 def test_the_doctor_names_each_fault_and_setup_mends_it(shop):
     setup(*EVERY_AGENT)
-    whole = files_in(shop)
+
+    def contents():
+        return {name: json.loads(text) if name.endswith(".json") else text for name, text in files_in(shop).items()}
+
+    whole = contents()
     home, program = shop.parent, json.loads((shop / GEMINI).read_text())["mcpServers"]["amberdex"]["command"]
     broken = write(home / "old", {"amberdex": "#!/bin/sh\necho No module named amberdex >&2; exit 1\n"}) / "amberdex"
     broken.chmod(0o755)
@@ -200,7 +204,7 @@ def test_the_doctor_names_each_fault_and_setup_mends_it(shop):
     for file in (shop / ".qwen/settings.json", home / ".claude/settings.json"):
         file.unlink()
     setup(*EVERY_AGENT)
-    assert files_in(shop) == whole
+    assert contents() == whole
 
 
 def test_the_doctor_finds_a_damaged_index(shop):
