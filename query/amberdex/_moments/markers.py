@@ -49,12 +49,12 @@ class Recorded(NamedTuple):
     compacted_at: int | None = None
 
 
-def recorded_in(transcript: Path) -> Recorded:
+def recorded_in(transcript: Path, since: int = 0) -> Recorded:
     keys: set[str] = set()
     if not transcript.exists():  # as at a conversation's first prompt
         return Recorded(keys)
     with transcript.open("rb") as stream:
-        for line in _lines_from_the_end(stream, _NAME_BYTES, _COMPACTION):
+        for line in _lines_from_the_end(stream, since, _NAME_BYTES, _COMPACTION):
             try:
                 entry = json.loads(line)
             except (ValueError, RecursionError):  # it is still being written
@@ -67,11 +67,11 @@ def recorded_in(transcript: Path) -> Recorded:
     return Recorded(keys)
 
 
-def last_summary_in(transcript: Path) -> Recorded:
+def last_summary_in(transcript: Path, since: int = 0) -> Recorded:
     """Of a Gemini CLI transcript, which alone shows that the agent has compacted by itself."""
     if transcript.is_file():
         with transcript.open("rb") as stream:
-            for line in _lines_from_the_end(stream, _SNAPSHOT.encode()):
+            for line in _lines_from_the_end(stream, since, _SNAPSHOT.encode()):
                 with suppress(ValueError, RecursionError):
                     match json.loads(line):
                         case {"type": "user", "content": [{"text": str(text)}, *_], **entry}:
@@ -106,14 +106,14 @@ def _texts(content: object) -> Iterator[str]:
                 yield text
 
 
-def _lines_from_the_end(stream: BinaryIO, *signs: bytes) -> Iterator[bytes]:
+def _lines_from_the_end(stream: BinaryIO, since: int, *signs: bytes) -> Iterator[bytes]:
     """Those with one of the signs. Of a line longer than a block, only a part may come."""
 
     def is_telling(data: bytes) -> bool:
         return any(sign in data for sign in signs)
 
     end = stream.seek(0, os.SEEK_END)
-    limit, unfinished = max(end - _MOST_BYTES, 0), b""
+    limit, unfinished = max(end - _MOST_BYTES, since), b""
     while end > limit:
         start = stream.seek(max(end - _BLOCK_BYTES, limit))
         first, _, rest = (stream.read(end - start) + unfinished).partition(b"\n")

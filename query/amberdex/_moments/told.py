@@ -1,16 +1,21 @@
 """What a conversation has been told since it was last compacted."""
 
+import json
 import os
 import time
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from amberdex._moments.event import Event
-from amberdex._moments.markers import last_summary_in, recorded_in
+from amberdex._moments.markers import Recorded, last_summary_in, recorded_in
 
 _KEPT_SECONDS = 30 * 86_400
+_SCANNED_AT_ONCE = 512 << 10
+# A line that matters may have been half written.
+_SCANNED_AGAIN = 64 << 10
 _OWED, _PAID, _COMPACTED = "owed", "paid", "compacted"
 
 
@@ -31,11 +36,11 @@ class Ledger:
     def __init__(self, event: Event) -> None:
         self._recorded = None
         if event.agent == "claude-code" and event.transcript and not event.subagent:
-            self._recorded = recorded_in(Path(event.transcript).expanduser())
+            self._recorded = _scanned(Path(event.transcript).expanduser(), recorded_in)
         self._is_recorded_in_time = self._recorded is not None and event.moment not in ("file", "failure")
         self._is_cut_unannounced = False
         if event.agent == "gemini" and event.transcript:
-            self._recorded = last_summary_in(Path(event.transcript).expanduser())
+            self._recorded = _scanned(Path(event.transcript).expanduser(), last_summary_in)
             self._is_cut_unannounced = bool(self._recorded.start)
         name = f"{event.session}\0{event.subagent}\0{self._recorded and self._recorded.start}".encode(errors="replace")
         self._file = _folder() / f"{zlib.crc32(name):08x}{zlib.adler32(name):08x}" if event.session else None
@@ -89,6 +94,25 @@ class Ledger:
                 _forget_old(self._file.parent)
         with self._file.open(mode, encoding="utf-8") as stream:
             stream.write("".join(f"{line}\n" for line in lines))
+
+
+def _scanned(transcript: Path, scan: Callable[[Path, int], Recorded]) -> Recorded:
+    """A transcript only grows, so a long one is read from where an earlier event stopped."""
+    if not transcript.is_file() or (stat := transcript.stat()).st_size < _SCANNED_AT_ONCE:
+        return scan(transcript, 0)
+    note = _folder() / f"{zlib.crc32(bytes(transcript)):08x}-{stat.st_ino:x}.scanned"
+    end, earlier = 0, Recorded(set())
+    with suppress(OSError, ValueError, TypeError):  # another event may be writing it
+        size, keys, *compaction = json.loads(note.read_bytes())
+        if size <= stat.st_size:
+            end, earlier = size, Recorded(set(keys), *compaction)
+    found = scan(transcript, max(end - _SCANNED_AGAIN, 0))
+    if not found.start:
+        found = earlier._replace(keys=earlier.keys | found.keys)
+    if stat.st_size - end > _SCANNED_AGAIN:
+        note.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        note.write_text(json.dumps([stat.st_size, sorted(found.keys), *found[1:]]), "utf-8")
+    return found
 
 
 def _folder() -> Path:

@@ -16,8 +16,10 @@ from hypothesis import strategies as st
 import amberdex
 from amberdex._core.console import inert
 from amberdex._moments import markers
+from amberdex._moments.event import Event
 from amberdex._moments.hit_text import Recalled, recalled_text
 from amberdex._moments.subject import query_of
+from amberdex._moments.told import Ledger
 from amberdex._request import MAX_QUERY_CHARS
 from amberdex._search.show.passage import Passage
 from amberdex_models.fetch import cache_folder
@@ -244,6 +246,21 @@ def test_a_huge_transcript_is_read_in_little_memory():
     keys, peak = markers.recorded_in(Path("now.jsonl")).keys, tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert keys == {"0b"} and peak < 10 << 20
+
+
+def test_a_long_transcript_is_read_from_where_the_last_event_stopped():
+    def told(*lines):
+        with open("now.jsonl", "a") as stream:
+            stream.write(jsonl(lines))
+        return Ledger(Event("file", "claude-code", "now", transcript="now.jsonl")).read().keys
+
+    first, second, third = (recordings(markers.marker([key]))[0] for key in ("0a", "0b", "0c"))
+    padding = claude("p", "assistant", "x" * 600_000)
+    assert told(first, padding) == {"0a"}
+    with open("now.jsonl", "r+b") as stream:
+        stream.write(b"#" * 100)
+    assert told(second, padding) == {"0a", "0b"}
+    assert told(COMPACTION, third, padding) == told() == {"0c"}
 
 
 def test_a_marker_is_found_across_blocks(monkeypatch):
