@@ -89,7 +89,7 @@ CASES = [
     ),
     ("qwen", "PostToolUse", call("read_file", {"file_path": "a.py", "offset": 9, "limit": 5}), READ),
     ("qwen", "PostToolUseFailure", make("run_shell_command", error=ERROR), FAILURE | {"output": ERROR}),
-    ("copilot", None, {"source": "new", "initialPrompt": "why"}, START),
+    ("copilot", None, {"source": "new", "initialPrompt": "why"}, START | DEAF),
     ("copilot", None, {"prompt": "why"}, PROMPT),
     ("copilot", None, {"trigger": "auto"}, COMPACTING),
     ("copilot", None, {"stopReason": "end_turn"}, None),

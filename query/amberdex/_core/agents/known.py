@@ -175,7 +175,8 @@ class Copilot(Agent):
             output=("toolResult.textResultForLlm", "tool_result.text_result_for_llm", "error"),
         ),
         context_key="additionalContext",
-        deaf=("preCompact", "PostToolUseFailure"),
+        # It does not store the reply to a start, so a resumed conversation would lack it.
+        deaf=("sessionStart", "SessionStart", "preCompact", "PostToolUseFailure"),
         exit_words=r"<[^<>\n]{0,80}with exit code (-?\d{1,9})>",
         printed=r"(?s)\A(.*)<[^<>\n]{0,80}with exit code ",
         borrows_hooks=True,
