@@ -48,6 +48,9 @@ def run_search(
     **parameters: Any,
 ) -> None:
     query = query_from(query)
+    # An agent that searches from its shell would find the prompt that it is answering.
+    if (own := os.environ.get("AMBERDEX_SESSION")) and not parameters.get("session"):
+        parameters["exclude_session"] = [*(parameters.get("exclude_session") or ()), own]
     response = open_to_ask(index, endpoint).search(query, **parameters)
     # What a build saw is noted for one build, so it says nothing of several joined.
     locations = [] if endpoint_meant(index, endpoint) else locations_meant(index)

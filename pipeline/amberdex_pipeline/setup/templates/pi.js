@@ -16,6 +16,8 @@ export default function (pi) {
     await recall();
   });
   on("before_agent_start", async ({ prompt }, recall, session) => {
+    // `amberdex search` leaves this conversation out.
+    process.env.AMBERDEX_SESSION = session.getSessionId();
     // A compaction at the end of `pi -p` is not announced.
     const last = session.getBranch().findLast(({ type }) => type === "message" || type === "compaction");
     if (last?.type === "compaction") await recall({ hook_event_name: "session_compact" });
