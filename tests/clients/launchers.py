@@ -36,8 +36,8 @@ class Client:
     def turn(self, prompt, steps, *, resume=False, folder=""):
         return self.sandbox.run_with_model(steps, self.program, *self.arguments(resume), prompt, folder=folder)
 
-    def approve(self):
-        """For a client that has a command for it, which must follow setup."""
+    def approve(self, advice):
+        """Follows what setup printed, where no flag stands in for it."""
 
     def compact(self):
         """For a client that is told to, and does not go by the count of tokens."""
@@ -162,8 +162,15 @@ class Gemini(Client):
         write(home / ".gemini", {"settings.json": settings, "trustedFolders.json": {str(self.project): "TRUST_FOLDER"}})
 
     def arguments(self, resume):
-        allowed = ["--allowed-tools", f"{self.search_tool},replace,run_shell_command"]
+        allowed = ["--allowed-tools", "replace,run_shell_command"]
         return ["-m", "gemini-2.5-pro", *allowed, *["--resume", "latest"] * resume, "-p"]
+
+    def approve(self, advice):
+        assert '"trust": true' in advice
+        settings = json.loads((self.project / ".gemini/settings.json").read_text())
+        assert "trust" not in settings["mcpServers"]["amberdex"]
+        settings["mcpServers"]["amberdex"]["trust"] = True
+        write(self.project, {".gemini/settings.json": settings})
 
     def search(self, query):
         return call(self.search_tool, {"query": query})
@@ -255,7 +262,8 @@ class Qwen(Client):
         allowed = ["--approval-mode", "default", "--allowed-tools", f"{self.search_tool},edit,run_shell_command"]
         return [*allowed, *["--continue"] * resume, "-p"]
 
-    def approve(self):
+    def approve(self, advice):
+        assert "qwen mcp approve amberdex" in advice
         self.sandbox.run(self.program, "mcp", "approve", "amberdex")
 
     def compact(self):

@@ -10,8 +10,9 @@ from typing import NamedTuple
 import pytest
 from huggingface_hub.constants import HF_HOME
 
-from amberdex_models.fetch import cache_folder
-from support import AMBERDEX, program, write
+from amberdex_models.cards import DEFAULT
+from amberdex_models.fetch import cache_folder, fetch
+from support import AMBERDEX, ROOT, program, write
 
 PREFIX_VARIABLE = "AMBERDEX_TESTS_CLIENTS"
 _MOCK = Path(__file__).with_name("mock_model.py")
@@ -23,9 +24,9 @@ _MOST_SECONDS = 240
 def installed(path):
     """A file below the prefix that ci/clients/install.sh fills. No client is ever taken from PATH."""
     prefix = os.environ.get(PREFIX_VARIABLE)
-    if not prefix or not Path(prefix, path).exists():
+    if not prefix or not (ROOT / prefix / path).exists():
         pytest.skip(f"{PREFIX_VARIABLE} names no folder with {path}. Fill one with ci/clients/install.sh")
-    return Path(prefix, path).absolute()
+    return ROOT / prefix / path
 
 
 class Request(NamedTuple):
@@ -52,6 +53,7 @@ class Sandbox:
             "ORT_DISABLE_TELEMETRY": "1",
         }
         self.link("node", installed("node/bin/node"))
+        fetch(DEFAULT)  # while there is a network
         self.link("amberdex", AMBERDEX)
         self.link("python3", os.path.realpath(sys.executable))
 

@@ -8,12 +8,16 @@ import pytest
 
 import amberdex
 from clients import kiln
-from clients.launchers import CLIENTS
+from clients.launchers import CLIENTS, Codex, Gemini
 from clients.mock_model import UNSCRIPTED
 from clients.sandbox import Sandbox
-from support import everything, stored_text
+from support import everything, stored_text, write
 
 ANSWER = "The hold now lasts 35 minutes, and the report still lacks its cone."
+_ONCE_THE_PROMPT_IS_INDEXED = [
+    *("sh", "-c", 'until amberdex refresh && amberdex sessions | grep -F "$0"; do sleep 0.2; done'),
+    kiln.QUESTION,
+]
 _MARKER = re.compile(r"\[amberdex-recalled ([0-9a-f ]+)\]\n")
 
 
@@ -23,12 +27,10 @@ class Conversation:
     def __init__(self, client):
         self.client, sandbox = client, client.sandbox
         past = kiln.create(sandbox)
-        sandbox.run("amberdex", "setup", "--agent", "claude-code", "--agent", client.name)
-        client.approve()
+        client.approve(sandbox.run("amberdex", "setup", "--agent", "claude-code", "--agent", client.name).stdout)
         work = _steps(
-            # By then the index has the prompt.
-            search=client.search(kiln.QUESTION) | {"after": ["amberdex", "refresh"]},
             read=client.read(kiln.FILE),
+            search=client.search(kiln.QUESTION) | {"after": _ONCE_THE_PROMPT_IS_INDEXED},
             read_another=client.read(kiln.OTHER_FILE),
             edit=client.edit(kiln.FILE, kiln.OLD_LINE, kiln.NEW_LINE),
             fail=client.shell(kiln.FAILING),
@@ -86,18 +88,18 @@ def conversation(request, tmp_path_factory):
 
 
 def test_the_first_request_says_how_to_search(conversation):
-    assert (conversation.client.search_tool or "skills/amberdex/SKILL.md") in json.dumps(conversation.request("search"))
+    assert (conversation.client.search_tool or "skills/amberdex/SKILL.md") in json.dumps(conversation.request("read"))
 
 
 def test_a_search_finds_the_note_and_not_the_prompt_that_led_to_it(conversation):
-    new = set(_strings(conversation.request("read"))) - set(_strings(conversation.request("search")))
+    new = set(_strings(conversation.request("read_another"))) - set(_strings(conversation.request("search")))
     (result,) = [text for text in new if "docs/staging.md" in text and not _MARKER.search(text)]
     assert kiln.QUESTION not in result
 
 
 def test_the_brief_comes_at_the_start(conversation):
-    assert kiln.RULE in conversation.recalled_before("search")
-    assert kiln.LAST_WORK in conversation.recalled_before("search")
+    assert kiln.RULE in conversation.recalled_before("read")
+    assert kiln.LAST_WORK in conversation.recalled_before("read")
 
 
 def test_a_resumed_conversation_has_its_first_prompt_and_what_was_recalled(conversation):
@@ -108,12 +110,12 @@ def test_a_resumed_conversation_has_its_first_prompt_and_what_was_recalled(conve
 
 
 def test_a_prompt_brings_its_answer(conversation):
-    assert kiln.PORT in conversation.recalled_before("search")
+    assert kiln.PORT in conversation.recalled_before("read")
 
 
 def test_a_file_brings_its_reason(conversation):
     assert kiln.REASON not in conversation.recalled_before("read")
-    assert kiln.REASON in conversation.recalled_before("read_another")
+    assert kiln.REASON in conversation.recalled_before("search")
 
 
 def test_a_failure_brings_its_fix(conversation):
@@ -165,3 +167,19 @@ def test_recalled_text_and_summaries_are_not_indexed(conversation):
     for fact in (kiln.RULE, kiln.LAST_WORK, kiln.PORT, kiln.REASON, kiln.FIX, "marmalade"):
         assert fact not in texts
     assert "amberdex-recalled" not in stored_text(conversation.folder)
+
+
+@pytest.mark.parametrize(
+    ("launcher", "file", "event"),
+    [(Codex, ".codex/hooks.json", "UserPromptSubmit"), (Gemini, ".gemini/settings.json", "BeforeAgent")],
+)
+def test_a_bare_hook_that_is_added_by_hand_answers_once_in_a_subfolder(tmp_path, launcher, file, event):
+    client = launcher(sandbox := Sandbox(tmp_path))
+    kiln.create(sandbox)
+    sandbox.run("amberdex", "setup", "--agent", client.name, "--no-hook")
+    settings = json.loads((sandbox.home / file).read_text()) if (sandbox.home / file).exists() else {}
+    hooks = {event: [{"hooks": [{"type": "command", "command": "amberdex hook"}]}]}
+    write(sandbox.home, {file: settings | {"hooks": hooks}})
+    for resume in (False, True):
+        *_, request = client.turn(kiln.QUESTION, _steps(answer={"text": "I see."}), resume=resume, folder="docs")
+        assert json.dumps(request.body).count(f"listens on port {kiln.PORT}") == 1
