@@ -24,6 +24,11 @@ def add(project: Project, paths: list[Path]) -> None:
             for own in record.removals
             if not (own.is_path and any(map((project.root / own.name).is_relative_to, places)))
         ]
+        record.forgotten = {
+            mark: file
+            for mark, file in record.forgotten.items()
+            if not any(map((project.root / file).is_relative_to, places))
+        }
         selection = selection_of(project)
         config = project.configure(selection)
         wanted = [decision.path for decision in survey(config, project.index).wanted]

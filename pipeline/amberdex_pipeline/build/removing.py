@@ -20,13 +20,14 @@ from amberdex_pipeline.index.options import Options
 from amberdex_pipeline.project import kept
 from amberdex_pipeline.project.project import Project
 from amberdex_pipeline.project.record import Removal
+from amberdex_pipeline.sources import memory_folders
 from amberdex_pipeline.sources.survey import survey
 
 _SHORTEST_PREFIX = 7
 
 
 def remove(project: Project, names: list[str], options: Options) -> Report:
-    """The user's own files stay on disk. If this is killed, the next refresh finishes it."""
+    """Only a memory in the data folder loses its file. If this is killed, the next refresh finishes it."""
     contents = _Contents(project)
     removals = [removal for name in names for removal in contents.named(name)]
     places = [project.root / removal.name for removal in removals if removal.is_path]
@@ -38,6 +39,9 @@ def remove(project: Project, names: list[str], options: Options) -> Report:
         project.select(record, with_config_noted(replace(selection, added=added)))
         record.removals += [removal for removal in removals if removal not in record.removals]
         record.call_for_erasure()
+        for file in (file for folder in contents.own_memories for file in memory_folders.files_in(folder)):
+            if file in places or file.parent in places:
+                file.unlink()
     return update_every_index(project, options)
 
 
@@ -47,6 +51,9 @@ class _Contents:
     def __init__(self, project: Project) -> None:
         self._project, self._config = project, config_of(project)
         self.roots = [source.path.resolve() for source in self._config.sources if not source.project]
+        home = project.home()
+        self.own_memories = [f for f in (memory_folders.personal_folder(home), memory_folders.global_folder(home)) if f]
+        self._shared_memories = home.root / memory_folders.SHARED
         # A source that is gone stops a build, and removing it is the remedy.
         there = replace(self._config, sources=tuple(s for s in self._config.sources if s.path.exists()))
         intake = dry_intake(there, project, survey(there, project.index), trusts_cache=True)
@@ -90,7 +97,8 @@ class _Contents:
         sessions = {e.conversation.session for e in inside if not _shares_its_session(e)} | self._kept_sessions(place)
         name = shown(place, self._project.root)
         removal = self._of_entries(name, [entry for entry in inside if entry in self._indexed], sessions)
-        return replace(removal, is_path=True, path=name if is_still_read else None)
+        is_erased = any(map(place.is_relative_to, self.own_memories))
+        return replace(removal, is_path=True, path=name if is_still_read and not is_erased else None)
 
     def _of_id(self, name: str) -> list[Removal]:
         entries = self._entries
@@ -151,7 +159,8 @@ class _Contents:
 
     def _is_in_sources(self, place: Path, config: Config) -> bool:
         roots = [*(source.path.resolve() for source in config.sources), *kept.every_folder(self._project)]
-        return any(place.is_relative_to(root) or root.is_relative_to(place) for root in roots)
+        is_of_memories = any(map(place.is_relative_to, (*self.own_memories, self._shared_memories)))
+        return is_of_memories or any(place.is_relative_to(root) or root.is_relative_to(place) for root in roots)
 
     def _was_indexed(self, field: str, name: str) -> bool:
         """Text that has left its source may still lie in the index's files."""

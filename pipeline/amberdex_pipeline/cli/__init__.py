@@ -20,7 +20,7 @@ class _Pipeline(WriteSide):
     """Each method imports what it needs, so that a search pays for none of it."""
 
     def commands(self) -> dict[str, Callable[..., None]]:
-        from amberdex_pipeline.cli import build, doctor, evaluate, migrate, models, setup, ship
+        from amberdex_pipeline.cli import build, doctor, evaluate, memories, migrate, models, setup, ship
 
         return {
             "setup": setup.setup,
@@ -29,6 +29,8 @@ class _Pipeline(WriteSide):
             "refresh": build.refresh,
             "add": build.add,
             "remove": build.remove,
+            "remember": memories.remember,
+            "forget": memories.forget,
             "migrate": migrate.migrate,
             "init": build.init,
             "models": models.models,

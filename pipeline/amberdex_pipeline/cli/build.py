@@ -172,7 +172,7 @@ def add(paths: _Paths, index: _Index = None, draft: _Draft = False, format: Form
 
 
 def remove(names: _Names, index: _Index = None, format: Format = "text") -> None:
-    """Erase files, hits or conversations from the index and the kept history. Your own files stay on disk."""
+    """Erase files, hits, conversations or memories from the index and the data folder. Your own files stay."""
     from amberdex_pipeline.build import removing
     from amberdex_pipeline.cli.refreshing import run_refresh
 

@@ -22,6 +22,10 @@ TAG_CHARS = 128
 TAGS = 64
 LINKS = 1000
 
+MEMORY_CHARS = 4000
+# Each of its tags, its paths and the ids that it supersedes.
+MEMORY_ITEMS = 20
+
 # The default of `max_commits`.
 COMMITS = 1000
 COMMIT_MESSAGE_CHARS = 64 << 10

@@ -105,6 +105,8 @@ class Source:
     redacts: bool = False
     # The source in which this one was found. Its patterns hold here too.
     outer: "Source | None" = None
+    # Set for a folder of memories: the source whose scope they have.
+    scope_from: "Source | None" = None
     # Set for an agent's own folder, of which only what was said in this project is read.
     project: Path | None = None
     # That project's other clones, and the folders in which it lay before.
@@ -125,6 +127,8 @@ class Home(NamedTuple):
     aliases: tuple[str, ...]
     # The user's data folder, which no source may take in.
     data: Path
+    # The project's own folder in it, once it has a record.
+    folder: Path | None = None
 
     @property
     def scope(self) -> str:
@@ -139,6 +143,8 @@ class Removed:
     sessions: tuple[str, ...] = ()
     marks: tuple[str, ...] = ()
     erasure: str = ""
+    # The marks of other tools' memories that `forget` has archived.
+    forgotten: tuple[str, ...] = ()
 
     @cached_property
     def sets(self) -> tuple[frozenset[str], frozenset[str]]:

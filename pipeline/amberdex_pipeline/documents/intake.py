@@ -61,7 +61,7 @@ class Collector:
     ) -> None:
         """`directories` has the repositories of directories that earlier builds saw, and gains this build's."""
         self.directories = directories
-        removed = (config.removed.sessions, config.removed.marks)
+        removed = (config.removed.sessions, config.removed.marks, config.removed.forgotten)
         rules = ascii((amberdex.__version__, REVISION, config.redact, config.archived, removed))
         self.remembered = RememberedFiles(hashlib.sha256(rules.encode()).hexdigest())
         self._config = config
@@ -91,7 +91,7 @@ class Collector:
         files += [commit for _, commits in logs for commit in commits]
         for file in files:
             report.absorb(file.report)
-        yielding = {file.decision.source for file in files if file.entries}
+        yielding = {file.decision.source.scope_from or file.decision.source for file in files if file.entries}
         drop_withdrawn(files)
         if self._keeper:
             self._keeper.drop_foreign(files)

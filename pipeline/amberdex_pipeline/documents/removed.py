@@ -33,5 +33,13 @@ def is_removed(entry: Entry, config: Config) -> bool:
     return bool(marks) and not marks.isdisjoint(marks_of(entry, config.home.root if config.home else Path()))
 
 
+def forgetting_mark(file: Path, steady_id: str, root: Path) -> str:
+    return _hash(shown(file, root), steady_id)
+
+
+def is_forgotten(file: Path, steady_id: str, config: Config) -> bool:
+    return bool(config.home and forgetting_mark(file, steady_id, config.home.root) in config.removed.forgotten)
+
+
 def _hash(*parts: object) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]

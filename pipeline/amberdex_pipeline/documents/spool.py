@@ -155,7 +155,7 @@ class SpoolWriter:
             other_names=tuple(document.names()[1:]) if keep else (),
             supersedes=tuple(target.lower() for target in document.supersedes),
             body_digest=hashlib.sha256(body).digest()[:DIGEST_BYTES],
-            steady_id=_steady_id(document, file),
+            steady_id=steady_id_of(document, file),
             is_kept=keep,
             offset=self._size if keep else None,
             size=len(body),
@@ -175,7 +175,7 @@ def _report_mark(document: Document) -> bytes | None:
     return hashlib.sha256(document.text.encode()).digest()[:8]
 
 
-def _steady_id(document: Document, file: ReadFile) -> str:
+def steady_id_of(document: Document, file: ReadFile) -> str:
     """A record without an id is named by its place in the file, which the next one takes when it is deleted."""
     if not document.id.startswith(f"{file.decision.relative}#"):
         return document.id

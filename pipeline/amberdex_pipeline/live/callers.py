@@ -25,6 +25,10 @@ _SECONDS_BEFORE_START = 20
 _CLOSE_SECONDS = 30
 # Cursor's database holds every chat of the editor, and its transcripts say the same.
 _NOT_FOLLOWED = (".md", ".vscdb")
+# In place of a client's name. The text is then part of a command line.
+_SHELL = "shell"
+# What agents set for their shells. Claude Code's comes last, since it is the likeliest to have started another agent.
+_SESSION_VARIABLES = {"CODEX_THREAD_ID": "codex", "CLAUDE_CODE_SESSION_ID": "claude-code"}
 
 
 class Callers:
@@ -39,6 +43,18 @@ class Callers:
         with self._lock:
             talk = self._talk_of(call)
             return talk.in_context() if talk else None
+
+    def conversation_of(self, call: ToolCall) -> tuple[str | None, str | None]:
+        """The agent's name and the session, as far as they are known."""
+        with self._lock:
+            talk, agent = self._talk_of(call), _agent_called(call.client)
+            if talk and not agent:
+                session = talk.conversation.session
+                agent = next(
+                    (a for a in AGENTS if session in (t.conversation.session for t in self._active([a]))), None
+                )
+            told = call.meta.get("threadId") if agent is _CODEX else self._claude_session if agent is _CLAUDE else None
+            return agent.name if agent else None, talk.conversation.session if talk else told and str(told)
 
     def _talk_of(self, call: ToolCall) -> Talk | None:
         if isinstance(thread := call.meta.get("threadId"), str) and (talk := self._named(_CODEX, thread)):
@@ -83,6 +99,14 @@ class Callers:
         return self._followed[path].talks(self._since)
 
 
+def conversation_of_command(text: str) -> tuple[str | None, str | None]:
+    """Of the agent whose shell runs a command with this text. One that sets no variable has just written the call."""
+    for variable, agent in _SESSION_VARIABLES.items():
+        if session := os.environ.get(variable):
+            return agent, session
+    return Callers().conversation_of(ToolCall(_SHELL, {}, text))
+
+
 def _agent_called(client: str) -> Agent | None:
     """As in `gemini-cli-mcp-client`."""
     return next((agent for agent in AGENTS if re.search(rf"\b{agent.name}\b", client.lower())), None)
@@ -104,7 +128,8 @@ def _is_here(place: Workplace) -> bool:
 def _ends_with(call: ToolCall, talk: Talk) -> bool:
     """Whether the last thing written is this very call."""
     last = talk.end.rstrip().rpartition("\n")[2]
-    return bool(call.query) and "amberdex" in last and json.dumps(call.query, ensure_ascii=False) in last
+    query = json.dumps(call.query, ensure_ascii=False)
+    return bool(call.query) and "amberdex" in last and (query[1:-1] if call.client == _SHELL else query) in last
 
 
 def _likeliest(talks: list[Talk]) -> Talk:

@@ -21,6 +21,7 @@ from amberdex_pipeline.config.settings import Selection
 from amberdex_pipeline.opening import open_project
 from amberdex_pipeline.project.project import Project
 from amberdex_pipeline.project.record import RECORD_FILE
+from amberdex_pipeline.sources import memory_folders
 from amberdex_pipeline.sources.decision import Stamp
 from amberdex_pipeline.sources.git import head_log
 
@@ -145,7 +146,9 @@ class Watch:
 def _roots(config: Config) -> set[Path]:
     # The repository of a subfolder or of a worktree lies outside the source.
     logs = (head_log(source) for source in config.sources if source.commits and not (source.path / ".git").is_dir())
-    return {path.resolve() for path in (*(source.path for source in config.sources), config.file, *logs) if path}
+    memories = memory_folders.every_folder(config.home) if config.home else ()
+    paths = (*(source.path for source in config.sources), config.file, *logs, *memories)
+    return {path.resolve() for path in paths if path}
 
 
 def _folder_of(root: Path) -> Path:

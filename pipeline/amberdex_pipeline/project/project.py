@@ -63,6 +63,7 @@ class Project:
             tuple(session for removal in removals for session in removal.sessions),
             tuple(mark for removal in removals for mark in removal.marks),
             self.record.erasure,
+            tuple(self.record.forgotten),
         )
 
     def home(self) -> Home:
@@ -70,7 +71,7 @@ class Project:
         others = (folder for folder in self.record.folders if folder != str(self.main))
         aliases = tuple(sorted(folder for folder in others if not identity.is_taken(folder, self.record)))
         main = self.main if (self.main / ".git").is_dir() else self.root
-        return Home(self.root, main, clone.name if clone else self.main.name, aliases, data_folder())
+        return Home(self.root, main, clone.name if clone else self.main.name, aliases, data_folder(), self.folder)
 
     @contextmanager
     def changing(self) -> Iterator[Record]:
@@ -109,7 +110,8 @@ class Project:
         """Whether another command has changed what this index is to hold."""
         now = Project(self.index, self.root).record
         before = self.record
-        return (now.indexes.get(self.name), now.removals) != (before.indexes.get(self.name), before.removals)
+        has_other_sources = now.indexes.get(self.name) != before.indexes.get(self.name)
+        return has_other_sources or (now.removals, now.forgotten) != (before.removals, before.forgotten)
 
     def to_note(self, selection: Selection) -> dict[str, Any]:
         return {

@@ -58,6 +58,8 @@ class Record:
     removals: list[Removal] = field(default_factory=list)
     # Changes with each removal. An index that has not seen it must erase before it does anything else.
     erasure: str = ""
+    # Other tools' memories that `forget` has archived: the file of each, by its mark.
+    forgotten: dict[str, str] = field(default_factory=dict)
     # For each agent's config file, what setup made in order to hold its entry.
     created: dict[str, dict[str, Any]] = field(default_factory=dict)
     # The agents that were last set up with --no-hook.

@@ -73,6 +73,8 @@ class ScopeNames:
     def of_source(self, source: Source) -> str:
         if source.scope:
             return source.scope
+        if source.scope_from:
+            return self.of_source(source.scope_from)
         if source.outer and self.sources.is_fixed(source.outer):
             return self.of_source(source.outer)
         if source.project:

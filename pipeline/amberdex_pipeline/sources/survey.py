@@ -12,6 +12,7 @@ from amberdex_pipeline.config import Config, Source
 from amberdex_pipeline.sources import git
 from amberdex_pipeline.sources.decision import Decision, Outcome, Stamp
 from amberdex_pipeline.sources.declared import Sources, check_sources
+from amberdex_pipeline.sources.memory_folders import with_memories
 from amberdex_pipeline.sources.repositories import forget_answers
 from amberdex_pipeline.sources.walk import decisions
 
@@ -87,7 +88,7 @@ def survey(config: Config, output: Path) -> Survey:
     forget_answers()
     report = Report()
     sources = Sources(config, report)
-    decided = list(decisions(sources, output, report))
+    decided = with_memories(list(decisions(sources, output, report)), sources)
     wanted = [decision for decision in decided if decision.outcome is Outcome.READ]
     left_out = [decision for decision in decided if decision.outcome is not Outcome.READ]
     return Survey(sources, wanted, left_out, report, logs_of(sources, report))

@@ -101,6 +101,7 @@ def _is_claude_memory(file: SourceFile, properties: Fields) -> bool:
     return (
         file.path.name in ("CLAUDE.md", "CLAUDE.local.md", "MEMORY.md")
         or (".claude", "rules") in zip(file.folders, file.folders[1:], strict=False)
+        or (".agents", "memories") in zip(file.folders, file.folders[1:], strict=False)
         or file.folders[-1:] == ("memory",)
         or ("name" in properties and kind in ("user", "feedback", "project", "reference"))
     )

@@ -1,0 +1,64 @@
+"""`forget`: a memory goes to the archive. Our own files say so themselves; for another tool's, the record does."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from amberdex._core.errors import InvalidRequest, quoted
+from amberdex._core.format.notes import shown
+from amberdex_pipeline.documents.removed import forgetting_mark
+from amberdex_pipeline.documents.spool import Entry
+from amberdex_pipeline.memories import memory
+from amberdex_pipeline.memories.checks import checked_ids
+from amberdex_pipeline.memories.holdings import file_of
+from amberdex_pipeline.memories.site import Site
+
+
+@dataclass
+class Forgotten:
+    ids: list[str]
+    # The files that were edited.
+    paths: list[str]
+    warnings: list[str] = field(default_factory=list)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"schema": "amberdex.forgotten.v1", **asdict(self)}
+
+    def lines(self) -> list[str]:
+        return [f"Archived {id}." for id in self.ids]
+
+
+def forget(site: Site, ids: list[str]) -> Forgotten:
+    """All of them, or none."""
+    if not ids:
+        raise InvalidRequest("No id is given. Copy the memory's from a hit.")
+    entries = list(dict.fromkeys(site.holdings.named(id, site.scope_here) for id in checked_ids(ids)))
+    if other := next((entry for entry in entries if entry.kind != "memory"), None):
+        raise InvalidRequest(
+            f"{quoted(other.id)} is a {other.kind}, and not a memory. To erase it from the index, run "
+            "`amberdex remove`. To correct it, remember what is right and give this id as supersedes."
+        )
+    live = [entry for entry in entries if not entry.archived]
+    ours = [entry for entry in live if entry.is_whole_file and site.reach_of(file_of(entry))]
+    for path, content in [(file_of(entry), memory.archived(file_of(entry))) for entry in ours]:
+        site.write(path, content)
+    result = Forgotten([entry.id for entry in entries], [str(file_of(entry)) for entry in ours])
+    if any(site.reach_of(file_of(entry)) == "shared" for entry in ours):
+        result.warnings.append("A shared memory's file was edited. Commit that, so that the team forgets it too.")
+    result.warnings += archive_in_the_record(site, [entry for entry in live if entry not in ours])
+    result.warnings += site.refresh()
+    return result
+
+
+def archive_in_the_record(site: Site, entries: list[Entry]) -> list[str]:
+    """Returns what the user should know."""
+    root = site.project.root
+    if entries:
+        with site.project.changing() as record:
+            record.forgotten |= {
+                forgetting_mark(file_of(e), e.steady_id, root): shown(file_of(e), root) for e in entries
+            }
+    return [
+        f"{path} is unchanged, so the tool that owns it still has the memory. "
+        "`amberdex add` with that path takes this back."
+        for path in dict.fromkeys(shown(file_of(entry), root) for entry in entries)
+    ]

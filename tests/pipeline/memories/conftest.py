@@ -1,0 +1,1 @@
+from projects import home, shop  # noqa: F401
