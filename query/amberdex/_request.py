@@ -14,6 +14,7 @@ from amberdex._core.text.analyzer import without_surrogates
 from amberdex._times import span_named
 
 CONFIDENCES = ("weak", "moderate", "strong")
+MAX_BRIEF_CHARS = 20_000
 MAX_QUERY_CHARS = 64 << 10
 MAX_RANKED_OFFSET = 10_000
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
@@ -107,7 +108,7 @@ OPERATIONS: dict[str, dict[str, Parameter]] = {
         **_VISIBILITY,
         "until": Parameter(datetime, "As of the end of this time: 2026-03-01, 7d, yesterday.", most=64),
         "exclude_session": _SEARCH["exclude_session"],
-        "budget": Parameter(int, "The most characters in the text.", 1500, least=300, most=20_000),
+        "budget": Parameter(int, "The most characters in the text.", 1500, least=300, most=MAX_BRIEF_CHARS),
         "timezone": _TIMEZONE,
     },
 }

@@ -20,7 +20,7 @@ class _Pipeline(WriteSide):
     """Each method imports what it needs, so that a search pays for none of it."""
 
     def commands(self) -> dict[str, Callable[..., None]]:
-        from amberdex_pipeline.cli import build, doctor, evaluate, memories, migrate, models, setup, ship
+        from amberdex_pipeline.cli import build, doctor, evaluate, memories, migrate, models, rules, setup, ship
 
         return {
             "setup": setup.setup,
@@ -31,6 +31,7 @@ class _Pipeline(WriteSide):
             "remove": build.remove,
             "remember": memories.remember,
             "forget": memories.forget,
+            "rules": rules.rules,
             "migrate": migrate.migrate,
             "init": build.init,
             "models": models.models,

@@ -145,6 +145,8 @@ class Removed:
     erasure: str = ""
     # The marks of other tools' memories that `forget` has archived.
     forgotten: tuple[str, ...] = ()
+    # The ids of the said rules that were dismissed. Their messages stay.
+    rules: tuple[str, ...] = ()
 
     @cached_property
     def sets(self) -> tuple[frozenset[str], frozenset[str]]:

@@ -61,7 +61,7 @@ class Collector:
     ) -> None:
         """`directories` has the repositories of directories that earlier builds saw, and gains this build's."""
         self.directories = directories
-        removed = (config.removed.sessions, config.removed.marks, config.removed.forgotten)
+        removed = (config.removed.sessions, config.removed.marks, config.removed.forgotten, config.removed.rules)
         rules = ascii((amberdex.__version__, REVISION, config.redact, config.archived, removed))
         self.remembered = RememberedFiles(hashlib.sha256(rules.encode()).hexdigest())
         self._config = config

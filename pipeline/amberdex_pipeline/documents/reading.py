@@ -11,6 +11,7 @@ from amberdex_pipeline.config import Config
 from amberdex_pipeline.documents.cleaning import clean, clean_title
 from amberdex_pipeline.documents.read_before import digest_of, freeze, thaw
 from amberdex_pipeline.documents.removed import is_forgotten, is_removed
+from amberdex_pipeline.documents.said_rules import tag_rules
 from amberdex_pipeline.documents.spool import ReadFile, SpoolWriter, steady_id_of
 from amberdex_pipeline.formats import documents_of, format_of
 from amberdex_pipeline.formats.document import Conversation
@@ -62,6 +63,7 @@ def _read(decision: Decision, frozen: bytes | None, batch: Batch, spool: SpoolWr
         if clean(document, file, redacting=redacting):
             if batch.config.removed.forgotten and not document.replay_key:
                 document.archived |= is_forgotten(decision.path, steady_id_of(document, result), batch.config)
+            tag_rules(document, batch.config.removed.rules)
             result.entries.append(spool.add(document, result, keep=not (document.archived and drops_archived)))
     if file.is_store or file.wants(file.workplace):
         result.entries = [entry for entry in result.entries if not is_removed(entry, batch.config)]

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -64,6 +65,7 @@ class Project:
             tuple(mark for removal in removals for mark in removal.marks),
             self.record.erasure,
             tuple(self.record.forgotten),
+            tuple(self.record.dismissed_rules),
         )
 
     def home(self) -> Home:
@@ -111,7 +113,8 @@ class Project:
         now = Project(self.index, self.root).record
         before = self.record
         has_other_sources = now.indexes.get(self.name) != before.indexes.get(self.name)
-        return has_other_sources or (now.removals, now.forgotten) != (before.removals, before.forgotten)
+        left_out = attrgetter("removals", "forgotten", "dismissed_rules")
+        return has_other_sources or left_out(now) != left_out(before)
 
     def to_note(self, selection: Selection) -> dict[str, Any]:
         return {

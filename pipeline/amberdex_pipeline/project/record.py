@@ -64,6 +64,8 @@ class Record:
     created: dict[str, dict[str, Any]] = field(default_factory=dict)
     # The agents that were last set up with --no-hook.
     without_hook: list[str] = field(default_factory=list)
+    # The ids of the said rules that were dismissed, or made into memories.
+    dismissed_rules: list[str] = field(default_factory=list)
 
     @property
     def folders(self) -> list[str]:

@@ -13,6 +13,7 @@ from amberdex._moments.loaded import Loaded
 from amberdex._moments.markers import key_of
 from amberdex._moments.mending import Mending, after_a_command, after_a_paste, command_and_output, is_a_success, task_of
 from amberdex._moments.occasion import Occasion
+from amberdex._moments.said import at_a_failure
 from amberdex._moments.same_error import Error, error_in, words_of
 from amberdex._moments.text import exact, framed
 from amberdex._quoting import cut_at_a_word, span
@@ -31,6 +32,11 @@ _MOST_FILES = 3
 
 
 def recall(occasion: Occasion) -> str:
+    known = _known(occasion)
+    return known + at_a_failure(occasion, MOST_CHARS - len(known))
+
+
+def _known(occasion: Occasion) -> str:
     error = error_in(occasion.event.output)
     if not error or (key := key_of(" ".join([error.first.file, *error.first.words]))) in occasion.told.keys:
         return ""

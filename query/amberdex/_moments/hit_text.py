@@ -25,10 +25,10 @@ class Recalled(NamedTuple):
     key: str
 
 
-def recalled_text(found: list[Recalled], *, names_scope: bool) -> str:
+def recalled_text(found: list[Recalled], *, names_scope: bool, most: int = MOST_CHARS) -> str:
     """A whole text is worth more than a later hit. One that finds no room gets no marker, so it may come later."""
     blocks: dict[str, str] = {}
-    spare = MOST_CHARS - len(framed((recalled.key for recalled in found), [""] * len(found)))
+    spare = most - len(framed((recalled.key for recalled in found), [""] * len(found)))
     for position, recalled in enumerate(found):
         share = (
             spare if recalled.is_whole else max(spare // (len(found) - position), _FAIR_TEXT if blocks else _BEST_TEXT)

@@ -6,9 +6,10 @@ from typing import cast
 
 from amberdex._core.format.vocabulary import to_iso
 from amberdex._index import Index
+from amberdex._moments import said
 from amberdex._moments.hit_text import MOST_CHARS, Recalled, recalled_text
 from amberdex._moments.loaded import Loaded
-from amberdex._moments.markers import key_of
+from amberdex._moments.markers import key_of, keys_in
 from amberdex._moments.occasion import Occasion
 from amberdex._moments.routine import telling_words
 from amberdex._moments.subject import Kind, kind_of, query_of
@@ -34,13 +35,14 @@ def recall(occasion: Occasion) -> str:
     if hits and hits[0].path in loaded and hits[0].confidence == "strong":  # the agent has the answer
         hits = [hit for hit in hits if hit.kind == "memory"]
     hits = [hit for hit in hits if hit.path not in loaded and _is_worth_adding(hit, query, kind)][: _MOST_HITS[kind]]
-    new: dict[str, Recalled] = {}
+    rules, new = said.at_a_prompt(occasion, query), dict[str, Recalled]()
+    told = occasion.told.keys | keys_in(rules)
     for hit in hits:
         outcome = _outcome_of(hit) if hit is hits[0] or kind != "question" else None
         for recalled in filter(None, (_with_text(occasion.index, hit, is_best=hit is hits[0]), outcome)):
-            if recalled.key not in occasion.told.keys:
+            if recalled.key not in told:
                 new.setdefault(recalled.key, recalled)
-    return recalled_text(list(new.values()), names_scope=len(scopes) > 1)
+    return rules + recalled_text(list(new.values()), names_scope=len(scopes) > 1, most=MOST_CHARS - len(rules))
 
 
 def _search(occasion: Occasion, query: str) -> tuple[list[HitInLines], list[str]]:

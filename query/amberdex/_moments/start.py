@@ -22,6 +22,7 @@ def recall(occasion: Occasion) -> str:
     occasion.warn(brief.warnings)
     loaded = Loaded(event)
     new = [entry for entry in brief.entries if entry.path not in loaded and _key(entry) not in told.keys]
+    new = [entry for entry in new if not (entry.type == "said" and loaded.states(entry.text))]
     chosen = fitted(new, lambda entries: len(_text(entries)) <= MOST_CHARS)
     return _text(chosen) if chosen else ""
 

@@ -11,6 +11,7 @@ from amberdex._core.format.documents import DocumentRow
 from amberdex._core.format.vocabulary import KINDS, UNDATED, Trait, to_iso
 from amberdex._core.store.corpus import Corpus
 from amberdex._core.text import gists
+from amberdex._links.said_rules import Rule, standing_said_rules
 from amberdex._operations.context import Context
 from amberdex._quoting import cut_at_a_word
 from amberdex._render.brief import brief_text, fitted
@@ -69,7 +70,8 @@ def brief(context: Context) -> Brief:
     if corpus.segments:
         allowed = _allowed(context, corpus)
         memories = _memories(corpus, allowed)
-        found = [*_rules(context, memories), *_conversations(context, allowed), *_issues(context, memories)]
+        rules = sorted([*_said(context, allowed, memories), *_rules(context, memories)], key=_place_among_rules)
+        found = [*rules, *_conversations(context, allowed), *_issues(context, memories)]
         entries = fitted(found, lambda chosen: len(brief_text(chosen)) <= context.request.budget)
     return Brief(
         status="ok" if entries else "no_match",
@@ -120,6 +122,22 @@ def _rules(context: Context, memories: dict[int, DocumentRow]) -> list[BriefEntr
         if len(whole) == _MOST_RULES:
             break
     return [*whole.values(), *(entry for text, entry in excerpts.items() if text not in whole)][:_MOST_RULES]
+
+
+def _said(context: Context, allowed: Array, memories: dict[int, DocumentRow]) -> list[BriefEntry]:
+    corpus = context.corpus()
+    read = [n for n, row in memories.items() if not _has(row, _ISSUE)][:_MEMORIES_READ]
+    written = (Rule(n, rule) for n in read for rule in _written_rules(_text(corpus, n)))
+    said = standing_said_rules(corpus, allowed, written)[:_MOST_RULES]
+    return [_entry(context, number, "said", text) for number, text in said]
+
+
+def _written_rules(memory: str) -> list[str]:
+    return [memory] if len(memory) <= _RULE_CHARS else gists.rules_in(memory)
+
+
+def _place_among_rules(entry: BriefEntry) -> int:
+    return ("rule", "said", "excerpt").index(entry.type)
 
 
 def _from_its_rule(text: str, rules: list[str]) -> str:

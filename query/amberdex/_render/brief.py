@@ -14,6 +14,7 @@ _RULES, _WORK, _OPEN = _HEADINGS = ("Standing rules:", "Last work:", "Left open:
 # Each type's heading and label. A type that only a later release knows is shown under its own name.
 _TYPES = {
     "rule": (_RULES, ""),
+    "said": (_RULES, "the user said"),
     "excerpt": (_RULES, ""),
     "work": (_WORK, ""),
     "unanswered": (_OPEN, "request not finished"),
@@ -34,10 +35,12 @@ def fitted(entries: Sequence[BriefEntry], fits: Callable[[list[BriefEntry]], boo
     works = {entry.session: position for position, entry in enumerate(entries) if entry.type == "work"}
     for entry in entries:
         heading = _heading(entry)
-        turn = _LAST_TURN if entry.type == "excerpt" else _TURNS[heading][: seen[heading] + 1][-1]
+        # Said rules are counted apart, or many memories would always crowd them out.
+        group = entry.type if entry.type == "said" else heading
+        turn = _LAST_TURN if entry.type == "excerpt" else _TURNS[heading][: seen[group] + 1][-1]
         own_work = turns[works[entry.session] :][:1] if heading == _OPEN and entry.session in works else []
         turns.append(max([turn, *own_work]))
-        seen[heading] += 1
+        seen[group] += 1
     chosen: list[int] = []
     for position in sorted(range(len(entries)), key=turns.__getitem__):
         # What a conversation left open means little unless that conversation is told of.
