@@ -38,15 +38,17 @@ class Ledger:
         if event.agent == "claude-code" and event.transcript and not event.subagent:
             self._recorded = _scanned(Path(event.transcript).expanduser(), recorded_in)
         self._is_recorded_in_time = self._recorded is not None and event.moment not in ("file", "failure")
-        self._is_cut_unannounced = False
+        # Copilot CLI does not wait for its start's event, which the first prompt's may then overtake.
+        is_start_late = event.agent == "copilot" and event.moment == "prompt" and event.session
+        self._owed_unannounced = "start" if is_start_late else None
         if event.agent == "gemini" and event.transcript:
             self._recorded = _scanned(Path(event.transcript).expanduser(), last_summary_in)
-            self._is_cut_unannounced = bool(self._recorded.start)
+            self._owed_unannounced = _COMPACTED if self._recorded.start else None
         name = f"{event.session}\0{event.subagent}\0{self._recorded and self._recorded.start}".encode(errors="replace")
         self._file = _folder() / f"{zlib.crc32(name):08x}{zlib.adler32(name):08x}" if event.session else None
 
     def read(self) -> Told:
-        keys, compacted_at, owed = set[str](), None, _COMPACTED if self._is_cut_unannounced else None
+        keys, compacted_at, owed = set[str](), None, self._owed_unannounced
         if self._recorded:
             keys, compacted_at = set(self._recorded.keys), self._recorded.compacted_at
         for line in self._file.read_text("utf-8", "replace").splitlines() if self._file and self._file.exists() else ():

@@ -1,4 +1,4 @@
-"""Gemini CLI announces no compaction that it makes by itself, so the ledger looks for one in the transcript."""
+"""Moments that an agent announces late, or not at all."""
 
 from amberdex._moments.event import Event
 from amberdex._moments.told import Ledger, Told
@@ -6,7 +6,7 @@ from more_transcripts import gemini, gemini_header
 from support import jsonl
 
 
-def test_each_summary_starts_the_ledger_anew_and_is_owed_a_retelling_once(tmp_path, monkeypatch):
+def test_each_summary_of_gemini_starts_the_ledger_anew_and_is_owed_a_retelling_once(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     transcript, lines = tmp_path / "session-a.jsonl", [gemini_header()]
 
@@ -25,3 +25,11 @@ def test_each_summary_starts_the_ledger_anew_and_is_owed_a_retelling_once(tmp_pa
         ledger.owe(None)
         ledger.add({"0a1b2c3d"})
         assert ledger_after(quoted).read() == told._replace(keys=frozenset({"0a1b2c3d"}), owed=None)
+
+
+def test_copilots_first_prompt_is_owed_the_brief_before_its_start_is_heard(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    prompt = Event("prompt", "copilot", "c")
+    assert Ledger(prompt).read().owed == "start"
+    Ledger(prompt).owe(None)
+    assert Ledger(prompt).read().owed is None
