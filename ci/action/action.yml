@@ -7,6 +7,9 @@ inputs:
   index:
     description: The folder to build in. It is cached between runs, so only changed text is embedded again.
     default: .amberdex
+  fetch-checkpoints:
+    description: Whether to fetch the conversations that Entire records, for a config with checkpoints = true (true or false).
+    default: "false"
   strict:
     description: Whether bad input fails the build (true or false).
     default: "true"
@@ -71,6 +74,13 @@ runs:
       run: |
         echo "::error::role-to-assume is given without aws-region. Give both."
         exit 2
+    - name: Fetch the checkpoints
+      if: inputs.fetch-checkpoints == 'true'
+      shell: bash
+      env:
+        CONFIG: ${{ inputs.config }}
+      run: |
+        bash "$GITHUB_ACTION_PATH/fetch-checkpoints.sh"
     - name: Restore the embeddings and the models
       id: restore
       uses: actions/cache/restore@v5

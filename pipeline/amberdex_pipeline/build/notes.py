@@ -12,11 +12,14 @@ from amberdex_pipeline.build.last_look import look_at
 from amberdex_pipeline.common.cache import SURVEY_NOTE, Cache
 from amberdex_pipeline.common.report import without_secrets
 from amberdex_pipeline.config import Config
+from amberdex_pipeline.documents import checkpoint_reading
 from amberdex_pipeline.documents.intake import Intake
 from amberdex_pipeline.documents.spool import ReadFile
 from amberdex_pipeline.sources.git import head_commit
 from amberdex_pipeline.sources.repositories import Location
 from amberdex_pipeline.sources.survey import Survey
+
+_NOT_ON_DISK = ("commit", checkpoint_reading.READER)
 
 
 def file_digests(intake: Intake, index: Path) -> dict[str, str]:
@@ -82,7 +85,7 @@ def _stamps(intake: Intake, index: Path) -> dict[str, Any]:
     numbers = {source: number for number, source in enumerate(folders)}
     files: dict[str, list[tuple[int, int, int]]] = {}
     for key, entries in intake.segments.items():
-        for file in dict.fromkeys(entry.file for entry in entries if entry.file.reader != "commit"):
+        for file in dict.fromkeys(entry.file for entry in entries if entry.file.reader not in _NOT_ON_DISK):
             source, stamp = numbers[id(file.decision.source)], file.decision.stamp
             files.setdefault(f"{key.scope} {_stored_path(file)}", []).append((source, stamp.size, stamp.modified_ns))
     return {"folders": list(folders.values()), "files": files}

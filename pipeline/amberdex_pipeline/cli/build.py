@@ -50,6 +50,9 @@ def build(
     model: Annotated[str | None, typer.Option(metavar="NAME|DIR|none", help="none builds a lexical index.")] = None,
     rerank: Annotated[bool | None, typer.Option(help="Ship the cross-encoder in the index.")] = None,
     commits: Annotated[bool | None, typer.Option(help="Also index the sources' git commits.")] = None,
+    checkpoints: Annotated[
+        bool | None, typer.Option(help="Also index the conversations that Entire records in git.")
+    ] = None,
     draft: Annotated[bool, typer.Option("--draft", help="Take seconds; a plain build finishes it.")] = False,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on bad input, and leave the old index.")] = False,
     check: Annotated[bool, typer.Option("--check", help="Write nothing; exit 1 if the index is stale.")] = False,
@@ -72,7 +75,7 @@ def build(
 
     if check and watch:
         raise InvalidRequest("--check and --watch are both given. Give one of them.")
-    typed = typed_here(paths or [], config, scope, model, rerank, commits)
+    typed = typed_here(paths or [], config, scope, model, rerank, commits, checkpoints)
     if out and "://" in str(out).replace(":/", "://") and not out.drive:
         raise InvalidRequest("--out is a URL. Build into a folder, then run `amberdex publish`.")
     project = open_project(out or index_to_write(None, config_file(typed)))
@@ -137,6 +140,8 @@ def _as_words(selection: "Selection") -> list[str]:
         words.append("--rerank" if selection.rerank else "--no-rerank")
     if selection.commits is not None:
         words.append("--commits" if selection.commits else "--no-commits")
+    if selection.checkpoints is not None:
+        words.append("--checkpoints" if selection.checkpoints else "--no-checkpoints")
     return words
 
 

@@ -26,6 +26,8 @@ MEMORY_CHARS = 4000
 # Each of its tags, its paths and the ids that it supersedes.
 MEMORY_ITEMS = 20
 
+# A transcript in git's objects, which is read in memory.
+RECORDED_BYTES = 1024 * MIB
 # The default of `max_commits`.
 COMMITS = 1000
 COMMIT_MESSAGE_CHARS = 64 << 10

@@ -19,6 +19,7 @@ def typed_here(
     model: str | None = None,
     rerank: bool | None = None,
     commits: bool | None = None,
+    checkpoints: bool | None = None,
 ) -> Selection:
     """The arguments of `build`, in a form that means the same in any working directory."""
     if scope is not None and (fault := scope_fault(scope)):
@@ -26,7 +27,8 @@ def typed_here(
     if model and is_model_folder(model) and os.path.isdir(model):
         model = os.path.abspath(model)
     absolute = tuple(Path(os.path.abspath(path)) for path in paths)
-    return Selection(Path.cwd(), absolute, config and Path(os.path.abspath(config)), scope, model, rerank, commits)
+    config = config and Path(os.path.abspath(config))
+    return Selection(Path.cwd(), absolute, config, scope, model, rerank, commits, checkpoints)
 
 
 def selected(typed: Selection, earlier: Selection | None) -> Selection:
@@ -34,16 +36,25 @@ def selected(typed: Selection, earlier: Selection | None) -> Selection:
     if not earlier:
         return typed
     commits = earlier.commits if typed.commits is None else typed.commits
+    checkpoints = earlier.checkpoints if typed.checkpoints is None else typed.checkpoints
     if typed.paths or typed.config:
         standing = {name: getattr(earlier, name) for name in ("added", "stores", "dropped_stores", "keep_history")}
-        commits = commits if earlier.keep_history else typed.commits
-        return replace(typed, **standing, commits=commits, paths_are_added=bool(typed.paths and earlier.stores))
+        if earlier.keep_history:
+            standing |= {"commits": commits, "checkpoints": checkpoints}
+        return replace(typed, **standing, paths_are_added=bool(typed.paths and earlier.stores))
     config = _leading_config(earlier)
     if config.sources and _sources_digest(config) != earlier.config_sources:
         earlier = replace(earlier, paths=(), config=config.file, scope=None, paths_are_added=False)
     model = typed.model or (earlier.model if config.model == earlier.config_model else None)
     rerank = earlier.rerank if typed.rerank is None else typed.rerank
-    return replace(earlier, scope=typed.scope or earlier.scope, model=model, rerank=rerank, commits=commits)
+    return replace(
+        earlier,
+        scope=typed.scope or earlier.scope,
+        model=model,
+        rerank=rerank,
+        commits=commits,
+        checkpoints=checkpoints,
+    )
 
 
 def configure(selection: Selection, home: Home, removed: Removed) -> Config:
@@ -77,6 +88,8 @@ def configure(selection: Selection, home: Home, removed: Removed) -> Config:
         sources = (
             _with_commits(sources, selection) if selection.commits else [replace(s, commits=False) for s in sources]
         )
+    if selection.checkpoints is not None:
+        sources = _with_checkpoints(sources, selection)
     sources += [
         Source(path, selection.scope, include=include, project=home.main, aliases=home.aliases, is_private=True)
         for path, include in selection.stores
@@ -115,9 +128,20 @@ def may_have_commits(source: Source) -> bool:
 
 
 def _with_commits(sources: list[Source], selection: Selection) -> list[Source]:
-    """For the sources in a repository. If `--commits` finds none, the first is asked, and the build says why."""
-    able = list(filter(may_have_commits, sources)) or ([] if selection.keep_history else sources[:1])
+    able = _in_repositories(sources, selection)
     return [replace(s, commits=True) if s in able and s.commits is None else s for s in sources]
+
+
+def _with_checkpoints(sources: list[Source], selection: Selection) -> list[Source]:
+    if not selection.checkpoints:
+        return [replace(source, checkpoints=False) for source in sources]
+    able = [source for source in _in_repositories(sources, selection) if source.checkpoints is None]
+    return [replace(s, checkpoints=True, has_private_checkpoints=True) if s in able else s for s in sources]
+
+
+def _in_repositories(sources: list[Source], selection: Selection) -> list[Source]:
+    """If a flag finds none, the first is asked, and the build says why."""
+    return list(filter(may_have_commits, sources)) or ([] if selection.keep_history else sources[:1])
 
 
 def _as_added(source: Source, home: Home) -> Source:

@@ -97,6 +97,9 @@ class Source:
     # None leaves it to the command line.
     commits: Annotated[bool | None, Key("false", "also index its git commits")] = None
     max_commits: Annotated[int, Key(str(limits.COMMITS), fault=_commit_count_fault)] = limits.COMMITS
+    checkpoints: Annotated[
+        bool | None, Key("false", "also index, and publish, the conversations that Entire records")
+    ] = None
     page_role: Annotated[str, Key(fault=_one_of(PAGE_ROLES))] = "Anonymous"
     # Each of our fields with the keys that hold it in this source's records.
     fields: Annotated[tuple[tuple[str, tuple[str, ...]], ...], Key(fault=_fields_fault, written_as=Any)] = ()
@@ -115,6 +118,8 @@ class Source:
     # Whether all of it is private; and whether it lies outside the project, so that what agents wrote in it is.
     is_private: bool = False
     is_outside: bool = False
+    # Whether the command line or `setup` asked for its checkpoints, and not the config.
+    has_private_checkpoints: bool = False
 
 
 class Home(NamedTuple):
@@ -179,6 +184,7 @@ class Selection:
     model: str | None = None
     rerank: bool | None = None
     commits: bool | None = None
+    checkpoints: bool | None = None
     # Whether the paths were named after `setup`. They then join the project as with `add`.
     paths_are_added: bool = False
     # What the config said then. If it says otherwise now, that is the later word.

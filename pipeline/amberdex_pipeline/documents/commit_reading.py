@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from amberdex._core.format.line_marks import packed
+from amberdex._core.format.vocabulary import CHECKPOINT_TAG
 from amberdex_pipeline.common import limits
 from amberdex_pipeline.common.progress import Progress
 from amberdex_pipeline.common.report import Report
@@ -20,6 +21,7 @@ from amberdex_pipeline.documents.read_before import RememberedFiles, freeze
 from amberdex_pipeline.documents.removed import is_removed
 from amberdex_pipeline.documents.spool import ChangedFile, ReadFile, SpoolWriter
 from amberdex_pipeline.formats import git_log
+from amberdex_pipeline.formats.checkpoints import checkpoints_named
 from amberdex_pipeline.formats.document import Conversation, Document
 from amberdex_pipeline.formats.source_file import SourceFile
 from amberdex_pipeline.formats.written_lines import written_marks
@@ -180,6 +182,8 @@ def _read_message(
         # Only now, since the password in a URL looks like an address.
         document.text = _ADDRESSES.sub("", document.text).strip()
         document.title = document.text.partition("\n")[0].strip()[: limits.TITLE_CHARS]
+        if file.source.checkpoints:
+            document.tags = [CHECKPOINT_TAG + id for id in checkpoints_named(message.text)[: limits.TAGS]]
         entry = spool.add(document, result, keep=True)
         result.entries = [] if is_removed(entry, batch.config) else [entry]
 

@@ -108,10 +108,7 @@ def requests_in(files: list[ReadFile], projects: ScopeNames) -> list[tuple[Entry
     """Each request that led to reading or editing files, with those files."""
     sessions, requests = sessions_in(files), []
     for file in files:
-        messages: dict[Conversation, list[Entry]] = {}
-        for entry in (entry for entry in file.entries if entry.conversation.touches):
-            messages.setdefault(entry.conversation, []).append(entry)
-        for talk, entries in messages.items():
+        for talk, entries in _touching(file).items():
             roots, own = projects.checkouts_of(workplace_of(talk, sessions)), projects.checkouts_of(talk.workplace)
             if not set(own).isdisjoint(roots):  # a sub-agent may have a worktree of its own
                 roots += own
@@ -119,12 +116,25 @@ def requests_in(files: list[ReadFile], projects: ScopeNames) -> list[tuple[Entry
     return requests
 
 
+def recorded_requests(files: list[ReadFile]) -> list[tuple[Entry, Links]]:
+    """The same for checkpoints' transcripts, whose paths are the repository's already."""
+    talks = (each for file in files for each in _touching(file).items())
+    return [request for talk, entries in talks for request in _requests_of(entries, _touched_files(talk, ()))]
+
+
+def _touching(file: ReadFile) -> dict[Conversation, list[Entry]]:
+    messages: dict[Conversation, list[Entry]] = {}
+    for entry in (entry for entry in file.entries if entry.conversation.touches):
+        messages.setdefault(entry.conversation, []).append(entry)
+    return messages
+
+
 def _touched_files(conversation: Conversation, roots: tuple[str, ...]) -> dict[str, Links]:
     """By the id of the request. `roots` are the checkouts of the agent's project; files outside them are left out."""
     edits: dict[str, dict[str, list[str]]] = {}
     reads: dict[str, set[str]] = {}
     for request, written, marks in conversation.touches:
-        if path := _in_project(written, conversation.workplace.directory, roots):
+        if path := in_project(written, conversation.workplace.directory, roots):
             if marks is None:
                 reads.setdefault(request, set()).add(path)
             else:
@@ -213,7 +223,7 @@ def _links(edits: dict[str, list[str]], reads: Iterable[str]) -> Links:
 
 
 @lru_cache(maxsize=4096)
-def _in_project(written: str, directory: str, roots: tuple[str, ...]) -> str | None:
+def in_project(written: str, directory: str, roots: tuple[str, ...]) -> str | None:
     """Windows ignores case in the root, and the rest keeps its spelling."""
     if not written or written.startswith("~") or "://" in written:
         return None

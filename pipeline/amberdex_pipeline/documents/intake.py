@@ -13,17 +13,20 @@ from amberdex_pipeline.common.report import Report
 from amberdex_pipeline.common.revision import REVISION
 from amberdex_pipeline.common.workers import Workers
 from amberdex_pipeline.config import Config, Source
+from amberdex_pipeline.documents.checkpoint_reading import CheckpointReading
 from amberdex_pipeline.documents.commit_reading import CommitReading
 from amberdex_pipeline.documents.file_links import (
     follow_renames,
     link_commits,
     link_requests,
     locate_files,
+    recorded_requests,
     requests_in,
 )
 from amberdex_pipeline.documents.keeping import Keeper, Unread
 from amberdex_pipeline.documents.read_before import RememberedFiles
 from amberdex_pipeline.documents.reading import Batch, read_batch
+from amberdex_pipeline.documents.recorded import link_checkpoints, with_recorded
 from amberdex_pipeline.documents.scopes import assign_scopes, final_scope
 from amberdex_pipeline.documents.settle import SegmentKey, drop_copies, settle
 from amberdex_pipeline.documents.spool import Entry, Links, ReadFile
@@ -89,10 +92,16 @@ class Collector:
         commit_reading = CommitReading(self.remembered, self._scratch, self._workers, self._progress, config)
         logs = [(log.checkout, commit_reading.of(log, number, report)) for number, log in enumerate(survey.logs)]
         files += [commit for _, commits in logs for commit in commits]
-        for file in files:
+        checkpoint_reading = CheckpointReading(self.remembered, self._scratch, self._workers, self._progress, config)
+        recorded = [checkpoint_reading.of(each, number, report) for number, each in enumerate(survey.recordings)]
+        # They stay apart until the end, since they get no kept copy and their folders have no say in any scope.
+        transcripts = [file for each in recorded for file in each.transcripts]
+        for file in (*files, *transcripts):
             report.absorb(file.report)
-        yielding = {file.decision.source.scope_from or file.decision.source for file in files if file.entries}
+        sources = (file.decision.source for file in (*files, *transcripts) if file.entries)
+        yielding = {source.scope_from or source for source in sources}
         drop_withdrawn(files)
+        drop_withdrawn(transcripts)
         if self._keeper:
             self._keeper.drop_foreign(files)
         drop_copies(files, report)
@@ -109,10 +118,14 @@ class Collector:
             every_source += dict.fromkeys(file.decision.source for file in copies)
             drop_copies(files, report)
         scopes = {source: final_scope(projects.of_source(source), projects, config) for source in every_source}
-        requests = drop_templates(files, requests)
-        segments = settle(files, report)
+        requests += recorded_requests(transcripts)
+        together = with_recorded(files, recorded, scopes, report)
+        requests = drop_templates(together, requests)
+        segments = settle(together, report)
         link_requests(requests, chain.from_iterable(segments.values()), report)
         follow_renames(chain.from_iterable(segments.values()), logs, places)
+        link_checkpoints(recorded, scopes, chain.from_iterable(segments.values()))
+        files += [*transcripts, *(file for each in recorded for file in each.bookkeeping)]
         return Intake(files, segments, scopes, report)
 
     def _kept(

@@ -156,7 +156,7 @@ def _is_in_doubt(file: ReadFile) -> bool:
 def _marks(message: Message, thread: Thread) -> list[str]:
     key = message.get("replay_key") or message["id"]
     opening = thread.about.get("opening") if thread.about.get("replays_anew") else None
-    return message_marks(message["id"], key, opening)
+    return message_marks(message["id"], key, opening, message.get("updated_at"))
 
 
 def _digest(entries: list[Entry], links: dict[Entry, Links]) -> str:

@@ -35,6 +35,7 @@ def freeze(file: ReadFile) -> bytes | None:
             [(numbers[entry.conversation], *_entry_values(entry)) for entry in file.entries],
             file.changed,
             file.gave,
+            file.holds,
         )
     )
 
@@ -47,12 +48,12 @@ def digest_of(file: ReadFile) -> str:
 
 
 def thaw(frozen: bytes, decision: Decision) -> ReadFile:
-    neighbours, reader, conversations, bookmark, findings, entries, changed, gave = marshal.loads(frozen)
+    neighbours, reader, conversations, bookmark, findings, entries, changed, gave, holds = marshal.loads(frozen)
     skipped, redactions, warnings, faults = findings
     report = Report(skipped=skipped, redactions=redactions, warnings=warnings, faults=faults)
     file = ReadFile(decision, list(map(_thawed_conversation, conversations)), report, None, reader, frozen=frozen)
     file.neighbours = {path: Stamp(*stamp) for path, stamp in neighbours.items()}
-    file.changed, file.gave = changed, gave
+    file.changed, file.gave, file.holds = changed, gave, holds
     file.bookmark = bookmark and Bookmark(**bookmark)
     file.entries = [Entry(file, file.conversations[number], *values) for number, *values in entries]
     return file

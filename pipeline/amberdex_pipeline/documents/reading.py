@@ -67,7 +67,7 @@ def _read(decision: Decision, frozen: bytes | None, batch: Batch, spool: SpoolWr
             result.entries.append(spool.add(document, result, keep=not (document.archived and drops_archived)))
     if file.is_store or file.wants(file.workplace):
         result.entries = [entry for entry in result.entries if not is_removed(entry, batch.config)]
-        _close_conversations(file, result, redacting=redacting)
+        close_conversations(file, result, redacting=redacting)
         if source.project and (result.entries or not file.is_store):
             result.gave = digest_of(result)
     else:
@@ -79,7 +79,7 @@ def _read(decision: Decision, frozen: bytes | None, batch: Batch, spool: SpoolWr
     return result
 
 
-def _close_conversations(file: SourceFile, result: ReadFile, *, redacting: bool) -> None:
+def close_conversations(file: SourceFile, result: ReadFile, *, redacting: bool) -> None:
     result.conversations = [talk for talk in result.conversations if file.wants(talk.workplace)]
     wanted = set(result.conversations)
     result.entries = [entry for entry in result.entries if entry.conversation in wanted]

@@ -11,18 +11,19 @@ from amberdex_pipeline.documents.spool import Entry
 def marks_of(entry: Entry, root: Path) -> list[str]:
     talk = entry.conversation
     if talk.session and entry.replay_key:
-        return message_marks(entry.steady_id, entry.replay_key, talk.opening if talk.replays_anew else None)
+        opening = talk.opening if talk.replays_anew else None
+        return message_marks(entry.steady_id, entry.replay_key, opening, entry.updated_at)
     if entry.kind == "commit":
         return [_hash(entry.steady_id)]
     return [_hash(shown(entry.file.decision.path, root), entry.steady_id)]
 
 
-def message_marks(id: str, replay_key: str, opening: str | None) -> list[str]:
-    """One for the message, and one that a fork's copy has too.
+def message_marks(id: str, replay_key: str, opening: str | None, time: int | None) -> list[str]:
+    """One for the message, one that a fork's copy has too, and one for a checkpoint's, whose text Entire may redact.
 
     Where a replay gets new ids and times, the same words are a copy only in a conversation with the same `opening`.
     """
-    return [_hash(id, replay_key), _hash(replay_key, opening)]
+    return [_hash(id, replay_key), _hash(replay_key, opening), *([_hash(id, time)] if time else [])]
 
 
 def is_removed(entry: Entry, config: Config) -> bool:

@@ -26,6 +26,8 @@ class Links(NamedTuple):
     location: str | None = None
     edits: dict[str, str] = {}  # noqa: RUF012
     reads: tuple[str, ...] = ()
+    # Those of the checkpoints that end with this request.
+    tags: tuple[str, ...] = ()
 
 
 _NO_LINKS = Links()
@@ -112,6 +114,8 @@ class ReadFile:
     gave: str = ""
     # Set for a commit.
     changed: list[ChangedFile] = field(default_factory=list)
+    # For a checkpoint's transcript, the numbers of its session's other copies that it has all of.
+    holds: list[int] = field(default_factory=list)
 
     @classmethod
     def of_another_project(cls, decision: Decision, neighbours: dict[str, Stamp]) -> "ReadFile":
@@ -200,6 +204,7 @@ def _document(entry: Entry, spool: BinaryIO) -> Document:
     document.opens_conversation, document.opens_thread = entry.opens_conversation, entry.opens_thread
     document.location = entry.links.location
     document.edits, document.reads = entry.links.edits or document.edits, list(entry.links.reads) or document.reads
+    document.tags += entry.links.tags
     document.is_reported = entry.is_reported
     if entry.template:
         document.text = without_pieces(document.text, entry.template)

@@ -13,7 +13,7 @@ from amberdex_pipeline.sources import git
 from amberdex_pipeline.sources.decision import Stamp
 from amberdex_pipeline.sources.survey import Log
 
-_SETTINGS = (
+SETTINGS = (
     "--no-replace-objects",
     "--literal-pathspecs",
     *("-c", f"core.attributesFile={os.devnull}"),
@@ -51,12 +51,12 @@ class Change(NamedTuple):
 
 def newest(log: Log, count: int) -> list[str]:
     """Each commit comes before its parents."""
-    return _output(log, "rev-list", "--date-order", f"--max-count={count}", log.head, *_paths(log)).split()
+    return output(log, "rev-list", "--date-order", f"--max-count={count}", log.head, *_paths(log)).split()
 
 
 def messages(log: Log, hashes: list[str]) -> Iterator[Message]:
     layout = "--format=%x00%H%x00%P%x00%at%x00%B%x00"
-    listed = _output(log, "rev-list", "--no-walk=unsorted", "--encoding=UTF-8", layout, "--stdin", hashes=hashes)
+    listed = output(log, "rev-list", "--no-walk=unsorted", "--encoding=UTF-8", layout, "--stdin", hashes=hashes)
     fields = os.fsencode(listed).decode(errors="replace").split("\0")
     for start in range(1, len(fields), 5):
         hash, parents, time, text = fields[start : start + 4]
@@ -68,7 +68,7 @@ def ancestry(log: Log, start: str, count: int) -> dict[str, Ancestry]:
     found = {}
     for reach in (f"--max-count={count}", "--no-walk"):  # a walk holds back a commit whose parent is missing
         with suppress(git.GitFailure):
-            arguments = (*_SETTINGS, "rev-list", "--timestamp", "--parents", reach, start, "--")
+            arguments = (*SETTINGS, "rev-list", "--timestamp", "--parents", reach, start, "--")
             for line in git.lines(log.checkout, *arguments, given=""):
                 seconds, hash, *parents = line.decode().split()
                 found[hash] = Ancestry(int(seconds), parents)
@@ -80,13 +80,13 @@ def ancestry(log: Log, start: str, count: int) -> dict[str, Ancestry]:
 def present(log: Log, blobs: list[str]) -> set[str]:
     """Unlike `cat-file`, this never tries to fetch."""
     asked = ("rev-list", "--objects", "--no-object-names", "--ignore-missing", "--missing=allow-any", "--stdin")
-    return set(_output(log, *asked, hashes=blobs).split())
+    return set(output(log, *asked, hashes=blobs).split())
 
 
 def changes(log: Log, hashes: list[str], *, reads_contents: bool = True) -> dict[str, list[Change]]:
     """A merge has none of its own."""
     renames = "-M" if reads_contents else "-M100%"
-    fields = iter(_output(log, *_DIFF, renames, "--raw", "-z", *_paths(log), hashes=hashes).split("\0"))
+    fields = iter(output(log, *_DIFF, renames, "--raw", "-z", *_paths(log), hashes=hashes).split("\0"))
     found: dict[str, list[Change]] = {}
     own: list[Change] = []
     for field in fields:
@@ -101,7 +101,7 @@ def changes(log: Log, hashes: list[str], *, reads_contents: bool = True) -> dict
 
 def added_lines(log: Log, hashes: list[str]) -> Iterator[tuple[str, str, str]]:
     """For each file of each commit: the commit, the change's `contents`, and the first lines that it added."""
-    arguments = (*_SETTINGS, *_DIFF, "-M", "--patch", "--unified=0", "--full-index", *_paths(log))
+    arguments = (*SETTINGS, *_DIFF, "-M", "--patch", "--unified=0", "--full-index", *_paths(log))
     wanted = {f"{hash}\n".encode() for hash in hashes}
     commit, contents, room, is_in_hunk = "", "", 0, False
     added: list[bytes] = []
@@ -128,8 +128,8 @@ def _paths(log: Log) -> list[str]:
     return ["--", log.within] if log.within else ["--"]
 
 
-def _output(log: Log, *arguments: str, hashes: list[str] | None = None) -> str:
-    return git.output(log.checkout, *_SETTINGS, *arguments, given="".join(f"{hash}\n" for hash in hashes or ()))
+def output(log: Log, *arguments: str, hashes: list[str] | None = None) -> str:
+    return git.output(log.checkout, *SETTINGS, *arguments, given="".join(f"{hash}\n" for hash in hashes or ()))
 
 
 def as_far_as_possible(

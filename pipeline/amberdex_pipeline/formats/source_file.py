@@ -131,7 +131,7 @@ class SourceFile:
             return [Fields(lenient_json.parse(self.start.partition("\n")[0]))]
 
     def text(self, limit: int) -> str:
-        if self.path.stat().st_size <= limit or self._is_media():
+        if self._size() <= limit or self._is_media():
             with self._text_stream() as stream:
                 if len(text := stream.read(limit + 1)) <= limit:
                     return self._checked(text, 1)
@@ -168,6 +168,9 @@ class SourceFile:
     def complain(self, message: str, line: int | None = None) -> None:
         """Bad input that costs the document a field, not its place in the index."""
         self.report.warn(message, self.relative, line, fault=True)
+
+    def _size(self) -> int:
+        return self.path.stat().st_size
 
     def _open(self) -> io.BufferedReader:
         if not self.path.name.lower().endswith((".jsonl.zst", ".json.zst")):
@@ -222,7 +225,7 @@ class SourceFile:
 
     def _line_values(self, enough_chars: float, bookmark: Bookmark) -> Iterator[tuple[int, Any]]:
         too_large = Unreadable(f"too large: over the limit of {limits.JSON_LINES_BYTES >> 30} GiB")
-        if self.path.stat().st_size > limits.JSON_LINES_BYTES:
+        if self._size() > limits.JSON_LINES_BYTES:
             raise too_large
         self.is_streamed = self.encoding == "utf-8" and self.path.suffix in _LINE_SUFFIXES
         number, size = bookmark.lines, bookmark.offset

@@ -83,7 +83,8 @@ class _Reading:
             return []
         gone, opening = set(talk.withdrawn), talk.opening if talk.replays_anew else None
         if marks:
-            gone |= {d.id for d in self.documents if marks & set(message_marks(d.id, d.replay_key or "", opening))}
+            own = ((d.id, message_marks(d.id, d.replay_key or "", opening, d.updated_at)) for d in self.documents)
+            gone |= {id for id, its_marks in own if not marks.isdisjoint(its_marks)}
         standing = _within_bounds([document for document in self.documents if document.id not in gone])
         steps = [Said.of(d.id, d.role, d.text) for d in standing if clean(d, self._file, redacting=True)]
         steps += [

@@ -30,7 +30,7 @@ _TICK_MILLISECONDS = 300
 # Some file systems send no events, and some changes, such as a new global ignore rule, lie outside the sources.
 _LOOK_ANYWAY_SECONDS = 60
 _WITHOUT_EVENTS_SECONDS = 2
-# Of all that git writes, only these decide which files a build takes.
+# Of all that git writes, only these and the checkpoints' refs decide what a build takes.
 _GIT_FILES = ("index", "exclude", "HEAD")
 
 # A file that is written this soon after we have printed may be where our output goes.
@@ -128,7 +128,7 @@ class Watch:
         self._has_lost_a_root |= change is watchfiles.Change.deleted and path in self._roots
         if path.is_relative_to(self._index) or self._index.is_relative_to(path):
             return False
-        if ".git" in path.parts and path.name not in _GIT_FILES:
+        if ".git" in path.parts and path.name not in _GIT_FILES and "checkpoints" not in path.parts[-3:]:
             return False
         return any(path.is_relative_to(root) for root in self._roots)
 

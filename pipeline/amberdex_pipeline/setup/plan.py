@@ -47,6 +47,10 @@ def plan_setup(site: Site, names: list[str], *, with_hook: bool = True) -> Plan:
     plan.lines += [f"Project: {short(site.root)}", f"  Read {', '.join(own)}"]
     if any(source.commits for source in sources):
         plan.lines.append("  Read its commits (`amberdex build --no-commits` leaves them out)")
+    if any(source.checkpoints for source in sources):
+        plan.lines.append(
+            "  Read the conversations that Entire records in it (`amberdex build --no-checkpoints` leaves them out)"
+        )
     plan.lines.append(f"  Write the index to {short(site.index)}")
     if site.main_index != site.index:
         plan.lines.append(f"  This is a worktree. The main checkout has its own index, {short(site.main_index)}")

@@ -13,6 +13,7 @@ from amberdex_pipeline.config.file import nearest_config
 from amberdex_pipeline.config.selection import may_have_commits
 from amberdex_pipeline.config.settings import Selection, Store
 from amberdex_pipeline.project.project import Project
+from amberdex_pipeline.sources.checkpoint_refs import has_checkpoints
 from amberdex_pipeline.sources.directories import is_home_or_root, normal
 from amberdex_pipeline.sources.git import head_log
 
@@ -76,6 +77,8 @@ def with_agents(selection: Selection, agents: list[Agent], site: Site) -> Select
     # Only where git answers, since a build that asks for commits and gets none fails.
     if selection.commits is None and any(map(head_log, filter(may_have_commits, sources))):
         selection = replace(selection, commits=True)
+    if selection.checkpoints is None and any(map(has_checkpoints, filter(may_have_commits, sources))):
+        selection = replace(selection, checkpoints=True)
     return replace(selection, stores=(*known.values(), *new), dropped_stores=dropped, keep_history=True)
 
 

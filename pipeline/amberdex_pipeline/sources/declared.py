@@ -163,6 +163,8 @@ def _found_in(outer: Source, source: Source) -> Source:
         source = replace(source, allow_scopes=outer.allow_scopes)
     if source.commits is None or outer.commits is False:
         source = replace(source, commits=outer.commits)
+    if source.checkpoints is None or outer.checkpoints is False:
+        source = replace(source, checkpoints=outer.checkpoints, has_private_checkpoints=outer.has_private_checkpoints)
     return replace(
         source,
         scope=scope,

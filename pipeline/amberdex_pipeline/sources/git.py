@@ -137,6 +137,13 @@ def lines(folder: Path, *arguments: str, given: str) -> Iterator[bytes]:
             raise GitFailure(os.fsdecode(stderr.readline()).strip())
 
 
+def started(folder: Path, *arguments: str) -> subprocess.Popen[bytes]:
+    """For a command that answers each line of its input."""
+    command, environment = _command(folder, arguments)
+    pipe = subprocess.PIPE
+    return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment)
+
+
 def _command(folder: Path, arguments: tuple[str, ...]) -> tuple[list[str], dict[str, str]]:
     environment = {name: value for name, value in os.environ.items() if name not in _REDIRECTS}
     # A repository's config may name a program as its fsmonitor, which reading its files must not run.

@@ -10,6 +10,7 @@ from amberdex_pipeline.common.report import Report
 from amberdex_pipeline.common.revision import installation
 from amberdex_pipeline.config import Config, Source
 from amberdex_pipeline.sources import git
+from amberdex_pipeline.sources.checkpoint_refs import Tip, tips_in
 from amberdex_pipeline.sources.decision import Decision, Outcome, Stamp
 from amberdex_pipeline.sources.declared import Sources, check_sources
 from amberdex_pipeline.sources.memory_folders import with_memories
@@ -64,6 +65,40 @@ def _log_of(source: Source, path: Path) -> list[Log]:
     return [Log(source, root, within, head[0], boundary, bool(promisors), root / objects)]
 
 
+class Recording(NamedTuple):
+    """The state of a repository's checkpoints."""
+
+    log: Log
+    tips: tuple[Tip, ...]
+    is_private: bool
+
+
+def recordings_of(sources: Sources, report: Report) -> list[Recording]:
+    """One for a repository: that of a source for which the config names them, or else of the outermost."""
+    asking = [(path, source) for path, group in sorted(sources.at.items()) for source in group if source.checkpoints]
+    found: dict[Path, Recording] = {}
+    for path, source in sorted(asking, key=lambda each: (each[1].has_private_checkpoints, bool(each[1].outer))):
+        try:
+            for log in (log for log in _log_of(source, path) if log.checkout not in found):
+                # A config that merely lies in a subfolder cannot publish the whole repository's conversations.
+                is_private = source.is_private or source.has_private_checkpoints or bool(source.outer and log.within)
+                found[log.checkout] = Recording(log._replace(head=""), tips_in(log.checkout), is_private)
+        except git.GitFailure as failure:
+            message = (
+                f"The checkpoints of {source.path} cannot be read ({failure}). They need git and a repository. "
+                "To go without them, build with --no-checkpoints, or set checkpoints = false on the source."
+            )
+            if not source.outer:
+                raise InvalidRequest(message) from None
+            report.warn(message, fault=True)
+    if found and not any(recording.tips for recording in found.values()):
+        report.warn(
+            f"{min(found)} has no checkpoints. A clone gets those that have a ref each only with "
+            "`git fetch origin 'refs/entire/checkpoints/*:refs/entire/checkpoints/*'`."
+        )
+    return list(found.values())
+
+
 class Survey(NamedTuple):
     sources: Sources
     wanted: list[Decision]
@@ -71,6 +106,7 @@ class Survey(NamedTuple):
     # What the walk found wrong.
     report: Report
     logs: list[Log]
+    recordings: list[Recording]
 
     def fingerprint(self, config: Config) -> str | None:
         """Equal for two surveys between which no file, rule or setting changed. None if a file is too new to tell."""
@@ -79,7 +115,7 @@ class Survey(NamedTuple):
             return None
         files = [(d.relative, d.archived_by, *d.stamp) for d in own]
         listed = [(d.relative, d.reason) for d in self.left_out if d.outcome in (Outcome.SKIPPED, Outcome.UNREADABLE)]
-        settings = (installation(), config, self.sources.at, self.sources.scope_mapping, self.logs)
+        settings = (installation(), config, self.sources.at, self.sources.scope_mapping, self.logs, self.recordings)
         return hashlib.sha256(ascii((settings, files, listed)).encode()).hexdigest()[:32]
 
 
@@ -91,4 +127,4 @@ def survey(config: Config, output: Path) -> Survey:
     decided = with_memories(list(decisions(sources, output, report)), sources)
     wanted = [decision for decision in decided if decision.outcome is Outcome.READ]
     left_out = [decision for decision in decided if decision.outcome is not Outcome.READ]
-    return Survey(sources, wanted, left_out, report, logs_of(sources, report))
+    return Survey(sources, wanted, left_out, report, logs_of(sources, report), recordings_of(sources, report))

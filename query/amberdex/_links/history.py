@@ -12,6 +12,7 @@ from amberdex._core.format.documents import DocumentRow
 from amberdex._core.format.line_marks import MARK_CHARS, marks_of, unpacked
 from amberdex._core.store.corpus import Corpus
 from amberdex._links.subject import Link, Subject, whole_word
+from amberdex._links.trailers import commits_recorded_with, requests_recorded_with
 from amberdex._links.turns import request_of
 from amberdex._links.written import MOST_TOUCHES, file_at, marks_today, may_lead_to, touching, writing_anywhere
 from amberdex._search.parse.query import CODE_SHAPED
@@ -20,6 +21,8 @@ _LEAST_SHARED = 2
 # The files of one request or commit that are looked at.
 _MOST_FILES = 100
 _MOST_CHUNKS_COMPARED = 64
+_ID_CHARS = 7
+_RECORDED = "was recorded with it"
 
 
 class _Edit(NamedTuple):
@@ -28,6 +31,8 @@ class _Edit(NamedTuple):
     # As it names the file, and the subject's lines that it wrote there.
     path: str
     marks: set[str]
+    # Set if the lines are only known to be in this commit, which was recorded with the request.
+    commit: str | None = None
 
 
 def of_a_file(subject: Subject) -> Iterator[Link]:
@@ -35,7 +40,7 @@ def of_a_file(subject: Subject) -> Iterator[Link]:
     if not (path := subject.location):
         return
     corpus, seen = subject.corpus, set()
-    for number, row, written_in, marks in _authors_first(subject, _edits_of(subject, path)):
+    for number, row, written_in, marks, commit in _authors_first(subject, _edits_of(subject, path)):
         if (talk := corpus.layout.conversation.item(number)) in seen:
             continue
         seen.add(talk)
@@ -43,10 +48,12 @@ def of_a_file(subject: Subject) -> Iterator[Link]:
         if marks:
             reason = f"wrote {counted(len(marks), 'line')} of {subject.label if subject.span else path}"
             reason += "" if written_in == path else f", then in {written_in}"
+            reason = f"led to commit {commit[:_ID_CHARS]}, which {reason}" if commit else reason
         else:
             reason = f"changed {path}" + (f", and names {named}" if named else "")
         relation, is_close = "committed_in" if row.kind == "commit" else "edited_in", bool(marks or named)
-        yield Link(relation, number, reason, is_close=bool(subject.span) and is_close, is_certain=written_in == path)
+        is_certain = written_in == path and not commit
+        yield Link(relation, number, reason, is_close=bool(subject.span) and is_close, is_certain=is_certain)
     for number, _ in touching(corpus, subject.scope, "reads", path):
         if (talk := corpus.layout.conversation.item(number)) not in seen:
             seen.add(talk)
@@ -57,7 +64,7 @@ def _edits_of(subject: Subject, path: str) -> list[_Edit]:
     """Also those of another file that has since lost the lines, as after a rename or a split."""
     corpus, scope, today = subject.corpus, subject.scope, set(marks_of(subject.lines))
     edits = [_Edit(n, r, path, today & unpacked(r.edits[path])) for n, r in touching(corpus, scope, "edits", path)]
-    for edit in map(_Edit._make, writing_anywhere(corpus, scope, today)):
+    for edit in (_Edit(*found) for found in writing_anywhere(corpus, scope, today)):
         least = max(_LEAST_SHARED, min(len(today), len(unpacked(edit.row.edits[edit.path]))) / 2)
         if edit.path != path and len(edit.marks) >= least:
             file = file_at(corpus, scope, edit.path)
@@ -75,18 +82,43 @@ def _authors_first(subject: Subject, edits: list[_Edit]) -> list[_Edit]:
         if edit.row.kind == "commit":
             last_commits = dict.fromkeys(edit.marks, edit.row) | last_commits
 
-    def merit(edit: _Edit) -> tuple[int, ...]:
+    def own_lines(edit: _Edit) -> set[str]:
         # An agent that writes a whole file again repeats lines that were committed before it was asked.
-        own = {mark for mark in edit.marks if may_lead_to(edit.row, last_commits.get(mark, edit.row))}
+        return {mark for mark in edit.marks if may_lead_to(edit.row, last_commits.get(mark, edit.row))}
+
+    def merit(edit: _Edit) -> tuple[int, ...]:
+        own = own_lines(edit)
         return len(own & asked), len(own), len(edit.marks)
 
+    commit = max((edit for edit in edits if edit.row.kind == "commit"), key=merit, default=None)
+    requests = [edit for edit in edits if edit.row.kind != "commit"]
+    if commit and commit.marks & asked and not any(own_lines(edit) & asked for edit in requests):
+        edits = [*edits, *_recorded_author(subject, commit, requests)]
     return sorted(edits, key=merit, reverse=True)
+
+
+def _recorded_author(subject: Subject, commit: _Edit, requests: list[_Edit]) -> Iterator[_Edit]:
+    """For lines that no request is seen to write, as through a shell: the last that edited the file, or the last."""
+    corpus, layout = subject.corpus, subject.corpus.layout
+    if recorded := requests_recorded_with(corpus, subject.scope, commit.row):
+        editing = (e.document for e in requests if e.document <= recorded.get(layout.conversation.item(e.document), -1))
+        number = next(editing, max(recorded.values(), key=layout.updated_at.item))
+        yield _Edit(number, corpus.documents([number])[0], commit.path, commit.marks, commit.row.id)
 
 
 def of_a_commit(subject: Subject) -> Iterator[Link]:
     edits = {path: unpacked(marks) for path, marks in subject.row.edits.items()}
     yield from _files(subject, "committed", edits, "changed by this commit")
-    yield from _sharing_lines(subject, [subject.row], "edited_in")
+    conversation = subject.corpus.layout.conversation
+    recorded = requests_recorded_with(subject.corpus, subject.scope, subject.row)
+    sharing = {conversation.item(link.document): link for link in _sharing_lines(subject, [subject.row], "edited_in")}
+    yield from (_as_recorded(link) for talk, link in sharing.items() if talk in recorded)
+    yield from (Link("edited_in", request, _RECORDED) for talk, request in recorded.items() if talk not in sharing)
+    yield from (link for talk, link in sharing.items() if talk not in recorded)
+
+
+def _as_recorded(link: Link) -> Link:
+    return link._replace(reason=f"{_RECORDED}, and {link.reason}", is_certain=True)
 
 
 def of_a_message(subject: Subject) -> Iterator[Link]:
@@ -94,17 +126,22 @@ def of_a_message(subject: Subject) -> Iterator[Link]:
     corpus, layout = subject.corpus, subject.corpus.layout
     requests = np.union1d(corpus.having("edits"), corpus.having("reads"))
     requests = requests[layout.conversation[requests] == layout.conversation[subject.document]]
-    is_own = requests == request_of(corpus, subject.document)
+    request = request_of(corpus, subject.document)
+    is_own = requests == request
+    recorded = commits_recorded_with(corpus, subject.scope, subject.document)
     for numbers, is_close in ((requests[is_own], True), (requests[~is_own][-MOST_TOUCHES:], False)):
         rows, where = corpus.documents(numbers.tolist()), "for this request" if is_close else "in this conversation"
         edits: dict[str, set[str]] = {}
         for path, marks in (edit for row in rows for edit in row.edits.items()):
             edits.setdefault(path, set()).update(unpacked(marks))
         reads: dict[str, set[str]] = {path: set() for row in rows for path in row.reads if path not in edits}
+        sharing = list(_sharing_lines(subject, rows, "committed_in"))
         links = [
             *_files(subject, "edited", edits, f"edited {where}"),
             *_files(subject, "read", reads, f"read {where}"),
-            *_sharing_lines(subject, rows, "committed_in"),
+            *(_as_recorded(link) for link in sharing if link.document in recorded),
+            *(Link("committed_in", n, _RECORDED) for n, last in recorded.items() if (last == request) == is_close),
+            *(link for link in sharing if link.document not in recorded),
         ]
         yield from (link._replace(is_close=is_close and link.relation != "read") for link in links)
 

@@ -56,6 +56,8 @@ def read(file: SourceFile) -> Iterator[Event]:
         yield from _database(file)
     elif _is_session_file(file):
         yield from _tree(file)
+    elif file.sample and file.sample[0].child("info").string("id"):
+        yield from _export(file, file.sample[0])
     else:
         raise Unreadable("neither OpenCode's database nor a session of its storage folder", fault=False)
 
@@ -97,6 +99,15 @@ def _rows(database: sqlite.Database, session: str, file: SourceFile) -> Iterator
 def _data(row: Fields, file: SourceFile) -> Fields:
     data = sqlite.json_object(row.get("data"), f"row {row.get('id')}", file)
     return Fields({"time": {"created": row.get("time_created")}} | data.raw)
+
+
+def _export(file: SourceFile, export: Fields) -> Iterator[Event]:
+    """What `opencode export` writes, and a checkpoint stores."""
+    chat = _chat(export.child("info"), file)
+    messages = ((each.child("info"), each.children("parts")) for each in export.children("messages"))
+    numbered = (_Message(info.string("id") or str(n), info, parts) for n, (info, parts) in enumerate(messages))
+    yield from _events(chat, export.child("info"), numbered)
+    chat.finish()
 
 
 def _tree(file: SourceFile) -> Iterator[Event]:

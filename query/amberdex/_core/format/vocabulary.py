@@ -6,6 +6,8 @@ if TYPE_CHECKING:  # a hook needs only the names here
     from datetime import datetime
 
 GLOBAL_SCOPE = "user:default"
+# With a checkpoint's id, the tag of the commit that names it and of the request that it ends with.
+CHECKPOINT_TAG = "checkpoint:"
 KINDS = ("memory", "note", "code", "message", "commit")
 STATUSES = ("Unconsolidated", "Working", "Core", "Deprecated")
 MODES = ("hybrid", "lexical", "semantic")

@@ -1,0 +1,66 @@
+"""Recorded conversations among the others: each message once, and each checkpoint on the turn that it ends with."""
+
+from collections.abc import Iterable
+
+from amberdex._core.format.vocabulary import CHECKPOINT_TAG
+from amberdex_pipeline.common import limits
+from amberdex_pipeline.common.report import Report
+from amberdex_pipeline.config import Source
+from amberdex_pipeline.documents.checkpoint_reading import Recorded
+from amberdex_pipeline.documents.spool import Entry, ReadFile
+
+
+def with_recorded(
+    files: list[ReadFile], recorded: list[Recorded], scopes: dict[Source, str], report: Report
+) -> list[ReadFile]:
+    """The files in the order in which they keep a message. This machine's copy comes first, unless only the recorded
+    one is published."""
+    shared: list[ReadFile] = []
+    private: list[ReadFile] = []
+    for each in recorded:
+        (private if each.recording.is_private else shared).extend(each.transcripts)
+        for entry in (entry for file in each.transcripts for entry in file.entries):
+            entry.scope = scopes[each.recording.log.source]
+    ordered = [*shared, *files, *private]
+    if recorded:
+        _drop_repeats(ordered, {*shared, *private}, report)
+    return ordered
+
+
+def _drop_repeats(files: list[ReadFile], recorded: set[ReadFile], report: Report) -> None:
+    """By id and time, since Entire's own redaction changes the text."""
+    sessions = {(entry.scope, entry.session) for file in recorded for entry in file.entries}
+    holders: dict[tuple[str, str, int | None], Entry] = {}
+    ends: dict[str, Entry] = {}
+    for file in files:
+        repeats: set[Entry] = set()
+        # For each of the file's threads, the one of an earlier file that has its messages so far.
+        continued: dict[str, str] = {}
+        for entry in (entry for entry in file.entries if (entry.scope, entry.session) in sessions):
+            holder = holders.setdefault((entry.scope, entry.id, entry.updated_at), entry)
+            if holder.file is not file and not recorded.isdisjoint((file, holder.file)):
+                repeats.add(entry)
+                continued[entry.thread] = holder.thread
+                continue
+            if (thread := continued.get(entry.thread)) and (entry.updated_at or 0) >= (ends[thread].updated_at or 0):
+                entry.thread = thread
+            ends[entry.thread] = entry
+        if repeats:
+            report.replayed += len(repeats)
+            file.entries = [entry for entry in file.entries if entry not in repeats]
+
+
+def link_checkpoints(recorded: list[Recorded], scopes: dict[Source, str], settled: Iterable[Entry]) -> None:
+    """The last request before a checkpoint gets the tag that its commit has from the trailer."""
+    messages: dict[tuple[str, str], list[Entry]] = {}
+    for entry in settled if recorded else ():
+        if entry.session and not entry.conversation.delegated:
+            messages.setdefault((entry.scope, entry.session), []).append(entry)
+    for each in recorded:
+        for id, session, time in each.checkpoints:
+            if own := messages.get((scopes[each.recording.log.source], session)):
+                requests = [entry for entry in own if entry.role == "user"] or own
+                before = [entry for entry in requests if not time or (entry.updated_at or 0) <= time]
+                request = max(reversed(before), key=lambda entry: entry.updated_at or 0, default=requests[0])
+                tags = sorted({*request.links.tags, CHECKPOINT_TAG + id})[: limits.TAGS]
+                request.links = request.links._replace(tags=tuple(tags))
