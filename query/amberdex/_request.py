@@ -163,14 +163,7 @@ class Request:
 
 def validate(operation: str, given: Mapping[str, object], zone: Zone = MACHINE_ZONE) -> Request:
     """`zone` holds unless the request names its own."""
-    parameters = OPERATIONS[operation]
-    values = _DEFAULTS[operation].copy()
-    for name, value in given.items():
-        parameter = parameters.get(name)
-        if parameter is None:
-            raise InvalidRequest(f"Unknown parameter {quoted(name)}. {operation} takes: {', '.join(parameters)}.")
-        if value is not None:
-            values[name] = _list(name, parameter, value) if parameter.items else _single(name, parameter, value)
+    values = _DEFAULTS[operation] | checked_values(operation, OPERATIONS[operation], given)
     values["zone"] = zone_named(values["timezone"]) if values.get("timezone") else zone
     now = time.time_ns() // 1_000_000
     for name in ("since", "until"):
@@ -180,6 +173,17 @@ def validate(operation: str, given: Mapping[str, object], zone: Zone = MACHINE_Z
     request = Request()
     request.__dict__ = values
     return request
+
+
+def checked_values(operation: str, parameters: Mapping[str, Parameter], given: Mapping[str, object]) -> dict[str, Any]:
+    values = {}
+    for name, value in given.items():
+        parameter = parameters.get(name)
+        if parameter is None:
+            raise InvalidRequest(f"Unknown parameter {quoted(name)}. {operation} takes: {', '.join(parameters)}.")
+        if value is not None:
+            values[name] = _list(name, parameter, value) if parameter.items else _single(name, parameter, value)
+    return values
 
 
 def from_query_string(operation: str, pairs: list[tuple[str, str]]) -> dict[str, object]:
@@ -199,8 +203,12 @@ def from_query_string(operation: str, pairs: list[tuple[str, str]]) -> dict[str,
 
 
 def json_schema(operation: str) -> dict[str, Any]:
+    return schema_of(OPERATIONS[operation], ["id"] if "id" in OPERATIONS[operation] else [])
+
+
+def schema_of(parameters: Mapping[str, Parameter], needed: list[str]) -> dict[str, Any]:
     properties = {}
-    for name, parameter in OPERATIONS[operation].items():
+    for name, parameter in parameters.items():
         schema: dict[str, Any]
         if parameter.type is bool:
             schema = {"type": "boolean"}
@@ -215,7 +223,7 @@ def json_schema(operation: str) -> dict[str, Any]:
         elif parameter.default is not None:
             schema["default"] = parameter.default
         properties[name] = {**schema, "description": parameter.help}
-    required = {"required": ["id"]} if "id" in properties else {}
+    required = {"required": needed} if needed else {}
     return {"type": "object", "properties": properties, "additionalProperties": False, **required}
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from amberdex._core.format.notes import BuiltSource, LocalState, read_note, shown
-from amberdex._core.format.vocabulary import to_iso, to_milliseconds
+from amberdex._core.format.vocabulary import GLOBAL_SCOPE, to_iso, to_milliseconds
 from amberdex_pipeline.build.last_look import look_at
 from amberdex_pipeline.common.cache import SURVEY_NOTE, Cache
 from amberdex_pipeline.common.report import without_secrets
@@ -16,6 +16,7 @@ from amberdex_pipeline.documents import checkpoint_reading
 from amberdex_pipeline.documents.intake import Intake
 from amberdex_pipeline.documents.spool import ReadFile
 from amberdex_pipeline.sources.git import head_commit
+from amberdex_pipeline.sources.memory_folders import global_folder
 from amberdex_pipeline.sources.repositories import Location
 from amberdex_pipeline.sources.survey import Survey
 
@@ -62,7 +63,14 @@ def note_build(
         files={"build_id": build_id, "digests": file_digests(intake, index)},
         survey={"build_id": build_id, **seen},
         directories=directories,
+        global_memories={"count": _global_memories(intake, config)},
     )
+
+
+def _global_memories(intake: Intake, config: Config) -> int:
+    folder = config.home and global_folder(config.home)
+    live = (entry for key, entries in intake.segments.items() if key == (GLOBAL_SCOPE, False) for entry in entries)
+    return sum(entry.file.decision.source.path == folder for entry in live)
 
 
 def _built_sources(intake: Intake) -> list[BuiltSource]:

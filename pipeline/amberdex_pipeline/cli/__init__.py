@@ -1,15 +1,17 @@
 """The `amberdex` console script: the reader's command line, with the write side handed to it."""
 
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from amberdex.__main__ import run
 from amberdex._core.write_side import WriteSide
 
 if TYPE_CHECKING:
     from amberdex._core.callers import ContextOf
-    from amberdex._core.handed_over import Live, Operate, Said
+    from amberdex._core.handed_over import Change, Live, Operate, Said
+    from amberdex_pipeline.live.callers import Callers
 
 
 def main() -> None:
@@ -71,6 +73,18 @@ class _Pipeline(WriteSide):
         return retold(agent, session, transcript, locations)
 
     def callers(self) -> "ContextOf":
+        return self._callers.context_of
+
+    def memories(self, location: Callable[[], str]) -> "Change":
+        def change(*call: Any) -> tuple[str, dict[str, Any]]:
+            from amberdex_pipeline.live import memory_calls
+
+            return memory_calls.change(Path(location()), self._callers, *call)
+
+        return change
+
+    @cached_property
+    def _callers(self) -> "Callers":
         from amberdex_pipeline.live.callers import Callers
 
-        return Callers().context_of
+        return Callers()

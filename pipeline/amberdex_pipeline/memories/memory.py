@@ -57,6 +57,7 @@ class Memory:
             fields.string("id") or "",
             matter.body.strip(),
             to_list(fields.get("tags")),
+            scope=fields.string("scope"),
             supersedes=to_list(fields.get("supersedes")),
             cites=[Cite(*(own.string(key) or "" for key in Cite._fields)) for own in fields.children("cites")],
             archived=is_plainly_archived(fields),

@@ -179,7 +179,9 @@ def _write(site: Site, memory: Memory, folder: Path, reach: Reach, standing: lis
     twins = [
         own
         for own in standing
-        if is_same(own.memory.text, memory.text) and (own.reach == "global") == (reach == "global")
+        if is_same(own.memory.text, memory.text)
+        and (own.reach == "global") == (reach == "global")
+        and own.memory.scope == memory.scope
     ]
     for twin, path, its_reach in twins:
         is_covered = all(set(getattr(memory, n)) <= set(getattr(twin, n)) for n in ("tags", "cites", "supersedes"))

@@ -38,6 +38,10 @@ def search_command(index: Path, scopes: list[str]) -> list[str]:
     return [Path(_program()).as_posix(), "search", "--index", index.as_posix(), *_scope_flags(scopes)]
 
 
+def remember_command(index: Path) -> list[str]:
+    return [Path(_program()).as_posix(), "remember", "--index", index.as_posix()]
+
+
 def variables() -> dict[str, str]:
     """Agents pass on few of the shell's variables, and our commands must find the models and the record."""
     moved = {}

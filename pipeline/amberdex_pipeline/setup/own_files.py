@@ -10,7 +10,13 @@ from importlib.resources import files
 from pathlib import Path
 
 from amberdex._core.agents.spec import Agent
-from amberdex_pipeline.setup.commands import HOOK_TIMEOUT_SECONDS, command_line, hook_command, search_command
+from amberdex_pipeline.setup.commands import (
+    HOOK_TIMEOUT_SECONDS,
+    command_line,
+    hook_command,
+    remember_command,
+    search_command,
+)
 from amberdex_pipeline.setup.editor import TextFile, read_text
 from amberdex_pipeline.setup.registration import Registration
 
@@ -71,7 +77,8 @@ class Skill(_OwnFile):
     noun = "skill"
 
     def _text(self, index: Path, scopes: list[str]) -> str:
-        return _template("skill.md").replace("$COMMAND", command_line(search_command(index, scopes)))
+        commands = {"$COMMAND": search_command(index, scopes), "$REMEMBER": remember_command(index)}
+        return re.sub(r"\$(?:COMMAND|REMEMBER)", lambda name: command_line(commands[name[0]]), _template("skill.md"))
 
     def _commands_in(self, text: str) -> list[list[str]]:
         return [shlex.split(found) for found in re.findall(r'(?m)^(.*) "QUESTION"', text)]

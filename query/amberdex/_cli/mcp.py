@@ -9,6 +9,7 @@ from amberdex._cli.opening import open_here, seen_from
 from amberdex._cli.plain import INDEX_FLAG, plain_flags
 from amberdex._core.callers import InContext
 from amberdex._core.errors import InvalidRequest
+from amberdex._core.format.notes import has_global_memories
 from amberdex._core.format.vocabulary import GLOBAL_SCOPE
 from amberdex._core.handed_over import Operate
 from amberdex._core.store.locations import locations_in_the_environment
@@ -57,8 +58,13 @@ def _serve_live(write_side: WriteSide, index: list[str] | None, compact: bool, p
 
     opened = lru_cache(maxsize=1)(lambda location: Index([location, *others]))
 
+    @lru_cache(maxsize=1)
+    def fixed_view(location: str, with_global: bool) -> Operate:
+        granted = parameters | ({"include_global": True} if with_global else {})
+        return _agents_view(seen_from(Path(), opened(location), [location, *others]), granted)
+
     def view(location: str) -> Operate:
-        return _agents_view(seen_from(Path(), opened(location), [location, *others]), parameters)
+        return lambda *call, **options: fixed_view(location, has_global_memories(location))(*call, **options)
 
     def served() -> tuple[list[str], Index]:
         return [location := live.location(), *others], opened(location)
@@ -67,9 +73,9 @@ def _serve_live(write_side: WriteSide, index: list[str] | None, compact: bool, p
     from amberdex._cli.hook.listening import answering_hooks
     from amberdex._serve.mcp import serve_stdio  # slow to import, so the builder starts first
 
-    context_of = write_side.callers()
+    context_of, change = write_side.callers(), write_side.memories(live.location)
     with answering_hooks(served):
-        serve_stdio(live.operate, compact=compact, context_of=context_of, greeting=greeting)
+        serve_stdio(live.operate, compact=compact, context_of=context_of, greeting=greeting, change=change)
 
 
 def _agents_view(opened: "Index", parameters: dict[str, Any]) -> Operate:

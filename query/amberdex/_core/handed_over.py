@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, Protocol
 
-from amberdex._core.callers import InContext
+from amberdex._core.callers import InContext, ToolCall
 
 
 class Operate(Protocol):
@@ -11,6 +11,10 @@ class Operate(Protocol):
         self, operation: str, given: dict[str, Any], *, passages: bool = False, in_context: InContext | None = None
     ) -> Any:
         """Run an operation, within what the caller may read. With `passages`, a search's hits have their lines."""
+
+
+# Runs `remember` or `forget` with checked values and a test of which ids the caller may read. Gives text and JSON.
+Change = Callable[[str, dict[str, Any], ToolCall, Callable[[str], bool]], tuple[str, dict[str, Any]]]
 
 
 class Live(NamedTuple):

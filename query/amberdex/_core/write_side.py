@@ -8,7 +8,7 @@ from amberdex._core.errors import InvalidRequest
 
 if TYPE_CHECKING:
     from amberdex._core.callers import ContextOf
-    from amberdex._core.handed_over import Live, Operate, Said
+    from amberdex._core.handed_over import Change, Live, Operate, Said
 
 
 class WriteSide:
@@ -40,6 +40,10 @@ class WriteSide:
     def callers(self) -> "ContextOf":
         """For a live server: what the agent that makes a call has in its context."""
         return lambda call: None
+
+    def memories(self, location: Callable[[], str]) -> "Change | None":
+        """For a live server, whose index is at that location: what its tools that write do."""
+        return None
 
 
 class Sides(NamedTuple):

@@ -17,3 +17,5 @@ class Occasion:
     scopes: list[str]
     told: Told
     warn: Callable[[list[str]], None]
+    # Whether the user has saved memories for all their projects.
+    include_global: bool = False

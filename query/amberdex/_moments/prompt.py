@@ -48,7 +48,12 @@ def recall(occasion: Occasion) -> str:
 def _search(occasion: Occasion, query: str) -> tuple[list[HitInLines], list[str]]:
     """Of the current conversation, only what was compacted away."""
     session, compacted_at = occasion.event.session, occasion.told.compacted_at
-    request = {"query": query, "scopes": occasion.scopes, "limit": _HITS_READ}
+    request = {
+        "query": query,
+        "scopes": occasion.scopes,
+        "include_global": occasion.include_global,
+        "limit": _HITS_READ,
+    }
     others: dict[str, object] = {"exclude_session": [session] if session else []}
     filters: list[dict[str, object]] = (
         [{"session": session, "until": to_iso(compacted_at)}] if session and compacted_at else []

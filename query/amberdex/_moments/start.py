@@ -18,7 +18,9 @@ def recall(occasion: Occasion) -> str:
     if _KEY in told.keys:  # as when it is resumed
         return ""
     sessions = [event.session] if event.session else []
-    brief = occasion.index.brief(scopes=occasion.scopes, exclude_session=sessions, budget=_ASKED_CHARS)
+    brief = occasion.index.brief(
+        scopes=occasion.scopes, include_global=occasion.include_global, exclude_session=sessions, budget=_ASKED_CHARS
+    )
     occasion.warn(brief.warnings)
     loaded = Loaded(event)
     new = [entry for entry in brief.entries if entry.path not in loaded and _key(entry) not in told.keys]

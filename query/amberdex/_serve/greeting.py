@@ -1,4 +1,4 @@
-"""MCP's opening requests on stdio, answered without the SDK. That loads for longer than Codex waits for the tools.
+"""A live server's opening requests, answered without the SDK. That loads for longer than Codex waits for the tools.
 
 Whatever is not plainly one of them ends the greeting, and is the SDK's to answer or refuse.
 """
@@ -13,7 +13,7 @@ from contextlib import suppress
 from typing import Any
 
 import amberdex
-from amberdex._serve.tools import INSTRUCTIONS, SERVER_NAME, tools
+from amberdex._serve.tools import SERVER_NAME, instructions, tools
 
 # The SDK learns of the client and its revision from the first request. It gets that under this id, and its answer goes.
 REPLAYED = "amberdex-replayed"
@@ -23,7 +23,7 @@ HANDSHAKE_REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 STATELESS_REVISION = "2026-07-28"
 _META = "io.modelcontextprotocol/"
 _SERVER = {"name": SERVER_NAME, "version": amberdex.__version__}
-_OFFER = {"capabilities": {"tools": {"listChanged": False}}, "instructions": INSTRUCTIONS}
+_OFFER = {"capabilities": {"tools": {"listChanged": False}}, "instructions": instructions(writes=True)}
 _STATELESS = {"resultType": "complete", "cacheScope": "private", "ttlMs": 0, "_meta": {f"{_META}serverInfo": _SERVER}}
 
 
@@ -85,13 +85,13 @@ class Greeting:
                 return _OFFER | {"protocolVersion": asked, "serverInfo": _SERVER}
         elif self._revision in HANDSHAKE_REVISIONS:
             if method == "tools/list" and is_bare and f"{_META}protocolVersion" not in meta:
-                return {"tools": tools(compact=self._compact)}
+                return {"tools": tools(compact=self._compact, writes=True)}
         elif asked == STATELESS_REVISION and is_bare and _is_a_client(meta, "clientCapabilities", _META):
             self._revision = asked
             if method == "server/discover":
                 return _STATELESS | _OFFER | {"supportedVersions": [asked]}
             if method == "tools/list":
-                return _STATELESS | {"tools": tools(compact=self._compact)}
+                return _STATELESS | {"tools": tools(compact=self._compact, writes=True)}
         return None
 
 

@@ -1,4 +1,4 @@
-"""MCP through the official SDK: read-only tools, on stdio or as stateless HTTP."""
+"""MCP through the official SDK: on stdio or as stateless HTTP. Only a live server has tools that write."""
 
 import asyncio
 from collections.abc import Callable, MutableMapping
@@ -16,7 +16,7 @@ from mcp.shared.message import SessionMessage
 import amberdex
 from amberdex._core.callers import ContextOf, ToolCall
 from amberdex._core.errors import AmberdexError, UnusableIndex, public_part, quoted
-from amberdex._core.handed_over import Operate
+from amberdex._core.handed_over import Change, Operate
 from amberdex._index import Index
 from amberdex._quoting import echoed
 from amberdex._render.markdown import (
@@ -29,9 +29,10 @@ from amberdex._render.markdown import (
     status_markdown,
 )
 from amberdex._serve import compact as compact_mode
+from amberdex._serve import memory_tools
 from amberdex._serve.greeting import REPLAYED, Greeting
 from amberdex._serve.messages import UNAVAILABLE, HttpRequest, HttpResponse, log
-from amberdex._serve.tools import AGENT_DEFAULTS, DESCRIPTIONS, INSTRUCTIONS, SERVER_NAME, tools
+from amberdex._serve.tools import AGENT_DEFAULTS, DESCRIPTIONS, SERVER_NAME, instructions, tools
 
 _MARKDOWN: dict[str, Callable[[Any], str]] = {
     amberdex.Response.schema: response_markdown,
@@ -45,12 +46,24 @@ _MARKDOWN: dict[str, Callable[[Any], str]] = {
 
 
 def create_server(
-    operate: Operate, *, is_remote: bool, compact: bool, context_of: ContextOf | None = None
+    operate: Operate,
+    *,
+    is_remote: bool,
+    compact: bool,
+    context_of: ContextOf | None = None,
+    change: Change | None = None,
 ) -> Server[Any]:
+    names = [*DESCRIPTIONS, *(memory_tools.DESCRIPTIONS if change else ())]
+
     async def list_tools(context: Any, parameters: Any) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[types.Tool.model_validate(tool) for tool in tools(compact=compact)])
+        listed = tools(compact=compact, writes=bool(change))
+        return types.ListToolsResult(tools=[types.Tool.model_validate(tool) for tool in listed])
 
     def answer(name: str, given: dict[str, Any], call: ToolCall) -> types.CallToolResult:
+        if change and name in memory_tools.DESCRIPTIONS:
+            said, changed = memory_tools.answer(change, operate, name, given, call)
+            text = types.TextContent(type="text", text=said)
+            return types.CallToolResult(content=[text], structured_content=None if compact else changed)
         run: Operate = operate
         if context_of and name not in ("get", "status"):
             run = partial(operate, in_context=context_of(call))
@@ -65,8 +78,8 @@ def create_server(
         return types.CallToolResult(content=[text], structured_content=structured)
 
     async def call_tool(context: Any, call: types.CallToolRequestParams) -> types.CallToolResult:
-        if call.name not in DESCRIPTIONS:
-            raise MCPError(types.INVALID_PARAMS, f"Unknown tool {quoted(call.name)}. Use: {', '.join(DESCRIPTIONS)}.")
+        if call.name not in names:
+            raise MCPError(types.INVALID_PARAMS, f"Unknown tool {quoted(call.name)}. Use: {', '.join(names)}.")
         arguments = {key: value for key, value in (call.arguments or {}).items() if value is not None}
         given = {**AGENT_DEFAULTS.get(call.name, {}), **arguments}
         client = context.session.client_params
@@ -83,16 +96,21 @@ def create_server(
     return Server(
         SERVER_NAME,
         version=amberdex.__version__,
-        instructions=INSTRUCTIONS,
+        instructions=instructions(writes=bool(change)),
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
 
 
 def serve_stdio(
-    operate: Operate, *, compact: bool, context_of: ContextOf | None = None, greeting: Greeting | None = None
+    operate: Operate,
+    *,
+    compact: bool,
+    context_of: ContextOf | None = None,
+    greeting: Greeting | None = None,
+    change: Change | None = None,
 ) -> None:
-    server = create_server(operate, is_remote=False, compact=compact, context_of=context_of)
+    server = create_server(operate, is_remote=False, compact=compact, context_of=context_of, change=change)
     asyncio.run(_serve_stdio(server, greeting))
 
 

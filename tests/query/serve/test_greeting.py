@@ -51,9 +51,11 @@ def answers(command, messages):
 
 
 @pytest.mark.parametrize(("opening", "form"), [(HANDSHAKE, "--compact"), (STATELESS, "--structured")])
-def test_the_tools_are_listed_before_any_slow_import_and_as_the_sdk_would(example, opening, form):
+def test_the_tools_are_listed_before_any_slow_import_and_as_the_sdk_would(opening, form):
     early = answers([sys.executable, "-c", REFUSING_SLOW_IMPORTS, "mcp", "--live", form], opening)
-    assert early == answers([AMBERDEX, "mcp", "--index", example, "--all-scopes", form], opening)
+    # A notification that the greeting does not know leaves everything to the SDK.
+    late = answers([AMBERDEX, "mcp", "--live", form], [("notifications/unknown", {}), *opening])
+    assert list(early.values()) == list(late.values())
     assert all("result" in reply for reply in early.values())
 
 

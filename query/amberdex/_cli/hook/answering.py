@@ -82,8 +82,9 @@ def _from_wherever_meant(event: Event, flags: Flags, told: Told, write_side: Wri
             if (text := from_the_cache(event, Path(flags.locations[0]), flags.scopes, told)) is not None:
                 return text
     from amberdex._cli.hook.channel import Request, ask_a_server
+    from amberdex._core.format.notes import has_global_memories
 
-    request = Request(event, flags.scopes, told)
+    request = Request(event, flags.scopes, told, asks_an_index and any(map(has_global_memories, flags.locations)))
     reply = ask_a_server(flags.locations, request) if asks_an_index else None
     reply = reply or from_the_index(open_to_ask(flags.locations, flags.endpoint), request)
     warn(reply.warnings)
@@ -96,5 +97,5 @@ def from_the_index(index: "Index", request: "Request") -> "Reply":
     from amberdex._moments.occasion import Occasion
 
     warnings: list[str] = []
-    occasion = Occasion(request.event, index, request.scopes, request.told, warnings.extend)
+    occasion = Occasion(request.event, index, request.scopes, request.told, warnings.extend, request.include_global)
     return Reply(import_module(f"amberdex._moments.{request.event.moment}").recall(occasion), warnings)

@@ -37,15 +37,18 @@ class Request(NamedTuple):
     event: Event
     scopes: list[str]
     told: Told
+    include_global: bool = False
 
     def to_line(self) -> bytes:
-        return line_of([self.event._asdict(), self.scopes, self.told._asdict() | {"keys": sorted(self.told.keys)}])
+        told = self.told._asdict() | {"keys": sorted(self.told.keys)}
+        return line_of([self.event._asdict(), self.scopes, told, self.include_global])
 
     @classmethod
     def from_line(cls, line: bytes) -> "Request":
-        event, scopes, told = json.loads(line)
+        event, scopes, told, include_global = json.loads(line)
         files = tuple(Opened(*opened) for opened in event["files"])
-        return cls(Event(**event | {"files": files}), scopes, Told(**told | {"keys": frozenset(told["keys"])}))
+        told = Told(**told | {"keys": frozenset(told["keys"])})
+        return cls(Event(**event | {"files": files}), scopes, told, include_global)
 
 
 class Reply(NamedTuple):

@@ -17,6 +17,8 @@ SOURCES_NOTE = "sources"
 STAMPS_NOTE = "stamps"
 # The project that the index belongs to, where that lay, and what was selected for it.
 PROJECT_NOTE = "project"
+# Whether the index has memories that the user saved for all projects.
+GLOBAL_NOTE = "global_memories"
 _BUSY_SECONDS = 2
 
 
@@ -84,3 +86,8 @@ def read_local_state(index: Path) -> LocalState | None:
     beside = index.resolve().parent
     sources = [BuiltSource(**source | {"path": beside / source["path"]}) for source in note["sources"]]
     return LocalState(note["build_id"], note["built_at"], sources)
+
+
+def has_global_memories(location: str) -> bool:
+    """By saving one, the user has asked that their own agents read the global scope."""
+    return "://" not in location and bool(read_note(Path(location), GLOBAL_NOTE).get("count"))
