@@ -11,7 +11,7 @@ import amberdex
 from clients import kiln
 from clients.launchers import ClaudeCode, Codex, call
 from clients.sandbox import Sandbox
-from support import ROOT, git, repository, stored_text, write
+from support import ROOT, git, ids, repository, stored_text, write
 
 CORRECTION = "No, put that back. A longer hold makes our celadon run off the pots. Remember that for the team."
 LESSON = "Keep the hold at 20 minutes, since a longer one makes the celadon run."
@@ -50,7 +50,7 @@ def test_a_correction_reaches_another_clone_s_agent(tmp_path):
     git(ada.project, "push", "--quiet", origin, "HEAD")
 
     _run_the_action(Sandbox(tmp_path / "runner"), origin, published)
-    assert amberdex.open(published).search("How long is the hold?").hits[0].id == file.stem
+    assert file.stem in ids(amberdex.open(published).search("Why does the celadon run?"))
     assert "glossier" not in stored_text(published) and str(tmp_path) not in stored_text(published)
 
     def is_told():

@@ -27,8 +27,8 @@ _CLOSE_SECONDS = 30
 _NOT_FOLLOWED = (".md", ".vscdb")
 # In place of a client's name. The text is then part of a command line.
 _SHELL = "shell"
-# What agents set for their shells. Claude Code's comes last, since it is the likeliest to have started another agent.
-_SESSION_VARIABLES = {"CODEX_THREAD_ID": "codex", "CLAUDE_CODE_SESSION_ID": "claude-code"}
+# What agents, or our extension, set for their shells. Claude Code is the likeliest to have started another.
+_SESSION_VARIABLES = {"AMBERDEX_SESSION": "pi", "CODEX_THREAD_ID": "codex", "CLAUDE_CODE_SESSION_ID": "claude-code"}
 
 
 class Callers:

@@ -12,6 +12,7 @@ import amberdex
 from amberdex._core.console import one_line
 from amberdex._core.errors import AmberdexError, InvalidRequest, quoted
 from amberdex._core.format.vocabulary import GLOBAL_SCOPE
+from amberdex._core.short_ids import MEMORY_ID
 from amberdex._core.text.analyzer import Analyzer
 from amberdex_pipeline.documents.spool import Entry
 from amberdex_pipeline.memories import checks
@@ -215,7 +216,7 @@ def _similar(site: Site, memory: Memory, standing: list[_Stored]) -> list[Simila
         scopes = {"scopes": [site.scope_here]} if site.scope_here else {"all_scopes": True}
         asked = {"kinds": ["memory"], "mode": "lexical", "min_confidence": "weak", "limit": _CANDIDATES, **scopes}
         for hit in index.search(memory.text, **asked).hits:
-            if not (memory_folders.OWN_NAME.fullmatch(f"{hit.id}.md") or hit.id in texts):
+            if not (MEMORY_ID.fullmatch(hit.id) or hit.id in texts):
                 texts[hit.id] = index.get(hit.id, scopes=[hit.scope]).text
     analyzer, gone = Analyzer(), {*memory.supersedes, *(id for own in standing for id in own.memory.supersedes)}
     found = [

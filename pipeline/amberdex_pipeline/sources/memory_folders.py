@@ -1,6 +1,5 @@
 """The three folders that `remember` writes to. They need no source: each build of the project reads them."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -8,6 +7,7 @@ from pathlib import Path
 
 from amberdex._core.checkouts import checkout_at
 from amberdex._core.format.vocabulary import GLOBAL_SCOPE
+from amberdex._core.short_ids import MEMORY_ID
 from amberdex_pipeline.config import Source
 from amberdex_pipeline.config.settings import Home
 from amberdex_pipeline.sources import git
@@ -17,8 +17,6 @@ from amberdex_pipeline.sources.directories import is_home_or_root, normal
 
 MEMORIES = "memories"
 SHARED = f".agents/{MEMORIES}"
-# The name of a file that `remember` wrote.
-OWN_NAME = re.compile(r"mem-[0-9a-f]{8}\.md")
 
 
 def personal_folder(home: Home) -> Path | None:
@@ -84,8 +82,9 @@ def _shared(root: Path, own: list[Source], walked: list[Decision]) -> Iterator[D
     unshared = replace(source, is_private=True)
     for path in files:
         earlier = next((decided[place] for place in (path, *path.parents) if place in decided), None)
-        if OWN_NAME.fullmatch(path.name) or not (earlier or path in ignored):
-            its_source, archived_by = unshared if path in ignored else source, earlier and earlier.archived_by
+        if MEMORY_ID.fullmatch(path.stem) or not (earlier or path in ignored):
+            its_source = unshared if path in ignored else source
+            archived_by = earlier.archived_by if earlier else None
             yield Decision(path, f"{SHARED}/{path.name}", its_source, Outcome.READ, "", archived_by, Stamp.of(path))
 
 

@@ -4,6 +4,8 @@ import re
 
 _UUID = re.compile(r"\b([0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b")
 SHORT_MESSAGE_ID = re.compile(r"[0-9a-f]{8}:[0-9a-f]{8}(?::\w+)?")
+# Of a memory that `remember` wrote, whose file has this name too.
+MEMORY_ID = re.compile(r"mem-[0-9a-f]{8}")
 
 
 def short_id(id: str) -> str:

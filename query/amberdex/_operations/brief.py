@@ -9,6 +9,7 @@ import numpy as np
 from amberdex._core.format.array import Array
 from amberdex._core.format.documents import DocumentRow
 from amberdex._core.format.vocabulary import KINDS, UNDATED, Trait, to_iso
+from amberdex._core.short_ids import MEMORY_ID
 from amberdex._core.store.corpus import Corpus
 from amberdex._core.text import gists
 from amberdex._links.said_rules import Rule, standing_said_rules
@@ -43,6 +44,7 @@ _CHUNKS_READ = 24
 _MARKS = ("core", "feedback", "rule", "rules", "convention", "preference")
 _MARKED = re.compile(rf"^(?:type|category): (?:{'|'.join(_MARKS)})$", re.MULTILINE | re.IGNORECASE)
 _FOR_SOME_FILES = re.compile(r"^(?:paths|globs): ", re.MULTILINE)
+_CITES = re.compile(r"^cites: ", re.MULTILINE)
 _ISSUE = re.compile(r"^issue_type: ", re.MULTILINE)
 _UNCLOSED = re.compile(r"^status: (open|in_progress|blocked)$", re.MULTILINE)
 _PLAN = re.compile(r":plan\d*(?:@\d+)?$")
@@ -146,6 +148,8 @@ def _from_its_rule(text: str, rules: list[str]) -> str:
 
 
 def _is_marked(row: DocumentRow) -> bool:
+    if MEMORY_ID.fullmatch(row.id) and not _has(row, _CITES):  # one that cites a file is told when that is opened
+        return True
     return row.status == "Core" or any(tag.lower() in _MARKS for tag in row.tags) or _has(row, _MARKED)
 
 
