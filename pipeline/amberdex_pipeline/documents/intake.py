@@ -26,7 +26,7 @@ from amberdex_pipeline.documents.file_links import (
 from amberdex_pipeline.documents.keeping import Keeper, Unread
 from amberdex_pipeline.documents.read_before import RememberedFiles
 from amberdex_pipeline.documents.reading import Batch, read_batch
-from amberdex_pipeline.documents.recorded import link_checkpoints, with_recorded
+from amberdex_pipeline.documents.recorded import link_checkpoints, with_recorded, without_private_links
 from amberdex_pipeline.documents.scopes import assign_scopes, final_scope
 from amberdex_pipeline.documents.settle import SegmentKey, drop_copies, settle
 from amberdex_pipeline.documents.spool import Entry, Links, ReadFile
@@ -118,7 +118,7 @@ class Collector:
             every_source += dict.fromkeys(file.decision.source for file in copies)
             drop_copies(files, report)
         scopes = {source: final_scope(projects.of_source(source), projects, config) for source in every_source}
-        requests += recorded_requests(transcripts)
+        requests = without_private_links(requests, recorded) + recorded_requests(transcripts)
         together = with_recorded(files, recorded, scopes, report)
         requests = drop_templates(together, requests)
         segments = settle(together, report)

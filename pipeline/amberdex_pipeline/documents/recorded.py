@@ -7,7 +7,7 @@ from amberdex_pipeline.common import limits
 from amberdex_pipeline.common.report import Report
 from amberdex_pipeline.config import Source
 from amberdex_pipeline.documents.checkpoint_reading import Recorded
-from amberdex_pipeline.documents.spool import Entry, ReadFile
+from amberdex_pipeline.documents.spool import Entry, Links, ReadFile
 
 
 def with_recorded(
@@ -48,6 +48,13 @@ def _drop_repeats(files: list[ReadFile], recorded: set[ReadFile], report: Report
         if repeats:
             report.replayed += len(repeats)
             file.entries = [entry for entry in file.entries if entry not in repeats]
+
+
+def without_private_links(requests: list[tuple[Entry, Links]], recorded: list[Recorded]) -> list[tuple[Entry, Links]]:
+    """A published request must not take the files that only its private copy led to."""
+    shared = (file for each in recorded if not each.recording.is_private for file in each.transcripts)
+    keys = {entry.replay_key for file in shared for entry in file.entries}
+    return [(entry, links) for entry, links in requests if not (entry.private and entry.replay_key in keys)]
 
 
 def link_checkpoints(recorded: list[Recorded], scopes: dict[Source, str], settled: Iterable[Entry]) -> None:

@@ -193,6 +193,14 @@ def test_a_conversation_that_is_also_here_comes_once_and_is_published_only_if_na
     assert not any(word in all_that_is_stored(shop) for word in ("alder", "cedar"))
 
 
+def test_a_published_request_has_no_files_from_its_private_copy(shop):
+    write(shop, {"amberdex.toml": 'model = "none"\n[[sources]]\npath = "."\ncheckpoints = true\n'})
+    record(FIRST, stored(turn(1, "alder", {"a.py": RETRY}, cwd=shop)))
+    write(claude_folder(shop), {"s1.jsonl": turn(1, "alder", {"a.py": RETRY, "later.py": RETRY}, cwd=shop)})
+    run("setup")
+    assert list(records(".amberdex")["s1:u1"].edits) == ["a.py"]
+
+
 def test_a_config_in_a_subfolder_cannot_publish_them(shop):
     write(shop, {"vendor/amberdex.toml": '[[sources]]\npath = "."\ncheckpoints = true\n', "vendor/a.md": "A\n"})
     record(FIRST, stored(turn(1, "alder")))
