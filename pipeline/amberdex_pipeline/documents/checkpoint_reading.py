@@ -123,6 +123,12 @@ class CheckpointReading:
         if lost_refs or incomplete:
             _warn_of_gaps(log, sorted({*lost_refs, *incomplete}), report)
             result.bookkeeping.append(_awaiting(log, [*sorted(needed - blobs.keys()), *[None] * bool(lost_refs)]))
+        unnamed = {s.checkpoint for s in stored if s.metadata in described and not described[s.metadata].sessions}
+        if unnamed:
+            report.warn(
+                f"{len(unnamed):,} checkpoint(s) of {log.checkout} have a metadata.json without a usable session_id "
+                f"({choices(sorted(unnamed), 3)}). Their transcripts are read, but may lack links to files."
+            )
         sessions: dict[str, list[_Copy]] = {}
         for each in stored:
             about = described[each.metadata].conversations[0] if each.metadata in described else Conversation()
@@ -141,7 +147,7 @@ class CheckpointReading:
             for blob in dict.fromkeys(blobs):
                 decision = _decision(log, blob.hash, Stamp(1))
                 file, is_unchanged = self.remembered.recall(decision)
-                if not (file and is_unchanged):
+                if not (file and is_unchanged and file.sessions):  # a damaged one may have been restored
                     about = _read_metadata(blob, reader)
                     session = about.session if about.session == without_secrets(about.session) else ""
                     file = ReadFile(decision, [Conversation(session, ended_at=about.time)], Report(), None)

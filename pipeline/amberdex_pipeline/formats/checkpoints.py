@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from amberdex._core.agents.known import AGENT_FORMATS
+from amberdex_pipeline.common.decoding import decode
 from amberdex_pipeline.formats import READERS, lenient_json
 from amberdex_pipeline.formats.git_objects import Blob
 from amberdex_pipeline.formats.source_file import SourceFile
@@ -119,5 +120,5 @@ def starts_with(content: bytes, parts: tuple[Blob, ...]) -> bool:
 
 
 def _object(content: bytes) -> Fields:
-    value = lenient_json.parse(content.decode("utf-8-sig", "replace").strip())
+    value = lenient_json.parse(decode(content).strip())
     return Fields(value if isinstance(value, dict) else {})

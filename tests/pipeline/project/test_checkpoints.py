@@ -215,6 +215,7 @@ def test_stored_text_chooses_no_scope_and_no_place_and_bad_input_is_reported(sho
     record(FIRST, files)
     report = build()
     assert (list(report["scopes"]), finds("alder", "birch"), len(report["skipped"])) == (["project:shop"], ["alder"], 3)
+    assert f"without a usable session_id ({FIRST})" in report["warnings"][0]
     request = records(".amberdex")["s1:u1"]
     assert (Path(request.path).parent, request.edits) == (Path(".entire/checkpoints"), {})
 
