@@ -8,15 +8,17 @@ from pathlib import Path
 from amberdex._core.agents.known import AGENTS_BY_NAME
 from amberdex._core.errors import AmberdexError
 from amberdex._core.format.folder import MANIFEST
-from amberdex_pipeline.doctor.approvals import pending_approvals, settings_in
+from amberdex_pipeline.doctor.approvals import pending_approvals
 from amberdex_pipeline.doctor.finding import SET_UP, Finding
 from amberdex_pipeline.doctor.probes import probe_hook, probe_server
+from amberdex_pipeline.setup.editor import settings_in
 from amberdex_pipeline.setup.own_files import Plugin, Skill
-from amberdex_pipeline.setup.registration import Hooks, Registration, Server, mentions_the_hook
+from amberdex_pipeline.setup.registration import Hooks, Registration, Server
 from amberdex_pipeline.setup.site import Site, short, with_agents
 from amberdex_pipeline.setup.uncommitted import Obstacle
 from amberdex_pipeline.setup.wiring import Wiring
 
+_EXTEND = "Add your entry to those events too, or delete it and run setup."
 # Most agents have the same command.
 _ProbeServer = Callable[[tuple[str, ...], tuple[tuple[str, str], ...]], str | None]
 
@@ -89,15 +91,16 @@ class _Checks:
             message = f"{file} does not run it at {', '.join(lacking)}."
             if is_ours:
                 return Finding(noun, "wrong", message, self.set_up)
-            return Finding(noun, "note", message, "Add your entry to those events too, or delete it and run setup.")
+            return Finding(noun, "note", message, _EXTEND)
         return Finding(noun, "ok", f"The one in {file} {'is in place' if noun == 'skill' else 'answers'}.")
 
     def _missing(self, registration: Registration, *, is_hindered: bool) -> Finding:
         noun, file = registration.noun, short(registration.file)
-        if isinstance(registration, Hooks) and (
-            own := next(filter(mentions_the_hook, registration.settings.others), None)
-        ):
-            return Finding(noun, "note", f"{short(own)} has an entry of your own, which was not run.")
+        if isinstance(registration, Hooks) and (own := registration.entered_by_hand()):
+            message = f"{short(own)} has an entry of your own, which was not run."
+            if lacking := registration.events_without_it():
+                return Finding(noun, "note", f"{message} There is none for {', '.join(lacking)}.", _EXTEND)
+            return Finding(noun, "note", message)
         if noun == "hook" and not self._wants_hook:
             return Finding(noun, "note", "It was left out with --no-hook.")
         if is_hindered:

@@ -15,6 +15,8 @@ from amberdex._core.console import one_line
 
 _MOST_SECONDS = 60
 _HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "doctor", "version": "1"}}
+# Agents set these for a hook, and an entry of the user's may find the program by one.
+_PROJECT_VARIABLES = ("CLAUDE_PROJECT_DIR", "CURSOR_PROJECT_DIR", "GEMINI_PROJECT_DIR", "QWEN_PROJECT_DIR")
 _TOO_SLOW = f"It gave no answer in {_MOST_SECONDS} s."
 
 
@@ -75,6 +77,7 @@ def probe_hook(command: str | list[str], agent: Agent, folder: Path) -> str | No
             input=json.dumps(event).encode(),
             capture_output=True,
             cwd=folder,
+            env=os.environ | dict.fromkeys(_PROJECT_VARIABLES, str(folder)),
             timeout=_MOST_SECONDS,
         )
     except subprocess.TimeoutExpired:

@@ -193,6 +193,20 @@ def read_text(file: Path) -> str:
         raise InvalidRequest(f"{file} cannot be read ({error.strerror}). Mend that, and run setup again.") from None
 
 
+def settings_in(file: Path) -> dict[str, Any]:
+    """Empty if the file cannot be read: it is the agent's, and the agent's to complain of."""
+    try:
+        return table_in((toml if file.suffix == ".toml" else jsonc).parse(read_text(file)))
+    except (ValueError, RecursionError, InvalidRequest):
+        return {}
+
+
+def table_in(content: Any, *keys: str) -> dict[str, Any]:
+    for key in keys:
+        content = content.get(key) if isinstance(content, dict) else None
+    return content if isinstance(content, dict) else {}
+
+
 def write_text(file: Path, text: str) -> None:
     target = file.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)

@@ -75,6 +75,8 @@ def plan_setup(site: Site, names: list[str], *, with_hook: bool = True) -> Plan:
             _plan_own_file(plan, wiring, wiring.hook, site)
         if len(plan.added) > planned:
             plan.lines += [f"  Left to you: {approval}" for approval in agent.approvals]
+        if agent.hook_approval and any(registration is wiring.hook for registration, _ in plan.added):
+            plan.lines.append(f"  Left to you: {agent.hook_approval}")
     if not agents:
         plan.warnings.append("No agent was found, so no server is registered. Name one with --agent.")
     plan.lines[:] = [line for line, _ in groupby(plan.lines)]  # a server and a hook may share their file's fate
@@ -114,6 +116,8 @@ def _plan_server(plan: Plan, wiring: Wiring, server: Server, site: Site) -> None
 def _plan_hooks(plan: Plan, wiring: Wiring, hooks: Hooks, site: Site) -> None:
     if own := hooks.entered_by_hand():
         plan.lines.append(f"  Add no hook, since {short(own)} runs `amberdex hook` already.")
+        if lacking := hooks.events_without_it():
+            plan.lines.append(f"  Left to you: Add it to {', '.join(lacking)} too, or delete it and run setup again.")
         _plan_removing(plan, wiring, hooks, indent="  ")
     elif (local := wiring.local_file(hooks)) and local.obstacle:
         plan.warnings.append(

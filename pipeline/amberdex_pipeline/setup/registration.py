@@ -1,6 +1,7 @@
 """Our entries in an agent's config files: the one that starts the live server, and the hooks."""
 
 import re
+import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ from amberdex_pipeline.setup.commands import (
     server_command,
     variables,
 )
-from amberdex_pipeline.setup.editor import Editor, TextFile, read_text
+from amberdex_pipeline.setup.editor import Editor, TextFile, read_text, settings_in, table_in
 from amberdex_pipeline.setup.jsonc import Keys
 
 _RUNS_THE_HOOK = re.compile(r"""amberdex(?:\.exe)?\\?["']? hook\b""", re.IGNORECASE)
@@ -122,6 +123,17 @@ class _Hook(NamedTuple):
     keys: Keys
     whole: Keys
     command: str
+    # Claude Code takes them as a list too. Setup writes none.
+    arguments: list[str]
+
+    @property
+    def line(self) -> str:
+        return shlex.join([self.command, *self.arguments]) if self.arguments else self.command
+
+    @property
+    def words(self) -> list[str] | None:
+        """None unless setup wrote it."""
+        return None if self.arguments else hook_words(self.command)
 
 
 @dataclass(frozen=True)
@@ -142,20 +154,26 @@ class Hooks(Registration):
     def lines(self) -> dict[str, list[str]]:
         """For each event, the command lines that run the hook, whoever wrote them."""
         editor = self.open()
-        found = {event: self._hooks_at(event, editor) for event in self.agent.dialect.events}
-        return {event: [h.command for h in hooks if _RUNS_THE_HOOK.search(h.command)] for event, hooks in found.items()}
+        return {event: [hook.line for hook in self._at(event, editor)] for event in self.agent.dialect.events}
 
     def commands(self) -> list[list[str]]:
-        if not mentions_the_hook(self.file):
+        """A file that setup has no cause to edit need not be well-formed."""
+        if not _RUNS_THE_HOOK.search(read_text(self.file)):
             return []
-        return [words for lines in self.lines().values() for line in lines if (words := hook_words(line))]
+        return [hook.words for hook in self._all() if hook.words]
 
     def is_foreign(self) -> bool:
-        return any(not hook_words(line) for lines in self.lines().values() for line in lines)
+        return any(not hook.words for hook in self._all())
 
     def entered_by_hand(self) -> Path | None:
         """A file in which the user has given this agent the hook."""
-        return self.file if self.is_foreign() else next(filter(mentions_the_hook, self.settings.others), None)
+        return self.file if self.is_foreign() else next(filter(_events_hooked_in, self.settings.others), None)
+
+    def events_without_it(self) -> list[str]:
+        """Those at which none of the agent's files has an entry of the user's."""
+        hooked: set[str | int] = {event for file in self.settings.others for event in _events_hooked_in(file)}
+        hooked |= {hook.keys[1] for hook in self._all() if not hook.words}
+        return [event for event in self.agent.dialect.events if event not in hooked]
 
     def added(self, index: Path, scopes: list[str]) -> Editor:
         editor, settings = self.open(), self.settings
@@ -189,21 +207,35 @@ class Hooks(Registration):
         }.get(dialect.events[event])
         return {"matcher": "|".join(names)} if names else {}
 
+    def _all(self) -> list[_Hook]:
+        editor = self.open()
+        return [hook for event in self.agent.dialect.events for hook in self._at(event, editor)]
+
     def _ours_at(self, event: str, editor: Editor) -> list[_Hook]:
-        return [hook for hook in self._hooks_at(event, editor) if hook_words(hook.command)]
+        return [hook for hook in self._at(event, editor) if hook.words]
 
-    def _hooks_at(self, event: str, editor: Editor) -> Iterator[_Hook]:
-        for number, item in enumerate(editor.get(("hooks", event), list) or []):
-            place: Keys = ("hooks", event, number)
-            entries = [(place, item)]
-            if isinstance(item, dict) and isinstance(group := item.get("hooks"), list):
-                entries = [((*place, "hooks", position), entry) for position, entry in enumerate(group)]
-            for keys, entry in entries:
-                for key in _COMMAND_KEYS if isinstance(entry, dict) else ():
-                    if isinstance(entry.get(key), str):
-                        yield _Hook((*keys, key), place if len(entries) == 1 else keys, entry[key])
+    @staticmethod
+    def _at(event: str, editor: Editor) -> Iterator[_Hook]:
+        return _hooks_among(editor.get(("hooks", event), list) or [], event)
 
 
-def mentions_the_hook(file: Path) -> bool:
-    """A file that setup has no cause to edit need not be well-formed."""
-    return bool(_RUNS_THE_HOOK.search(read_text(file)))
+def _hooks_among(items: list[Any], event: str) -> Iterator[_Hook]:
+    """Of an event's entries, those that run amberdex's hook."""
+    for number, item in enumerate(items):
+        place: Keys = ("hooks", event, number)
+        entries = [(place, item)]
+        if isinstance(item, dict) and isinstance(group := item.get("hooks"), list):
+            entries = [((*place, "hooks", position), entry) for position, entry in enumerate(group)]
+        for keys, entry in entries:
+            for key in _COMMAND_KEYS if isinstance(entry, dict) else ():
+                if isinstance(entry.get(key), str):
+                    arguments = list(map(str, given)) if isinstance(given := entry.get("args"), list) else []
+                    hook = _Hook((*keys, key), place if len(entries) == 1 else keys, entry[key], arguments)
+                    if _RUNS_THE_HOOK.search(hook.line):
+                        yield hook
+
+
+def _events_hooked_in(file: Path) -> list[str]:
+    """A permission or a comment that names the command runs nothing."""
+    lists = ((event, items) for event, items in table_in(settings_in(file), "hooks").items() if isinstance(items, list))
+    return [event for event, items in lists if any(_hooks_among(items, event))]

@@ -16,7 +16,7 @@ import frozen_setup
 import opencode_store
 from amberdex._core.agents.known import AGENTS_BY_NAME
 from amberdex_pipeline.setup.commands import command_line, hook_words
-from support import cli, everything, git, repository, scratch_home, write
+from support import AMBERDEX, cli, everything, git, repository, scratch_home, write
 from transcripts import pi
 
 EVERY_AGENT = [word for name in AGENTS_BY_NAME for word in ("--agent", name)]
@@ -224,3 +224,36 @@ def test_the_doctor_sees_approvals_and_runs_no_committed_command(shop):
     found = doctor()
     assert "skips the hook at UserPromptSubmit." in found["pending"]["codex", "approval"]
     assert "was not run" in found["note"]["claude-code", "hook"] and not (shop / "ran").exists()
+
+
+def test_settings_that_only_name_the_command_do_not_pass_for_a_hook(shop):
+    named = {
+        ".claude/settings.json": {"permissions": {"allow": ["Bash(amberdex hook:*)"]}},
+        ".codex/config.toml": "# Try amberdex hook some day.\n",
+    }
+    write(shop.parent, named)
+    assert "Add no hook" not in setup("--agent", "claude-code", "--agent", "codex").out
+    assert all("SessionStart" in (shop / file).read_text() for file in (CLAUDE, ".codex/hooks.json"))
+
+
+def test_a_hook_of_the_users_is_known_in_each_form_with_the_events_that_lack_it(shop):
+    listed = {"type": "command", "command": "amberdex", "args": ["hook"]}
+    in_toml = "[[hooks.SessionStart]]\n[[hooks.SessionStart.hooks]]\ncommand = 'amberdex hook'\n"
+    own = {
+        ".claude/settings.json": {"hooks": {"UserPromptSubmit": [{"hooks": [listed]}]}},
+        ".codex/config.toml": in_toml,
+    }
+    write(shop.parent, own)
+    said, notes = setup("--agent", "claude-code", "--agent", "codex").out, doctor()["note"]
+    assert not (shop / CLAUDE).exists() and not (shop / ".codex/hooks.json").exists() and "/hooks" not in said
+    lacking = {"claude-code": "SessionStart, PostToolUse, PostToolUseFailure", "codex": "UserPromptSubmit, PostToolUse"}
+    for agent, events in lacking.items():
+        assert f"Add it to {events} too" in said and f"none for {events}." in notes[agent, "hook"]
+
+
+def test_the_doctor_runs_a_hook_that_is_found_by_the_projects_folder(shop):
+    (shop / "amberdex").symlink_to(AMBERDEX)
+    entry = {"hooks": [{"type": "command", "command": '"$CLAUDE_PROJECT_DIR"/amberdex hook'}]}
+    write(shop, {CLAUDE: {"hooks": {event: [entry] for event in AGENTS_BY_NAME["claude-code"].dialect.events}}})
+    setup("--agent", "claude-code")
+    assert ("claude-code", "hook") in doctor()["ok"]

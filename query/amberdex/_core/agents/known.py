@@ -123,7 +123,8 @@ class Codex(Agent):
         exit_words=r"\A(?:(?:Chunk ID|Wall time): .*\n)*(?:Exit code:|Process exited with code) (-?\d{1,9})",
         hides_exit_codes=True,
     )
-    approvals = (_TRUST, "Approve the hooks under /hooks, and again if setup changes them. Until then it skips them.")
+    approvals = (_TRUST,)
+    hook_approval = "Approve the hooks under /hooks, and again if setup changes them. Until then it skips them."
 
     def home(self) -> Path:
         return moved_by("CODEX_HOME", Path.home() / ".codex")

@@ -94,6 +94,7 @@ class Agent(ABC):
     dialect: Dialect
     # What the user must still do in the agent. Setup does none of it for them.
     approvals: Names = ()
+    hook_approval: str = ""
     # The files of instructions and memories that it puts in its own context.
     loads: Names = ("AGENTS.md", "CLAUDE.md")
     # The formats that it writes besides the one of its own name. Each format has a reader of its name.
