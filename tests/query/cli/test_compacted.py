@@ -12,9 +12,11 @@ from hypothesis import strategies as st
 from amberdex._core.handed_over import Said
 from amberdex._moments.compacted import from_the_transcript, retelling
 from amberdex._moments.event import Event
+from amberdex._moments.markers import keys_in
+from amberdex._moments.told import Told
 from amberdex_pipeline.cli import _Pipeline
 from amberdex_pipeline.live import retelling as reading
-from moments import at
+from moments import at, recall
 from support import AMBERDEX, cli, scratch_home, write
 from transcripts import claude, codex, item
 
@@ -83,6 +85,15 @@ def test_without_a_transcript_the_index_answers(index_of):
     index = index_of({"now.jsonl": lines()})
     check(at("compacted", index, session=SESSION))
     assert at("compacted", index, session="another") == ""
+
+
+def test_a_prompt_does_not_add_again_what_was_retold(index_of):
+    index, cut = index_of({"t/now.jsonl": lines()}), Told(compacted_at=2_000_000_000_000)
+
+    def asked(keys):
+        return recall(index, "what is the timeout for each part?", session=SESSION, told=cut._replace(keys=keys))
+
+    assert FIGURE in asked(frozenset()) and FIGURE not in asked(frozenset(keys_in(told(lines()))))
 
 
 def test_a_transcript_is_found_by_its_session():
