@@ -31,6 +31,8 @@ COMMON = {
 START, COMPACTED = {"moment": "start"}, {"moment": "compacted"}
 COMPACTING, DEAF = {"moment": "compacting", "takes_context": False}, {"takes_context": False}
 PROMPT, FAILURE = {"moment": "prompt", "prompt": "why"}, {"moment": "failure", "command": "make"}
+PIPED = "make 2>&1 | tail -30"
+UNSEEN = {"moment": "failure", "command": PIPED}
 READ = {"moment": "file", "files": (Opened("a.py", 10, 14),)}
 EDIT = {"moment": "file", "files": (Opened("a.py", replaced="old"),)}
 
@@ -41,6 +43,10 @@ def call(tool, arguments, **more):
 
 def make(tool, **more):
     return call(tool, {"command": "make"}, **more)
+
+
+def piped(tool, **more):
+    return call(tool, {"command": PIPED}, **more)
 
 
 def in_copilot(tool, arguments, text=""):
@@ -107,6 +113,21 @@ CASES = [
     ("opencode", "session.created", {}, START | DEAF),
     ("opencode", "tool.execute.after", call("apply_patch", {"patchText": PATCH}), EDIT),
     ("opencode", "tool.execute.after", make("bash", exit_code=1, output=ERROR), FAILURE | {"output": ERROR}),
+    ("claude-code", "PostToolUse", piped("Bash", tool_response={"stdout": ERROR}), UNSEEN | {"output": ERROR}),
+    ("claude-code", "PostToolUse", piped("Bash", tool_response={"stdout": "Built."}), None),
+    ("claude-code", "PostToolUse", call("Bash", {"command": "make 'a|b'"}, tool_response={"stdout": ERROR}), None),
+    ("claude-code", "PostToolUse", call("Bash", {"command": "git log | tail"}, tool_response={"stdout": ERROR}), None),
+    ("codex", "PostToolUse", piped("Bash", tool_response=f"Exit code: 0\n{ERROR}"), UNSEEN),
+    ("copilot", None, in_copilot("bash", {"command": PIPED}, f"{ERROR}\n<exited with exit code 0>"), UNSEEN),
+    ("cursor", "postToolUse", piped("Shell", tool_output=json.dumps({"exitCode": 0, "output": ERROR})), UNSEEN),
+    ("gemini", "AfterTool", piped("run_shell_command", tool_response={"llmContent": f"Output: {ERROR}"}), UNSEEN),
+    (
+        "qwen",
+        "PostToolUse",
+        piped("run_shell_command", tool_response={"llmContent": "Output: Built.\nError: (none)\nExit Code: 0"}),
+        None,
+    ),
+    ("pi", "tool_result", piped("bash", exit_code=0, output=ERROR), UNSEEN),
     ("pi", "session_compact", {}, COMPACTED | DEAF),
     ("pi", "tool_result", call("edit", {"path": "a.py", "edits": [{"oldText": "old"}]}), EDIT),
 ]

@@ -3,14 +3,12 @@
 import re
 
 from amberdex._core.text.error_lines import cut, states_an_error
-from amberdex._core.text.shell import steps_of, unquoted
+from amberdex._core.text.shell import hides_its_status, steps_of
 from amberdex_pipeline.common import limits
 from amberdex_pipeline.formats.transcripts.events import Command
 from amberdex_pipeline.formats.transcripts.failures import bare_command
 
 _HERE_DOCUMENT = re.compile(r"(<<-? ?['\"]?[A-Za-z_].*)\n[\s\S]*")
-# The exit status is then that of a later program.
-_HIDES_ITS_STATUS = re.compile(r"[|;\n]")
 _TRIMS_OUTPUT = re.compile(r" 2>&1| ?\| ?(?:head|tail)(?: -n)?(?: -?\d+)?$")
 _EXAMINED_CHARS = 4000
 
@@ -20,7 +18,7 @@ def worth_keeping(command: Command) -> str | None:
     if command.failed is not False:
         return None
     text = _as_written_down(command)
-    if not steps_of(text) or (_HIDES_ITS_STATUS.search(unquoted(text)) and states_an_error(command.output)):
+    if not steps_of(text) or (hides_its_status(text) and states_an_error(command.output)):
         return None
     return cut(text, limits.COMMAND_CHARS)
 

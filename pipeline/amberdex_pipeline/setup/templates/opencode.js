@@ -17,7 +17,7 @@ export const Amberdex = async ({ directory }) => {
     "tool.execute.after": safely(async ({ tool, sessionID, args }, result) => {
       if (!TOOLS.includes(tool)) return;
       const exit_code = result.metadata?.exit;
-      const call = { tool_name: tool, tool_input: args, exit_code, output: exit_code ? result.output : "" };
+      const call = { tool_name: tool, tool_input: args, exit_code, output: args?.command ? result.output : "" };
       const text = await recall("tool.execute.after", sessionID, call);
       if (text) result.output += `\n\n${text}`;
     }),

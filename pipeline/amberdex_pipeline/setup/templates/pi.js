@@ -26,7 +26,7 @@ export default function (pi) {
   });
   on("tool_result", async ({ toolName, input, content, isError }, recall) => {
     if (!TOOLS.includes(toolName) || (isError && toolName !== "bash")) return;
-    const output = isError ? content.map((part) => part.text ?? "").join("\n") : "";
+    const output = toolName === "bash" ? content.map((part) => part.text ?? "").join("\n") : "";
     const text = await recall({ tool_name: toolName, tool_input: input, exit_code: isError ? 1 : 0, output });
     if (text) return { content: [...content, { type: "text", text }] };
   });

@@ -97,15 +97,24 @@ def _after_a_call(event: Event, fields: Fields, agent: Agent, *, has_failed: boo
     if exit_code is None and dialect.exit_words and (stated := re.findall(dialect.exit_words, output)):
         exit_code = int(stated[-1])
     reading = read_by_command(command, _text_at(arguments, agent.tools.arguments.directory))
+    if printed := dialect.printed and re.search(dialect.printed, output):
+        output = printed[1]
     # What a command merely shows may well hold an error's words.
-    if exit_code is None and dialect.hides_exit_codes and not reading.only_looks:
-        from amberdex._core.text.error_lines import states_an_error
-
-        has_failed = states_an_error(output)
+    if output and not (has_failed or exit_code or reading.only_looks):
+        has_failed = _has_failed_unseen(command, output, has_status=exit_code == 0 or not dialect.hides_exit_codes)
     if has_failed or exit_code:
-        printed = re.search(dialect.printed, output) if dialect.printed else None
-        return event._replace(moment="failure", command=command, output=printed[1] if printed else output)
+        return event._replace(moment="failure", command=command, output=output)
     return event._replace(moment="file", files=reading.files) if reading.files else None
+
+
+def _has_failed_unseen(command: str, output: str, *, has_status: bool) -> bool:
+    from amberdex._core.text.error_lines import states_an_error
+
+    if not states_an_error(output):
+        return False
+    from amberdex._core.text.shell import hides_its_status
+
+    return not has_status or hides_its_status(command)
 
 
 def _at(fields: Fields, paths: Paths) -> Any:

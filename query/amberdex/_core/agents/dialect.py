@@ -17,7 +17,7 @@ class EventFields(NamedTuple):
     prompt: Paths = ("prompt",)
     tool: Paths = ("tool_name",)
     arguments: Paths = ("tool_input",)
-    output: Paths = ("error",)
+    output: Paths = ("error", "tool_response.stdout", "tool_response.stderr")
     exit_code: Paths = ()
 
 

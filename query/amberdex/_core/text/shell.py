@@ -27,6 +27,11 @@ def unquoted(command: str) -> str:
     return _REDIRECTION.sub("", _QUOTED.sub("_", _COMMENT.sub("", command)))
 
 
+def hides_its_status(command: str) -> bool:
+    """As in `make | tail`, whose exit status is that of the later program."""
+    return bool(re.search(r"[|;\n]", unquoted(command)))
+
+
 def steps_of(command: str) -> list[str]:
     """The programs, with their arguments, that do more than look around."""
     parts = _BETWEEN_PROGRAMS.split(unquoted(command))
