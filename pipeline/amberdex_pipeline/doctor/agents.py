@@ -84,7 +84,7 @@ class _Checks:
             return Finding(noun, "note", f"{file} is your own, and was not run.")
         if switch := _switch_that_is_off(registration):
             return Finding(noun, "wrong", f"It is turned off by {switch}.", "Delete that setting.")
-        if fault := self._wrong_index(registration) or self._run(registration):
+        if fault := self._wrong_index(registration) or self._wrong_form(registration) or self._run(registration):
             remedy = self.set_up if is_ours else f"Mend your entry, or delete it. Then r{self.set_up[1:]}"
             return Finding(noun, "wrong", f"{file}: {fault}", remedy)
         if isinstance(registration, Hooks) and (lacking := [e for e, at in registration.lines().items() if not at]):
@@ -116,6 +116,15 @@ class _Checks:
                 return f"It names the index {short(named)}, and not this project's."
             if not (named / MANIFEST).exists():
                 return f"There is no index in {short(named)}."
+        return None
+
+    def _wrong_form(self, registration: Registration) -> str | None:
+        """With these faults the command runs well, and the agent still gets nothing."""
+        if isinstance(registration, Plugin) and not registration.is_current():
+            return "It was edited, or written by another release."
+        for words in registration.commands():
+            if "--agent" in words[:-1] and (named := words[words.index("--agent") + 1]) != self._agent.name:
+                return f"It names the agent {named}, whose events and replies differ."
         return None
 
     def _run(self, registration: Registration) -> str | None:

@@ -63,7 +63,14 @@ class Plugin(_OwnFile):
     noun = "hook"
 
     def _text(self, index: Path, scopes: list[str]) -> str:
-        command = json.dumps(hook_command(self.agent, index, scopes))
+        return self._script(hook_command(self.agent, index, scopes))
+
+    def is_current(self) -> bool:
+        """Whether all but its command is what this release writes."""
+        return read_text(self.file) in map(self._script, self.commands())
+
+    def _script(self, words: list[str]) -> str:
+        command = json.dumps(words)
         asking = _template("ask.js").replace("$TIMEOUT", str(HOOK_TIMEOUT_SECONDS * 1000)).replace("$COMMAND", command)
         events = _template(f"{self.agent.name}.js").replace("$TOOLS", json.dumps(self.agent.tools.watched))
         return f"{asking}\n{events}"

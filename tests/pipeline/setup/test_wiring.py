@@ -184,6 +184,8 @@ def test_the_doctor_names_each_fault_and_setup_mends_it(shop):
     edit(shop / ".opencode/opencode.json", "/.amberdex", "/other")
     edit(shop / ".cursor/hooks.json", '.amberdex\\""', '.amberdex\\" --scope none"')
     edit(shop / ".cursor/mcp.json", '.amberdex"', '.amberdex", "--scope", "none"')
+    edit(shop / ".opencode/plugins/amberdex.js", "export const", "const")
+    edit(shop / ".github/hooks/amberdex.json", "--agent copilot", "--agent cursor")
     (shop / ".codex/hooks.json").unlink()
     write(home, {".claude/settings.json": {"disableAllHooks": True}})
     (shop / ".qwen/settings.json").write_text("{")
@@ -192,6 +194,8 @@ def test_the_doctor_names_each_fault_and_setup_mends_it(shop):
         ("gemini", "hook"): "exits with 1. No module named",
         ("pi", "hook"): "/gone/amberdex",
         ("opencode", "server"): "not this project's",
+        ("opencode", "hook"): "was edited",
+        ("copilot", "hook"): "names the agent cursor",
         ("cursor", "hook"): "Unknown scope",
         ("cursor", "server"): "none",
         ("codex", "hook"): "Run `amberdex setup --agent codex`",
