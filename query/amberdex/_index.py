@@ -20,7 +20,7 @@ from amberdex._core.errors import (
 )
 from amberdex._core.format.zones import MACHINE_ZONE, Zone
 from amberdex._core.store.builds import Builds
-from amberdex._core.store.locations import default_locations
+from amberdex._core.store.locations import locations_to_ask
 from amberdex._core.store.snapshot import Snapshot
 from amberdex._operations.context import Context
 from amberdex._request import validate
@@ -42,7 +42,7 @@ _SCOPES_WARMED = 8
 def open(location: Location | Sequence[Location] | None = None) -> "Index":
     """Open a folder, an s3:// or an https:// index, or a list of them as one.
 
-    The default is AMBERDEX_INDEX, or the nearest .amberdex/.
+    The default is AMBERDEX_INDEX, or the nearest .amberdex/ with the team's index that `setup` has accepted.
     """
     return Index(location)
 
@@ -167,16 +167,21 @@ class Index:
 
 def _run_on_one(operation: str, failed: Context, member: Snapshot) -> Result:
     """On the part of one index that the request may see."""
+    from amberdex._core.store.joined import JoinedSnapshot
     from amberdex._core.store.shared_scope import copies_in
 
+    joined = failed.snapshot
+    assert isinstance(joined, JoinedSnapshot)
+    position = next(position for position, each in joined.members.items() if each is member)
+    names = {scope: joined.names[position, scope] for scope in member.manifest.by_scope}
     visible = {(entry.scope, entry.archived) for entry in failed.visible.segments}
     context = Context(member, failed.request, failed.grant, can_embed=False, can_rerank=False)
     context.visible = failed.visible._replace(
-        segments=[entry for entry in member.manifest.segments if (entry.scope, entry.archived) in visible]
+        segments=[entry for entry in member.manifest.segments if (names[entry.scope], entry.archived) in visible]
     )
     # Joining a scope reads more than some requests do alone, and also its archive.
     for entry in member.manifest.segments:
-        if entry.scope in failed.visible.scopes:
+        if names[entry.scope] in failed.visible.scopes:
             copies_in(member.segment(entry))
             member.segment(entry).every("supersedes")
     return _run(operation, context)
@@ -217,7 +222,7 @@ def _faults(snapshot: Snapshot) -> list[str]:
 
 def _locations(given: object) -> list[str]:
     if given is None or given == "":
-        return default_locations()
+        return locations_to_ask(None)
     listed: Sequence[Any] = given if isinstance(given, list | tuple) else [given]
     if not 0 < len(listed) <= _MAX_LOCATIONS:
         raise InvalidRequest(f"The list has {len(listed)} locations. Give from 1 to {_MAX_LOCATIONS}.")

@@ -19,6 +19,8 @@ class Grant:
     archived: bool = False
     # The scope that a request means when it names none and there are several.
     home: str | None = None
+    # Whether a scope comes with its clones in other indexes. A key's does not, as those may hold what is private.
+    with_clones: bool = False
 
     def covers(self, scope: str) -> bool:
         return scope in self.scopes or (EVERY_SCOPE in self.scopes and scope != GLOBAL_SCOPE)

@@ -13,6 +13,7 @@ from amberdex._core.text.drift import fingerprint
 from amberdex_pipeline.build.file_history import note_history
 from amberdex_pipeline.build.last_look import known_directories
 from amberdex_pipeline.build.notes import note_build
+from amberdex_pipeline.build.repositories import repositories_of
 from amberdex_pipeline.common.cache import ERASURE_NOTE, Cache
 from amberdex_pipeline.common.lock import Overtaken
 from amberdex_pipeline.common.report import Report, StrictFailure
@@ -31,6 +32,7 @@ from amberdex_pipeline.index.recipe import Recipe, model_entry, models_of, model
 from amberdex_pipeline.index.writing import Model, Writing
 from amberdex_pipeline.project import kept
 from amberdex_pipeline.project.project import Project
+from amberdex_pipeline.project.team import note_team
 from amberdex_pipeline.sources.survey import Survey, survey
 
 
@@ -104,11 +106,18 @@ class _Run:
         if not is_seeded:
             report.removed = removals(folder, segments, intake.segments)
         analysis = (config.stemmer, fingerprint(config.stemmer), config.synonyms)
-        manifest = compose_manifest(*analysis, entry, model_entry(reranker, folder.copy_in), drafting, segments)
+        earlier = folder.previous.repositories if is_update and folder.previous else {}
+        models, repositories = (
+            (entry, model_entry(reranker, folder.copy_in)),
+            repositories_of(intake.scopes, config, earlier),
+        )
+        manifest = compose_manifest(*analysis, *models, drafting, segments, repositories=repositories)
         self._commit(manifest)
         notes = (surveyed, intake, collector.directories, kept_stamp)
         note_build(output, manifest.build_id, config, *notes, only_news=is_update)
         note_history(output)
+        if self._project:
+            note_team(self._project, config.team_index, manifest)
         collector.remembered.save(self._cache, intake.files)
         _finish_report(report, manifest)
         return report

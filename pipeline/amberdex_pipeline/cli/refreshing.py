@@ -4,8 +4,9 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from amberdex._core.console import show_lines
+from amberdex._core.console import show_lines, warn
 from amberdex._core.store.locations import locations_in_the_environment
+from amberdex_pipeline.build.team_copy import follow_team
 from amberdex_pipeline.build.updating import update
 from amberdex_pipeline.cli.reporting import interruptible, show_report, summary
 from amberdex_pipeline.common.progress import ProgressBar
@@ -37,6 +38,8 @@ def run_refresh(
     options = Options(progress=ProgressBar(), workers=cores(), draft=draft, finishes=False, wait_seconds=_WAIT_SECONDS)
     with interruptible():
         report = write(project, options)
+        if write is update:
+            warn(follow_team(project))
     show_report(report, format)
     if format == "text":
         show_lines([summary("Refreshed", report, project.shown_index, time.perf_counter() - started)])

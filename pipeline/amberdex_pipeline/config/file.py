@@ -66,6 +66,8 @@ def load(file: Path, lying_at: Path | None = None) -> Config:
     values["sources"] = tuple(_source(table, file.parent) for table in values.get("sources", []))
     if "model" in values and is_model_folder(values["model"]):
         values["model"] = str(file.parent / os.path.expanduser(values["model"]))
+    if "://" not in values.get("team_index", "://"):
+        values["team_index"] = os.path.abspath(file.parent / os.path.expanduser(values["team_index"]))
     return Config(**values, file=file)
 
 

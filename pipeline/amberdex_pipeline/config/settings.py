@@ -64,6 +64,13 @@ def _commit_count_fault(count: int) -> str | None:
     return None if count <= _MAX_COMMITS else f"it should be less than or equal to {_MAX_COMMITS}"
 
 
+def _location_fault(location: str) -> str | None:
+    is_known = "://" not in location or location.startswith(("s3://", "https://", "http://"))
+    if location.strip() and location.isprintable() and is_known:
+        return None
+    return "it should be where the index is published: s3://BUCKET/PREFIX, https://HOST/PATH or a folder"
+
+
 def _fields_fault(fields: object) -> str | None:
     if not isinstance(fields, dict):
         return 'it should be a table, such as { title = "summary", text = ["decision", "why"] }'
@@ -230,6 +237,10 @@ class Config:
     ] = "keep"
     redact: Annotated[bool, Key("true")] = True
     keep_history: Annotated[bool, Key("false", "keep the messages of transcripts that an agent deletes")] = False
+    team_index: Annotated[
+        str | None,
+        Key('"s3://team-indexes/shop"', "searched with each clone's own, after `setup`", _location_fault, str),
+    ] = None
     synonyms: Annotated[list[list[str]], Key('[["k8s", "kubernetes"]]')] = field(default_factory=list)
     scopes: Annotated[dict[str, Annotated[str, Key(fault=scope_fault, written_as=Any)]], Key()] = field(
         default_factory=dict

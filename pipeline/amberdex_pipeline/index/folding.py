@@ -70,9 +70,8 @@ def fold(manifest: Manifest, remainders: list[Remainder], folder: IndexFolder) -
     rewritten = iter(written)
     segments = [next(rewritten) if wanted else own.segment for own, wanted in zip(remainders, is_due, strict=True)]
     drafting = manifest.drafting if any(segment.drafts for segment in segments) else None
-    return compose_manifest(
-        manifest.stemmer, analyzer, manifest.synonyms, manifest.model, manifest.reranker, drafting, segments
-    )
+    analysis, models = (manifest.stemmer, analyzer, manifest.synonyms), (manifest.model, manifest.reranker)
+    return compose_manifest(*analysis, *models, drafting, segments, repositories=manifest.repositories)
 
 
 class _StayingDocuments(Earlier):

@@ -2,11 +2,14 @@
 
 import subprocess
 import sys
+import threading
 import time
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from amberdex._core.errors import AmberdexError
+from amberdex_pipeline.build.team_copy import ASKED_EVERY_SECONDS, follow_team
 from amberdex_pipeline.build.updating import update
 from amberdex_pipeline.common.workers import cores
 from amberdex_pipeline.index.migration import migrate_if_outdated
@@ -52,10 +55,19 @@ class Builder:
         return False
 
 
+def _keep_the_team_s_copy(index: Path) -> None:
+    """Beside the updates, which must not wait for a network. `refresh` and `setup` say what goes wrong."""
+    while True:
+        with suppress(AmberdexError, OSError):
+            follow_team(Project(index))
+        time.sleep(ASKED_EVERY_SECONDS / 5)
+
+
 def main(index: Path) -> None:
     children.end_with_parent()
     activity = Activity(index)
     builder = Builder(index, activity)
+    threading.Thread(target=_keep_the_team_s_copy, args=[index], daemon=True).start()
     try:
         migrate_if_outdated(index, Options(workers=cores()))  # also one whose sources are not known
         Watch(index, first_selection).run(builder.update, activity.failed, builder.has_new_vectors)

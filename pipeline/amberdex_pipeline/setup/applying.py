@@ -8,10 +8,12 @@ from amberdex._core.agents.spec import Agent
 from amberdex._core.console import warn
 from amberdex._core.errors import AmberdexError
 from amberdex._core.format.notes import read_local_state
+from amberdex_pipeline.build.team_copy import follow_team
 from amberdex_pipeline.build.updating import update, update_every_index
 from amberdex_pipeline.common.report import Report
 from amberdex_pipeline.config.selection import with_config_noted
 from amberdex_pipeline.index.options import Options
+from amberdex_pipeline.project import team
 from amberdex_pipeline.project.identity import is_taken
 from amberdex_pipeline.project.project import Project
 from amberdex_pipeline.setup.plan import Plan
@@ -43,6 +45,8 @@ def _build_and_register(plan: Plan, site: Site, options: Options) -> Report:
         chosen = dict.fromkeys(record.without_hook, False) | plan.hooked
         record.without_hook = sorted(name for name, is_hooked in chosen.items() if not is_hooked)
     report = update(project, options)
+    team.accept(project, plan.team_index)
+    warn(follow_team(project, at_once=True))
     if site.main_index != site.index:
         update(Project(site.main_index), options)
     # Left to itself, the server would choose among several scopes by its working directory.
@@ -64,6 +68,8 @@ def undo(plan: Plan, site: Site, options: Options) -> Report | None:
     with project.changing() as record:
         project.select(record, with_config_noted(plan.change(site.selection())))
         record.call_for_erasure()
+    if not site.selection().stores:
+        team.accept(project, None)
     return update_every_index(project, options)
 
 

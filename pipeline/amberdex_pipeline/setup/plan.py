@@ -10,6 +10,7 @@ from amberdex._core.agents.known import AGENTS_BY_NAME
 from amberdex._core.agents.spec import MOVED_MEMORIES
 from amberdex._core.checkouts import checkouts_beside
 from amberdex_pipeline.config.settings import Selection
+from amberdex_pipeline.project import team
 from amberdex_pipeline.project.record import projects_folder
 from amberdex_pipeline.setup.commands import command_line, server_command
 from amberdex_pipeline.setup.editor import read_text
@@ -33,6 +34,7 @@ class Plan:
     withdrawn: list[tuple[LocalFile, Path]] = field(default_factory=list)
     # Whether each agent that is set up is to have the hook.
     hooked: dict[str, bool] = field(default_factory=dict)
+    team_index: str | None = None
     lines: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -41,7 +43,8 @@ def plan_setup(site: Site, names: list[str], *, with_hook: bool = True) -> Plan:
     agents = [a for a in AGENTS_BY_NAME.values() if (a.name in names if names else a.is_installed())]
     plan = Plan(change := partial(with_agents, agents=agents, site=site))
     plan.hooked = {agent.name: with_hook for agent in agents}
-    sources = site.project.configure(selection := change(site.selection())).sources
+    config = site.project.configure(selection := change(site.selection()))
+    sources, plan.team_index = config.sources, config.team_index
     private = {store.path for store in selection.stores}
     own = [short(source.path) for source in sources if not source.project]
     plan.lines += [f"Project: {short(site.root)}", f"  Read {', '.join(own)}"]
@@ -52,6 +55,8 @@ def plan_setup(site: Site, names: list[str], *, with_hook: bool = True) -> Plan:
             "  Read the conversations that Entire records in it (`amberdex build --no-checkpoints` leaves them out)"
         )
     plan.lines.append(f"  Write the index to {short(site.index)}")
+    if config.team_index:
+        plan.lines.append(f"  Keep a copy of the team's index {team.shown(config.team_index)}, and search it too")
     if site.main_index != site.index:
         plan.lines.append(f"  This is a worktree. The main checkout has its own index, {short(site.main_index)}")
     for agent in agents:

@@ -14,7 +14,7 @@ from amberdex._core.format.zones import machine_offset, machine_zone_name
 from amberdex._core.store.connections import connection_pool, is_protected, what_happened
 from amberdex._index import Index, Result
 from amberdex._request import OPERATIONS, validate
-from amberdex._search.show.passage import HitInLines, Passage
+from amberdex._search.show.passage import PASSAGES_HEADER, HitInLines, Passage
 
 # A function may have to start first.
 _TIMEOUT_SECONDS = 30
@@ -51,32 +51,34 @@ class Endpoint(Index):
         validate(operation, given)
         sent = {name: value for name, value in given.items() if value is not None}
         takes_zone = "timezone" in OPERATIONS[operation] and "timezone" not in sent
-        status, body = (self._exchange_with_zone if takes_zone else self._exchange)(operation, sent)
+        status, body = (self._exchange_with_zone if takes_zone else self._exchange)(operation, sent, passages)
         try:
             content = json.loads(body)
             if status != 200:
                 raise self._error(status, str(content["error"]["message"])[:_MESSAGE_CHARS])
             result: Result = _rebuilt(results.RESULTS[operation], content)
+            if isinstance(result, results.Response) and passages:
+                told = content.get("passages") or [None] * len(result.hits)
+                result.hits = [_with_passage(*pair) for pair in zip(result.hits, told, strict=True)]
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             raise UnusableIndex(
                 f"{self._url} gave HTTP {status}, and no answer of amberdex. "
                 "Give the URL of `amberdex serve` or of the function."
             ) from None
-        if isinstance(result, results.Response) and passages:
-            result.hits = list(map(_with_its_snippet_as_passage, result.hits))
         return result
 
-    def _exchange_with_zone(self, operation: str, sent: dict[str, object]) -> tuple[int, bytes]:
+    def _exchange_with_zone(self, operation: str, sent: dict[str, object], passages: bool) -> tuple[int, bytes]:
         """The name of this machine's zone may be one that only this system knows."""
-        status, body = self._exchange(operation, sent | {"timezone": machine_zone_name()})
+        status, body = self._exchange(operation, sent | {"timezone": machine_zone_name()}, passages)
         if status == 400 and b"Unknown timezone" in body:
-            return self._exchange(operation, sent | {"timezone": machine_offset()})
+            return self._exchange(operation, sent | {"timezone": machine_offset()}, passages)
         return status, body
 
-    def _exchange(self, operation: str, sent: dict[str, object]) -> tuple[int, bytes]:
+    def _exchange(self, operation: str, sent: dict[str, object], passages: bool) -> tuple[int, bytes]:
         from urllib3.exceptions import HTTPError
 
         headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
+        headers |= {PASSAGES_HEADER: "1"} if passages else {}
         if operation == "status":  # which takes no body
             pairs = [(name, str(item)) for name, value in sent.items() for item in _as_list(value)]
             method, content = "GET", dict[str, Any](fields=pairs)
@@ -132,7 +134,9 @@ def _rebuilt(kind: Any, content: dict[str, Any]) -> Any:
     return kind(**values)
 
 
-def _with_its_snippet_as_passage(hit: results.Hit) -> results.Hit:
+def _with_passage(hit: results.Hit, told: dict[str, Any] | None) -> results.Hit:
+    """Where the server, or a gateway before it, gives none, the snippet stands in."""
     whole = HitInLines(**results.fields_of(hit))
-    whole.passage = Passage(hit.snippet.split("\n"), 1, 0, 0, False, None)
+    snippet = Passage(hit.snippet.split("\n"), 1, 0, 0, False, None)
+    whole.passage = Passage(*(told[name] for name in Passage._fields)) if told else snippet
     return whole

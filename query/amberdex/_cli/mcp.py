@@ -5,20 +5,19 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from amberdex._cli.opening import open_here, seen_from
+from amberdex._cli.opening import endpoint_meant, open_to_ask, seen_from
 from amberdex._cli.plain import INDEX_FLAG, plain_flags
-from amberdex._core.callers import InContext
 from amberdex._core.errors import InvalidRequest
 from amberdex._core.format.notes import has_global_memories
-from amberdex._core.format.vocabulary import GLOBAL_SCOPE
 from amberdex._core.handed_over import Operate
 from amberdex._core.store.locations import locations_in_the_environment
+from amberdex._core.store.team import with_the_team
 from amberdex._core.write_side import WriteSide
 from amberdex._request import OPERATIONS, Parameter, validate
 from amberdex._serve.greeting import Greeting
 
 if TYPE_CHECKING:
-    from amberdex._index import Index
+    pass
 
 # A client that has not asked for the tools by then no longer holds up the builder.
 _GREETING_SECONDS = 0.5
@@ -27,7 +26,7 @@ _GREETING_SECONDS = 0.5
 def plain_mcp(arguments: list[str]) -> dict[str, Any] | None:
     """The arguments of a well-formed server, such as `setup` registers."""
     switches = dict.fromkeys(("live", "compact", "structured"), Parameter(bool, ""))
-    given = plain_flags(arguments, OPERATIONS["status"] | switches | INDEX_FLAG)
+    given = plain_flags(arguments, OPERATIONS["status"] | switches | {"endpoint": Parameter(str, "")} | INDEX_FLAG)
     if given is None or given.keys() >= {"compact", "structured"}:
         return None
     is_structured = given.pop("structured", False)
@@ -35,12 +34,26 @@ def plain_mcp(arguments: list[str]) -> dict[str, Any] | None:
 
 
 def run_mcp(
-    write_side: WriteSide, index: list[str] | None = None, *, compact: bool, live: bool = False, **parameters: Any
+    write_side: WriteSide,
+    index: list[str] | None = None,
+    endpoint: str | None = None,
+    *,
+    compact: bool,
+    live: bool = False,
+    **parameters: Any,
 ) -> None:
+    url = endpoint_meant(index, endpoint)
+    if live and url:
+        raise InvalidRequest(
+            f"--live keeps an index on this machine current, and {'--endpoint' if endpoint else 'AMBERDEX_ENDPOINT'} "
+            "names a server. Leave out --live, or name the index with --index in its place."
+        )
     if live:
         _serve_live(write_side, index, compact, parameters)
     else:
-        operate = _agents_view(open_here(index), parameters)
+        from amberdex._cli.agents_view import view_of_endpoint, view_of_index
+
+        operate = (view_of_endpoint if url else view_of_index)(open_to_ask(index, endpoint), parameters)
         from amberdex._serve.mcp import serve_stdio
 
         serve_stdio(operate, compact=compact)
@@ -54,17 +67,24 @@ def _serve_live(write_side: WriteSide, index: list[str] | None, compact: bool, p
     others = [other if "://" in other else os.path.abspath(other) for other in others]  # it may change directory
     greeting = Greeting(compact=compact)
     greeting.wait(_GREETING_SECONDS)
+    from amberdex._cli.agents_view import view_of_index
     from amberdex._index import Index
 
-    opened = lru_cache(maxsize=1)(lambda location: Index([location, *others]))
+    index_at = lru_cache(maxsize=1)(Index)
+
+    def opened(location: str) -> Index:
+        """The team's copy may come or go while the server runs."""
+        return index_at(tuple(with_the_team([location, *others])))
 
     @lru_cache(maxsize=1)
-    def fixed_view(location: str, with_global: bool) -> Operate:
+    def fixed_view(location: str, index: Index, with_global: bool) -> Operate:
         granted = parameters | ({"include_global": True} if with_global else {})
-        return _agents_view(seen_from(Path(), opened(location), [location, *others]), granted)
+        return view_of_index(seen_from(Path(), index, [location, *others]), granted)
 
     def view(location: str) -> Operate:
-        return lambda *call, **options: fixed_view(location, has_global_memories(location))(*call, **options)
+        return lambda *call, **options: fixed_view(location, opened(location), has_global_memories(location))(
+            *call, **options
+        )
 
     def served() -> tuple[list[str], Index]:
         return [location := live.location(), *others], opened(location)
@@ -76,24 +96,3 @@ def _serve_live(write_side: WriteSide, index: list[str] | None, compact: bool, p
     context_of, change = write_side.callers(), write_side.memories(live.location)
     with answering_hooks(served):
         serve_stdio(live.operate, compact=compact, context_of=context_of, greeting=greeting, change=change)
-
-
-def _agents_view(opened: "Index", parameters: dict[str, Any]) -> Operate:
-    """The operations, within the scopes of these flags. A call that names no scope means them all."""
-    from amberdex._operations.context import Context
-    from amberdex._visibility import EVERY_SCOPE, Grant
-
-    request = validate("status", parameters)
-    scopes = {*request.scopes, *Context(opened._builds.current(), request, opened._grant).visible.scopes}
-    scopes |= {EVERY_SCOPE} if request.all_scopes else set()
-    scopes |= {GLOBAL_SCOPE} if request.include_global else set()
-    restricted = opened._restricted(Grant(frozenset(scopes), request.include_archived))
-    unscoped = {"all_scopes": True, "include_global": GLOBAL_SCOPE in scopes}
-
-    def operate(
-        operation: str, given: dict[str, Any], *, passages: bool = False, in_context: InContext | None = None
-    ) -> Any:
-        given = given if given.get("scopes") else unscoped | given
-        return restricted._call(operation, given, passages=passages, in_context=in_context)
-
-    return operate

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from amberdex._core.errors import InvalidRequest
 from amberdex._core.format.notes import read_local_state
-from amberdex._core.store.locations import locations_meant
+from amberdex._core.store.locations import locations_to_ask
 
 if TYPE_CHECKING:  # most of a hook's events open no index
     from amberdex._index import Index
@@ -31,7 +31,7 @@ def endpoint_meant(locations: Sequence[str] | None, endpoint: str | None) -> str
 def open_here(locations: Sequence[str] | None) -> "Index":
     from amberdex._index import Index
 
-    locations = locations_meant(locations)
+    locations = locations_to_ask(locations)
     return seen_from(Path(), Index(locations), locations)
 
 

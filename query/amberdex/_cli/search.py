@@ -51,11 +51,13 @@ def run_search(
     # An agent that searches from its shell would find the prompt that it is answering.
     if (own := os.environ.get("AMBERDEX_SESSION")) and not parameters.get("session"):
         parameters["exclude_session"] = [*(parameters.get("exclude_session") or ()), own]
-    response = open_to_ask(index, endpoint).search(query, **parameters)
+    opened = open_to_ask(index, endpoint)
+    response = opened.search(query, **parameters)
     # What a build saw is noted for one build, so it says nothing of several joined.
     locations = [] if endpoint_meant(index, endpoint) else locations_meant(index)
-    if len(locations) == 1 and "://" not in locations[0] and (stale := staleness_of(response, Path(locations[0]))):
-        response.warnings.append(stale)
+    if len(locations) == 1 and "://" not in locations[0]:
+        own_build = opened._builds.current().builds()[0].manifest.build_id
+        response.warnings += filter(None, [staleness_of(response, Path(locations[0]), own_build)])
     warnings = worth_saying(response.warnings, response.requested_mode)
     warn(warnings)
     if format == "json":
@@ -82,9 +84,9 @@ def query_from(argument: str) -> str:
     return query
 
 
-def staleness_of(response: Response, index: Path) -> str | None:
+def staleness_of(response: Response, index: Path, build_id: str) -> str | None:
     recorded = read_note(index, STAMPS_NOTE)
-    if not response.hits or recorded.get("build_id") != response.build_id:
+    if not response.hits or recorded.get("build_id") != build_id:
         return None
     project, changed = index.resolve().parent, {}
     for hit in response.hits:

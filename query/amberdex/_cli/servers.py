@@ -7,7 +7,7 @@ import typer
 
 import amberdex
 from amberdex._cli.mcp import run_mcp
-from amberdex._cli.options import with_flags
+from amberdex._cli.options import EndpointOption, with_flags
 from amberdex._core.console import note, show_json, show_lines, warn
 from amberdex._core.errors import InvalidRequest
 from amberdex._core.flags import Format, IndexOption
@@ -79,6 +79,7 @@ def key(
 def mcp(
     context: typer.Context,
     index: IndexOption = None,
+    endpoint: EndpointOption = None,
     compact: Annotated[
         bool, typer.Option("--compact/--structured", help="Short text, as agents need it, or Markdown with the JSON.")
     ] = True,
@@ -88,4 +89,4 @@ def mcp(
     **parameters: Any,
 ) -> None:
     """Serve MCP on stdio. The flags fix what the agent can read; it can only narrow that."""
-    run_mcp(context.obj.write, index, compact=compact, live=live, **parameters)
+    run_mcp(context.obj.write, index, endpoint, compact=compact, live=live, **parameters)

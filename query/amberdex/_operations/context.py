@@ -26,6 +26,15 @@ class Context:
     can_embed: bool = True
     can_rerank: bool = True
 
+    def __post_init__(self) -> None:
+        if not self.grant.with_clones:
+            self.snapshot = self.snapshot.joined_within(self.grant.covers)
+        if aliases := self.snapshot.aliases:
+            grant, self.request = self.grant, copy(self.request)
+            self.request.scopes = tuple(dict.fromkeys(aliases.get(scope, scope) for scope in self.request.scopes))
+            scopes = grant.scopes | {aliases[scope] for scope in grant.scopes if scope in aliases}
+            self.grant = replace(grant, scopes=scopes, home=grant.home and aliases.get(grant.home, grant.home))
+
     @lazy
     def visible(self) -> Visible:
         manifest, request = self.snapshot.manifest, self.request

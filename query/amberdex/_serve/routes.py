@@ -13,6 +13,7 @@ from amberdex._core.format.zones import UTC_ZONE, zone_named
 from amberdex._index import Index
 from amberdex._quoting import echoed
 from amberdex._request import from_query_string
+from amberdex._search.show.passage import PASSAGES_HEADER
 from amberdex._serve.access import Access
 from amberdex._serve.messages import (
     MAX_BODY_BYTES,
@@ -74,12 +75,14 @@ class Routes:
             return answer_http(index, request, compact=not _wants_structured(request))
         index = self.open_index()._restricted(grant, UTC_ZONE)  # the server's own zone is nobody's
         given = _parameters(request, path[1:])
-        result = index._call(path[1:], given)
+        with_passages = path == "/search" and PASSAGES_HEADER in request.headers
+        result: Any = index._call(path[1:], given, passages=with_passages)
         entry |= {"build_id": result.build_id, "warnings": len(result.warnings)}
         if self._logs_queries:
             query = given.get("query")
             entry["query"] = echoed(query) if isinstance(query, str) else None
-        response = json_response(result.to_dict())
+        passages = {"passages": [hit.passage._asdict() for hit in result.hits]} if with_passages else {}
+        response = json_response(result.to_dict() | passages)
         if path == "/status" and self._access.keys:  # HTTP's way to say that a key may change the answer
             response.headers["www-authenticate"] = "Bearer"
         return response

@@ -1,8 +1,11 @@
+import asyncio
 import json
+import os
 import socket
 import subprocess
 
 import pytest
+from mcp import Client, StdioServerParameters
 
 from amberdex._serve.access import mint
 from support import AMBERDEX, cli, served
@@ -65,3 +68,42 @@ def test_a_wrong_endpoint_is_named(url):
         closed.bind(("127.0.0.1", 0))
         result = cli("search", "port", "--endpoint", f"http://127.0.0.1:{closed.getsockname()[1]}")
     assert result.status == 3 and "does not answer" in result.err
+
+
+def through_mcp(flags, calls):
+    async def use():
+        server = StdioServerParameters(command=AMBERDEX, args=["mcp", *map(str, flags)], env=dict(os.environ))
+        async with Client(server) as client:
+            results = [await client.call_tool(*call) for call in calls]
+            return [(result.is_error, result.content[0].text, result.structured_content) for result in results]
+
+    return asyncio.run(use())
+
+
+@pytest.mark.parametrize("form", ["--compact", "--structured"])
+def test_mcp_on_an_endpoint_answers_as_on_the_index_within_its_flags(example, form):
+    calls = [
+        ("search", {"query": "retry a charge"}),
+        ("search", {"query": "undo a bad release"}),
+        ("search", {"query": "port", "all_scopes": True, "include_global": True}),
+        ("search", {"query": "port", "scopes": ["project:blog"]}),
+        ("search", {"query": "port", "include_archived": True}),
+        ("get", {"id": "checkout:0000a001", "around": 1}),
+        ("related", {"id": "src/payments.py:14"}),
+        ("sessions", {}),
+        ("status", {}),
+    ]
+    with served(example) as (everything, _):
+        asked = through_mcp([form, *SCOPE, "--endpoint", everything], calls)
+        assert "Name a scope" in cli("mcp", "--endpoint", everything).err
+    assert asked == through_mcp([form, *SCOPE, "--index", example], calls)
+    assert [is_error for is_error, *_ in asked] == [False] * 3 + [True] * 2 + [False] * 4
+
+
+def test_mcp_says_at_its_start_what_is_wrong_with_an_endpoint(url, monkeypatch):
+    assert "Leave out --live" in cli("mcp", "--live", "--endpoint", url).err
+    monkeypatch.setenv("AMBERDEX_ENDPOINT", url)
+    assert "AMBERDEX_ENDPOINT names a server" in cli("mcp", "--live").err
+    assert "Unknown scope" in cli("mcp", "--scope", "project:blog").err
+    monkeypatch.setenv("AMBERDEX_KEY", "wrong")
+    assert "does not know the key" in cli("mcp").err

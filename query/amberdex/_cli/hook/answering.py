@@ -54,12 +54,20 @@ def _text(event: Event, flags: Flags, told: Told, write_side: WriteSide, warn: W
 
         if (retold := from_the_transcript(event, write_side, flags.locations)) is not None:
             return retold
-    if event.moment == "file" and (beside := _index_beside(event, flags)):
-        from amberdex._moments.file import from_the_cache
-
-        if (text := from_the_cache(event, beside, flags.scopes, told)) is not None:
-            return text
+    beside = _index_beside(event, flags) if event.moment == "file" else None
+    if beside and (text := _from_the_caches(event, beside, flags.scopes, told)) is not None:
+        return text
     return _from_wherever_meant(event, flags, told, write_side, warn)
+
+
+def _from_the_caches(event: Event, index: Path, scopes: list[str], told: Told) -> str | None:
+    """None if the team's index has something to say, since only the two together show which copy counts."""
+    from amberdex._core.store.team import team_copy
+    from amberdex._moments.file import from_the_cache
+
+    if (text := from_the_cache(event, index, scopes, told)) is None or not (team := team_copy(index)):
+        return text
+    return text if from_the_cache(event, team, [], told._replace(keys=told.keys | keys_in(text))) == "" else None
 
 
 def _index_beside(event: Event, flags: Flags) -> Path | None:
@@ -72,21 +80,21 @@ def _index_beside(event: Event, flags: Flags) -> Path | None:
 def _from_wherever_meant(event: Event, flags: Flags, told: Told, write_side: WriteSide, warn: Warn) -> str:
     from amberdex._cli.opening import endpoint_meant, open_to_ask
     from amberdex._core.store.locations import locations_meant
+    from amberdex._core.store.team import with_the_team
 
     asks_an_index = not endpoint_meant(flags.locations, flags.endpoint)
     if asks_an_index:
         flags = flags._replace(locations=locations_meant(write_side.prepare(flags.locations, is_agent_s=True)))
-        if event.moment == "file" and len(flags.locations) == 1:
-            from amberdex._moments.file import from_the_cache
-
-            if (text := from_the_cache(event, Path(flags.locations[0]), flags.scopes, told)) is not None:
-                return text
+        only = Path(flags.locations[0]) if event.moment == "file" and len(flags.locations) == 1 else None
+        if only and (text := _from_the_caches(event, only, flags.scopes, told)) is not None:
+            return text
     from amberdex._cli.hook.channel import Request, ask_a_server
     from amberdex._core.format.notes import has_global_memories
 
     request = Request(event, flags.scopes, told, asks_an_index and any(map(has_global_memories, flags.locations)))
     reply = ask_a_server(flags.locations, request) if asks_an_index else None
-    reply = reply or from_the_index(open_to_ask(flags.locations, flags.endpoint), request)
+    locations = with_the_team(flags.locations) if asks_an_index else flags.locations
+    reply = reply or from_the_index(open_to_ask(locations, flags.endpoint), request)
     warn(reply.warnings)
     return reply.text
 

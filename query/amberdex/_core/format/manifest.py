@@ -109,6 +109,20 @@ class Drafting(NamedTuple):
     whitening: File
 
 
+class Repository(NamedTuple):
+    """What a scope was built from. Each text is empty where it is not known."""
+
+    # A hash of the normalized remote.
+    remote: str = ""
+    root: str = ""
+    # For one that lies on no server: a hash of its root commit with the scope of the folder that is its origin.
+    local: str = ""
+    # A hash of the folder in the repository, unless the scope is all of it.
+    folder: str = ""
+    # Whether the user chose the scope's name.
+    is_named: bool = False
+
+
 @dataclass(frozen=True)
 class Manifest:
     version: int
@@ -123,6 +137,7 @@ class Manifest:
     raw: bytes = field(repr=False)
     # Whether its private documents have `Trait.PRIVATE`. Earlier releases marked none.
     marks_private: bool = False
+    repositories: dict[str, Repository] = field(default_factory=dict)
 
     @property
     def is_outdated(self) -> bool:
@@ -167,6 +182,7 @@ def compose_manifest(
     segments: list[SegmentEntry],
     *,
     marks_private: bool = True,
+    repositories: dict[str, Repository] | None = None,
 ) -> Manifest:
     content: dict[str, Any] = {
         "format": FORMAT,
@@ -178,6 +194,11 @@ def compose_manifest(
     }
     if marks_private:
         content["marks_private"] = True
+    scopes = {segment.scope for segment in segments}
+    if known := {scope: each for scope, each in (repositories or {}).items() if scope in scopes}:
+        content["repositories"] = {
+            scope: {key: value for key, value in each._asdict().items() if value} for scope, each in known.items()
+        }
     if drafting:
         files = _files_to_json({"whitening": drafting.whitening})
         content["drafting"] = {"files": files}
@@ -217,6 +238,10 @@ def parse_manifest(raw: bytes, where: str, *, may_be_outdated: bool = False) -> 
             segments=[_segment_from_json(segment) for segment in content["segments"]],
             raw=raw,
             marks_private=content.get("marks_private") is True,
+            repositories={
+                scope: Repository(**{key: each[key] for key in Repository._fields if key in each})
+                for scope, each in content.get("repositories", {}).items()
+            },
         )
         if not manifest.is_outdated:
             _check_tables(manifest)

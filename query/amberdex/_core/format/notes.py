@@ -19,6 +19,8 @@ STAMPS_NOTE = "stamps"
 PROJECT_NOTE = "project"
 # Whether the index has memories that the user saved for all projects.
 GLOBAL_NOTE = "global_memories"
+# Where the copy of the team's index lies, if this one is read with it.
+TEAM_NOTE = "team"
 _BUSY_SECONDS = 2
 
 

@@ -9,6 +9,7 @@ from amberdex._core.errors import NO_MODEL, UnusableIndex
 from amberdex._core.format.guide import Blob
 from amberdex._core.format.manifest import File, Manifest, ModelEntry, SegmentEntry
 from amberdex._core.store.cache import Cache
+from amberdex._core.store.clones import Names, joint_names
 from amberdex._core.store.local import Files, Item, LocalStore, Result
 from amberdex._core.store.snapshot import Snapshot
 
@@ -21,16 +22,23 @@ _CALIBRATION_SLACK = 0.02
 
 class JoinedSnapshot(Snapshot):
     def __init__(
-        self, members: dict[int, Snapshot], left_out: dict[int, str], cache: Cache, previous: Snapshot | None = None
+        self,
+        members: dict[int, Snapshot],
+        left_out: dict[int, str],
+        cache: Cache,
+        previous: Snapshot | None = None,
+        names: Names | None = None,
     ) -> None:
         """Both are keyed by an index's position in the caller's list. `left_out` says why."""
         self.members = members
+        self.names = names or joint_names({position: member.manifest for position, member in members.items()})
         self._owners: dict[str, list[tuple[int, SegmentEntry]]] = {}
         alike: dict[tuple[str, bool], list[SegmentEntry]] = {}
         for position, member in members.items():
             for entry in member.manifest.segments:
-                self._owners.setdefault(entry.scope, []).append((position, entry))
-                alike.setdefault((entry.scope, entry.archived), []).append(entry)
+                scope = self.names[position, entry.scope]
+                self._owners.setdefault(scope, []).append((position, entry))
+                alike.setdefault((scope, entry.archived), []).append(entry._replace(scope=scope))
         manifests = {position + 1: member.manifest for position, member in members.items()}
         _check_analyzers(manifests)
         no_model = _why_no_model(manifests)
@@ -38,6 +46,8 @@ class JoinedSnapshot(Snapshot):
         manifest = _joined(list(manifests.values()), segments, has_model=not no_model)
         super().__init__(manifest, _JoinedFiles(list(members.values())), cache, previous)
         self.left_out = left_out
+        self.aliases = {own: joint for (_, own), joint in self.names.items() if own not in self._owners}
+        self._narrower: dict[tuple[str, ...], Snapshot] = {}
         self._why_no_model = no_model or NO_MODEL
         self._by_model: dict[tuple[int, ...], Snapshot] = {}
         self._earlier_by_model = previous._by_model if isinstance(previous, JoinedSnapshot) else {}
@@ -45,6 +55,16 @@ class JoinedSnapshot(Snapshot):
 
     def builds(self) -> list[Snapshot]:
         return list(self.members.values())
+
+    def joined_within(self, may_join: Callable[[str], bool]) -> Snapshot:
+        renamed = {name for (_, own), joint in self.names.items() if own != joint for name in (own, joint)}
+        if all(map(may_join, renamed)):
+            return self
+        key = tuple(sorted(filter(may_join, renamed)))
+        if key not in self._narrower:
+            names = joint_names({position: member.manifest for position, member in self.members.items()}, may_join)
+            self._narrower.setdefault(key, JoinedSnapshot(self.members, self.left_out, self.cache, self, names))
+        return self._narrower[key]
 
     def as_served(self, entry: SegmentEntry) -> SegmentEntry:
         return self.segment(entry).entry if self._is_shared(entry.scope) else entry
@@ -76,7 +96,9 @@ class JoinedSnapshot(Snapshot):
 
         owners = self._owners[entry.scope]
         if not self._is_shared(entry.scope):
-            return self.members[owners[0][0]].segment(entry)
+            position, own = owners[0]
+            member = self.members[position]
+            return member.segment(entry) if own.scope == entry.scope else member.open_segment(entry)
         return as_one_segment(entry, self.store, [(n, self.members[n].segment(own)) for n, own in owners])
 
     def _is_shared(self, scope: str) -> bool:
@@ -94,6 +116,7 @@ class _JoinedFiles:
     def __init__(self, members: list[Snapshot]) -> None:
         remote_first = sorted(members, key=lambda member: isinstance(member.store, LocalStore))
         self._stores = {file.path: member.store for member in remote_first for file in member.manifest.files()}
+        self._members = remote_first[::-1]
         self._slowest: Files = remote_first[0].store
 
     def open(self, file: File) -> Blob:
@@ -103,7 +126,10 @@ class _JoinedFiles:
         return self._slowest.each(function, items)
 
     def load(self, file: File, load: Callable[[Path], Result]) -> Result:
-        return self._stores[file.path].load(file, load)
+        """The copy of a team's index names a model, and has none."""
+        stores = (member.store for member in self._members if file in member.manifest.files())
+        whole = (store for store in stores if not store.fault(file, thorough=False))
+        return next(whole, self._stores[file.path]).load(file, load)
 
     def fault(self, file: File, *, thorough: bool) -> str | None:
         return self._stores[file.path].fault(file, thorough=thorough)
@@ -122,7 +148,7 @@ def _why_no_model(manifests: dict[int, Manifest]) -> str | None:
     models = [manifest.model for manifest in manifests.values()]
     if not any(models):
         return NO_MODEL
-    if not all(_is_the_same(models[0], model) for model in models):
+    if not all(is_the_same_model(models[0], model) for model in models):
         names = (f"index {n} has {each.model.settings.name if each.model else 'none'}" for n, each in manifests.items())
         return f"The indexes have different models ({', '.join(names)}). Build them with one --model."
     if len({manifest.drafting.whitening.sha256 for manifest in manifests.values() if manifest.drafting}) > 1:
@@ -130,7 +156,7 @@ def _why_no_model(manifests: dict[int, Manifest]) -> str | None:
     return None
 
 
-def _is_the_same(one: ModelEntry | None, other: ModelEntry | None) -> bool:
+def is_the_same_model(one: ModelEntry | None, other: ModelEntry | None) -> bool:
     if not (one and other) or one.settings._replace(calibration=other.settings.calibration) != other.settings:
         return False
     cosines = zip(one.settings.calibration, other.settings.calibration, strict=True)

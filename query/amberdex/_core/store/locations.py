@@ -14,6 +14,14 @@ def locations_meant(locations: Sequence[str] | None) -> list[str]:
     return list(filter(None, locations or ())) or default_locations()
 
 
+def locations_to_ask(locations: Sequence[str] | None) -> list[str]:
+    """An index that nobody has named comes with the team's."""
+    from amberdex._core.store.team import with_the_team
+
+    is_named = any(locations or ()) or locations_in_the_environment()
+    return locations_meant(locations) if is_named else with_the_team(default_locations())
+
+
 def default_locations() -> list[str]:
     """Those of AMBERDEX_INDEX, else the nearest .amberdex/ upward."""
     if locations := locations_in_the_environment():

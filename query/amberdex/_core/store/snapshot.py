@@ -73,6 +73,8 @@ class Snapshot:
         self.cache = cache
         # Of several indexes, those that could not be read: each one's position, and why.
         self.left_out: dict[int, str] = {}
+        # The other names of a scope that several clones make up, each with the name that it goes by.
+        self.aliases: dict[str, str] = {}
         self._why_no_model = NO_MODEL
         self.term_cache = Cache(int(memory_budget() * _SHARE_FOR_TERMS))
         self._segments: dict[tuple[str, bool], Segment] = {}
@@ -94,6 +96,10 @@ class Snapshot:
     def builds(self) -> list["Snapshot"]:
         """The single builds that it shows."""
         return [self]
+
+    def joined_within(self, may_join: Callable[[str], bool]) -> "Snapshot":
+        """The same builds, with only those clones as one scope whose names both pass."""
+        return self
 
     def as_served(self, entry: SegmentEntry) -> SegmentEntry:
         return entry

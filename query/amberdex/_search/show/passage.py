@@ -6,6 +6,8 @@ from amberdex._results import Hit
 
 # No more of a hit is ever shown, so a longer line need not be read to its ends.
 MOST_CHARS = 2800
+# With it, a server adds `passages` to a search's answer, one for each hit.
+PASSAGES_HEADER = "amberdex-passages"
 
 
 class Passage(NamedTuple):
