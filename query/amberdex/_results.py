@@ -31,6 +31,8 @@ class _Described(_Result):
     role: str | None
     language: str | None
     updated_local: str | None = None
+    # That the lines which its turn wrote, or which it cites, no longer stand.
+    overtaken: str | None = None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -43,7 +45,6 @@ class InTurn(_Described):
     correction_id: str | None = None
     outcome: str | None = None
     outcome_id: str | None = None
-    overtaken: str | None = None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -268,7 +269,8 @@ def facts(item: _Described) -> list[str]:
         item.status,
         item.updated_local,
         "archived" if item.archived else None,
-        *((item.branch and f"branch {item.branch}", item.overtaken) if isinstance(item, InTurn) else ()),
+        f"branch {item.branch}" if isinstance(item, InTurn) and item.branch else None,
+        item.overtaken,
     )
     return [fact for fact in found if fact]
 

@@ -9,7 +9,19 @@ from pathlib import Path
 
 import numpy as np
 
-from amberdex._core.format.file_history import CITATION, EDIT, HISTORY_NOTE, TURN, Citation, Edit, Turn, key_of
+from amberdex._core.format.citations import cites_among, names_among
+from amberdex._core.format.file_history import (
+    CITATION,
+    CITED_LINES,
+    EDIT,
+    HISTORY_NOTE,
+    TURN,
+    Citation,
+    CitedLines,
+    Edit,
+    Turn,
+    key_of,
+)
 from amberdex._core.format.vocabulary import KINDS, Trait
 from amberdex._core.store.builds import Builds
 from amberdex._core.store.corpus import Corpus
@@ -24,7 +36,7 @@ _MEMORY_CHARS = 600
 # A shorter request, such as "yes, do that", takes its meaning from the turn before it.
 _TELLING_REQUEST_CHARS = 60
 
-Row = tuple[tuple[str, ...], Edit | Citation | Turn]
+Row = tuple[tuple[str, ...], Edit | Citation | CitedLines | Turn]
 
 
 def note_history(index: Path) -> None:
@@ -51,7 +63,8 @@ def _linked_to_files(corpus: Corpus) -> dict[str, list[int]]:
     if not len(requests) and not len(naming):
         return {}
     layout = corpus.layout
-    memories = naming[(layout.kind[naming] == _MEMORY) & (layout.traits[naming] & Trait.SUPERSEDED == 0)]
+    is_told = (layout.kind[naming] == _MEMORY) | np.isin(naming, layout.citing)
+    memories = naming[is_told & (layout.traits[naming] & Trait.SUPERSEDED == 0)]
     numbers = np.concatenate([requests[layout.kind[requests] == _MESSAGE], memories])
     hashes = np.full(corpus.document_count, zlib.crc32(corpus.segments[0].entry.scope.encode()), np.uint64)
     np.add.at(hashes, layout.thread, corpus.segments[0].digests()[:, 0])
@@ -63,9 +76,14 @@ def _linked_to_files(corpus: Corpus) -> dict[str, list[int]]:
 
 def _rows_of(corpus: Corpus, number: int) -> Iterator[Row]:
     row = corpus.documents([number])[0]
-    if row.kind == "memory":
-        text = _text(corpus, number).strip()
-        for name in row.mentions:  # of a long one, the line that names the file
+    if row.kind != "message":
+        text, cites = _text(corpus, number).strip(), cites_among(row.mentions)
+        for position, (path, lines_cited, marks, digest, _) in enumerate(cites):
+            memory = row.id, row.path, row.updated_at, text[:_MEMORY_CHARS]
+            yield (CITED_LINES, path, row.id, str(position)), CitedLines(memory, (path, lines_cited, marks, digest))
+        for name in (
+            names_among(row.mentions) if row.kind == "memory" else ()
+        ):  # of a long one, the line that names the file
             lines = (line for line in text.split("\n") if len(text) > _MEMORY_CHARS and name in line)
             citation = Citation(row.id, row.path, row.updated_at, next(lines, text)[:_MEMORY_CHARS])
             yield (CITATION, name.lower(), row.id), citation

@@ -13,12 +13,13 @@ def doctor(format: Format = "text") -> None:
     """Check the index, the model and each agent's server and hook, by running them. Exits 1 if something is wrong."""
     from amberdex_pipeline.doctor.agents import check_agents
     from amberdex_pipeline.doctor.index import check_index
+    from amberdex_pipeline.doctor.memories import check_memories
     from amberdex_pipeline.live.place import live_index
     from amberdex_pipeline.opening import open_project
     from amberdex_pipeline.setup.site import Site, place_here
 
     project = open_project(*place_here(live_index(None)))
-    findings = [*check_index(project.index), *check_agents(Site(project, project.root))]
+    findings = [*check_index(project.index), *check_memories(project.index), *check_agents(Site(project, project.root))]
     wrong, pending = (sum(finding.state == state for finding in findings) for state in ("wrong", "pending"))
     if format == "json":
         show_json({"schema": "amberdex.doctor.v1", "ok": not wrong, "findings": [each._asdict() for each in findings]})

@@ -6,7 +6,7 @@ SET_UP = "Run `amberdex setup`."
 
 
 class Finding(NamedTuple):
-    # "index", "model", "server", "hook", "skill", "conversations", "approval" or "agents".
+    # "index", "model", "memory", "server", "hook", "skill", "conversations", "approval" or "agents".
     subject: str
     # What is "pending" is the user's to approve. A "note" is neither that nor a fault.
     state: Literal["ok", "note", "pending", "wrong"]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from urllib.parse import unquote
 
+from amberdex._core.format.citations import CITES, cites_among
 from amberdex._core.text.analyzer import without_surrogates
 from amberdex_pipeline.common import limits
 from amberdex_pipeline.common.languages import WITH_BARE_VALUES, language_of
@@ -92,11 +93,14 @@ def clean(document: Document, file: SourceFile, *, redacting: bool) -> bool:
             if len(values) > count:
                 file.report.warn(f"only the first {count} {name} are kept.", file.relative, line)
             setattr(document, name, [safe(name, value, most) for value in values[:count] if value])
+    carried, document.mentions = document.mentions[: limits.MENTIONS], []
     if document.kind in ("memory", "note"):
         mentions = mentions_in("\n".join([*document.source_links, document.text]))
         if len(mentions) > limits.MENTIONS:
             file.report.warn(f"only the first {limits.MENTIONS} files that it names are linked.", file.relative, line)
-        document.mentions = mentions[: limits.MENTIONS]
+        cites = (each._replace(path=safe("cites", each.path, limits.ID_CHARS)) for each in cites_among(carried))
+        successors = (safe("superseded_by", each, limits.ID_CHARS) for each in carried if not each.startswith(CITES))
+        document.mentions = [*mentions[: limits.MENTIONS], *(each.as_mention() for each in cites), *successors]
     return True
 
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from amberdex._core.checkouts import checkout_at
 from amberdex._core.format.line_marks import packed, unpacked
+from amberdex._core.format.vocabulary import GLOBAL_SCOPE
 from amberdex_pipeline.common import limits
 from amberdex_pipeline.common.report import Report, without_secrets
 from amberdex_pipeline.documents.scopes import sessions_in, workplace_of
@@ -173,9 +174,12 @@ def link_requests(requests: list[tuple[Entry, Links]], settled: Iterable[Entry],
 
 
 def follow_renames(
-    settled: Iterable[Entry], logs: list[tuple[Path, list[ReadFile]]], places: dict[ReadFile, Place]
+    settled: Iterable[Entry],
+    logs: list[tuple[Path, list[ReadFile]]],
+    places: dict[ReadFile, Place],
+    files: list[ReadFile],
 ) -> None:
-    """Requests name files as commits do, by today's names. A name that is in use again stays with later requests."""
+    """Requests and citations name files as commits do, by today's names. One in use again stays with later ones."""
     renames = _renames(logs, places)
     in_use = {(_only_scope(file), place.shown) for file, place in places.items()} if renames else set()
 
@@ -186,12 +190,27 @@ def follow_renames(
             return later[-1]
         return own[0][1] if own and (request.scope, path) not in in_use else path
 
-    for entry in settled if renames else ():
-        if entry.kind != "commit" and (entry.links.edits or entry.links.reads):
+    roots = cache(lambda scope: _roots_of(scope, files, places))
+    for entry in settled:
+        for path in entry.cited_paths:
+            is_kept = entry.updated_at is None and (entry.scope, path) in in_use
+            today = path if is_kept else name_today(path, entry)
+            own = roots(entry.scope)
+            is_missing = bool(own) and not any(os.path.lexists(root / today) for root in own)
+            if is_missing or today != path:
+                entry.links = entry.links._replace(cited=entry.links.cited | {path: (today, is_missing)})
+        if renames and entry.kind != "commit" and (entry.links.edits or entry.links.reads):
             edits: dict[str, list[str]] = {}
             for path, marks in entry.links.edits.items():
                 edits.setdefault(name_today(path, entry), []).append(marks)
             entry.links = _links(edits, {name_today(path, entry) for path in entry.links.reads})
+
+
+def _roots_of(scope: str, files: list[ReadFile], places: dict[ReadFile, Place]) -> set[Path]:
+    """The folders that the scope's citations start from. A global memory may speak of any project."""
+    own = (file for file in files if scope != GLOBAL_SCOPE and _only_scope(file) == scope)
+    with_code = (file for file in own if file.entries[0].kind == "code")
+    return {places[file].checkout if file in places else file.decision.folder for file in with_code}
 
 
 def _renames(

@@ -123,7 +123,7 @@ class Collector:
         requests = drop_templates(together, requests)
         segments = settle(together, report)
         link_requests(requests, chain.from_iterable(segments.values()), report)
-        follow_renames(chain.from_iterable(segments.values()), logs, places)
+        follow_renames(chain.from_iterable(segments.values()), logs, places, files)
         link_checkpoints(recorded, scopes, chain.from_iterable(segments.values()))
         files += [*transcripts, *(file for each in recorded for file in each.bookkeeping)]
         return Intake(files, segments, scopes, report)

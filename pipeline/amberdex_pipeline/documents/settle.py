@@ -41,7 +41,7 @@ def settle(files: list[ReadFile], report: Report) -> dict[SegmentKey, list[Entry
 
 def _mark_openings(entries: list[Entry]) -> None:
     for before, entry in pairwise(entries):
-        if entry.session and entry.session == before.session:
+        if entry.part_of and entry.part_of == before.part_of:
             entry.opens_conversation, entry.opens_thread = False, entry.thread != before.thread
 
 
@@ -55,7 +55,7 @@ def _mark_reported(entries: list[Entry]) -> None:
 
 def _place(entry: Entry) -> tuple[str, str, float]:
     """The messages of a thread are adjacent: a transcript's in the file's order, and others in order of time."""
-    if not entry.session:
+    if not (entry.session and entry.part_of):
         return "", entry.id, 0
     if entry.replay_key:
         return entry.session, entry.thread, 0

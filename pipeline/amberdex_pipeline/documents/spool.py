@@ -8,6 +8,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+from amberdex._core.format.citations import cites_among
 from amberdex._core.format.vocabulary import DIGEST_BYTES
 from amberdex_pipeline.common.report import Report
 from amberdex_pipeline.documents.pieces import Piece, pieces_of, without_pieces
@@ -28,6 +29,8 @@ class Links(NamedTuple):
     reads: tuple[str, ...] = ()
     # Those of the checkpoints that end with this request.
     tags: tuple[str, ...] = ()
+    # For the paths that it cites, if there is news of them: today's path, and whether no file has that.
+    cited: dict[str, tuple[str, bool]] = {}  # noqa: RUF012
 
 
 _NO_LINKS = Links()
@@ -69,6 +72,7 @@ class Entry:
     pieces: tuple[Piece, ...]
     # The edits and reads that such a request has from its kept copy.
     kept_links: tuple[dict[str, str], tuple[str, ...]] | None
+    cited_paths: tuple[str, ...]
     # Where its text is in its file's spool. None if an earlier build read it.
     offset: int | None = None
     superseded_privately: bool = False
@@ -79,6 +83,11 @@ class Entry:
     # The numbers of the pieces that are left out.
     template: tuple[int, ...] = ()
     _digest: bytes = b""
+
+    @property
+    def part_of(self) -> str | None:
+        """A memory only names the session that it was written in."""
+        return self.session if self.kind == "message" or self.role else None
 
     def digest(self) -> bytes:
         """A hash of the document as it is stored. Only once it is settled."""
@@ -167,6 +176,7 @@ class SpoolWriter:
             report_mark=_report_mark(document),
             pieces=pieces,
             kept_links=(document.edits, tuple(document.reads)) if has_links else None,
+            cited_paths=tuple(cited.path for cited in cites_among(document.mentions)),
         )
         if keep and not self._is_removed(entry):
             self._size += self._stream.write(body)
@@ -205,8 +215,17 @@ def _document(entry: Entry, spool: BinaryIO) -> Document:
     document.location = entry.links.location
     document.edits, document.reads = entry.links.edits or document.edits, list(entry.links.reads) or document.reads
     document.tags += entry.links.tags
+    if entry.links.cited:
+        document.mentions = [_followed(mention, entry.links) for mention in document.mentions]
     document.is_reported = entry.is_reported
     if entry.template:
         document.text = without_pieces(document.text, entry.template)
     document.session_title = entry.conversation.title
     return document
+
+
+def _followed(mention: str, links: Links) -> str:
+    for cited in cites_among([mention]):
+        path, is_missing = links.cited.get(cited.path, (cited.path, False))
+        return cited._replace(path=path, is_missing=is_missing).as_mention()
+    return mention

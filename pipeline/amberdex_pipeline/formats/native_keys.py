@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from amberdex._core.errors import quoted
+from amberdex._core.format.citations import SUPERSEDED_BY
 from amberdex._core.format.vocabulary import KINDS, ROLES, STATUSES
 from amberdex_pipeline.config import Source, scope_fault
 from amberdex_pipeline.formats.archived import is_archived, says_archived
@@ -86,6 +87,7 @@ def apply(
     document.aliases += to_list(fields.get("aliases", "alias"))
     document.subagent = fields.get("subagent") is True
     document.superseded = bool(fields.get("superseded_by"))
+    document.mentions += [SUPERSEDED_BY + link.strip("[]") for link in to_list(fields.get("superseded_by"))]
     for key in LIST_KEYS:
         getattr(document, key).extend(link.strip("[]") for link in to_list(fields.get(key)))
 

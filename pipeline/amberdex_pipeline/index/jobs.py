@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from amberdex._core.format.chunks import ChunkRow, NewChunk
+from amberdex._core.format.citations import cites_among
 from amberdex._core.format.documents import DocumentRow, Labels, NewDocument
 from amberdex._core.format.vocabulary import DIGEST_BYTES, Trait
 from amberdex._core.text.asking import has_an_error, is_a_question
@@ -144,6 +145,7 @@ def _only_asks(text: str) -> bool:
 
 def _traits(document: Document) -> int:
     traits = Trait.SUBAGENT * document.subagent | Trait.PRIVATE * document.private
+    traits |= Trait.CITES * bool(cites_among(document.mentions))
     traits |= Trait.OPENS_CONVERSATION * document.opens_conversation | Trait.OPENS_THREAD * document.opens_thread
     if document.superseded or document.status == "Deprecated":
         traits |= Trait.SUPERSEDED

@@ -5,9 +5,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from amberdex._core.format.vocabulary import KINDS
+from amberdex._core.format.citations import SUPERSEDED, names_among, overlap
+from amberdex._core.format.vocabulary import GLOBAL_SCOPE, KINDS, Trait
 from amberdex._core.store.corpus import Corpus
 from amberdex._core.text.analyzer import Analyzer
+from amberdex._links.cited import cited_by
 from amberdex._links.names import declarations, is_distinctive, occurrences
 from amberdex._links.subject import Link, Subject, whole_word
 
@@ -30,13 +32,26 @@ def mentioned_by(subject: Subject, analyzer: Analyzer) -> Iterator[Link]:
                     reason, is_close = f"names {found.name}", bool(subject.span)
                     by_symbol.append(Link("mentioned_by", document, reason, chunk, [found.name], is_close, False))
     links = [*by_symbol, *_naming_the_file(subject)] if subject.span else [*_naming_the_file(subject), *by_symbol]
-    yield from sorted(links, key=lambda link: layout.kind.item(link.document))  # memories before notes
+    links.sort(key=lambda link: layout.kind.item(link.document))  # memories before notes
+    superseded = []
+    for link in [*_citing(subject), *links]:
+        if layout.traits.item(link.document) & Trait.SUPERSEDED:
+            superseded.append(link._replace(reason=link.reason + SUPERSEDED, is_close=False))
+        else:
+            yield link
+    yield from superseded
 
 
 def mentions(subject: Subject, analyzer: Analyzer) -> Iterator[Link]:
     corpus, text = subject.corpus, "\n".join(subject.lines)
     scope = subject.scope if subject.scope.startswith("project:") else None
-    for mention in subject.row.mentions:
+    for cited in cited_by(corpus, subject.document):
+        if cited.file is not None:
+            chunk = cited.span and corpus.chunk_at(cited.file, cited.span[0])
+            yield Link(
+                "mentions", cited.file, f"is cited as {cited.place}{', and has changed' * cited.has_changed}", chunk
+            )
+    for mention in names_among(subject.row.mentions):
         files = files_called(corpus, mention, scope)
         if len(files) == 1 and (not subject.span or mention in text):
             yield Link("mentions", files[0], f"is named as {mention}")
@@ -50,6 +65,17 @@ def _symbols_in(text: str) -> list[str]:
     """A plain word is a symbol only between backticks, and there only as a type or with its parentheses."""
     quoted = [found[1] for found in _QUOTED.finditer(text) if found[1][0].isupper() or found[0].endswith(")`")]
     return [*filter(is_distinctive, _NAME.findall(text)), *quoted]
+
+
+def _citing(subject: Subject) -> list[Link]:
+    """Those that cite the very lines come first, and then the newest."""
+    corpus, layout, links = subject.corpus, subject.corpus.layout, []
+    for memory in layout.citing.tolist() if subject.location else ():
+        if corpus.entry_of(memory).scope in (subject.scope, GLOBAL_SCOPE):
+            for cited in (cited for cited in cited_by(corpus, memory) if cited.file == subject.document):
+                is_close = bool(subject.span and cited.span and overlap(subject.span, cited.span))
+                links.append(Link("mentioned_by", memory, f"cites {cited.place}", is_close=is_close))
+    return sorted(links, key=lambda link: (not link.is_close, -layout.updated_at.item(link.document)))
 
 
 def _naming_the_file(subject: Subject) -> Iterator[Link]:

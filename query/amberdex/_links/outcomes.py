@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from amberdex._core.store.corpus import Corpus
+from amberdex._links.cited import fault_of
 from amberdex._links.corrections import corrections_of
 from amberdex._links.overtaken import overtaken
 from amberdex._links.turns import replies_to, request_of
@@ -32,8 +33,12 @@ class Turn(NamedTuple):
 
 
 def add_turns(items: Iterable[Hit | PackEntry], corpus: Corpus) -> None:
+    """A memory has no turn, but is marked in the same way if what it cites has changed."""
     turns: dict[int, Turn] = {}
     for item in items:
+        may_cite = item.kind in ("memory", "note") and len(corpus.layout.citing)
+        if may_cite and (memory := _number_of(item, corpus)) is not None:
+            item.overtaken = fault_of(corpus, memory)
         if item.kind != "message" or not item.session or (number := _number_of(item, corpus)) is None:
             continue
         if (request := request_of(corpus, number)) not in turns:

@@ -40,14 +40,22 @@ def file_at(corpus: Corpus, scope: str, path: str) -> int | None:
     return next((number for number, row in rows if (row.location or row.path) == path), None)
 
 
-def marks_today(corpus: Corpus, file: int) -> set[str] | None:
-    """None if the index does not have its lines as they are written, or it is too long to read for this."""
-    key, chunks = (corpus.key, "marks", file), corpus.chunks_of(file)
-    if len(chunks) > _MOST_CHUNKS or not corpus.documents([file])[0].verbatim:
+def lines_today(corpus: Corpus, file: int) -> list[str] | None:
+    """None if the index does not have its lines as they are written, or it is too long to read for this.
+
+    Those above its text, such as front matter, are empty.
+    """
+    row, chunks = corpus.documents([file])[0], corpus.chunks_of(file)
+    if len(chunks) > _MOST_CHUNKS or not row.verbatim:
         return None
+    return [""] * ((row.line or 1) - 1) + "".join(chunk.text for chunk in corpus.chunks(chunks)).split("\n")
+
+
+def marks_today(corpus: Corpus, file: int) -> set[str] | None:
+    key = (corpus.key, "marks", file)
     marks: set[str] | None = corpus.term_cache.get(key)
-    if marks is None:
-        marks = set(marks_of("".join(row.text for row in corpus.chunks(chunks)).split("\n")))
+    if marks is None and (lines := lines_today(corpus, file)) is not None:
+        marks = set(marks_of(lines))
         corpus.term_cache.put(key, marks, _BYTES_A_MARK * len(marks))
     return marks
 

@@ -2,6 +2,7 @@
 
 import _sqlite3 as sqlite3
 import math
+import os
 import posixpath
 import re
 import time
@@ -9,18 +10,21 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from amberdex._core.format.citations import Cite, Standing, compare, fault, has_moved_to, overlap, span_text
 from amberdex._core.format.file_history import (
     CITATION,
+    CITED_LINES,
     EDIT,
     REASON,
     TURN,
     Citation,
+    CitedLines,
     Edit,
     Turn,
     names_under,
     rows_under,
 )
-from amberdex._core.format.line_marks import lines_by_mark, unpacked
+from amberdex._core.format.line_marks import lines_by_mark, marks_of, unpacked
 from amberdex._moments.event import Opened
 from amberdex._moments.markers import key_of
 
@@ -47,6 +51,8 @@ class Lesson(NamedTuple):
     is_memory: bool = False
     # Whether the agent has just replaced lines that it wrote.
     is_replaced: bool = False
+    # That the lines which it cites have changed.
+    fault: str | None = None
 
     @property
     def key(self) -> str:
@@ -72,8 +78,11 @@ class StoredLessons(NamedTuple):
     session: str
 
     def of(self, path: str, file: Path, opened: Opened) -> Iterator[Lesson]:
-        yield from self._citing(path)
-        present = lines_by_mark(_lines_of(file)[opened.first_line - 1 : opened.last_line])
+        lines = _lines_of(file)
+        citing = self._citing(path, file, lines, opened)
+        yield from citing
+        yield from (lesson for lesson in self._naming(path) if all(lesson.id != other.id for other in citing))
+        present = lines_by_mark(lines[opened.first_line - 1 : opened.last_line])
         old = lines_by_mark((opened.replaced or "").split("\n"))
         authors, by_mark = self._authors(path, file, set(present), old.keys() - present), present | old
         for scope, edit, seen, replaced in authors:
@@ -82,7 +91,27 @@ class StoredLessons(NamedTuple):
                 if reason:
                     yield Lesson(edit.turn, None, _day(edit.time), reason, asked, is_replaced=bool(replaced))
 
-    def _citing(self, path: str) -> Iterator[Lesson]:
+    def _citing(self, path: str, file: Path, lines: list[str], opened: Opened) -> list[Lesson]:
+        """Judged by the disk. Those that cite the lines at hand come first, and then the newest."""
+        root, marks, found = file.parents[path.count("/")], set(marks_of(lines)), []
+        for scope in self.shared_names:
+            for row in map(CitedLines._make, rows_under(self.cache, CITED_LINES, scope)):
+                memory, cite = Citation(*row.memory), Cite(*row.cite)
+                if cite.path == path or _has_moved(cite, root / cite.path, marks, lines):
+                    standing = compare(cite, lines)
+                    place = cite._replace(path=path, lines=span_text(standing.span) or cite.lines).place
+                    mark = fault(place, is_gone=False) if standing.has_changed else None
+                    # An edit may give only a part of a line, so any change may be this one's.
+                    is_replaced = bool(opened.replaced and cite.span and standing.has_changed)
+                    lesson = Lesson(memory.id, memory.path, _day(memory.time), memory.text, "", True, is_replaced, mark)
+                    rank = not is_replaced, _distance(cite, standing, opened), -(memory.time or 0), memory.id, not mark
+                    found.append((rank, lesson))
+        best: dict[str, Lesson] = {}
+        for _, lesson in sorted(found, key=lambda each: each[0]):
+            best.setdefault(lesson.id, lesson)
+        return list(best.values())
+
+    def _naming(self, path: str) -> Iterator[Lesson]:
         """By its path, or by an ending of it. The newest come first."""
         parts = path.lower().split("/")
         endings = ["/".join(parts[start:]) for start in range(len(parts))]
@@ -127,8 +156,30 @@ class StoredLessons(NamedTuple):
         return [edit for edit in edits if 2 * len(today & unpacked(edit.marks)) > len(unpacked(edit.marks)) + 1]
 
 
+def _has_moved(cite: Cite, former: Path, marks: set[str], lines: list[str]) -> bool:
+    """Whether the file with these marks and lines has more of what was cited than the cited file has kept."""
+    own = unpacked(cite.marks)
+    if (own and own.isdisjoint(marks)) or not cite.digest:
+        return False
+    is_file_gone = not os.path.lexists(former)
+    if not has_moved_to(cite, marks, lambda: lines, is_file_gone=is_file_gone):
+        return False
+    kept = len(own.intersection(marks_of(_lines_of(former))))
+    return is_file_gone or (2 * kept <= len(own) and kept < len(own & marks))
+
+
+def _distance(cite: Cite, standing: Standing, opened: Opened) -> int:
+    """The lines at hand, the whole file, or other lines."""
+    span = standing.span or cite.span
+    if span is None:
+        return 1
+    if opened.replaced is not None:
+        return 0 if standing.has_changed else 2
+    return 0 if overlap(span, (opened.first_line, opened.last_line or span[1])) else 2
+
+
 def _lines_of(file: Path) -> list[str]:
-    if not file.is_file():
+    if not os.path.isfile(file):
         return []
     with file.open("rb") as stream:
         return stream.read(_MOST_BYTES).decode(errors="replace").split("\n")

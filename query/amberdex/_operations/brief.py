@@ -12,6 +12,7 @@ from amberdex._core.format.vocabulary import KINDS, UNDATED, Trait, to_iso
 from amberdex._core.short_ids import MEMORY_ID
 from amberdex._core.store.corpus import Corpus
 from amberdex._core.text import gists
+from amberdex._links.cited import fault_of
 from amberdex._links.said_rules import Rule, standing_said_rules
 from amberdex._operations.context import Context
 from amberdex._quoting import cut_at_a_word
@@ -268,6 +269,7 @@ def _entry(context: Context, number: int, type: str, text: str, **more: Any) -> 
         start_line=row.line,
         end_line=None,
         updated_local=context.request.zone.shown(to_iso(row.updated_at)),
+        overtaken=fault_of(corpus, number),
         type=type,
         text=text,
         **more,

@@ -1,8 +1,10 @@
 """`get`: a document put together again from its chunks. It never touches the sources."""
 
+import re
 from typing import NamedTuple
 
 from amberdex._core.errors import InvalidRequest, NotFound
+from amberdex._links.cited import cited_by, fault_of
 from amberdex._operations.context import Context
 from amberdex._operations.places import Place, conversation_named, lines_of, resolve_file_loosely
 from amberdex._results import Document
@@ -79,13 +81,21 @@ def _document(context: Context, place: Place, excerpt: Excerpt) -> Document:
     return Document(
         **describe(place.segment, row),
         **excerpt._asdict(),
-        properties=row.properties,
+        overtaken=fault_of(place.corpus, place.document),
+        properties=_properties(place),
         references=list(row.references),
         conflicts=list(row.conflicts),
         excludes=list(row.excludes),
         source_links=list(row.source_links),
         build_id=context.snapshot.manifest.build_id,
     )
+
+
+def _properties(place: Place) -> str | None:
+    """With what it cites where that is today."""
+    properties, places = place.row.properties, [each.place for each in cited_by(place.corpus, place.document)]
+    listed = re.compile(rf"^cites: [^,\n]*(?:, [^,\n]*){{,{len(places) - 1}}}", re.MULTILINE) if places else None
+    return listed.sub(lambda _: f"cites: {', '.join(places)}", properties, 1) if listed and properties else properties
 
 
 def _conversation(context: Context, messages: list[Place]) -> Document:
@@ -115,7 +125,7 @@ def _conversation(context: Context, messages: list[Place]) -> Document:
 
 def _add_neighbours(context: Context, place: Place, document: Document) -> None:
     request = context.request
-    if document.session is None:
+    if document.session is None or not (document.kind == "message" or document.role):
         document.warnings.append("around applies to the messages of a session, and this is not one.")
         return
     thread = place.corpus.layout.thread

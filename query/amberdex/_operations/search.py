@@ -16,6 +16,7 @@ from amberdex._operations.session_hits import recap
 from amberdex._operations.wordings import wordings_of
 from amberdex._request import MAX_RANKED_OFFSET
 from amberdex._results import Hit, Response
+from amberdex._search.memories import in_their_places
 from amberdex._search.policy import Ranked
 from amberdex._search.rank import rank, rerank
 from amberdex._search.retrieve.candidates import Wording
@@ -77,6 +78,8 @@ def _match(context: Context, corpus: Corpus, response: Response) -> tuple[list[H
     ranked = rank(wordings, corpus, allowed, request, max(end + 1, WEIGHTS.rerank_depth if reranker else 0))
     if reranker:
         ranked = rerank(ranked, corpus, reranker)
+    if request.stance != "excludes":
+        ranked = in_their_places(ranked, corpus, allowed)
     shown = ranked[request.offset : end]
     response.spellings = _spellings(shown)
     return ranked_hits(shown, corpus, request), len(ranked) > end

@@ -64,6 +64,7 @@ def brief_lines(entries: Sequence[BriefEntry], name: Callable[[str], str] = span
         for entry in own:
             start = f"- {name(short_id(entry.id))}" + f" in {name(entry.scope)}" * names_scope
             start += " (archived)" * entry.archived
+            start += f" ({span(entry.overtaken)})" if entry.overtaken else ""
             label = _TYPES[entry.type][1] if entry.type in _TYPES else span(entry.type)
             lines += _work(start, entry) if heading == _WORK else [f"{start} {label}".rstrip() + f" {span(entry.text)}"]
     return lines

@@ -35,7 +35,9 @@ class Terminal:
 
     def document(self, document: Document) -> str:
         if not (document.before or document.after):
-            return inert(document.text.rstrip("\n") or document.properties or document.title or "")
+            text = inert(document.text.rstrip("\n") or document.properties or document.title or "")
+            mark = document.overtaken and self._paint("quiet", f"  ↳ {one_line(document.overtaken)}")
+            return f"{text}\n{mark}" if mark else text
         messages = []
         for part in (*document.before, document, *document.after):
             heading = one_line(" · ".join([place(part), *facts(part)]))

@@ -21,7 +21,7 @@ from amberdex._search.score.total import Score
 from amberdex._search.weights import WEIGHTS
 
 # Scores are compared to six places.
-_LEAST_STEP = 2e-6
+LEAST_STEP = 2e-6
 _CODE = KINDS.index("code")
 _TALK_BEFORE_A_RULE = 2
 _LEAST_SHARE_OF_A_CAUSE = 0.5
@@ -39,6 +39,8 @@ class Judged(NamedTuple):
     ruling_out: set[int]
     # The rows that took the place of their request.
     answering: set[int]
+    # The rows of memories, each with the messages that it comes before.
+    passed: dict[int, set[int]]
 
 
 @dataclass(slots=True)
@@ -51,10 +53,12 @@ class Ranked:
     judged: Judged
     row: int
     rerank: float | None = None
+    # If it is there only as the successor of this document, whose row it has.
+    succeeds: int | None = None
 
     @property
     def rules_out(self) -> bool:
-        return self.row in self.judged.ruling_out
+        return self.row in self.judged.ruling_out and self.succeeds is None
 
     @property
     def is_source_file(self) -> bool:
@@ -75,7 +79,7 @@ def newer_first(score: Array, signals: Signals, found: Candidates) -> Array:
     later = np.where(found.kind[equals] == MESSAGE, found.document[equals], 0)
     reordered = score.copy()
     in_time = np.lexsort((score[equals], later, found.updated_at[equals]))
-    reordered[equals[in_time]] = np.sort(score[equals]) + _LEAST_STEP * (later[in_time] > 0).cumsum()
+    reordered[equals[in_time]] = np.sort(score[equals]) + LEAST_STEP * (later[in_time] > 0).cumsum()
     return reordered
 
 
@@ -107,7 +111,7 @@ def cause_first(score: Array, level: Array, found: Candidates, corpus: Corpus) -
             if is_request[row]:
                 passed.append(row)
         elif is_answer[row]:
-            score[passed] *= (score[row] - _LEAST_STEP) / (score[passed].max(initial=0) or 1)
+            score[passed] *= (score[row] - LEAST_STEP) / (score[passed].max(initial=0) or 1)
             level[passed] = 1
             return
 
@@ -121,7 +125,7 @@ def written_rule_early(score: Array, level: Array, found: Candidates) -> None:
     above = is_talk & (score > score[best])
     firsts = np.unique(found.document[above], return_index=True)[1]
     if len(firsts) > _TALK_BEFORE_A_RULE and score[best] >= WEIGHTS.written_rule * score.max():
-        score[best] = np.sort(np.maximum.reduceat(score[above], firsts))[-_TALK_BEFORE_A_RULE - 1] + _LEAST_STEP
+        score[best] = np.sort(np.maximum.reduceat(score[above], firsts))[-_TALK_BEFORE_A_RULE - 1] + LEAST_STEP
 
 
 def rows_ruling_out(query: Query, found: Candidates, corpus: Corpus) -> set[int]:

@@ -9,7 +9,7 @@ from amberdex._core.format.documents import DocumentRow
 from amberdex._core.store.corpus import Corpus
 from amberdex._core.text.encoder import CrossEncoder
 from amberdex._request import Request
-from amberdex._search import policy
+from amberdex._search import memories, policy
 from amberdex._search.confidence import judge
 from amberdex._search.parse.long_query import parts_of
 from amberdex._search.policy import Judged, Ranked
@@ -69,11 +69,13 @@ def _judged(wording: Wording, found: Candidates, corpus: Corpus, request: Reques
         if wording.query.words[:1] == ["why"]:
             policy.cause_first(total, confidence.level, found, corpus)
         policy.written_rule_early(total, confidence.level, found)
+    passed = memories.before_their_talk(total, confidence.level, signals, found, corpus)
     if ruling_out := policy.rows_ruling_out(wording.query, found, corpus):
         total = policy.ruling_out_last(total, list(ruling_out), found, confidence)
+        passed = {row: talk for row, talk in passed.items() if row not in ruling_out}
     if is_rrf:
         signals.prior = signals.prior * 0 + 1  # RRF demotes nothing, so no hit may say that it did
-    return Judged(wording, found, signals, score._replace(total=total), confidence, ruling_out, answering)
+    return Judged(wording, found, signals, score._replace(total=total), confidence, ruling_out, answering, passed)
 
 
 def _extended(ranked: list[Ranked], tier: list[Ranked], corpus: Corpus, request: Request) -> list[Ranked]:

@@ -291,7 +291,8 @@ def _labels(item: Hit | Document, above: Sequence[Hit] = (), *, is_brief: bool =
     facts = [] if item.kind == "code" and not item.session else [item.role or item.kind, item.status, day]
     if isinstance(item, Hit):
         branch = item.branch and item.branch not in said and f"on {_clipped(item.branch, _ASKED_CHARS)}"
-        facts += [branch or None, item.overtaken and span(item.overtaken)]
+        facts.append(branch or None)
+    facts.append(item.overtaken and span(item.overtaken))
     return [*labels, *filter(None, facts), *(["archived"] if item.archived else [])]
 
 

@@ -131,8 +131,8 @@ def test_an_ambiguous_prefix_names_only_what_is_visible(index):
 
 def test_excluding_keeps_what_is_in_no_session(index):
     excluded = {"exclude_session": [KILN, GLAZE, SHELF, "abcdef", "elsewhere"], **HERE}
-    assert ids(index.search("pottery", **excluded)) == ["loose"]
-    assert [entry.id for entry in index.pack("pottery", **excluded).entries] == ["loose"]
+    assert sorted(ids(index.search("pottery", **excluded))) == ["fact", "loose"]
+    assert {entry.id for entry in index.pack("pottery", **excluded).entries} == {"fact", "loose"}
 
 
 def test_pages_join_up(index):

@@ -11,6 +11,7 @@ from amberdex_pipeline.common import limits
 from amberdex_pipeline.common.languages import MARKDOWN, language_of
 from amberdex_pipeline.formats.document import Document
 from amberdex_pipeline.formats.files import front_matter
+from amberdex_pipeline.formats.files.cites import cites_in
 from amberdex_pipeline.formats.files.code import check_not_encoded
 from amberdex_pipeline.formats.files.outline import SEARCHED_CHARS, Outline, outline_of
 from amberdex_pipeline.formats.native_keys import NATIVE_KEYS, apply, to_properties
@@ -54,9 +55,11 @@ def read(file: SourceFile) -> Iterator[Document]:
         raise Unreadable("empty but for private text", fault=False)
     native = {key: value for key, value in matter.values.items() if _is_native(key, value)}
     others = Fields({key: value for key, value in matter.values.items() if key not in native})
-    properties = to_properties(others.raw)
-    outline = outline_of(matter.body, properties or "")
     is_memory = _is_claude_memory(file, others)
+    kind = Fields(native).string("kind") or file.source.kind or ("memory" if is_memory else "note")
+    cites, uncited = cites_in(others.raw.get("cites"), is_memory=kind.lower() == "memory")
+    properties = to_properties(others.raw | {"cites": [*(cited.place for cited in cites), *uncited]})
+    outline = outline_of(matter.body, properties or "")
     if file.source.project and file.source.include == MOVED_MEMORIES:
         is_memory, file.workplace.directory = True, str(file.source.project)
     elif is_memory and not gemini.locate_memory(file):
@@ -72,6 +75,7 @@ def read(file: SourceFile) -> Iterator[Document]:
         named_by_path=True,
         language=MARKDOWN,
         properties=properties,
+        mentions=[cited.as_mention() for cited in cites],
     )
     if modified := others.child("metadata").get("modified"):
         native.setdefault("modified", modified)

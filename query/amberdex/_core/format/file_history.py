@@ -12,7 +12,7 @@ from amberdex._core.format.notes import checksum
 
 HISTORY_NOTE = "history"
 # The parts of a key: one of these, a scope, a name, and then whatever makes it unique.
-EDIT, CITATION, TURN = "edit", "citation", "turn"
+EDIT, CITATION, CITED_LINES, TURN = "edit", "citation", "lines", "turn"
 # From this worth on, a sentence is a reason.
 REASON = 2
 _SEPARATOR = "\0"
@@ -34,6 +34,14 @@ class Citation(NamedTuple):
     path: str | None
     time: int | None
     text: str
+
+
+class CitedLines(NamedTuple):
+    """One of a memory's `cites`, under its file's path."""
+
+    # The fields of a `Citation`, and those of a `Cite`.
+    memory: tuple[str, str | None, int | None, str]
+    cite: tuple[str, str, str, str]
 
 
 class Turn(NamedTuple):

@@ -61,6 +61,8 @@ class Trait:
     REPORT = 2048
     # A user's message that only asks a question or pastes an error.
     ASKS = 4096
+    # A memory or a note that cites files.
+    CITES = 8192
 
 
 def to_milliseconds(moment: "datetime") -> int:

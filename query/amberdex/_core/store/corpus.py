@@ -42,6 +42,7 @@ class Layout:
         self.has_narration = bool(self.is_narration.any())
         self.is_report = facts.traits & Trait.REPORT != 0
         self.asks = facts.traits & Trait.ASKS != 0
+        self.citing = (facts.traits & Trait.CITES).nonzero()[0]
         self.has_subagents = bool((self.traits & Trait.SUBAGENT).any())
 
     @lazy
@@ -121,6 +122,13 @@ class Corpus:
     def is_reply(self) -> Array:
         """For each document, whether an assistant, a tool or the agent's program said it."""
         mask: Array = self.with_role("assistant") | self.with_role("tool") | self.with_role("system")
+        return mask
+
+    @lazy
+    def is_talk(self) -> Array:
+        """For each document, whether someone said it. A memory only names the session that it was written in."""
+        mask: Array = self.layout.kind == KINDS.index("message")
+        mask[self.having("role")] = True
         return mask
 
     @lazy

@@ -34,6 +34,9 @@ def copies_in(segment: Segment, owner: int = 0, part: int = 0) -> list[Copy]:
     facts, is_archived = segment.facts()[0], segment.entry.archived
     superseded = (facts.traits & Trait.SUPERSEDED != 0).tolist()
     columns = zip(segment.ids(), facts.kind.tolist(), facts.updated_at.tolist(), superseded, strict=True)
+    # A memory only names the session that it was written in.
+    talk = {*(facts.kind == KINDS.index("message")).nonzero()[0].tolist(), *segment.having("role").tolist()}
+    session_of = {number: session for number, session in session_of.items() if number in talk}
     return [
         Copy(id, session_of.get(number, ""), KINDS[kind], updated_at, is_archived, is_superseded, owner, part, number)
         for number, (id, kind, updated_at, is_superseded) in enumerate(columns)
@@ -50,7 +53,7 @@ def _those_that_count(copies: list[Copy], segments: list[Segment]) -> list[Copy]
             kept[copy.id] = _of_two(first, copy, segments) if first else copy
 
     def place(copy: Copy) -> tuple[str, str, bool, int, int]:
-        # A memory that only names its session is no copy of the conversation, and follows it.
+        # A record with a role that is no message is no copy of the conversation, and follows it.
         is_outside = bool(copy.session) and tellers.get(copy.session) != copy.owner
         return copy.session, "" if copy.session else copy.id, is_outside, copy.part, copy.number
 

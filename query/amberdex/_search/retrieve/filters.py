@@ -108,9 +108,9 @@ def _in_session(subject: _Subject, text: str) -> Array:
 
 @_filter("exclude_session")
 def _outside_sessions(subject: _Subject, texts: tuple[str, ...]) -> Array | None:
-    """A prefix excludes every session that it fits."""
+    """A prefix excludes every session that it fits. A memory that was written in one stays."""
     excluded = {id for text in texts for id in sessions_named(subject.corpus, text)}
-    return ~_having(subject.corpus, "session", excluded) if excluded else None
+    return ~(_having(subject.corpus, "session", excluded) & subject.corpus.is_talk) if excluded else None
 
 
 @_filter("path")

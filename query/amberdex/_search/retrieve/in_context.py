@@ -20,4 +20,5 @@ def documents_in(context: InContext, corpus: Corpus) -> Array:
         if not mask[number]:
             text = "".join(chunk.text for chunk in corpus.chunks(corpus.chunks_of(number)))
             mask[number] = mark_of(text) in context.marks
+    mask &= corpus.is_talk
     return mask

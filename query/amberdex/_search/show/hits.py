@@ -71,9 +71,11 @@ def ranked_hits(ranked: list[Ranked], corpus: Corpus, request: Request) -> list[
             chunk = corpus.chunks([entry.chunk])[0]
         confidence = CONFIDENCES[entry.judged.confidence.level.item(entry.row)]
         hit = hit_of(corpus.entry_of(entry.document), document, chunk, needles, confidence, _reason(entry, marks))
+        if entry.succeeds is not None:
+            hit.reason = f"supersedes {corpus.documents([entry.succeeds])[0].id}"
         hit.score = round(entry.score, 6)
         hit.stance = "excludes" if entry.rules_out else None
-        hit.explain = _explanation(entry) if request.explain else None
+        hit.explain = _explanation(entry) if request.explain and entry.succeeds is None else None
         hits.append(_in_lines(hit, corpus, entry.document, entry.chunk, needles) if request.passages else hit)
     return hits
 

@@ -44,7 +44,7 @@ def test_memorysmith_records(index_of):
     assert (limit.text, limit.status, limit.conflicts) == ("Below 1200.", "Working", ["hot"])
     assert (limit.source_links, limit.updated_at) == (["%Repo%kiln.py:4"], "2026-03-01T09:00:00.123Z")
     assert [entry.id for entry in index.pack(ids=["Limit"]).entries] == ["limit", "glaze", "older"]
-    assert "superseded" in index.search("1100").hits[0].reason
+    assert "superseded" in index.search("1100").hits[1].reason
 
 
 @pytest.mark.parametrize(("admitted", "expected"), [("Anonymous", "a"), ("Authenticated", "ab"), ("Admin", "abc")])

@@ -144,7 +144,7 @@ def test_a_memory_that_names_a_session_is_no_copy_of_the_conversation(tmp_path):
     index = amberdex.open([mine, team])
     assert sorted(ids(index.search(""))) == ["m0", "m1", "m2", "memory", "twice"]
     assert index.get("twice").text == "first"
-    assert len(index.search("", group="session").hits) == 2
+    assert len(index.search("", group="session").hits) == 3
 
 
 def test_a_file_that_only_joining_reads_costs_a_warning_too(tmp_path):
