@@ -18,6 +18,8 @@ from amberdex_pipeline.common import limits
 FORMATS = (
     "auto",
     *AGENT_FORMATS,
+    "aider",
+    "specstory",
     "chatgpt",
     "claude-ai",
     "nuzo",

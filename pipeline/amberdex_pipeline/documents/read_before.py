@@ -105,5 +105,11 @@ class RememberedFiles:
         """A hash, since a file's name may hold a secret."""
         if id(decision.source) not in self._sources:
             self._sources[id(decision.source)] = self._rules + ascii(decision.source)
-        parts = (str(decision.path), decision.relative, decision.archived_by, self._sources[id(decision.source)])
+        parts = (
+            str(decision.path),
+            decision.relative,
+            decision.archived_by,
+            decision.is_private,
+            self._sources[id(decision.source)],
+        )
         return hashlib.sha256(ascii(parts).encode()).digest()[:16]

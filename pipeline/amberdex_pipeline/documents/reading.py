@@ -59,7 +59,7 @@ def _read(decision: Decision, frozen: bytes | None, batch: Batch, spool: SpoolWr
             result.conversations.append(file.conversation)
         document.archived = document.archived or bool(decision.archived_by)
         is_agent_s = file.may_be_transcript or bool(file.conversation.session) or file.workplace != Workplace()
-        document.private = source.is_private or (source.is_outside and is_agent_s)
+        document.private = source.is_private or decision.is_private or (source.is_outside and is_agent_s)
         if clean(document, file, redacting=redacting):
             if batch.config.removed.forgotten and not document.replay_key:
                 document.archived |= is_forgotten(decision.path, steady_id_of(document, result), batch.config)

@@ -68,11 +68,12 @@ def drop_copies(files: list[ReadFile], report: Report) -> None:
     The latest whole copy stays. Sources with scopes of their own keep one each.
     """
     whole = _latest_whole_copies(files)
+    first_hand = {e.conversation.session for file in files for e in file.entries if not e.conversation.is_rendering}
     for file in files:
         copies = set()
         for talk in file.conversations:
             kept = whole.get(talk.session, {})
-            if kept and talk not in kept.values():
+            if (kept and talk not in kept.values()) or (talk.is_rendering and talk.session in first_hand):
                 copies.add(talk)
                 for original in kept.values():
                     if not original.workplace.directory:

@@ -40,7 +40,7 @@ class TranscriptReader:
 # The most specific first; `code` takes whatever is left.
 READERS: dict[str, Reader] = {
     "kept": kept,
-    **{name: TranscriptReader(name) for name in ("chatgpt", "claude-ai", *AGENT_FORMATS)},
+    **{name: TranscriptReader(name) for name in ("aider", "specstory", "chatgpt", "claude-ai", *AGENT_FORMATS)},
     "nuzo": nuzo,
     "memorysmith": memorysmith,
     "notebook": notebook,

@@ -31,6 +31,8 @@ class Conversation:
     delegated: bool = False
     # Whether it is from a database or an export, which has all of it and so displaces other copies.
     is_whole: bool = False
+    # Whether another program wrote it out from the agent's own record, which is fuller and so displaces it.
+    is_rendering: bool = False
     workplace: Workplace = field(default_factory=Workplace)
     touches: list[Touch] = field(default_factory=list)
     # The ids of the documents that no longer stand: those of an undone turn, and plans that were refused and replaced.

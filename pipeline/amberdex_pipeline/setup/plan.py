@@ -9,6 +9,7 @@ from pathlib import Path
 from amberdex._core.agents.known import AGENTS_BY_NAME
 from amberdex._core.agents.spec import MOVED_MEMORIES
 from amberdex._core.checkouts import checkouts_beside
+from amberdex_pipeline.common.histories import AIDER_FILE, SPECSTORY_FOLDER
 from amberdex_pipeline.config.settings import Selection
 from amberdex_pipeline.project import team
 from amberdex_pipeline.project.record import projects_folder
@@ -54,6 +55,8 @@ def plan_setup(site: Site, names: list[str], *, with_hook: bool = True) -> Plan:
         plan.lines.append(
             "  Read the conversations that Entire records in it (`amberdex build --no-checkpoints` leaves them out)"
         )
+    for history in filter(Path.exists, (site.root / AIDER_FILE, site.root / SPECSTORY_FOLDER)):
+        plan.lines.append(f"  Read the conversations in {history.name}, as private if git ignores them")
     plan.lines.append(f"  Write the index to {short(site.index)}")
     if config.team_index:
         plan.lines.append(f"  Keep a copy of the team's index {team.shown(config.team_index)}, and search it too")

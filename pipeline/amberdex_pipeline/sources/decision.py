@@ -59,6 +59,8 @@ class Decision:
     # The pattern that archives the file.
     archived_by: str | None = None
     stamp: Stamp = Stamp()  # noqa: RUF009
+    # Whether it is a history that git ignores, and so the user's own though it lies in the project.
+    is_private: bool = False
 
     @property
     def folder(self) -> Path:

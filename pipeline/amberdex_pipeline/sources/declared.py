@@ -46,6 +46,8 @@ class Sources:
     def __init__(self, config: Config, report: Report) -> None:
         self.removed = frozenset(config.removed.paths)
         self.home = config.home
+        # `setup` asks for the project's conversations, wherever they lie.
+        self.takes_ignored_histories = bool(config.selection and config.selection.keep_history)
         self.at: dict[Path, list[Source]] = {}
         self.scope_mapping = dict(config.scopes)
         self._config = config

@@ -46,7 +46,7 @@ class Ignoring:
         own_rules = inherited(OWN_IGNORE, min(tops, key=lambda top: len(top.parts)))
         if not checkout:
             return cls(None, inherited(GIT_IGNORE, outermost), own_rules)
-        if checkout.root == root or _is_ignored(root):
+        if checkout.root == root or is_ignored(root):
             return cls(None, inherited(GIT_IGNORE, checkout.root), own_rules)
         if listing := _listing(root, report):
             return cls(listing, [], own_rules)
@@ -65,6 +65,9 @@ class Ignoring:
             rules = replace(rules, own_rules=rules.own_rules + _rules_in(folder, OWN_IGNORE, report))
         return rules
 
+    def without_git(self) -> "Ignoring":
+        return Ignoring(None, [], self.own_rules)
+
     def rejection(self, path: str) -> str | None:
         if self.listing and not self.listing.has(path):
             return IGNORED_BY_GIT
@@ -72,9 +75,9 @@ class Ignoring:
         return rule and f"matches {rule}"
 
 
-def _is_ignored(folder: Path) -> bool:
+def is_ignored(path: Path) -> bool:
     try:
-        return git.ignore_rule(folder) is not None
+        return git.ignore_rule(path) is not None
     except git.GitFailure:
         return False
 

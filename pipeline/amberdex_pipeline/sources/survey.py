@@ -113,7 +113,7 @@ class Survey(NamedTuple):
         own = [decision for decision in self.wanted if not decision.source.project]  # agents' folders are shared
         if any(decision.stamp.trusted() == Stamp() for decision in own):
             return None
-        files = [(d.relative, d.archived_by, *d.stamp) for d in own]
+        files = [(d.relative, d.archived_by, d.is_private, *d.stamp) for d in own]
         listed = [(d.relative, d.reason) for d in self.left_out if d.outcome in (Outcome.SKIPPED, Outcome.UNREADABLE)]
         settings = (installation(), config, self.sources.at, self.sources.scope_mapping, self.logs, self.recordings)
         return hashlib.sha256(ascii((settings, files, listed)).encode()).hexdigest()[:32]

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from amberdex._core.checkouts import checkout_at
 from amberdex._core.errors import InvalidRequest
 from amberdex._core.format.folder import MANIFEST
 from amberdex._core.format.manifest import DATA_FOLDER, FORMAT, RECORDS_FOLDER
+from amberdex_pipeline.common.histories import is_history, may_hold_histories
 from amberdex_pipeline.common.report import Report
 from amberdex_pipeline.config import CONFIG_FILE, Source
 from amberdex_pipeline.sources.decision import Decision, Outcome, Stamp
@@ -19,7 +20,7 @@ from amberdex_pipeline.sources.exclusions import (
     why_not_this_file,
     why_not_this_folder,
 )
-from amberdex_pipeline.sources.ignoring import Ignoring
+from amberdex_pipeline.sources.ignoring import Ignoring, is_ignored
 from amberdex_pipeline.sources.namesakes import why_memory_is_in_doubt
 from amberdex_pipeline.sources.patterns import SourcePatterns, as_folder, ignored_by
 
@@ -64,7 +65,20 @@ class _Walk:
             yield Decision(self._root, source.path.name, source, Outcome.SKIPPED, reason)
         else:
             archived_by = self._claimants[0].archiving(self._root.as_posix())
-            yield Decision(self._root, source.path.name, source, Outcome.READ, "", archived_by, Stamp.of(self._root))
+            yield Decision(
+                self._root,
+                source.path.name,
+                source,
+                Outcome.READ,
+                "",
+                archived_by,
+                Stamp.of(self._root),
+                is_history(self._root) and self._is_ignored,
+            )
+
+    @cached_property
+    def _is_ignored(self) -> bool:
+        return bool(checkout_at(self._root)) and is_ignored(self._root)
 
     def _folder(self, folder: Path, ignoring: Ignoring, claimants: list[SourcePatterns]) -> Iterator[Decision]:
         source, shown = claimants[0].source, as_folder(folder)[self._start : -1] or str(folder)
@@ -97,13 +111,16 @@ class _Walk:
         relative = text[self._start :].removesuffix("/")
         admitting = [claimant for claimant in claimants if not claimant.rejection(text)]
         source = (admitting or claimants)[0].source
+        is_talk = may_hold_histories(path) if is_folder else is_history(path)
+        is_private = is_talk and bool(ignoring.rejection(text) or (not ignoring.listing and self._is_ignored))
+        rules = ignoring.without_git() if is_talk and self._sources.takes_ignored_histories else ignoring
         if entry.name in MACHINERY or (is_folder and self._is_index(path)):
             yield Decision(path, relative, source, Outcome.MACHINERY, _MACHINERY)
         elif self._sources.removed and path in self._sources.removed:
             yield Decision(path, relative, source, Outcome.IGNORED, "taken out by `amberdex remove`")
         elif not admitting:
             yield Decision(path, relative, source, Outcome.IGNORED, claimants[0].rejection(text) or "")
-        elif reason := ignoring.rejection(text) or why_it_is_bookkeeping(path):
+        elif reason := rules.rejection(text) or why_it_is_bookkeeping(path):
             yield Decision(path, relative, source, Outcome.IGNORED, reason)
         elif reason := self._why_skipped(entry, text, ignoring, source):
             yield Decision(path, relative, source, Outcome.SKIPPED, reason)
@@ -112,7 +129,7 @@ class _Walk:
         else:
             self._warn_of_rivals(relative, source, [claimant.source for claimant in admitting[1:]])
             archived_by = next(filter(None, (claimant.archiving(text) for claimant in admitting)), None)
-            yield Decision(path, relative, source, Outcome.READ, "", archived_by, Stamp.of(entry.path))
+            yield Decision(path, relative, source, Outcome.READ, "", archived_by, Stamp.of(entry.path), is_private)
 
     def _warn_of_rivals(self, relative: str, owner: Source, others: list[Source]) -> None:
         """Between equally specific sources only their order decides, which the user may not have meant."""

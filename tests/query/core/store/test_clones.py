@@ -113,6 +113,10 @@ def test_a_key_gains_nothing_from_a_clone_that_it_does_not_name(origin, tmp_path
     assert both._restricted(Grant(frozenset({"project:shop", "project:my-shop"}))).search("quokka").hits
 
 
+def test_a_copy_elsewhere_gives_the_same_build(origin, tmp_path):
+    assert manifest(clone(origin, tmp_path / "a/shop")) == manifest(clone(origin, tmp_path / "b/shop", f"{REMOTE}.git"))
+
+
 def test_a_damaged_clone_is_left_out(origin, tmp_path):
     own, team = clone(origin, tmp_path / "my-shop"), clone(origin, tmp_path / "shop", files={"new.md": "A quokka."})
     shutil.rmtree(team / "data")
