@@ -55,7 +55,8 @@ def steps(folder):
         "read a note": read_note,
         "cut a note": cut("note", "markdown"),
         # A language without a grammar: tree-sitter is quadratic on garbage, and a build stops it by the clock.
-        "cut code": cut("code", "kotlin"),
+        "cut code": cut("code", "haskell"),
+        **{f"cut {language}": cut("code", language) for language in ("sql", "shell")},
     }
 
 

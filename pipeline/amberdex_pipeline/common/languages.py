@@ -1,4 +1,4 @@
-"""A file's language, from its name."""
+"""A file's language, from its name or its shebang."""
 
 import re
 from pathlib import PurePosixPath
@@ -36,7 +36,7 @@ _SUFFIXES = {
     "html": "html htm razor cshtml",
     "protobuf": "proto",
     "terraform": "tf hcl",
-    "shell": "sh bash zsh fish",
+    "shell": "sh bash zsh ksh fish bats",
     "powershell": "ps1 psm1",
     "json": "json jsonc",
     "yaml": "yaml yml",
@@ -47,6 +47,8 @@ _SUFFIXES = {
 }
 _BY_SUFFIX = {f".{suffix}": language for language, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 _BY_NAME = {"makefile": "make", "dockerfile": "dockerfile", "gemfile": "ruby", "cmakelists.txt": "cmake"}
+_BY_NAME |= dict.fromkeys((".bashrc", ".bash_profile", ".bash_aliases", ".zshrc", ".zprofile", ".profile"), "shell")
+_SHELL_SHEBANG = re.compile(r"#![^\n]{0,200}?[/ ](?:ba|da|a|k|mk|z|fi)?sh(?:\s|$)|#![^\n]{0,200}?[/ ]bats(?:\s|$)")
 
 # In these an unquoted value is a literal; in the others it is an expression.
 WITH_BARE_VALUES = frozenset({None, MARKDOWN, NOTEBOOK, "shell", "yaml", "ini", "xml", "make", "dockerfile"})
@@ -55,6 +57,10 @@ WITH_BARE_VALUES = frozenset({None, MARKDOWN, NOTEBOOK, "shell", "yaml", "ini", 
 def language_of(path: str) -> str | None:
     name = PurePosixPath(path.lower())
     return _BY_NAME.get(name.name) or _BY_SUFFIX.get(name.suffix)
+
+
+def language_of_script(start: str) -> str | None:
+    return "shell" if _SHELL_SHEBANG.match(start) else None
 
 
 def cell_marker(number: int, language: str) -> str:

@@ -23,6 +23,9 @@ _TRAITS_BY_PATH = {
     Trait.TEST: re.compile(
         r"(?:^|[/.])(?i:tests?|__tests__|specs?|testdata|fixtures|__mocks__|e2e)/|(?:^|/)(?:test_|conftest\.)"
         r"|(?:[_.](?:tests?|spec)|(?:^|/)tests?|[a-z]Tests?)\.\w+$"
+        # Gradle's source sets, Xcode's targets and Flutter's folders; then names that only these languages give tests.
+        r"|(?:^|/)(?:src/[a-z]\w*Test|src/testFixtures|\w+Tests|integration_test|test_driver)/"
+        r"|[a-z](?:Spec|Suite|IT)\.(?:kt|scala|swift)$|\.(?:bats|tftest\.hcl)$|(?:(?:^|/)test-[^/]*|-test)\.(?:ba)?sh$"
     ),
     Trait.EXAMPLE: re.compile(r"(?:^|/)_?(?:examples?|samples?|demos?|bench(?:es|marks?))/(?<!com/example/)", re.I),
     Trait.VENDORED: re.compile(r"(?:^|/)_?(?:vendor(?:ed)?|third[_-]?party|node_modules|site-packages)/", re.I),

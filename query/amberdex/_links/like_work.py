@@ -22,7 +22,18 @@ _MOST_NAMED = 48
 _MOST_NAMESAKES = 8
 _MOST_FOLDERS = 16
 _PATH = re.compile(r"[\w./-]+")
-_TEST_NAMES = ("{}_test{}", "test_{}{}", "{}.test{}", "{}.spec{}", "{}_spec{}", "{}Test{}", "{}Tests{}")
+_TEST_NAMES = (
+    "{}_test{}",
+    "test_{}{}",
+    "{}.test{}",
+    "{}.spec{}",
+    "{}_spec{}",
+    "{}Test{}",
+    "{}Tests{}",
+    "{}Spec{}",
+    "{}Suite{}",
+    "{}_test{}s",
+)
 
 
 def files_for(task: Wording, corpus: Corpus) -> dict[int, Lead]:

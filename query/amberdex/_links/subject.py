@@ -9,7 +9,7 @@ from amberdex._core.format.documents import DocumentRow
 from amberdex._core.store.corpus import Corpus
 
 _MOST_CHUNKS = 256
-_ABOVE_A_DEFINITION = ("#", "//", "/*", "*", "@")
+_ABOVE_A_DEFINITION = ("#", "//", "/*", "*", "@", "--")
 _NO_DECLARATION = (*_ABOVE_A_DEFINITION, '"', "'")
 
 

@@ -24,7 +24,7 @@ _CALLED_OR_CAPITAL = re.compile(r"\b(?:[A-Za-z_]\w*(?=\()|[A-Z]\w+)")
 OPENING_CHUNKS = 3
 _STANDS_FOR_ITS_FOLDER = ("__init__", "index", "mod", "lib")
 # In these languages the files of a folder see each other's names without an import.
-_ONE_PACKAGE_A_FOLDER = ("go", "java", "kotlin", "csharp", "swift")
+_ONE_PACKAGE_A_FOLDER = ("go", "java", "kotlin", "csharp", "swift", "scala", "terraform", "sql")
 # The last two are the further lines of an import: a name and a comma, and Go's quoted path.
 IMPORT = re.compile(
     r"^\s*(?:(?:pub )?use |import\b|from |#\s*include|using |export .*from |\} ?from |\w+,$|\"[\w./-]+\"$)|\brequire\b"

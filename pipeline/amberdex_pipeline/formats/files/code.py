@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from amberdex_pipeline.common import limits
-from amberdex_pipeline.common.languages import MARKDOWN, language_of
+from amberdex_pipeline.common.languages import MARKDOWN, language_of, language_of_script
 from amberdex_pipeline.formats.archived import is_archived
 from amberdex_pipeline.formats.document import Document
 from amberdex_pipeline.formats.files import front_matter
@@ -36,7 +36,7 @@ def detects(file: SourceFile) -> bool:
 def read(file: SourceFile) -> Iterator[Document]:
     if _GENERATED_NAME.fullmatch(file.path.name):
         raise Unreadable("generated, by its name", fault=False)
-    language = language_of(file.relative)
+    language = language_of(file.relative) or language_of_script(file.start)
     is_script = file.start.startswith("#!")
     is_prose = language == MARKDOWN or (not language and not is_script and file.suffix in _PROSE_SUFFIXES)
     text = file.text(_limit(file, is_prose=is_prose))
