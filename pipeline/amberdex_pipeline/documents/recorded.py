@@ -38,7 +38,9 @@ def _drop_repeats(files: list[ReadFile], recorded: set[ReadFile], report: Report
         continued: dict[str, str] = {}
         for entry in (entry for entry in file.entries if (entry.scope, entry.session) in sessions):
             holder = holders.setdefault((entry.scope, entry.id, entry.updated_at), entry)
-            if holder.file is not file and not recorded.isdisjoint((file, holder.file)):
+            # Entire may have joined two states of a transcript in one file.
+            is_repeat = holder.file is not file or (holder is not entry and holder.replay_key == entry.replay_key)
+            if is_repeat and not recorded.isdisjoint((file, holder.file)):
                 repeats.add(entry)
                 continued[entry.thread] = holder.thread
                 continue

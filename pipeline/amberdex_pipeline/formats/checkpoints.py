@@ -76,7 +76,8 @@ def stored_in(files: dict[str, str], checkpoint: str) -> Iterator[Stored]:
             parts = found.setdefault((id, match["session"], metadata, match["subagent"]), {})
             parts.setdefault(int(match["part"] or 0), blob)
     for (id, _, metadata, subagent), parts in found.items():
-        yield Stored(id, tuple(parts[number] for number in sorted(parts)), metadata, subagent)
+        name = subagent and f"task-{subagent}"  # which sorts after its parent's id, as its messages must
+        yield Stored(id, tuple(parts[number] for number in sorted(parts)), metadata, name)
 
 
 def metadata_of(content: bytes) -> Metadata:

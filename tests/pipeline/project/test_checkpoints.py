@@ -134,7 +134,7 @@ def test_every_agent_is_read_from_either_layout_and_in_parts():
     folders = (stored(*parts, session=name, number=n) for n, (name, parts) in enumerate(sessions.items()))
     record(THIRD, {name: content for folder in folders for name, content in folder.items()})
     subagent = [claude("z", "assistant", "maple", "old", isSidechain=True)]
-    run_together = jsonl(turn(1, 'larch }{"', session="old")).replace("\n", "")
+    run_together = jsonl(turn(1, 'larch }{"', session="old") * 2).replace("\n", "")
     early = {"full.log": run_together, "tasks/toolu_1/agent-a1.jsonl": subagent}
     record(FIRST, early | {"metadata.json": {"session_id": "2026-01-05-old"}})
     report = build()
@@ -142,6 +142,7 @@ def test_every_agent_is_read_from_either_layout_and_in_parts():
     words = "alder birch cedar damson elder fir ginkgo hazel ilex juniper kauri larch maple".split()
     assert finds(*words) == words
     assert {id.partition(":")[0] for id in said()} == {*sessions, "old"}
+    assert [id for id in said() if id.startswith("old:")] == ["old:u1", "old:a1", "old:z"]
 
 
 def test_only_copies_that_add_something_are_read_and_a_refresh_gives_a_builds_result(monkeypatch):
