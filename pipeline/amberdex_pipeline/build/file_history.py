@@ -26,6 +26,7 @@ from amberdex._core.format.vocabulary import KINDS, Trait
 from amberdex._core.store.builds import Builds
 from amberdex._core.store.corpus import Corpus
 from amberdex._core.text.sentences import gist, reasons_among
+from amberdex_pipeline.build.said_rules import said_rule_rows
 from amberdex_pipeline.common.cache import Cache
 
 _MESSAGE, _MEMORY = KINDS.index("message"), KINDS.index("memory")
@@ -52,6 +53,9 @@ def note_history(index: Path) -> None:
             for number in () if version in known else documents:
                 for (kind, *name), row in _rows_of(corpus, number):
                     rows[key_of(kind, entry.scope, *name, version)] = json.dumps(row).encode()
+        for version, row_key, stored_rule in said_rule_rows(index, corpus):
+            current.add(version)
+            rows[row_key] = stored_rule
         shared_names[entry.scope] = _names_of_several_files(corpus)
     cache.put("history", rows, without=(key for key in stored if key[-_VERSION_CHARS:].decode() not in current))
     cache.note(**{HISTORY_NOTE: {"build_id": snapshot.manifest.build_id, "shared_names": shared_names}})

@@ -1,22 +1,18 @@
 """The rules that were only said in a project, and how one is made a memory or stopped for good."""
 
-import amberdex
 from amberdex import BriefEntry
 from amberdex._core.errors import InvalidRequest, NotFound, quoted
 from amberdex._core.format.rule_tags import rule_id
 from amberdex._core.short_ids import short_id
+from amberdex_pipeline.build.said_rules import standing_in
 from amberdex_pipeline.memories.memory import Reach
 from amberdex_pipeline.memories.remembering import Remembered, Wish, Writer, remember
 from amberdex_pipeline.memories.site import Site
 
-_MOST_BRIEF_CHARS = 20_000
-
 
 def standing(site: Site) -> list[BriefEntry]:
     """In the scope that a search here means, or else in all."""
-    scopes = [site.scope_here] if site.scope_here else []
-    brief = amberdex.open(site.project.index).brief(scopes=scopes, all_scopes=not scopes, budget=_MOST_BRIEF_CHARS)
-    return [entry for entry in brief.entries if entry.type == "said"]
+    return standing_in(site.project.index, site.scope_here)
 
 
 def named(site: Site, name: str) -> BriefEntry:

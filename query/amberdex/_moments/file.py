@@ -20,6 +20,7 @@ from amberdex._moments.event import Event, Opened
 from amberdex._moments.lessons import Lesson, StoredLessons
 from amberdex._moments.loaded import Loaded
 from amberdex._moments.markers import key_of
+from amberdex._moments.said_of_files import SaidRule, stored_rules
 from amberdex._moments.text import exact, framed
 from amberdex._moments.told import Told
 from amberdex._quoting import cut_at_a_word, span
@@ -51,7 +52,8 @@ def from_the_cache(event: Event, index: Path, scopes: list[str], told: Told) -> 
             shared_names = {scope: history["shared_names"][scope] for scope in meant}
             if has_global_memories(str(index)):
                 shared_names[GLOBAL_SCOPE] = [name for names in shared_names.values() for name in names]
-            return _recalled(event, told, StoredLessons(cache, shared_names, event.session).of)
+            rules = list(stored_rules(cache, meant, event.session))
+            return _recalled(event, told, StoredLessons(cache, shared_names, event.session).of, rules)
     return None
 
 
@@ -61,6 +63,8 @@ def _home(index: Path, event: Event) -> str:
 
 
 def recall(occasion: "Occasion") -> str:
+    from amberdex._moments.said import standing_rules
+
     event, index, scopes = occasion.event, occasion.index, occasion.scopes
 
     def lessons(path: str, file: Path, opened: Opened) -> Iterable[Lesson]:
@@ -79,7 +83,7 @@ def recall(occasion: "Occasion") -> str:
             elif entry.reason.startswith("wrote") and entry.session != event.session:
                 yield Lesson(entry.id, None, day, entry.reply or entry.snippet, entry.snippet if entry.reply else "")
 
-    return _recalled(event, occasion.told, lessons)
+    return _recalled(event, occasion.told, lessons, standing_rules(occasion))
 
 
 def _order(entry: "RelatedEntry", opened: Opened) -> int:
@@ -90,7 +94,7 @@ def _order(entry: "RelatedEntry", opened: Opened) -> int:
     return 1 if cited is None else 0 if overlap(cited, (opened.first_line, opened.last_line or cited[1])) else 2
 
 
-def _recalled(event: Event, told: Told, lessons_of: _Lessons) -> str:
+def _recalled(event: Event, told: Told, lessons_of: _Lessons, rules: list[SaidRule]) -> str:
     here = Path(event.cwd)
     checkout, loaded = checkout_at(here), Loaded(event)
     for opened in event.files[:_MOST_FILES]:
@@ -104,6 +108,7 @@ def _recalled(event: Event, told: Told, lessons_of: _Lessons) -> str:
         if is_first or opened.replaced:
             lessons = (lesson for lesson in lessons_of(path, file, opened) if lesson.path not in loaded)
             best = [lesson for lesson in lessons if is_first or lesson.is_replaced]
+            best[:0] = [rule for rule in rules if is_first and rule.names(path) and not loaded.states(rule.text)]
             if new := [lesson for lesson in best[:_MOST_LESSONS] if lesson.key not in told.keys]:
                 return _text(path, new, names_the_file=len(event.files) > 1)
     return ""
@@ -118,6 +123,8 @@ def _text(path: str, lessons: list[Lesson], *, names_the_file: bool) -> str:
         start = f"{'memory ' * lesson.is_memory}{exact(short_id(lesson.id))} {lesson.day}".rstrip()
         start += f" ({span(lesson.fault)})" if lesson.fault else " (you replaced its lines)" * lesson.is_replaced
         share = spare if lesson.is_memory else spare // (len(lessons) - position)
+        if isinstance(lesson, SaidRule):
+            start, share = f"{start} the user said", spare
         room = min(max(share - len(start), _LEAST_TEXT), spare - len(start)) - len(" ``\n")
         if room >= min(_LEAST_TEXT // 2, len(lesson.text)):
             text = cut_at_a_word(one_line(lesson.text), room)

@@ -8,9 +8,9 @@ from amberdex._core.short_ids import short_id
 from amberdex._core.text import gists
 from amberdex._core.text.rule_subjects import subject_of
 from amberdex._moments.loaded import Loaded
-from amberdex._moments.markers import key_of
 from amberdex._moments.occasion import Occasion
 from amberdex._moments.routine import telling_words
+from amberdex._moments.said_of_files import SaidRule
 from amberdex._moments.text import exact, framed
 from amberdex._quoting import span
 from amberdex._request import MAX_BRIEF_CHARS
@@ -56,17 +56,22 @@ def _spaced(text: str) -> str:
     return f" {' '.join(_COMMAND_WORD.findall(text))} "
 
 
-def _recalled(occasion: Occasion, is_concerned: Callable[[str], bool], room: int) -> str:
+def standing_rules(occasion: Occasion) -> list[SaidRule]:
+    """Those of other conversations."""
     event, index, scopes = occasion.event, occasion.index, occasion.scopes
     # Most projects have none, and are spared the brief.
     if not index.search(scopes=scopes, tags=[HAS_A_RULE], limit=1).hits:
-        return ""
-    sessions = [event.session] if event.session else []
-    loaded, lines = Loaded(event), dict[str, str]()
-    for rule in index.brief(scopes=scopes, exclude_session=sessions, budget=MAX_BRIEF_CHARS).entries:
-        key = key_of(rule.text)
-        if rule.type == "said" and key not in occasion.told.keys and is_concerned(rule.text):
-            more = lines | {key: f"{exact(short_id(rule.id))} {(rule.updated_local or '')[:10]} {span(rule.text)}"}
-            if len(framed(more, more.values(), _NOTICE)) <= room and not loaded.states(rule.text):
+        return []
+    brief = index.brief(scopes=scopes, exclude_session=[event.session] if event.session else [], budget=MAX_BRIEF_CHARS)
+    said = (entry for entry in brief.entries if entry.type == "said")
+    return [SaidRule(entry.id, None, (entry.updated_local or "")[:10], entry.text) for entry in said]
+
+
+def _recalled(occasion: Occasion, is_concerned: Callable[[str], bool], room: int) -> str:
+    loaded, lines = Loaded(occasion.event), dict[str, str]()
+    for rule in standing_rules(occasion):
+        if rule.key not in occasion.told.keys and is_concerned(rule.text) and not loaded.states(rule.text):
+            more = lines | {rule.key: f"{exact(short_id(rule.id))} {rule.day} {span(rule.text)}"}
+            if len(framed(more, more.values(), _NOTICE)) <= room:
                 lines = more
     return framed(lines, lines.values(), _NOTICE) if lines else ""

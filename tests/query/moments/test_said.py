@@ -6,7 +6,10 @@ from hypothesis import strategies as st
 
 import amberdex
 from amberdex._core.text.said_rules import rules_said_in
+from amberdex._moments.event import Event, Opened
+from amberdex._moments.file import from_the_cache
 from amberdex._moments.markers import keys_in
+from amberdex._moments.said_of_files import SaidRule
 from amberdex._moments.told import Told
 from moments import at, recall
 from support import build_at, write
@@ -137,3 +140,23 @@ def test_a_failed_command_gets_the_rule_that_names_it(index, command, is_told):
     text = at("failure", index, command=command, output="exit 1")
     assert ("alembic upgrade" in text) is is_told
     assert not at("failure", index, command=command, output="exit 1", told=Told(frozenset(keys_in(text))))
+
+
+def test_a_file_gets_the_rule_that_names_it(folder, index):
+    def opening(path, told=""):
+        fields = {"cwd": str(folder / "kiln"), "files": (Opened(path),)}
+        known = Told(frozenset(keys_in(told)))
+        cached = from_the_cache(Event("file", "claude-code", **fields), folder / "index", [], known)
+        assert (LOCKFILE in cached) == (LOCKFILE in at("file", index, told=known, **fields))
+        return cached
+
+    assert f"`bbbbbbbb-1:m1` 2026-03-02 the user said `{LOCKFILE}`" in opening("uv.lock")
+    assert LOCKFILE not in opening("old-uv.lock") + opening("uv.lock", at("start", index))
+
+
+@pytest.mark.parametrize(
+    ("name", "is_named"),
+    [("gen/", True), ("`*.pb.go`", True), ("./api/gen", True), ("gen", False), ("pb.go", False), ("and/or", False)],
+)
+def test_a_rule_names_a_file_by_its_folder_or_a_pattern(name, is_named):
+    assert SaidRule("id", None, "", f"Never edit {name}.").names("api/gen/pot.pb.go") is is_named

@@ -15,6 +15,8 @@ HISTORY_NOTE = "history"
 EDIT, CITATION, CITED_LINES, TURN = "edit", "citation", "lines", "turn"
 # From this worth on, a sentence is a reason.
 REASON = 2
+# A kind too. Its rows have a standing rule's message, session, day and text.
+SAID_RULE = "said"
 _SEPARATOR = "\0"
 
 
