@@ -14,6 +14,7 @@ from amberdex._core.format.folder import MANIFEST
 from amberdex._core.format.manifest import MAX_MANIFEST_BYTES, File, Manifest, compose_manifest, parse_manifest
 from amberdex._core.format.notes import read_note
 from amberdex._core.format.vocabulary import GLOBAL_SCOPE
+from amberdex._core.store.clones import joint_names
 from amberdex._core.store.local import read_manifest
 from amberdex_pipeline.common import limits
 from amberdex_pipeline.common.lock import Busy
@@ -77,7 +78,6 @@ def _manifest_in(blocks: Iterator[bytes]) -> Manifest:
 
 def _part_for(own: Manifest, team: Manifest) -> Manifest:
     """Only the scopes that join this repository's, so that it can add nothing to any other."""
-    from amberdex._core.store.clones import joint_names
     from amberdex._core.store.joined import is_the_same_model
 
     names, mine = joint_names({0: own, 1: team}), (own.repositories or own.by_scope).keys() - {GLOBAL_SCOPE}

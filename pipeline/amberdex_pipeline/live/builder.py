@@ -57,6 +57,7 @@ class Builder:
 
 def _keep_the_team_s_copy(index: Path) -> None:
     """Beside the updates, which must not wait for a network. `refresh` and `setup` say what goes wrong."""
+    time.sleep(_CALM_SECONDS)
     while True:
         with suppress(AmberdexError, OSError):
             follow_team(Project(index))

@@ -12,6 +12,7 @@ from pathlib import Path
 from amberdex._core.errors import UnusableIndex
 from amberdex._core.format.manifest import Manifest
 from amberdex._core.format.notes import TEAM_NOTE, read_note
+from amberdex._core.store.clones import joint_names
 from amberdex._core.store.local import read_manifest
 from amberdex_pipeline.common.cache import Cache
 from amberdex_pipeline.project.project import Project
@@ -38,12 +39,13 @@ def accept(project: Project, location: str | None) -> None:
 
 
 def note_team(project: Project, location: str | None, own: Manifest) -> None:
-    """A copy that was taken for another model or stemmer is not read, since it would spoil the index's own answers."""
+    """A copy for another model, stemmer or repository is not read, as it would spoil the index's own answers."""
     note = {}
     if folder := accepted_copy(project, location):
         with suppress(UnusableIndex):
             copy = read_manifest(folder)
-            if (copy.stemmer, copy.model) == (own.stemmer, own.model):
+            is_of_own = set(joint_names({0: own, 1: copy}).values()) <= own.by_scope.keys()
+            if is_of_own and (copy.stemmer, copy.model) == (own.stemmer, own.model):
                 note = {"copy": str(folder)}
     if note != read_note(project.index, TEAM_NOTE):
         Cache.of(project.index).note(**{TEAM_NOTE: note})

@@ -115,7 +115,18 @@ class Survey(NamedTuple):
             return None
         files = [(d.relative, d.archived_by, d.is_private, *d.stamp) for d in own]
         listed = [(d.relative, d.reason) for d in self.left_out if d.outcome in (Outcome.SKIPPED, Outcome.UNREADABLE)]
-        settings = (installation(), config, self.sources.at, self.sources.scope_mapping, self.logs, self.recordings)
+        # git's config has the remote, by which the index says which repository it is.
+        checkout = config.home and checkout_at(config.home.root)
+        remotes = Stamp.of(checkout.shared / "config")[:2] if checkout else None
+        settings = (
+            installation(),
+            remotes,
+            config,
+            self.sources.at,
+            self.sources.scope_mapping,
+            self.logs,
+            self.recordings,
+        )
         return hashlib.sha256(ascii((settings, files, listed)).encode()).hexdigest()[:32]
 
 

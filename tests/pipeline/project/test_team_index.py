@@ -111,7 +111,11 @@ def test_the_index_s_own_model_serves_both(origin, shop, tmp_path):  # noqa: F81
 
 
 def test_a_project_from_a_template_does_not_get_the_template_s(origin, shop):  # noqa: F811
+    run("setup")
+    run("refresh")
     git(shop, "remote", "add", "origin", "https://example.com/me/another")
+    run("refresh")
+    assert not hits("quokka", "--all-scopes")
     assert "no scope of this repository" in run("setup").err
     assert not hits("quokka", "--all-scopes")
 
