@@ -7,7 +7,7 @@ from functools import cache
 import amberdex
 
 # Raise this when the same files give other documents, chunks or tables. tests/release/test_promises.py notices.
-REVISION = 6
+REVISION = 7
 
 
 @cache

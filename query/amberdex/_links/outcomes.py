@@ -6,7 +6,7 @@ from typing import NamedTuple
 from amberdex._core.store.corpus import Corpus
 from amberdex._links.cited import fault_of
 from amberdex._links.corrections import corrections_of
-from amberdex._links.overtaken import overtaken
+from amberdex._links.overtaken import outdated_word, overtaken
 from amberdex._links.turns import replies_to, request_of
 from amberdex._results import Hit, PackEntry
 from amberdex._search.show.conversations import openings
@@ -44,7 +44,8 @@ def add_turns(items: Iterable[Hit | PackEntry], corpus: Corpus) -> None:
         if (request := request_of(corpus, number)) not in turns:
             turns[request] = _turn(corpus, request)
         turn = turns[request]
-        item.branch, item.overtaken = turn.branch, turn.overtaken
+        said = item.snippet if isinstance(item, Hit) else item.text
+        item.branch, item.overtaken = turn.branch, turn.overtaken or outdated_word(corpus, request, said)
         if turn.request and number != request:
             item.asked = turn.request.text
         if turn.outcome and number < turn.outcome.document:

@@ -5,7 +5,8 @@ import posixpath
 from amberdex._core.format.documents import DocumentRow
 from amberdex._core.format.line_marks import unpacked
 from amberdex._core.store.corpus import Corpus
-from amberdex._links.written import file_at, marks_today, touching, writing_anywhere
+from amberdex._core.text.changed_words import changed_word
+from amberdex._links.written import file_at, lines_today, marks_today, touching, writing_anywhere
 
 # Even of work that was undone some lines stay, such as imports.
 _MOST_LEFT = 0.2
@@ -36,6 +37,18 @@ def overtaken(corpus: Corpus, request: int) -> str | None:
     if left + len(_found_elsewhere(corpus, scope, row, path, lost)) > most_left:
         return None
     return f"its lines in {path if len(path) <= _PATH_CHARS else '…' + path[-_PATH_CHARS:]} are gone"
+
+
+def outdated_word(corpus: Corpus, request: int, said: str) -> str | None:
+    """Whether a name or a figure in what was said has since been changed, in lines that mostly stand."""
+    row, scope = corpus.documents([request])[0], corpus.entry_of(request).scope
+    for path in list(filter(row.edits.get, row.edits))[:_MOST_FILES]:
+        file, written = file_at(corpus, scope, path), unpacked(row.edits[path])
+        if file is None or written <= (marks_today(corpus, file) or written):
+            continue
+        if change := changed_word(said, written, lines_today(corpus, file) or []):
+            return f"{change} in {posixpath.basename(path)[-_PATH_CHARS:]}"
+    return None
 
 
 def _marks_at(corpus: Corpus, scope: str, path: str) -> set[str] | None:

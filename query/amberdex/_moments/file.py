@@ -57,6 +57,20 @@ def from_the_cache(event: Event, index: Path, scopes: list[str], told: Told) -> 
     return None
 
 
+def is_of_another_project(event: Event, index: Path) -> bool:
+    """The agent may have changed to another repository, whose files may have the same paths."""
+    here, home = checkout_at(Path(event.cwd)), checkout_at(index.absolute().parent)
+    if not here or (home and home.shared == here.shared):
+        return False
+    if not (state := read_local_state(index)):
+        return False
+    # A source may be a folder of many repositories, but a repository within a project is not that project.
+    holders = (source.path for source in state.sources if not home)
+    return not any(source.path.is_relative_to(here.main) for source in state.sources) and not any(
+        map(here.main.is_relative_to, holders)
+    )
+
+
 def _home(index: Path, event: Event) -> str:
     state = read_local_state(index)
     return (state and state.home(Path(event.cwd))) or ""
@@ -81,7 +95,8 @@ def recall(occasion: "Occasion") -> str:
                 if not entry.reason.endswith(SUPERSEDED):
                     yield Lesson(entry.id, entry.path, day, entry.snippet, is_memory=True, fault=entry.overtaken)
             elif entry.reason.startswith("wrote") and entry.session != event.session:
-                yield Lesson(entry.id, None, day, entry.reply or entry.snippet, entry.snippet if entry.reply else "")
+                asked = entry.snippet if entry.reply else ""
+                yield Lesson(entry.id, None, day, entry.reply or entry.snippet, asked, fault=entry.overtaken)
 
     return _recalled(event, occasion.told, lessons, standing_rules(occasion))
 

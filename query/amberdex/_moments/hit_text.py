@@ -46,7 +46,7 @@ def _block(recalled: Recalled, shown: Shown, names_scope: bool, *, is_first: boo
     hit, passage = recalled.hit, recalled.passage
     heading = [hit.role or hit.kind] if hit.kind == "message" else [hit.kind, *_place(hit, passage, shown)]
     heading += [(hit.updated_local or "")[:10]] * bool(hit.updated_local) + [f"id {exact(short_id(hit.id))}"]
-    if hit.branch and is_first:
+    if hit.branch and (is_first or hit.overtaken):
         heading.append(f"on {span(cut_at_a_word(hit.branch, _LABEL_CHARS))}")
     if names_scope:
         heading.append(f"scope {exact(hit.scope)}")

@@ -25,6 +25,7 @@ from amberdex._core.format.file_history import (
     rows_under,
 )
 from amberdex._core.format.line_marks import lines_by_mark, marks_of, unpacked
+from amberdex._core.text.changed_words import changed_word
 from amberdex._moments.event import Opened
 from amberdex._moments.markers import key_of
 
@@ -51,7 +52,7 @@ class Lesson(NamedTuple):
     is_memory: bool = False
     # Whether the agent has just replaced lines that it wrote.
     is_replaced: bool = False
-    # That the lines which it cites have changed.
+    # That the lines which it speaks of have changed.
     fault: str | None = None
 
     @property
@@ -89,7 +90,8 @@ class StoredLessons(NamedTuple):
             for row in rows_under(self.cache, TURN, scope, edit.turn):
                 reason, asked = _why(Turn(*row), path, "\n".join(by_mark[mark] for mark in replaced or seen))
                 if reason:
-                    yield Lesson(edit.turn, None, _day(edit.time), reason, asked, is_replaced=bool(replaced))
+                    change = None if replaced else changed_word(f"{reason} {asked}", unpacked(edit.marks), lines)
+                    yield Lesson(edit.turn, None, _day(edit.time), reason, asked, False, bool(replaced), change)
 
     def _citing(self, path: str, file: Path, lines: list[str], opened: Opened) -> list[Lesson]:
         """Judged by the disk. Those that cite the lines at hand come first, and then the newest."""

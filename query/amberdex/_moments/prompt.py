@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import cast
 
 from amberdex._core.format.vocabulary import to_iso
+from amberdex._core.text.gists import reports_a_chore
 from amberdex._index import Index
 from amberdex._moments import said
 from amberdex._moments.hit_text import MOST_CHARS, Recalled, recalled_text
@@ -37,9 +38,13 @@ def recall(occasion: Occasion) -> str:
     hits = [hit for hit in hits if hit.path not in loaded and _is_worth_adding(hit, query, kind)][: _MOST_HITS[kind]]
     rules, new = said.at_a_prompt(occasion, query), dict[str, Recalled]()
     told = occasion.told.keys | keys_in(rules)
+    is_answered = False
     for hit in hits:
-        outcome = _outcome_of(hit) if hit is hits[0] or kind != "question" else None
-        for recalled in filter(None, (_with_text(occasion.index, hit, is_best=hit is hits[0]), outcome)):
+        if is_answered and hit.confidence != "strong":
+            continue
+        found = _with_text(occasion.index, hit, is_best=hit is hits[0])
+        is_answered |= hit.confidence == "strong" and (hit.kind == "memory" or found.key in told)
+        for recalled in filter(None, (found, _outcome_of(hit) if hit is hits[0] or kind != "question" else None)):
             if recalled.key not in told:
                 new.setdefault(recalled.key, recalled)
     return rules + recalled_text(list(new.values()), names_scope=len(scopes) > 1, most=MOST_CHARS - len(rules))
@@ -68,15 +73,19 @@ def _search(occasion: Occasion, query: str) -> tuple[list[HitInLines], list[str]
 
 
 def _is_worth_adding(hit: HitInLines, query: str, kind: Kind) -> bool:
-    if hit.confidence != "strong":  # an answer in talk seldom has the question's words
-        return kind == "question" and hit.kind == "message"
+    if hit.confidence != "strong":  # an answer in talk seldom has all the question's words
+        return kind == "question" and hit.kind == "message" and _shared_words(hit, query) > 0
     # Talk that is merely like a task is of other work. The files that the agent opens will lead to the right talk.
     return kind != "task" or hit.kind == "memory" or (hit.kind != "code" and _has_every_word(hit, query))
 
 
 def _has_every_word(hit: HitInLines, query: str) -> bool:
-    text, words = "\n".join(hit.passage.lines).casefold(), telling_words(query)
-    return len(words) > 1 and all(word[:_STEM_CHARS] in text for word in words)
+    return _shared_words(hit, query) >= max(len(telling_words(query)), 2)
+
+
+def _shared_words(hit: HitInLines, query: str) -> int:
+    text = "\n".join(hit.passage.lines).casefold()
+    return sum(word[:_STEM_CHARS] in text for word in telling_words(query))
 
 
 def _is_a_go_ahead(query: str, hits: list[HitInLines]) -> bool:
@@ -111,6 +120,8 @@ def _with_text(index: Index, hit: HitInLines, *, is_best: bool) -> Recalled:
 def _outcome_of(hit: HitInLines) -> Recalled | None:
     """A request or an error is of little use without the reply that ended its turn."""
     if not (hit.outcome and hit.outcome_id and (hit.role == "user" or hit.id.endswith(":error"))):
+        return None
+    if reports_a_chore(hit.outcome):
         return None
     reply = replace(hit, id=hit.outcome_id, role="assistant", stance=None, correction=None, asked=None)
     return Recalled(reply, Passage([hit.outcome], 1, 0, 0, False, None), False, key_of(hit.outcome))

@@ -64,14 +64,17 @@ def standing_rules(occasion: Occasion) -> list[SaidRule]:
         return []
     brief = index.brief(scopes=scopes, exclude_session=[event.session] if event.session else [], budget=MAX_BRIEF_CHARS)
     said = (entry for entry in brief.entries if entry.type == "said")
-    return [SaidRule(entry.id, None, (entry.updated_local or "")[:10], entry.text) for entry in said]
+    return [
+        SaidRule(entry.id, None, (entry.updated_local or "")[:10], entry.text, fault=entry.overtaken) for entry in said
+    ]
 
 
 def _recalled(occasion: Occasion, is_concerned: Callable[[str], bool], room: int) -> str:
     loaded, lines = Loaded(occasion.event), dict[str, str]()
     for rule in standing_rules(occasion):
         if rule.key not in occasion.told.keys and is_concerned(rule.text) and not loaded.states(rule.text):
-            more = lines | {rule.key: f"{exact(short_id(rule.id))} {rule.day} {span(rule.text)}"}
+            fault = f" ({span(rule.fault)})" if rule.fault else ""
+            more = lines | {rule.key: f"{exact(short_id(rule.id))} {rule.day}{fault} {span(rule.text)}"}
             if len(framed(more, more.values(), _NOTICE)) <= room:
                 lines = more
     return framed(lines, lines.values(), _NOTICE) if lines else ""

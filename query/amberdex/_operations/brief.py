@@ -13,7 +13,9 @@ from amberdex._core.short_ids import MEMORY_ID
 from amberdex._core.store.corpus import Corpus
 from amberdex._core.text import gists
 from amberdex._links.cited import fault_of
+from amberdex._links.overtaken import outdated_word, overtaken
 from amberdex._links.said_rules import Rule, standing_said_rules
+from amberdex._links.turns import request_of
 from amberdex._operations.context import Context
 from amberdex._quoting import cut_at_a_word
 from amberdex._render.brief import brief_text, fitted
@@ -228,6 +230,7 @@ def _work(context: Context, messages: Array, turns: list[_Turn], room: int) -> B
         branch=next((tag.removeprefix(_BRANCH_TAG) for tag in tags if tag.startswith(_BRANCH_TAG)), None),
         files=list(dict.fromkeys(path for row in edited for path in row.edits))[:_MOST_FILES],
     )
+    entry.overtaken = _overtaken(corpus, main.request, ending)
     has_own_title = entry.title not in (None, entry.session, entry.id)
     entry.title = cut_at_a_word(str(entry.title) if has_own_title else gists.subject(subjects[0].asked), _SUBJECT_CHARS)
     return entry
@@ -269,11 +272,16 @@ def _entry(context: Context, number: int, type: str, text: str, **more: Any) -> 
         start_line=row.line,
         end_line=None,
         updated_local=context.request.zone.shown(to_iso(row.updated_at)),
-        overtaken=fault_of(corpus, number),
+        overtaken=_overtaken(corpus, number, text) if row.kind == "message" else fault_of(corpus, number),
         type=type,
         text=text,
         **more,
     )
+
+
+def _overtaken(corpus: Corpus, message: int, said: str) -> str | None:
+    request = request_of(corpus, message)
+    return overtaken(corpus, request) or outdated_word(corpus, request, said)
 
 
 def _text(corpus: Corpus, document: int) -> str:

@@ -282,7 +282,7 @@ def _labels(item: Hit | Document, above: Sequence[Hit] = (), *, is_brief: bool =
     said = {text for other in related for text in (other.asked, other.title, other.branch)}
     labels = []
     if is_brief and isinstance(item, Hit):
-        said |= {item.title, item.asked, item.branch}
+        said |= {item.title, item.asked, None if item.overtaken else item.branch}
     if isinstance(item, Hit) and item.asked and len(item.asked) >= _TELLING_REQUEST:
         labels += [] if item.asked in said else [f"asked {_clipped(item.asked, _ASKED_CHARS)}"]
     elif item.title and item.title not in (item.id, item.path, *said):

@@ -63,6 +63,22 @@ def test_lines_that_are_gone_from_the_disk_are_not_explained_unless_the_agent_ha
     assert WHY_CHARGE in edited and "you replaced its lines" in edited and WHY_REFUND not in edited
 
 
+@pytest.mark.parametrize(("said", "change"), [("3 retries", "3 is now 5"), ("the name gateway", "gateway is now bank")])
+def test_a_name_or_a_figure_that_has_since_been_changed_is_marked_at_every_moment(tmp_path, said, change):
+    shop, old, new = Shop(tmp_path), *change.split(" is now ")
+    reason = f"We keep {said} in charge_card, because the vault token expires soon."
+    shop.talk("charging", 2, ("Charge a card with its vault token, please.", {PAY: CHARGE}, reason))
+    shop.commit(3, {PAY: CHARGE})
+
+    def told():
+        more = {"index": shop.index(), "scopes": ["project:shop"]}
+        return opening(shop), at("start", **more), at("prompt", prompt="why does the vault token expire soon?", **more)
+
+    assert all(said in text and " is now " not in text for text in told())
+    shop.commit(4, {PAY: CHARGE.replace(old, new)})
+    assert [change in text for text in told()] == [True] * 3
+
+
 def test_a_moved_file_keeps_its_reasons(shop):
     git(shop.repository, "mv", PAY, "src/billing.py")
     shop.index()
@@ -121,6 +137,7 @@ def test_the_hook_says_it_once_though_the_transcript_lags_and_again_to_a_subagen
 
     assert WHY_CHARGE in json.loads(hook())["hookSpecificOutput"]["additionalContext"]
     assert hook() == "" and WHY_CHARGE in hook(agent_id="helper")
+    assert hook(session_id="elsewhere", cwd=str(repository(home / "blog", {PAY: CHARGE}))) == ""
     write(home, {"now.jsonl": [{"type": "system", "subtype": "compact_boundary"}]})
     assert WHY_CHARGE in hook()
 

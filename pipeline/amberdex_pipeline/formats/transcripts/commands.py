@@ -18,9 +18,15 @@ def worth_keeping(command: Command) -> str | None:
     if command.failed is not False:
         return None
     text = _as_written_down(command)
-    if not steps_of(text) or (hides_its_status(text) and states_an_error(command.output)):
-        return None
-    return cut(text, limits.COMMAND_CHARS)
+    return cut(text, limits.COMMAND_CHARS) if steps_of(text) and not has_failed(command) else None
+
+
+def has_failed(command: Command) -> bool:
+    """Also where a later program hides the status, as in `make | tail`."""
+    if command.failed is not False:
+        return bool(command.failed)
+    text = _as_written_down(command)
+    return hides_its_status(text) and bool(steps_of(text)) and states_an_error(command.output)
 
 
 def likeness_of_command(text: str) -> str:

@@ -7,7 +7,7 @@ from amberdex._core.text.error_lines import likeness
 from amberdex_pipeline.common import limits
 from amberdex_pipeline.formats.document import Bookmark
 from amberdex_pipeline.formats.source_file import SourceFile
-from amberdex_pipeline.formats.transcripts.commands import likeness_of_command, steps_taken, worth_keeping
+from amberdex_pipeline.formats.transcripts.commands import has_failed, likeness_of_command, steps_taken, worth_keeping
 from amberdex_pipeline.formats.transcripts.events import Command, Place, Plan, SubagentReport
 from amberdex_pipeline.formats.transcripts.failures import error_lines, short_command
 from amberdex_pipeline.formats.transcripts.transcript import digest
@@ -37,7 +37,7 @@ def new_work(event: Command | Plan | SubagentReport, file: SourceFile) -> Work |
         case Command() if source.tools or not source.errors:  # a source with `tools` has them in full
             return None
         case Command():
-            return _error(event, file) if event.failed else _command(event, bookmark)
+            return _error(event, file) if has_failed(event) else _command(event, bookmark)
         case Plan():
             is_told = not event.is_checklist or _has_new_steps(event.text, bookmark)
             return _writing(event.place, "plan", event.text, bookmark) if is_told else None
@@ -85,7 +85,8 @@ def _error(command: Command, file: SourceFile) -> Work | None:
         file.report.warn(f"only its first {limits.ERRORS_A_CONVERSATION} errors are kept.", file.relative)
         return None
     file.bookmark.failing |= _marks_of_steps(command)
-    return Work(command.place, "tool", f"$ {short_command(command.text)}\n{error}" if command.text else error, mark)
+    place = command.place if command.failed else _own_place(command.place, "error", file.bookmark)
+    return Work(place, "tool", f"$ {short_command(command.text)}\n{error}" if command.text else error, mark)
 
 
 def _marks_of_steps(command: Command) -> set[str]:

@@ -85,6 +85,11 @@ def _from_wherever_meant(event: Event, flags: Flags, told: Told, write_side: Wri
     asks_an_index = not endpoint_meant(flags.locations, flags.endpoint)
     if asks_an_index:
         flags = flags._replace(locations=locations_meant(write_side.prepare(flags.locations, is_agent_s=True)))
+        if event.moment == "file":
+            from amberdex._moments.file import is_of_another_project
+
+            if "://" not in flags.locations[0] and is_of_another_project(event, Path(flags.locations[0])):
+                return ""
         only = Path(flags.locations[0]) if event.moment == "file" and len(flags.locations) == 1 else None
         if only and (text := _from_the_caches(event, only, flags.scopes, told)) is not None:
             return text

@@ -113,12 +113,13 @@ def test_a_turn_has_its_plan_report_commands_and_branch(talks):
     ]
     *told, redacted, _ = talks.start({"s.jsonl": lines})
     assert told[2:] == [
-        *("The valve leaks.", "Change the seal", "- Shut the valve\n- Relight", "$ make fire", "$ psql <<EOF …")
+        *("The valve leaks.", "Change the seal", "- Shut the valve\n- Relight", "$ make fire"),
+        *("$ make cool | tail\nerror: no rule", "$ psql <<EOF …"),
     ]
     assert redacted.startswith("$ mysql") and "Hunter2" not in redacted
     rows = talks.rows()
-    assert [role for role, *_ in rows] == ["user", *["assistant"] * 4, *["tool"] * 3, "user"]
-    assert [tags for _, _, tags, *_ in rows] == [["branch:fix/gas"], *[[]] * 8]
+    assert [role for role, *_ in rows] == ["user", *["assistant"] * 4, *["tool"] * 4, "user"]
+    assert [tags for _, _, tags, *_ in rows] == [["branch:fix/gas"], *[0] * 7]
     assert [traits & (Trait.NARRATION | Trait.SUBAGENT) for *_, traits in rows] == [0, Trait.NARRATION, *[0] * 7]
     assert talks.survive()
 

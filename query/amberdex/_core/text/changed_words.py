@@ -1,0 +1,49 @@
+"""Whether a name or a figure that was said stood in a line that has since been changed in just that.
+
+Only marks of the old lines are known. So the word is put back into today's lines, to see if one gets a lost mark.
+"""
+
+import re
+from collections.abc import Iterator
+
+from amberdex._core.format.line_marks import lines_by_mark
+from amberdex._core.text.stopwords import any_language
+
+_WORD = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)?")
+# With more tries or more lost lines, a mark of 24 bits would match by chance.
+_MOST_TRIES = 1500
+_MOST_LOST = 24
+_MOST_WORDS = 24
+_WORD_CHARS = 30
+_NEAR_LINES = 2
+_SHORT_FILE_LINES = 40
+
+
+def changed_word(said: str, written: set[str], lines: list[str]) -> str | None:
+    """Such as "12 is now 30". `written` has the marks of the old lines."""
+    present = lines_by_mark(lines)
+    if not 0 < len(lost := written - present.keys()) <= _MOST_LOST:
+        return None
+    kept, words = {present[mark] for mark in written - lost}, dict.fromkeys(_WORD.findall(said))
+    common = any_language()
+    wanted = [word for word in words if word.lower() not in common][:_MOST_WORDS]
+    tries = dict(each for each, _ in zip(_put_back(wanted, _near(kept, lines)), range(_MOST_TRIES), strict=False))
+    change = next((tries[line] for mark, line in lines_by_mark(tries).items() if mark in lost), None)
+    # The turn may have made this very change itself.
+    return change if change and change.rpartition(" ")[2] not in words else None
+
+
+def _near(kept: set[str], lines: list[str]) -> list[str]:
+    """The other lines beside those that are left, or all of a short file's."""
+    places = [n for n, line in enumerate(lines) if line in kept or len(lines) <= _SHORT_FILE_LINES]
+    near = (line for n in places for line in lines[max(n - _NEAR_LINES, 0) : n + _NEAR_LINES + 1])
+    return [line for line in dict.fromkeys(near) if line not in kept]
+
+
+def _put_back(words: list[str], lines: list[str]) -> Iterator[tuple[str, str]]:
+    """Figures first, which are few. A figure stands only for a figure."""
+    for is_figure in (True, False):
+        for line in lines:
+            for now in dict.fromkeys(word for word in _WORD.findall(line) if word[0].isdigit() == is_figure):
+                for word in (word for word in words if word[0].isdigit() == is_figure and word != now):
+                    yield line.replace(now, word), f"{word[:_WORD_CHARS]} is now {now[:_WORD_CHARS]}"
