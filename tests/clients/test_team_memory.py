@@ -11,10 +11,10 @@ import amberdex
 from clients import kiln
 from clients.launchers import ClaudeCode, Codex, call
 from clients.sandbox import Sandbox
-from support import ROOT, git, ids, repository, stored_text, write
+from support import ROOT, git, ids, repository, stored_text
 
 CORRECTION = "No, put that back. A longer hold makes our celadon run off the pots. Remember that for the team."
-LESSON = "Keep the hold at 20 minutes, since a longer one makes the celadon run."
+LESSON = "A hold of more than 20 minutes makes the celadon run."
 
 
 def _named(*steps):
@@ -24,9 +24,9 @@ def _named(*steps):
 @pytest.mark.xdist_group("team")
 def test_a_correction_reaches_another_clone_s_agent(tmp_path):
     ada = ClaudeCode(Sandbox(tmp_path / "ada"))
-    repository(ada.project, {kiln.FILE: f"{kiln.OLD_LINE}\n"})
-    git(ada.project, "config", "user.name", "Ada Quill")
     origin, published = tmp_path / "kiln.git", tmp_path / "published"
+    repository(ada.project, {kiln.FILE: f"{kiln.OLD_LINE}\n", "amberdex.toml": f'team_index = "{published}"\n'})
+    git(ada.project, "config", "user.name", "Ada Quill")
     git(tmp_path, "clone", "--quiet", "--bare", ada.project, origin)
 
     # The teammate's clone is from before the memory, so only the team's index can tell of it.
@@ -53,17 +53,10 @@ def test_a_correction_reaches_another_clone_s_agent(tmp_path):
     assert file.stem in ids(amberdex.open(published).search("Why does the celadon run?"))
     assert "glossier" not in stored_text(published) and str(tmp_path) not in stored_text(published)
 
-    def is_told():
-        before, after = (
-            json.dumps(request.body)
-            for request in ben.turn("Have a look around.", _named(ben.read(kiln.FILE), {"text": "Seen."}))
-            if request.step
-        )
-        return after.count(LESSON) > before.count(LESSON)
-
-    hook = {"type": "command", "command": f"amberdex hook --agent codex --index {published}"}
-    write(ben.sandbox.home, {".codex/hooks.json": {"hooks": {"PostToolUse": [{"hooks": [hook]}]}}})
-    assert is_told()
+    ben.approve(ben.sandbox.run("amberdex", "setup", "--agent", ben.name).stdout)
+    requests = ben.turn("Have a look around.", _named(ben.read(kiln.FILE), {"text": "Seen."}))
+    before, after = (json.dumps(request.body) for request in requests if request.step)
+    assert LESSON not in before and LESSON in after
 
 
 def _run_the_action(runner, origin, destination):

@@ -13,7 +13,7 @@ from amberdex_pipeline.build.updating import config_of, selection_of, update_eve
 from amberdex_pipeline.common.report import Report, without_secrets
 from amberdex_pipeline.config import Config
 from amberdex_pipeline.config.selection import with_config_noted
-from amberdex_pipeline.documents.removed import marks_of
+from amberdex_pipeline.documents.removed import goes_with, marks_of
 from amberdex_pipeline.documents.spool import Entry
 from amberdex_pipeline.index.folder import IndexFolder
 from amberdex_pipeline.index.options import Options
@@ -128,7 +128,7 @@ class _Contents:
         talks = {entry.conversation for entry in self._entries if entry.conversation.delegated}
         while more := {talk.session for talk in talks if talk.parent in sessions} - sessions:
             sessions = sessions | more
-        entries = [*entries, *(entry for entry in self._indexed if entry.session in sessions)]
+        entries = [*entries, *(entry for entry in self._indexed if goes_with(entry, sessions))]
         marks = {mark for entry in entries for mark in marks_of(entry, self._project.root)}
         return Removal(name, sessions=sorted(sessions), marks=sorted(marks))
 

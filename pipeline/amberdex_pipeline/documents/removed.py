@@ -1,9 +1,11 @@
 """How what `remove` erased is known again, in any file and without its text."""
 
 import hashlib
+from collections.abc import Container
 from pathlib import Path
 
 from amberdex._core.format.notes import shown
+from amberdex._core.short_ids import MEMORY_ID
 from amberdex_pipeline.config import Config
 from amberdex_pipeline.documents.spool import Entry
 
@@ -26,10 +28,15 @@ def message_marks(id: str, replay_key: str, opening: str | None, time: int | Non
     return [_hash(id, replay_key), _hash(replay_key, opening), *([_hash(id, time)] if time else [])]
 
 
+def goes_with(entry: Entry, sessions: Container[str]) -> bool:
+    """What `remember` saved in a conversation outlasts it."""
+    return entry.session in sessions and not MEMORY_ID.fullmatch(entry.id)
+
+
 def is_removed(entry: Entry, config: Config) -> bool:
     sessions, marks = config.removed.sets
     talk = entry.conversation
-    if entry.session in sessions or (talk.delegated and talk.parent in sessions):
+    if goes_with(entry, sessions) or (talk.delegated and talk.parent in sessions):
         return True
     return bool(marks) and not marks.isdisjoint(marks_of(entry, config.home.root if config.home else Path()))
 

@@ -1,11 +1,10 @@
 """An agent's calls of `remember` and `forget`."""
 
 import threading
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from amberdex._core.callers import ToolCall
+from amberdex._core.handed_over import Listener
 from amberdex_pipeline.index.options import Options
 from amberdex_pipeline.live.callers import Callers
 from amberdex_pipeline.live.place import first_selection
@@ -19,9 +18,9 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 def change(
-    index: Path, callers: Callers, name: str, given: dict[str, Any], call: ToolCall, may_read: Callable[[str], bool]
+    index: Path, callers: Callers, name: str, given: dict[str, Any], agent: Listener
 ) -> tuple[str, dict[str, Any]]:
-    writer = Writer(*callers.conversation_of(call._replace(query=given.get("text", ""))))
+    writer = Writer(*callers.conversation_of(agent.call._replace(query=given.get("text", ""))))
     with _ONE_AT_A_TIME:
         project = open_project(index)
         site = Site(project, Options(draft=True), first_selection(project))
@@ -31,6 +30,6 @@ def change(
         reach = reach_of(shared=given["shared"], everywhere=given["global"])
         wish = Wish(given["text"], list(given["paths"]), list(given["tags"]), given["supersedes"], reach, writer)
         saved = remember(site, wish)
-    saved.similar = [other for other in saved.similar if may_read(other.id)]
+    saved.similar = [other for other in saved.similar if agent.may_read(other.id)]
     lines = [f"Saved as {saved.id}."] if saved.created else []
-    return "\n".join([*lines, *saved.remarks(), *saved.warnings]), saved.to_dict()
+    return "\n".join([*lines, *saved.remarks(agent.quote), *saved.warnings]), saved.to_dict()

@@ -1,15 +1,17 @@
 """`forget`: a memory goes to the archive. Our own files say so themselves; for another tool's, the record does."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from amberdex._core.errors import InvalidRequest, quoted
+from amberdex._core.errors import InvalidRequest, choices, quoted
 from amberdex._core.format.notes import shown
 from amberdex_pipeline.documents.removed import forgetting_mark
 from amberdex_pipeline.documents.spool import Entry
 from amberdex_pipeline.memories import memory
 from amberdex_pipeline.memories.checks import checked_ids
 from amberdex_pipeline.memories.holdings import file_of
+from amberdex_pipeline.memories.likeness import is_same
 from amberdex_pipeline.memories.site import Site
 
 
@@ -39,14 +41,35 @@ def forget(site: Site, ids: list[str]) -> Forgotten:
         )
     live = [entry for entry in entries if not entry.archived]
     ours = [entry for entry in live if entry.is_whole_file and site.reach_of(file_of(entry))]
-    for path, content in [(file_of(entry), memory.archived(file_of(entry))) for entry in ours]:
+    versions = [version for entry in ours for version in (entry, *_earlier_versions(site, entry))]
+    edited = {file_of(entry): memory.archived(file_of(entry)) for entry in versions}
+    for path, content in edited.items():
         site.write(path, content)
-    result = Forgotten([entry.id for entry in entries], [str(file_of(entry)) for entry in ours])
+    result = Forgotten([entry.id for entry in entries], list(map(str, edited)))
+    if revived := [old.id for entry in live for old in _superseded_by(site, entry) if old not in (*live, *versions)]:
+        result.warnings.append(
+            f"What was superseded holds again, unless another memory supersedes it: {choices(revived)}."
+        )
     if any(site.reach_of(file_of(entry)) == "shared" for entry in ours):
         result.warnings.append("A shared memory's file was edited. Commit that, so that the team forgets it too.")
     result.warnings += archive_in_the_record(site, [entry for entry in live if entry not in ours])
     result.warnings += site.refresh()
     return result
+
+
+def _superseded_by(site: Site, entry: Entry) -> list[Entry]:
+    others = (other for other in site.holdings.entries if other.scope == entry.scope and not other.archived)
+    return [other for other in others if other.id.lower() in entry.supersedes]
+
+
+def _earlier_versions(site: Site, entry: Entry) -> Iterator[Entry]:
+    """With the same text, which would be heard in its place. A personal memory does not take the team's with it."""
+    own, reach = memory.Memory.read(file_of(entry)), site.reach_of(file_of(entry))
+    for old in _superseded_by(site, entry):
+        if old.is_whole_file and site.reach_of(file_of(old)) in (reach, "personal"):
+            earlier = memory.Memory.read(file_of(old))
+            if own and earlier and is_same(own.text, earlier.text):
+                yield old
 
 
 def archive_in_the_record(site: Site, entries: list[Entry]) -> list[str]:

@@ -25,7 +25,10 @@ class Holdings:
         found = found or [e for e in self.entries if e.is_whole_file and name in (e.path, str(file_of(e)))]
         found = [entry for entry in found if entry.scope == scope] or found
         if not found:
-            raise NotFound(f"Nothing in this project's own index has the id {quoted(name)}. Copy it from a hit.")
+            raise NotFound(
+                f"Nothing in this checkout's sources has the id {quoted(name)}. Copy it from a hit. "
+                "If only the team's index has it, pull its file first."
+            )
         if len(found) > 1:
             meant = choices(sorted(f"{entry.id} in {entry.scope}" for entry in found), 5)
             raise InvalidRequest(f"{quoted(name)} may be {meant}. Give the whole id, from that project's folder.")

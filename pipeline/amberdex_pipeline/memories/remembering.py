@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
@@ -69,15 +70,15 @@ class Remembered:
     def to_dict(self) -> dict[str, Any]:
         return {"schema": "amberdex.remembered.v1", **asdict(self)}
 
-    def remarks(self) -> list[str]:
+    def remarks(self, quote: Callable[[str], str] = repr) -> list[str]:
         if not self.created:
             return [f"{self.id} says that already, so nothing was written."]
         remarks = [f"Commit {self.path} to share it."] if self.reach == "shared" else []
         for other in self.similar:
             verb = "contradict" if other.relation == "contradiction" else "repeat"
             remarks.append(
-                f"It may {verb} {other.id}: {other.text!r}. To replace that one, remember the same text again and "
-                f"give {other.id} as supersedes (--supersedes). To keep that one alone, forget {self.id}."
+                f"It may {verb} {quote(other.id)}, which says {quote(other.text)}. To replace that one, remember the "
+                f"same text again with its id as supersedes (--supersedes). To keep that one alone, forget {self.id}."
             )
         return remarks
 
@@ -122,7 +123,7 @@ def _checked(site: Site, wish: Wish) -> Memory:
     memory = Memory(f"mem-{os.urandom(4).hex()}", text, checks.checked_tags(wish.tags))
     memory.cites = checks.checked_cites(wish.paths, root)
     if wish.reach == "shared":
-        memory.text = checks.checked_text(_without_this_machine(text, root))
+        memory.text = checks.checked_text(_without_this_machine(text, root, site.project.main))
     memory.created = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
     memory.author = _author(root)
     memory.agent, memory.session = (
@@ -131,9 +132,9 @@ def _checked(site: Site, wish: Wish) -> Memory:
     return memory
 
 
-def _without_this_machine(text: str, root: Path) -> str:
+def _without_this_machine(text: str, root: Path, main: Path) -> str:
     """Agents write whole paths, which mean nothing in another clone."""
-    for folder, inside, itself in ((root, "", "."), (Path.home(), "~/", "~")):
+    for folder, inside, itself in ((root, "", "."), (main, "", "."), (Path.home(), "~/", "~")):
         if len(folder.parts) > 1:
             start = rf"(?<![\w./~-]){re.escape(str(folder))}"
             text = re.sub(rf"{start}(?![\w-]|\.\w)", itself, re.sub(rf"{start}[/\\](?=\S)", inside, text))

@@ -110,9 +110,9 @@ class Project:
 
     def is_outdated(self) -> bool:
         """Whether another command has changed what this index is to hold."""
-        now = Project(self.index, self.root).record
-        before = self.record
-        has_other_sources = now.indexes.get(self.name) != before.indexes.get(self.name)
+        again = Project(self.index, self.root)
+        now, before = again.record, self.record
+        has_other_sources = again.folder != self.folder or now.indexes.get(self.name) != before.indexes.get(self.name)
         left_out = attrgetter("removals", "forgotten", "dismissed_rules")
         return has_other_sources or left_out(now) != left_out(before)
 

@@ -13,8 +13,17 @@ class Operate(Protocol):
         """Run an operation, within what the caller may read. With `passages`, a search's hits have their lines."""
 
 
-# Runs `remember` or `forget` with checked values and a test of which ids the caller may read. Gives text and JSON.
-Change = Callable[[str, dict[str, Any], ToolCall, Callable[[str], bool]], tuple[str, dict[str, Any]]]
+class Listener(NamedTuple):
+    """The agent that a change is reported to."""
+
+    call: ToolCall
+    may_read: Callable[[str], bool]
+    # Puts stored text where it cannot pass for ours.
+    quote: Callable[[str], str]
+
+
+# Runs `remember` or `forget` with checked values. Gives a text, and the same as JSON.
+Change = Callable[[str, dict[str, Any], Listener], tuple[str, dict[str, Any]]]
 
 
 class Live(NamedTuple):

@@ -5,7 +5,8 @@ from typing import Any
 
 from amberdex._core.callers import ToolCall
 from amberdex._core.errors import AmberdexError, InvalidRequest
-from amberdex._core.handed_over import Change, Operate
+from amberdex._core.handed_over import Change, Listener, Operate
+from amberdex._quoting import span
 from amberdex._request import Parameter, checked_values, schema_of
 
 INSTRUCTION = (
@@ -61,4 +62,4 @@ def answer(change: Change, operate: Operate, name: str, given: dict[str, Any], c
             return bool(operate("get", {"id": id, "max_chars": 1}))
         return False
 
-    return change(name, values, call, may_read)
+    return change(name, values, Listener(call, may_read, span))

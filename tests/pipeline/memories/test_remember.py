@@ -9,7 +9,9 @@ import pytest
 import yaml
 
 from amberdex._core.errors import AmberdexError
+from amberdex_pipeline.build.updating import update
 from amberdex_pipeline.common.lock import exclusive
+from amberdex_pipeline.index.options import Options
 from amberdex_pipeline.memories.remembering import Wish, remember
 from amberdex_pipeline.memories.site import Site
 from amberdex_pipeline.opening import open_project
@@ -113,6 +115,7 @@ def test_a_global_memory_is_in_every_project_s_global_scope(shop, home, monkeypa
     monkeypatch.chdir(home)
     assert "or give --global" in refusal("remember", "Answer like a quokka.")
     id = saved("Answer like a quokka.", "--global")["id"]
+    run("forget", saved("Walk like a wombat.", "--global")["id"])
     monkeypatch.chdir(shop)
     run("build")
     assert not hits("quokka") and [hit["scope"] for hit in hits("quokka", "--include-global")] == ["user:default"]
@@ -129,13 +132,16 @@ def test_duplicates_and_contradictions(shop):
     first = saved("We only do patch releases.")
     again = saved("we only do  patch releases")
     assert (again["id"], again["created"]) == (first["id"], False) and len(list(data_folder().rglob("mem-*"))) == 1
-    assert f"contradict {first['id']}" in run("remember", "Never do patch releases.").err
+    assert f"contradict {first['id']!r}" in run("remember", "Never do patch releases.").err
     (other,) = saved("The staging server listens on port 9090.")["similar"]
     assert (other["id"], other["relation"]) == ("memory/port.md", "contradiction")
     corrected = saved("The staging server listens on port 9090.", "--supersedes", other["id"])
     assert len(corrected["supersedes"]) == 2 and not corrected["similar"]
     assert saved("We only do patch releases.", "--shared")["supersedes"] == [first["id"]]
-    assert not saved("We only do patch releases.")["created"]
+    shared = saved("We only do patch releases.")
+    assert not shared["created"]
+    assert "holds again" in run("forget", shared["id"], corrected["id"]).err
+    assert [hit["snippet"] for hit in hits("patch")] == ["Never do patch releases."] and not finds("9090")
 
 
 def test_a_memory_supersedes_any_other_and_a_message(shop, home):
@@ -275,6 +281,26 @@ def test_it_waits_for_another_writer(shop):
         assert not results
     writer.join()
     assert not results[0].warnings and finds("quokka")
+
+
+def test_a_writer_that_began_before_the_project_had_a_record_keeps_the_memory(shop):
+    run("build")
+    earlier = open_project(shop / ".amberdex")
+    saved("Feed the quokka.")
+    update(earlier, Options())
+    assert finds("quokka")
+
+
+def test_a_memory_is_no_part_of_the_conversation_that_it_was_written_in(shop, monkeypatch):
+    talk(shop, "wombat")
+    run("setup", "--agent", "claude-code")
+    monkeypatch.setenv("AMBERDEX_SESSION", "wombat-session")
+    memory = saved("Feed the quokka.")
+    assert front_matter(memory)["session"] == "wombat-session" and finds("quokka", "wombat") == ["quokka"]
+    monkeypatch.delenv("AMBERDEX_SESSION")
+    assert "quokka" not in run("sessions").out
+    run("remove", "wombat-session")
+    assert finds("quokka", "wombat") == ["quokka"]
 
 
 def test_another_project_has_none_of_them(shop, home, monkeypatch):

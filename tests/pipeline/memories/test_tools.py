@@ -50,7 +50,9 @@ def test_a_live_server_remembers_and_forgets_and_no_other_does(shop):
         assert said == f"Saved as {file.stem}." and file.stem in agent.call("search", query="quokka")
         keys = yaml.safe_load(file.read_text().split("\n---\n")[0])
         assert (keys["agent"], keys["session"]) == ("codex", "thread-7")
-        assert f"contradict {file.stem}" in agent.call("remember", text="A quokka gets 5 figs.")
+        assert f"contradict `{file.stem}`, which says `A quokka gets 3 figs.`" in agent.call(
+            "remember", text="A quokka gets 5 figs."
+        )
         assert agent.call("forget", ids=[file.stem]) == f"Archived {file.stem}."
         assert file.stem not in agent.call("search", query="quokka")
         assert "needs text" in agent.call("remember") and "must be true" in agent.call("remember", text="a", shared=1)
