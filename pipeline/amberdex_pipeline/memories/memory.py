@@ -14,6 +14,7 @@ from amberdex_pipeline.common.report import Report
 from amberdex_pipeline.config import Source
 from amberdex_pipeline.formats.archived import is_plainly_archived
 from amberdex_pipeline.formats.files import front_matter
+from amberdex_pipeline.formats.files.cites import cites_in
 from amberdex_pipeline.formats.source_file import SourceFile, Unreadable
 from amberdex_pipeline.formats.values import Fields, to_list
 
@@ -59,7 +60,7 @@ class Memory:
             to_list(fields.get("tags")),
             scope=fields.string("scope"),
             supersedes=to_list(fields.get("supersedes")),
-            cites=[Cite(*(own.string(key) or "" for key in Cite._fields)) for own in fields.children("cites")],
+            cites=cites_in(fields.get("cites"), is_memory=True)[0],
             archived=is_plainly_archived(fields),
         )
 

@@ -34,13 +34,17 @@ def before_their_talk(
     match = signals.coverage if signals.meaning is None else signals.meaning
     if signals.meaning is not None and signals.words is not None:
         match = (signals.meaning + signals.coverage) / 2
+    is_close = match >= WEIGHTS.same_subject * match[is_talk].max()
+    # Where a message is a sure answer with every word, a like meaning is not enough.
+    if (is_talk & (level > 1) & (signals.coverage > WEIGHTS.complete)).any():
+        is_close &= (level > 1) | (signals.coverage >= WEIGHTS.same_subject)
     passed, raised = {}, []
     for row, memory in zip(rows.tolist(), corpus.documents(found.document[rows].tolist()), strict=True):
         number = found.document.item(row)
         if corpus.entry_of(number).archived:
             continue
         settled = np.isin(found.document, corpus.lookup("session", [memory.session] if memory.session else []))
-        if len(corpus.chunks_of(number)) <= _MOST_CHUNKS and match[row] >= WEIGHTS.same_subject * match[is_talk].max():
+        if len(corpus.chunks_of(number)) <= _MOST_CHUNKS and is_close[row]:
             settled = is_talk
         if (settled := settled & is_talk).any():
             passed[row] = set(found.document[settled].tolist())

@@ -78,7 +78,7 @@ class Weights:
     # A note or a memory with this share of the best score is not left behind much talk
     written_rule: float = 0.5
     # A short memory whose own text matches this well, as a share of the best message's, comes before all talk
-    same_subject: float = 0.7
+    same_subject: float = 0.5
 
     # Multiplied into a score. For tests, examples, vendored and superseded texts, sub-agents, and a file's further hits
     demoted: float = 0.5

@@ -9,6 +9,9 @@ import pytest
 import yaml
 
 from amberdex._core.errors import AmberdexError
+from amberdex._moments.event import Event, Opened
+from amberdex._moments.file import from_the_cache
+from amberdex._moments.told import Told
 from amberdex_pipeline.build.updating import update
 from amberdex_pipeline.common.lock import exclusive
 from amberdex_pipeline.index.options import Options
@@ -124,6 +127,14 @@ def test_a_global_memory_is_in_every_project_s_global_scope(shop, home, monkeypa
     assert "quokka" not in stored_text(home / "published")
     run("forget", id)
     assert not hits("quokka", "--include-global")
+
+
+def test_a_global_memory_is_told_at_the_file_that_it_names(shop):
+    write(shop, {"src/quokka.py": "SMILE = 1\n"})
+    run("build")
+    saved("Keep quokka.py free of imports.", "--global")
+    event = Event("file", "claude-code", "now", cwd=str(shop), files=(Opened("src/quokka.py"),))
+    assert "free of imports" in from_the_cache(event, shop / ".amberdex", [], Told())
 
 
 def test_duplicates_and_contradictions(shop):

@@ -203,3 +203,18 @@ def test_a_successor_comes_first_however_it_matches(shop):
     assert [id for offset in range(4) for id in found("zebra cluster", limit=1, offset=offset)] == ["c", "b", "a"]
     assert index.search("zebra cluster", scopes=SCOPES).hits[0].reason == "supersedes b"
     assert sorted(found("okapi")) == ["x", "y"] and found("okapi", tags=["zoo"]) == ["x"]
+
+
+def test_the_reranker_changes_neither_order(index_of):
+    question = "Which bump should the changeset have?"
+    answer = {"id": "talk", "kind": "message", "role": "assistant", "session": "s", "text": f"{question} A minor bump."}
+    records = [
+        answer,
+        {"id": "patch", "kind": "memory", "session": "s", "text": "A changeset never has any bump but patch."},
+        {"id": "old", "kind": "memory", "text": "The zebra cluster is deployed with Ansible."},
+        {"id": "new", "kind": "memory", "text": "Ansible is gone.", "supersedes": ["old"]},
+    ]
+    index = index_of({"r.jsonl": records}, "default", rerank=True)
+    for mode in ("hybrid", "lexical", "semantic"):
+        for query, order in ((question, ["patch", "talk"]), ("how is the zebra cluster deployed", ["new", "old"])):
+            assert [hit.id for hit in index.search(query, mode=mode, rerank=True).hits][:2] == order
