@@ -48,6 +48,7 @@ def test_a_personal_memory_is_a_hit_at_once_in_every_checkout_and_is_never_publi
     id = run("remember", "Back off before a quokka retry.", "--path", "pay.py:4-5", "--tag", "billing").out.strip()
     (hit,) = hits("quokka")
     assert (hit["id"], hit["kind"], hit["scope"], hit["tags"]) == (id, "memory", "project:shop", ["billing"])
+    assert saved("Back off before a quokka retry.", "--path", "src/pay.py:4-5")["id"] == id
     (file,) = data_folder().rglob("mem-*.md")
     keys = front_matter({"path": file})
     assert (keys["author"], keys["agent"], keys["session"]) == ("Ada Quill", "codex", "thread-7") and keys["created"]
