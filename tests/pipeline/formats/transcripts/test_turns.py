@@ -119,8 +119,8 @@ def test_a_turn_has_its_plan_report_commands_and_branch(talks):
     assert redacted.startswith("$ mysql") and "Hunter2" not in redacted
     rows = talks.rows()
     assert [role for role, *_ in rows] == ["user", *["assistant"] * 4, *["tool"] * 4, "user"]
-    assert [tags for _, _, tags, *_ in rows] == [["branch:fix/gas"], *[0] * 7]
-    assert [traits & (Trait.NARRATION | Trait.SUBAGENT) for *_, traits in rows] == [0, Trait.NARRATION, *[0] * 7]
+    assert [tags for _, _, tags, *_ in rows] == [["branch:fix/gas"], *[[]] * 9]
+    assert [traits & (Trait.NARRATION | Trait.SUBAGENT) for *_, traits in rows] == [0, Trait.NARRATION, *[0] * 8]
     assert talks.survive()
 
 
