@@ -21,6 +21,7 @@ from amberdex._search.show.passage import HitInLines, Passage
 # Hits that were added before keep their places, or every prompt on one subject would bring worse ones.
 _MOST_HITS = {"question": 6, "task": 2, "remark": 3}
 _HITS_READ = 10
+_MOST_CONVERSATIONS = 2
 _STEM_CHARS = 5
 _GO_AHEAD_WORDS = 6
 _GO_AHEAD_CHARS = 40
@@ -36,6 +37,8 @@ def recall(occasion: Occasion) -> str:
     if hits and hits[0].path in loaded and hits[0].confidence == "strong":  # the agent has the answer
         hits = [hit for hit in hits if hit.kind == "memory"]
     hits = [hit for hit in hits if hit.path not in loaded and _is_worth_adding(hit, query, kind)][: _MOST_HITS[kind]]
+    talks = list(dict.fromkeys(hit.session for hit in hits if hit.session))[:_MOST_CONVERSATIONS]
+    hits = [hit for hit in hits if hit.confidence == "strong" or hit.session in talks]
     rules, new = said.at_a_prompt(occasion, query), dict[str, Recalled]()
     told = occasion.told.keys | keys_in(rules)
     is_answered = False
