@@ -204,7 +204,8 @@ def _why(turn: Turn, path: str, written: str) -> tuple[str, str]:
     is_a_reason, _, text = max(near or reasons[:1], default=(False, 0, asked))
     if is_clear and not is_a_reason:  # what was wanted says more than what was done
         return asked, ""
-    return text, "" if text in asked or asked in text or len(asked.split()) < _TELLING_WORDS else asked
+    adds_to_it = text not in asked and asked not in text and len(asked.split()) >= _TELLING_WORDS and nearness(asked)
+    return text, asked if adds_to_it else ""
 
 
 def _day(milliseconds: int | None) -> str:

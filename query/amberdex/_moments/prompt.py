@@ -23,6 +23,8 @@ _MOST_HITS = {"question": 6, "task": 2, "remark": 3}
 _HITS_READ = 10
 _MOST_CONVERSATIONS = 2
 _STEM_CHARS = 5
+# Fewer words, as in "run the verify script", are of work that is done again and again.
+_LEAST_IN_A_TASK = 3
 _GO_AHEAD_WORDS = 6
 _GO_AHEAD_CHARS = 40
 
@@ -83,7 +85,7 @@ def _is_worth_adding(hit: HitInLines, query: str, kind: Kind) -> bool:
 
 
 def _has_every_word(hit: HitInLines, query: str) -> bool:
-    return _shared_words(hit, query) >= max(len(telling_words(query)), 2)
+    return _shared_words(hit, query) >= max(len(telling_words(query)), _LEAST_IN_A_TASK)
 
 
 def _shared_words(hit: HitInLines, query: str) -> int:

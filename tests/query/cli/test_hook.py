@@ -120,7 +120,7 @@ def test_a_recalled_request_comes_with_the_reply_that_ended_its_turn(index_of):
     output = recall(index, "zstd decoding mandatory")
     assert re.findall("id `(.*)`", output) == ["s:m0", "s:m2"] and "no wheel for Alpine" in output
     assert recall(index, "zstd decoding mandatory", added=markers.keys_in(output)) == ""
-    assert re.findall("id `(.*)`", recall(index, "rename the changelog")) == ["s:m3"]
+    assert re.findall("id `(.*)`", recall(index, "the changelog file")) == ["s:m3"]
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,8 @@ _SAYS_NOTHING = re.compile(
     r"^(?:now|next|i see)\b|\b(?:let me|i['’]ll|i need to|want me to|would you like"
     r"|should i|tests? (?:now |still )?pass|lint(?:er|ing)?)\b"
 )
+# In the midst of a turn, this is about a slip that the agent then mended.
+_A_SLIP = re.compile(r"\b(?:tests?|unused|imports?|compil\w+|build|i (?:should|added|can see))\b")
 _FENCED = re.compile(r"^[ \t]*```.*?(?:^[ \t]*```|\Z)", re.DOTALL | re.MULTILINE)
 _MARKUP = re.compile(r"^[ \t>#]*(?:[-*+•]|\d+[.)])?[ \t]+|\*\*")
 _BETWEEN_SENTENCES = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+")
@@ -39,7 +41,8 @@ def reasons_among(request: str, replies: list[str], file_names: list[str]) -> li
         sentences = sentences_of(text)
         for position, sentence in enumerate(part for part in sentences if len(part.split()) >= _LEAST_WORDS):
             said = sentence.lower()
-            if text is request or not (_SAYS_NOTHING.search(said) or said.endswith((":", "?"))):
+            is_a_detour = text is not request and text is not replies[-1] and _A_SLIP.search(said)
+            if text is request or not (is_a_detour or _SAYS_NOTHING.search(said) or said.endswith((":", "?"))):
                 worth = 2.0 * bool(GIVES_A_CAUSE.search(said)) + bool(_STATES_A_PURPOSE.search(said))
                 worth += (position < _OPENING_SENTENCES) + (text is request and bool(_STATES_A_WISH.search(said)))
                 worths.setdefault(sentence[:_MOST_CHARS], worth)
