@@ -1,6 +1,7 @@
 """The scope and archive rules. No request opens a segment that `choose` did not return."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from amberdex._core.errors import AccessDenied, InvalidRequest, choices, quoted
@@ -21,9 +22,15 @@ class Grant:
     home: str | None = None
     # Whether a scope comes with its clones in other indexes. A key's does not, as those may hold what is private.
     with_clones: bool = False
+    # If there are any, the global scope seems to hold only the documents with these ids.
+    global_ids: frozenset[str] = frozenset()
 
     def covers(self, scope: str) -> bool:
         return scope in self.scopes or (EVERY_SCOPE in self.scopes and scope != GLOBAL_SCOPE)
+
+    def with_global_ids(self, ids: frozenset[str], scopes: Sequence[str]) -> "Grant":
+        """For a caller who has asked for `scopes`. One who means the global scope itself still gets all of it."""
+        return self if GLOBAL_SCOPE in (scopes or [self.home]) else replace(self, global_ids=ids)
 
 
 EVERYTHING = Grant(frozenset({EVERY_SCOPE, GLOBAL_SCOPE}), archived=True)

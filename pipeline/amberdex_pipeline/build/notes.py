@@ -63,14 +63,14 @@ def note_build(
         files={"build_id": build_id, "digests": file_digests(intake, index)},
         survey={"build_id": build_id, **seen},
         directories=directories,
-        global_memories={"count": _global_memories(intake, config)},
+        global_memories={"ids": _global_memories(intake, config)},
     )
 
 
-def _global_memories(intake: Intake, config: Config) -> int:
+def _global_memories(intake: Intake, config: Config) -> list[str]:
     folder = config.home and global_folder(config.home)
     live = (entry for key, entries in intake.segments.items() if key == (GLOBAL_SCOPE, False) for entry in entries)
-    return sum(entry.file.decision.source.path == folder for entry in live)
+    return [entry.id for entry in live if entry.file.decision.source.path == folder]
 
 
 def _built_sources(intake: Intake) -> list[BuiltSource]:

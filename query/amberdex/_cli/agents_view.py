@@ -1,5 +1,6 @@
 """What an agent can read through `mcp`: the scopes of the server's flags. A call that names no scope means them all."""
 
+from dataclasses import replace
 from typing import Any
 
 from amberdex._core.callers import InContext
@@ -13,10 +14,14 @@ from amberdex._results import Status
 from amberdex._visibility import EVERY_SCOPE, AmbiguousScope, Grant
 
 
-def view_of_index(opened: Index, parameters: dict[str, Any]) -> Operate:
-    request = validate("status", parameters)
-    grant = _grant(parameters, Context(opened._builds.current(), request, opened._grant).visible.scopes)
-    restricted = opened._restricted(grant)
+def view_of_index(opened: Index, parameters: dict[str, Any], global_ids: frozenset[str] = frozenset()) -> Operate:
+    """The global scope's documents with `global_ids` come whatever the flags say."""
+    request, most = validate("status", parameters), opened._grant
+    if global_ids and not request.include_global:
+        request.include_global = True
+        most = most.with_global_ids(global_ids, [EVERY_SCOPE] if request.all_scopes else request.scopes)
+    grant = _grant(parameters, Context(opened._builds.current(), request, most).visible.scopes)
+    restricted = opened._restricted(replace(grant, global_ids=most.global_ids))
     unscoped = {"all_scopes": True, "include_global": GLOBAL_SCOPE in grant.scopes}
 
     def operate(

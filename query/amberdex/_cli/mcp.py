@@ -3,21 +3,18 @@
 import os
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from amberdex._cli.opening import endpoint_meant, open_to_ask, seen_from
 from amberdex._cli.plain import INDEX_FLAG, plain_flags
 from amberdex._core.errors import InvalidRequest
-from amberdex._core.format.notes import has_global_memories
+from amberdex._core.format.notes import global_memories
 from amberdex._core.handed_over import Operate
 from amberdex._core.store.locations import locations_in_the_environment
 from amberdex._core.store.team import with_the_team
 from amberdex._core.write_side import WriteSide
 from amberdex._request import OPERATIONS, Parameter, validate
 from amberdex._serve.greeting import Greeting
-
-if TYPE_CHECKING:
-    pass
 
 # A client that has not asked for the tools by then no longer holds up the builder.
 _GREETING_SECONDS = 0.5
@@ -77,12 +74,11 @@ def _serve_live(write_side: WriteSide, index: list[str] | None, compact: bool, p
         return index_at(tuple(with_the_team([location, *others])))
 
     @lru_cache(maxsize=1)
-    def fixed_view(location: str, index: Index, with_global: bool) -> Operate:
-        granted = parameters | ({"include_global": True} if with_global else {})
-        return view_of_index(seen_from(Path(), index, [location, *others]), granted)
+    def fixed_view(location: str, index: Index, global_ids: frozenset[str]) -> Operate:
+        return view_of_index(seen_from(Path(), index, [location, *others]), parameters, global_ids)
 
     def view(location: str) -> Operate:
-        return lambda *call, **options: fixed_view(location, opened(location), has_global_memories(location))(
+        return lambda *call, **options: fixed_view(location, opened(location), global_memories(location))(
             *call, **options
         )
 

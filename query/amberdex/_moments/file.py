@@ -13,7 +13,7 @@ from amberdex._core.errors import NotFound
 from amberdex._core.format.citations import SUPERSEDED, overlap, span_of
 from amberdex._core.format.file_history import HISTORY_NOTE
 from amberdex._core.format.folder import MANIFEST
-from amberdex._core.format.notes import has_global_memories, open_cache, read_local_state, read_note
+from amberdex._core.format.notes import global_memories, open_cache, read_local_state, read_note
 from amberdex._core.format.vocabulary import GLOBAL_SCOPE
 from amberdex._core.short_ids import short_id
 from amberdex._moments.event import Event, Opened
@@ -50,11 +50,25 @@ def from_the_cache(event: Event, index: Path, scopes: list[str], told: Told) -> 
             ordinary = [scope for scope in history["shared_names"] if scope != GLOBAL_SCOPE]
             meant = scopes or (ordinary if len(ordinary) == 1 else [_home(index, event)])
             shared_names = {scope: history["shared_names"][scope] for scope in meant}
-            if has_global_memories(str(index)):
-                shared_names[GLOBAL_SCOPE] = [name for names in shared_names.values() for name in names]
+            own = StoredLessons(cache, shared_names, event.session)
+            saved = frozenset[str]() if GLOBAL_SCOPE in meant else global_memories(str(index))
             rules = list(stored_rules(cache, meant, event.session))
-            return _recalled(event, told, StoredLessons(cache, shared_names, event.session).of, rules)
+            return _recalled(event, told, _with_global(own, saved) if saved else own.of, rules)
     return None
+
+
+def _with_global(own: StoredLessons, ids: frozenset[str]) -> _Lessons:
+    """Of the global scope, only these memories. They follow the project's, and precede its turns."""
+    from heapq import merge
+
+    names = [name for names in own.shared_names.values() for name in names]
+    everywhere = own._replace(shared_names={GLOBAL_SCOPE: names})
+
+    def lessons(path: str, file: Path, opened: Opened) -> Iterable[Lesson]:
+        saved = (lesson for lesson in everywhere.of(path, file, opened) if lesson.id in ids)
+        return merge(own.of(path, file, opened), saved, key=lambda lesson: not lesson.is_memory)
+
+    return lessons
 
 
 def is_of_another_project(event: Event, index: Path) -> bool:

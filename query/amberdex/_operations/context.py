@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from amberdex._core.errors import NoSemantics, UnusableIndex, public_part
+from amberdex._core.format.manifest import SegmentEntry
+from amberdex._core.format.vocabulary import GLOBAL_SCOPE
 from amberdex._core.store.snapshot import Snapshot
 from amberdex._core.store.threads import lazy
 from amberdex._request import Request
@@ -63,8 +65,14 @@ class Context:
             for position, cause in sorted(self.snapshot.left_out.items())
         ]
 
+    def as_seen(self, entry: SegmentEntry) -> SegmentEntry:
+        """With the counts of what the caller gets of it."""
+        if self.grant.global_ids and entry.scope == GLOBAL_SCOPE:
+            return self.snapshot.segment_within(entry, self.grant.global_ids).entry
+        return self.snapshot.as_served(entry)
+
     def corpus(self) -> "Corpus":
-        return self.snapshot.corpus(self.visible.segments)
+        return self.snapshot.corpus(self.visible.segments, self.grant.global_ids)
 
     def without(self, missing: UnusableIndex) -> "Context":
         if isinstance(missing, NoSemantics):

@@ -15,7 +15,7 @@ def status(context: Context) -> Status:
         warnings.append(f"Nothing is counted. {error}")
     counts = {scope: ScopeCounts(scope, 0, 0, 0) for scope in scopes}
     model = context.snapshot.with_model_for(segments).manifest.model
-    segments = [entry for entry in map(context.snapshot.as_served, segments) if entry.documents]
+    segments = [entry for entry in map(context.as_seen, segments) if entry.documents]
     for entry in segments:
         counts[entry.scope].documents += entry.documents
         counts[entry.scope].chunks += entry.chunks

@@ -132,10 +132,15 @@ def test_a_global_memory_is_in_every_project_s_global_scope(shop, home, monkeypa
 
 def test_a_global_memory_is_told_at_the_file_that_it_names(shop):
     write(shop, {"src/quokka.py": "SMILE = 1\n"})
+    write(shop.parent / "diary", {"memory/diary.md": "My diary is about quokka.py."})
+    config = '[[sources]]\npath = "."\n[[sources]]\npath = "../diary"\nscope = "user:default"\n'
+    write(shop, {"amberdex.toml": f'model = "none"\n{config}'})
     run("build")
     saved("Keep quokka.py free of imports.", "--global")
     event = Event("file", "claude-code", "now", cwd=str(shop), files=(Opened("src/quokka.py"),))
-    assert "free of imports" in from_the_cache(event, shop / ".amberdex", [], Told())
+    told = from_the_cache(event, shop / ".amberdex", [], Told())
+    assert "free of imports" in told and "diary" not in told
+    assert "diary" in from_the_cache(event, shop / ".amberdex", ["user:default"], Told())
 
 
 def test_duplicates_and_contradictions(shop):

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import yaml
 
 from amberdex_pipeline.project.record import data_folder
-from projects import LEXICAL, hook_says, run
+from projects import LEXICAL, hits, hook_says, run
 from support import AMBERDEX, write
 
 
@@ -72,12 +72,20 @@ def test_an_agent_changes_and_hears_of_only_what_it_may_read(shop):
 
 
 def test_a_global_memory_reaches_the_agents_that_were_set_up(shop):
-    rule = "Write every changelog in British spelling."
+    rule, other = "Write every changelog in British spelling.", "My diary says which spelling a changelog gets."
+    write(shop.parent / "diary", {"diary.md": other})
+    config = '[[sources]]\npath = "."\n[[sources]]\npath = "../diary"\nscope = "user:default"\n'
+    write(shop, {"amberdex.toml": f'model = "none"\n{config}'})
     run("setup", "--agent", "claude-code")
+    assert hits("diary", "--include-global")
     with server("--live") as agent:
         assert rule not in agent.call("search", query="changelog spelling")
         agent.call("remember", text=rule, **{"global": True})
         assert rule in agent.call("search", query="changelog spelling") and rule in agent.call("brief")
-        assert rule in hook_says(shop, "Which spelling do we write the changelog in?", shop)
+        told = hook_says(shop, "Which spelling do we write the changelog in?", shop)
+        asked = agent.call("search", query="changelog spelling diary", scopes=["user:default"])
+        assert rule in told and rule in asked and other not in told + asked + agent.call("brief")
+    with server("--live", "--include-global") as agent:
+        assert other in agent.call("search", query="changelog spelling")
     start = json.dumps({"hook_event_name": "SessionStart", "source": "startup", "session_id": "s", "cwd": str(shop)})
     assert rule in subprocess.check_output([AMBERDEX, "hook"], input=start, text=True)

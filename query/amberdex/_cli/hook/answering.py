@@ -94,9 +94,10 @@ def _from_wherever_meant(event: Event, flags: Flags, told: Told, write_side: Wri
         if only and (text := _from_the_caches(event, only, flags.scopes, told)) is not None:
             return text
     from amberdex._cli.hook.channel import Request, ask_a_server
-    from amberdex._core.format.notes import has_global_memories
+    from amberdex._core.format.notes import global_memories
 
-    request = Request(event, flags.scopes, told, asks_an_index and any(map(has_global_memories, flags.locations)))
+    saved = map(global_memories, flags.locations if asks_an_index else ())
+    request = Request(event, flags.scopes, told, frozenset[str]().union(*saved))
     reply = ask_a_server(flags.locations, request) if asks_an_index else None
     locations = with_the_team(flags.locations) if asks_an_index else flags.locations
     reply = reply or from_the_index(open_to_ask(locations, flags.endpoint), request)
@@ -110,5 +111,7 @@ def from_the_index(index: "Index", request: "Request") -> "Reply":
     from amberdex._moments.occasion import Occasion
 
     warnings: list[str] = []
-    occasion = Occasion(request.event, index, request.scopes, request.told, warnings.extend, request.include_global)
+    if request.global_ids:
+        index = index._restricted(index._grant.with_global_ids(request.global_ids, request.scopes))
+    occasion = Occasion(request.event, index, request.scopes, request.told, warnings.extend, bool(request.global_ids))
     return Reply(import_module(f"amberdex._moments.{request.event.moment}").recall(occasion), warnings)

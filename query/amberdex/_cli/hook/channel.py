@@ -37,18 +37,18 @@ class Request(NamedTuple):
     event: Event
     scopes: list[str]
     told: Told
-    include_global: bool = False
+    global_ids: frozenset[str] = frozenset()
 
     def to_line(self) -> bytes:
         told = self.told._asdict() | {"keys": sorted(self.told.keys)}
-        return line_of([self.event._asdict(), self.scopes, told, self.include_global])
+        return line_of([self.event._asdict(), self.scopes, told, sorted(self.global_ids)])
 
     @classmethod
     def from_line(cls, line: bytes) -> "Request":
-        event, scopes, told, include_global = json.loads(line)
+        event, scopes, told, global_ids = json.loads(line)
         files = tuple(Opened(*opened) for opened in event["files"])
         told = Told(**told | {"keys": frozenset(told["keys"])})
-        return cls(Event(**event | {"files": files}), scopes, told, include_global)
+        return cls(Event(**event | {"files": files}), scopes, told, frozenset(global_ids))
 
 
 class Reply(NamedTuple):

@@ -17,7 +17,7 @@ SOURCES_NOTE = "sources"
 STAMPS_NOTE = "stamps"
 # The project that the index belongs to, where that lay, and what was selected for it.
 PROJECT_NOTE = "project"
-# Whether the index has memories that the user saved for all projects.
+# The ids of the index's memories that the user saved for all projects.
 GLOBAL_NOTE = "global_memories"
 # Where the copy of the team's index lies, if this one is read with it.
 TEAM_NOTE = "team"
@@ -90,6 +90,6 @@ def read_local_state(index: Path) -> LocalState | None:
     return LocalState(note["build_id"], note["built_at"], sources)
 
 
-def has_global_memories(location: str) -> bool:
-    """By saving one, the user has asked that their own agents read the global scope."""
-    return "://" not in location and bool(read_note(Path(location), GLOBAL_NOTE).get("count"))
+def global_memories(location: str) -> frozenset[str]:
+    """By saving these, the user has asked that their own agents read them, but not the rest of the global scope."""
+    return frozenset(() if "://" in location else read_note(Path(location), GLOBAL_NOTE).get("ids", ()))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from amberdex._core.errors import NO_MODEL, REBUILD, NoReranker, NoSemantics, UnusableIndex
 from amberdex._core.format.manifest import Manifest, ModelEntry, ModelSettings, SegmentEntry
+from amberdex._core.format.vocabulary import GLOBAL_SCOPE
 from amberdex._core.store.cache import Cache, memory_budget
 from amberdex._core.store.local import Files
 from amberdex._core.store.threads import Task, lazy
@@ -78,7 +79,7 @@ class Snapshot:
         self._why_no_model = NO_MODEL
         self.term_cache = Cache(int(memory_budget() * _SHARE_FOR_TERMS))
         self._segments: dict[tuple[str, bool], Segment] = {}
-        self._corpora: dict[tuple[tuple[str, bool], ...], Corpus] = {}
+        self._corpora: dict[tuple[object, ...], Corpus] = {}
         earlier: list[LazyModel[Any] | None] = [previous._encoder, previous._reranker] if previous else []
         self._encoder: LazyModel[Any] | None = self._model(manifest.model, earlier, NoSemantics)
         self._reranker: LazyModel[Any] | None = self._model(manifest.reranker, earlier, NoReranker)
@@ -108,13 +109,14 @@ class Snapshot:
         """The snapshot whose `manifest.model`, `encoder` and `whitening` fit these segments' vectors."""
         return self
 
-    def corpus(self, entries: list[SegmentEntry]) -> "Corpus":
-        key = tuple((entry.scope, entry.archived) for entry in entries)
+    def corpus(self, entries: list[SegmentEntry], global_ids: frozenset[str] = frozenset()) -> "Corpus":
+        key = (*((entry.scope, entry.archived) for entry in entries), global_ids)
         if not (corpus := self._corpora.pop(key, None)):
             from amberdex._core.store.corpus import Corpus
 
             # Of several indexes, one may have archived all that another has live.
-            segments = [segment for segment in map(self.segment, entries) if segment.entry.documents]
+            seen = (self.segment_within(entry, global_ids) for entry in entries)
+            segments = [segment for segment in seen if segment.entry.documents]
             corpus = Corpus(segments, self.store, self.term_cache)
             for oldest in list(self._corpora)[:-_CORPORA_KEPT]:
                 self._corpora.pop(oldest, None)
@@ -124,6 +126,17 @@ class Snapshot:
     def segment(self, entry: SegmentEntry) -> "Segment":
         key = (entry.scope, entry.archived)
         return self._segments.get(key) or self._segments.setdefault(key, self.open_segment(entry))
+
+    def segment_within(self, entry: SegmentEntry, global_ids: frozenset[str]) -> "Segment":
+        """See `Grant.global_ids`."""
+        segment = self.segment(entry)
+        if not global_ids or entry.scope != GLOBAL_SCOPE or not segment.entry.documents:
+            return segment
+        from amberdex._core.store.narrowed import narrowed
+
+        return narrowed(
+            [segment], [(0, n) for n, id in enumerate(segment.ids()) if id in global_ids], entry, self.store
+        )
 
     def open_segment(self, entry: SegmentEntry) -> "Segment":
         """Anew, with nothing read yet."""
