@@ -7,19 +7,21 @@ from pathlib import Path
 from amberdex._core.console import warn
 from amberdex._core.errors import InvalidRequest, choices, quoted
 from amberdex._core.format.notes import read_local_state, shown
+from amberdex._core.format.vocabulary import GLOBAL_SCOPE
 from amberdex._core.short_ids import short_id
 from amberdex_pipeline.build.check import dry_intake
+from amberdex_pipeline.build.team_removals import hide_removed, team_documents
 from amberdex_pipeline.build.updating import config_of, selection_of, update_every_index
 from amberdex_pipeline.common.report import Report, without_secrets
 from amberdex_pipeline.config import Config
 from amberdex_pipeline.config.selection import with_config_noted
-from amberdex_pipeline.documents.removed import goes_with, marks_of
+from amberdex_pipeline.documents.removed import goes_with, marks_of, stored_marks
 from amberdex_pipeline.documents.spool import Entry
-from amberdex_pipeline.index.folder import IndexFolder
+from amberdex_pipeline.index.folder import IndexFolder, previous_manifest
 from amberdex_pipeline.index.options import Options
 from amberdex_pipeline.project import kept
-from amberdex_pipeline.project.project import Project
-from amberdex_pipeline.project.record import Removal
+from amberdex_pipeline.project.project import Project, recorded_indexes
+from amberdex_pipeline.project.record import Removal, call_for_shared_erasure
 from amberdex_pipeline.sources import memory_folders
 from amberdex_pipeline.sources.survey import survey
 
@@ -39,10 +41,19 @@ def remove(project: Project, names: list[str], options: Options) -> Report:
         project.select(record, with_config_noted(replace(selection, added=added)))
         record.removals += [removal for removal in removals if removal not in record.removals]
         record.call_for_erasure()
-        for file in (file for folder in contents.own_memories for file in memory_folders.files_in(folder)):
-            if file in places or file.parent in places:
-                file.unlink()
-    return update_every_index(project, options)
+        files = (file for folder in contents.own_memories for file in memory_folders.files_in(folder))
+        deleted = [file for file in files if file in places or file.parent in places]
+        for file in deleted:
+            file.unlink()
+        if is_global := any(file.parent == memory_folders.global_folder(project.home()) for file in deleted):
+            call_for_shared_erasure()
+    hide_removed(project)
+    others = (index for index in recorded_indexes() if index != project.index) if is_global else ()
+    return update_every_index(project, options, list(filter(_has_the_global_scope, others)))
+
+
+def _has_the_global_scope(index: Path) -> bool:
+    return bool((manifest := previous_manifest(index)) and GLOBAL_SCOPE in manifest.by_scope)
 
 
 class _Contents:
@@ -77,6 +88,8 @@ class _Contents:
             return removals
         if os.path.lexists(place) or (os.path.isabs(name) and not is_in_sources):
             raise InvalidRequest(f"{name} is in none of the index's sources. `amberdex status --sources` lists them.")
+        if removals := self._of_the_team_s(name):
+            return removals
         was = {field: self._was_indexed(field, name) for field in ("session", "path", "id")}
         if is_in_sources and (was["path"] or (":" not in name and (place.suffix or os.sep in name))):
             if not any(was.values()):
@@ -122,6 +135,19 @@ class _Contents:
         whole = {entry.conversation.session for entry in rest if by_path and not _shares_its_session(entry)}
         others = [self._of_entries(without_secrets(name), rest, whole)] if rest else []
         return [*map(self._of_path, sorted(files)), *others]
+
+    def _of_the_team_s(self, name: str) -> list[Removal]:
+        """What only the copy of the team's index has."""
+        rows = team_documents(self._project)
+        found = [row for row in rows if name in (row.id, row.session and short_id(row.id), row.location or row.path)]
+        if not found and (session := _starting_with(name, {row.session for row in rows if row.session})):
+            return [Removal(session, sessions=[session])]
+        if not found and (commit := _starting_with(name, {row.id for row in rows if row.kind == "commit"})):
+            found = [row for row in rows if row.id == commit]
+        if any(name == (row.location or row.path) for row in found):
+            return [self._of_path(self._project.root / name)]
+        marks = sorted({mark for row in found for mark in stored_marks(row)})
+        return [Removal(without_secrets(name), marks=marks)] if found else []
 
     def _of_entries(self, name: str, entries: list[Entry], sessions: set[str]) -> Removal:
         """With the sessions' sub-agents, and with the marks by which their forks' copies are known."""

@@ -38,16 +38,17 @@ def follow_team(project: Project, *, at_once: bool = False) -> list[str]:
         if at_once or not asked.exists() or abs(time.time() - asked.stat().st_mtime) >= ASKED_EVERY_SECONDS:
             asked.touch()
             with suppress(Busy), open_for_writing(folder) as copy:  # another checkout may be at it
-                _fetch(location, own, copy)
+                _fetch(location, own, copy, project)
     except (AmberdexError, OSError) as error:
         warnings.append(f"The team's index {shown(location)} was not fetched. {error}")
     note_team(project, location, own)
     return warnings
 
 
-def _fetch(location: str, own: Manifest, copy: IndexFolder) -> None:
+def _fetch(location: str, own: Manifest, copy: IndexFolder, project: Project) -> None:
     from amberdex._core.store.origins import Unavailable, origin_at
     from amberdex_pipeline.build.file_history import note_history
+    from amberdex_pipeline.build.team_removals import without_removed
 
     origin = origin_at(location) if "://" in location else _Folder(Path(location))
     try:
@@ -63,6 +64,8 @@ def _fetch(location: str, own: Manifest, copy: IndexFolder) -> None:
         raise UnusableIndex(
             f"It cannot be read ({error}). Check team_index, the network and the credentials."
         ) from None
+    # The record is read again, since a `remove` may have come while this waited for the network.
+    wanted = without_removed(wanted, copy, Project(project.index, project.root))
     copy.commit(wanted)
     if read_note(copy.path, HISTORY_NOTE).get("build_id") != wanted.build_id:
         note_history(copy.path)

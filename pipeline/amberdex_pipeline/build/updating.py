@@ -1,7 +1,9 @@
 """Bringing a project's index up to date with its record and its sources. Every command that writes one comes here."""
 
 import time
+from collections.abc import Collection
 from dataclasses import replace
+from pathlib import Path
 
 from amberdex._core.errors import AmberdexError, InvalidRequest
 from amberdex._core.format.folder import DEFAULT_FOLDER, MANIFEST
@@ -44,12 +46,12 @@ def update(project: Project, options: Options, typed: Selection | None = None, *
             project = Project(project.index, project.root)
 
 
-def update_every_index(project: Project, options: Options) -> Report:
+def update_every_index(project: Project, options: Options, also: Collection[Path] = ()) -> Report:
     """After an erasure: in the project's other worktrees and clones too. The report is of its own index."""
     report, failures = update(project, options), []
-    for index in project.other_indexes():
+    for index in dict.fromkeys((*project.other_indexes(), *also)):
         try:
-            if (other := Project(index)).folder == project.folder:
+            if (other := Project(index)).folder == project.folder or index in also:
                 update(other, options)
         except AmberdexError as error:
             failures.append(f"{index} still holds the text, as it cannot be refreshed. {error}")

@@ -1,6 +1,7 @@
 """The settings of a build, wherever they came from."""
 
 import json
+import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -67,7 +68,11 @@ def _commit_count_fault(count: int) -> str | None:
 
 
 def _location_fault(location: str) -> str | None:
-    is_known = "://" not in location or location.startswith(("s3://", "https://", "http://"))
+    """Anyone who can commit chooses it."""
+    if re.match(r"[/\\]{2}|[/\\]\?", location):  # Windows would log in at that host
+        return "a network path is not followed. Mount the share, or map it to a drive, and name that"
+    # An ARN in a bucket's place would have requests signed for other services.
+    is_known = "://" not in location or re.match(r"s3://[\w.-]+(/|$)|https?://", location)
     if location.strip() and location.isprintable() and is_known:
         return None
     return "it should be where the index is published: s3://BUCKET/PREFIX, https://HOST/PATH or a folder"

@@ -3,11 +3,15 @@
 import hashlib
 from collections.abc import Container
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from amberdex._core.format.notes import shown
 from amberdex._core.short_ids import MEMORY_ID
 from amberdex_pipeline.config import Config
 from amberdex_pipeline.documents.spool import Entry
+
+if TYPE_CHECKING:
+    from amberdex._core.format.documents import DocumentRow
 
 
 def marks_of(entry: Entry, root: Path) -> list[str]:
@@ -28,7 +32,14 @@ def message_marks(id: str, replay_key: str, opening: str | None, time: int | Non
     return [_hash(id, replay_key), _hash(replay_key, opening), *([_hash(id, time)] if time else [])]
 
 
-def goes_with(entry: Entry, sessions: Container[str]) -> bool:
+def stored_marks(row: "DocumentRow") -> list[str]:
+    """Those that a document of another machine's index still shows."""
+    if row.kind == "commit":
+        return [_hash(row.id)]
+    return [_hash(row.location or row.path, row.id), *([_hash(row.id, row.updated_at)] if row.role else [])]
+
+
+def goes_with(entry: "Entry | DocumentRow", sessions: Container[str]) -> bool:
     """What `remember` saved in a conversation outlasts it."""
     return entry.session in sessions and not MEMORY_ID.fullmatch(entry.id)
 

@@ -17,7 +17,7 @@ from amberdex_pipeline.config import Config
 from amberdex_pipeline.config.selection import config_file, configure, selected, with_config_noted
 from amberdex_pipeline.config.settings import Home, Removed, Selection
 from amberdex_pipeline.project import identity
-from amberdex_pipeline.project.record import Clone, Record, UnwritableRecord, data_folder, transaction
+from amberdex_pipeline.project.record import Clone, Record, UnwritableRecord, data_folder, shared_erasure, transaction
 
 
 class Project:
@@ -63,7 +63,7 @@ class Project:
             tuple(self.root / removal.path for removal in removals if removal.path),
             tuple(session for removal in removals for session in removal.sessions),
             tuple(mark for removal in removals for mark in removal.marks),
-            self.record.erasure,
+            self.record.erasure + shared_erasure(),
             tuple(self.record.forgotten),
             tuple(self.record.dismissed_rules),
         )
@@ -234,6 +234,17 @@ class Project:
         if not clone or clone.path != here.path:
             with self.changing() as record:
                 _enter(record, here, clone)
+
+
+def recorded_indexes() -> list[Path]:
+    """Of all the user's projects, in each clone and worktree."""
+    places = []
+    for _, record in identity.records():
+        for clone in record.clones:
+            checkout = identity.repository_at(Path(clone.path))
+            roots = (Path(clone.path), *(checkouts_beside(checkout) if checkout else ()))
+            places += [root / name for root in roots for name in (DEFAULT_FOLDER, *record.indexes)]
+    return [index for index in dict.fromkeys(places) if (index / MANIFEST).exists()]
 
 
 def _project_here(otherwise: Path) -> Path:

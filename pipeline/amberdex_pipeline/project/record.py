@@ -15,6 +15,7 @@ from amberdex_pipeline.common.files import write_durably
 from amberdex_pipeline.common.lock import exclusive
 
 RECORD_FILE = "project.json"
+_ERASURE_FILE = "erasure"
 _VERSION = 1
 _WAIT_SECONDS = 60
 
@@ -103,6 +104,18 @@ def data_folder() -> Path:
     from platformdirs import user_data_path
 
     return Path(os.path.realpath(os.environ.get("AMBERDEX_DATA") or user_data_path("amberdex", appauthor=False)))
+
+
+def shared_erasure() -> str:
+    """As a record's `erasure`, for what every project's index holds."""
+    try:
+        return (data_folder() / _ERASURE_FILE).read_bytes().hex()
+    except OSError:
+        return ""
+
+
+def call_for_shared_erasure() -> None:
+    write_durably(data_folder() / _ERASURE_FILE, os.urandom(8))
 
 
 def projects_folder() -> Path:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from amberdex._core.errors import UnusableIndex
+from amberdex._core.format.folder import MANIFEST
 from amberdex._core.format.manifest import Manifest
 from amberdex._core.format.notes import TEAM_NOTE, read_note
 from amberdex._core.store.clones import joint_names
@@ -24,6 +25,10 @@ def accepted_copy(project: Project, location: str | None) -> Path | None:
     """The folder for the copy. That it exists is the record of the user's acceptance."""
     folder = _folder_for(project, location) if location else None
     return folder if folder and folder.is_dir() else None
+
+
+def fetched_copies(project: Project) -> list[Path]:
+    return [path.parent for path in project.folder.glob(f"{_FOLDER}/*/{MANIFEST}")] if project.folder else []
 
 
 def accept(project: Project, location: str | None) -> None:

@@ -130,6 +130,22 @@ def test_a_global_memory_is_in_every_project_s_global_scope(shop, home, monkeypa
     assert not hits("quokka", "--include-global")
 
 
+def test_a_removed_global_memory_is_erased_from_other_projects(shop, home, monkeypatch):
+    id = saved("Answer like a quokka.", "--global")["id"]
+    saved("Walk like a wombat.", "--global")
+    # A build from a config makes no record, so nothing leads to that index.
+    for name, typed in (("recorded", ["."]), ("unrecorded", [])):
+        monkeypatch.chdir(write(home / name, {"amberdex.toml": 'model = "none"\n[[sources]]\npath = "."\n'}))
+        run("build", *typed)
+        assert "quokka" in stored_text(home / name / ".amberdex")
+    monkeypatch.chdir(shop)
+    run("build")
+    run("remove", id)
+    run("refresh", "--index", home / "unrecorded/.amberdex")
+    for name in ("recorded", "unrecorded"):
+        assert "quokka" not in (text := stored_text(home / name / ".amberdex")) and "wombat" in text
+
+
 def test_a_global_memory_is_told_at_the_file_that_it_names(shop):
     write(shop, {"src/quokka.py": "SMILE = 1\n"})
     write(shop.parent / "diary", {"memory/diary.md": "My diary is about quokka.py."})

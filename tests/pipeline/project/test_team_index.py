@@ -89,6 +89,17 @@ def test_a_refresh_follows_it_and_keeps_the_last_copy_in_an_outage(origin, tmp_p
     assert finds("quokka", "wombat") == ["quokka", "wombat"]
 
 
+def test_what_is_removed_is_hidden_in_it_though_it_is_fetched_again(origin, monkeypatch):
+    run("setup")
+    request, reply = hits("warehouse")[0], hits("harbour")[0]
+    run("remove", reply["id"], "decision.md", hits("marzipan")[0]["path"])
+    assert finds("quokka", "marzipan", "harbour", "warehouse") == ["warehouse"]
+    run("remove", request["session"])
+    monkeypatch.setattr(team_copy, "ASKED_EVERY_SECONDS", 0)
+    assert not run("refresh").err
+    assert not finds("quokka", "marzipan", "harbour", "warehouse")
+
+
 def test_it_adds_nothing_to_other_scopes_and_spoils_no_answer(origin, shop, tmp_path):  # noqa: F811
     ci = write(tmp_path / "ci", {"planted.jsonl": [notes(a="A wombat.")[0] | {"scope": "user:default"}]})
     publish(ci, rules={"allow_scopes": ("*",)})
@@ -120,7 +131,9 @@ def test_a_project_from_a_template_does_not_get_the_template_s(origin, shop):  #
     assert not hits("quokka", "--all-scopes")
 
 
-@pytest.mark.parametrize("value", ['""', "3", '"ftp://host/index"'])
+@pytest.mark.parametrize(
+    "value", ['""', "3", '"ftp://host/index"', '"//host/share"', r"'\\host\share'", '"s3://arn:aws:s3:x"']
+)
 def test_a_bad_location_is_named(shop, value):  # noqa: F811
     write(shop, {"amberdex.toml": f"team_index = {value}\n"})
     result = cli("build")
