@@ -30,7 +30,7 @@ class Grant:
 
     def with_global_ids(self, ids: frozenset[str], scopes: Sequence[str]) -> "Grant":
         """For a caller who has asked for `scopes`. One who means the global scope itself still gets all of it."""
-        return self if GLOBAL_SCOPE in (scopes or [self.home]) else replace(self, global_ids=ids)
+        return self if GLOBAL_SCOPE in (scopes or [self.home or ""]) else replace(self, global_ids=ids)
 
 
 EVERYTHING = Grant(frozenset({EVERY_SCOPE, GLOBAL_SCOPE}), archived=True)

@@ -18,6 +18,7 @@ from amberdex_pipeline.documents.read_before import RememberedFiles, freeze
 from amberdex_pipeline.documents.reading import close_conversations
 from amberdex_pipeline.documents.recorded_paths import make_paths_relative
 from amberdex_pipeline.documents.removed import is_removed
+from amberdex_pipeline.documents.said_rules import tag_rules
 from amberdex_pipeline.documents.spool import ReadFile, SpoolWriter
 from amberdex_pipeline.formats import checkpoints, documents_of, git_log
 from amberdex_pipeline.formats.checkpoints import Stored, StoredFile
@@ -270,6 +271,7 @@ def _read_messages(file: StoredFile, format: str, result: ReadFile, batch: _Batc
             result.conversations.append(file.conversation)
         document.private = batch.recording.is_private
         if document.session and clean(document, file, redacting=redacting):
+            tag_rules(document, config.removed.rules)
             result.entries.append(spool.add(document, result, keep=not (document.archived and drops_archived)))
     result.entries = [entry for entry in result.entries if not is_removed(entry, config)]
     file.bookmark.is_usable = False

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from amberdex._core.checkouts import checkout_at
 from amberdex._core.format.line_marks import packed, unpacked
 from amberdex._core.format.vocabulary import GLOBAL_SCOPE
+from amberdex._core.short_ids import MEMORY_ID
 from amberdex_pipeline.common import limits
 from amberdex_pipeline.common.report import Report, without_secrets
 from amberdex_pipeline.documents.scopes import sessions_in, workplace_of
@@ -190,12 +191,12 @@ def follow_renames(
             return later[-1]
         return own[0][1] if own and (request.scope, path) not in in_use else path
 
-    roots = cache(lambda scope: _roots_of(scope, files, places))
+    roots = cache(lambda scope, is_saved: _roots_of(scope, files, places, is_saved=is_saved))
     for entry in settled:
         for path in entry.cited_paths:
             is_kept = entry.updated_at is None and (entry.scope, path) in in_use
             today = path if is_kept else name_today(path, entry)
-            own = roots(entry.scope)
+            own = roots(entry.scope, bool(MEMORY_ID.fullmatch(entry.id)))
             is_missing = bool(own) and not any(os.path.lexists(root / today) for root in own)
             if is_missing or today != path:
                 entry.links = entry.links._replace(cited=entry.links.cited | {path: (today, is_missing)})
@@ -206,11 +207,15 @@ def follow_renames(
             entry.links = _links(edits, {name_today(path, entry) for path in entry.links.reads})
 
 
-def _roots_of(scope: str, files: list[ReadFile], places: dict[ReadFile, Place]) -> set[Path]:
-    """The folders that the scope's citations start from. A global memory may speak of any project."""
-    own = (file for file in files if scope != GLOBAL_SCOPE and _only_scope(file) == scope)
+def _roots_of(scope: str, files: list[ReadFile], places: dict[ReadFile, Place], *, is_saved: bool) -> set[Path]:
+    """The folders that the scope's citations start from. A global memory may speak of any project.
+
+    A hand-written one among notes alone may speak of code that lies elsewhere. What `remember` saved never does.
+    """
+    own = [file for file in files if scope != GLOBAL_SCOPE and _only_scope(file) == scope]
     with_code = (file for file in own if file.entries[0].kind == "code")
-    return {places[file].checkout if file in places else file.decision.folder for file in with_code}
+    found = {places[file].checkout if file in places else file.decision.folder for file in with_code}
+    return found or {places[file].checkout for file in own if is_saved and file in places}
 
 
 def _renames(

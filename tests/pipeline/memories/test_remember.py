@@ -159,6 +159,15 @@ def test_a_global_memory_is_told_at_the_file_that_it_names(shop):
     assert "diary" in from_the_cache(event, shop / ".amberdex", ["user:default"], Told())
 
 
+def test_a_deleted_file_is_missed_in_a_project_without_code(shop):
+    write(shop, {"amberdex.toml": 'model = "none"\n[[sources]]\npath = "."\ninclude = ["*.md"]\n', "zoo.md": "Figs."})
+    run("build")
+    saved("A quokka eats these.", "--path", "zoo.md:1")
+    (shop / "zoo.md").unlink()
+    run("refresh")
+    assert hits("quokka")[0]["overtaken"] == "cites zoo.md:1, which is gone"
+
+
 def test_duplicates_and_contradictions(shop):
     write(shop, {"memory/port.md": "The staging server listens on port 8080.\n"})
     run("build")

@@ -96,6 +96,15 @@ def age_files():
             os.utime(path, (1e9, 1e9))
 
 
+def test_a_rule_that_was_said_in_one_stands_until_it_is_dismissed():
+    record(FIRST, stored(turn(1, "Fix the changeset. We only do patch releases.")))
+    build()
+    (rule,) = run("rules", "--format", "json").json["rules"]
+    assert rule["text"] == "We only do patch releases."
+    run("rules", "--dismiss", rule["id"])
+    assert not run("rules", "--format", "json").json["rules"]
+
+
 def test_a_fresh_clone_leads_from_a_line_to_its_turn_and_between_commits_and_conversations(shop, monkeypatch):
     wrote = turn(1, f"Retry payments with {TOKEN}", {f"{THEIRS}/src/pay.py": RETRY}, cwd=f"{THEIRS}/src")
     lines = [*wrote, *turn(2, "Now commit that"), *turn(5, "Sort the list with a shell command")]
