@@ -45,6 +45,7 @@ while not statuses or statuses[-1]:
     if not (child := os.fork()):
         def die_on_time(event, details, count=[0]):
             changes = event in ("os.rename", "os.remove", "os.rmdir", "sqlite3.connect", "shutil.rmtree")
+            changes = changes and not str(details[0]).endswith("?mode=ro")
             writes = event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR)
             if (changes or writes) and re.search(f"(^|/)target.*({files})", str(details[0])):
                 count[0] += 1

@@ -3,9 +3,9 @@
 import posixpath
 
 from amberdex._core.format.documents import DocumentRow
-from amberdex._core.format.line_marks import unpacked
+from amberdex._core.format.line_marks import lines_by_mark, unpacked
 from amberdex._core.store.corpus import Corpus
-from amberdex._core.text.changed_words import changed_word
+from amberdex._core.text.changed_words import MOST_LOST, changed_word
 from amberdex._links.written import file_at, lines_today, marks_today, touching, writing_anywhere
 
 # Even of work that was undone some lines stay, such as imports.
@@ -44,9 +44,10 @@ def outdated_word(corpus: Corpus, request: int, said: str) -> str | None:
     row, scope = corpus.documents([request])[0], corpus.entry_of(request).scope
     for path in list(filter(row.edits.get, row.edits))[:_MOST_FILES]:
         file, written = file_at(corpus, scope, path), unpacked(row.edits[path])
-        if file is None or written <= (marks_today(corpus, file) or written):
+        if file is None or not 0 < len(written - (marks_today(corpus, file) or written)) <= MOST_LOST:
             continue
-        if change := changed_word(said, written, lines_today(corpus, file) or []):
+        lines = lines_today(corpus, file) or []
+        if change := changed_word(said, written, lines, lines_by_mark(lines)):
             return f"{change} in {posixpath.basename(path)[-_PATH_CHARS:]}"
     return None
 
@@ -71,8 +72,8 @@ def _found_elsewhere(corpus: Corpus, scope: str, request: DocumentRow, path: str
     """Lines that were moved still stand. A later edit or commit says where, or else the new file has no history."""
     moves = [
         (len(shared), other)
-        for _, row, other, shared in writing_anywhere(corpus, scope, lost)
-        if other != path and (row.updated_at or 0) >= (request.updated_at or 0)
+        for _, _, other, shared in writing_anywhere(corpus, scope, lost, since=request.updated_at)
+        if other != path
     ]
     likely = list(dict.fromkeys(other for _, other in sorted(moves, reverse=True)))[:_MOST_FILES]
     if file_at(corpus, scope, path) is None:

@@ -22,15 +22,23 @@ def touching(corpus: Corpus, scope: str, field: str, path: str) -> list[tuple[in
     return [(number, row) for number, row in rows if path in getattr(row, field)]  # the lookup ignores case
 
 
-def writing_anywhere(corpus: Corpus, scope: str, marks: set[str]) -> Iterator[tuple[int, DocumentRow, str, set[str]]]:
+def writing_anywhere(
+    corpus: Corpus, scope: str, marks: set[str], since: int | None = None
+) -> Iterator[tuple[int, DocumentRow, str, set[str]]]:
     """Newest first, each request or commit and file with some of these lines, and those lines."""
-    own = np.array([number for number in corpus.having("edits") if corpus.entry_of(number).scope == scope], np.int64)
+    key = (corpus.key, "editing", scope)
+    if (own := corpus.term_cache.get(key)) is None:
+        own = np.array([n for n in corpus.having("edits").tolist() if corpus.entry_of(n).scope == scope], np.int64)
+        corpus.term_cache.put(key, own, own.nbytes)
+    if since is not None:
+        own = own[corpus.layout.updated_at[own] >= since]
     # Looking for a few in the packed text spares unpacking nearly all of it.
     tried = sorted(marks)[:_MARKS_TRIED]
     for number, row in _newest(corpus, own) if tried else ():
-        for path, written in row.edits.items():
-            if any(mark in written for mark in tried) and (shared := marks & unpacked(written)):
-                yield number, row, path, shared
+        if any(map("".join(row.edits.values()).__contains__, tried)):
+            for path, written in row.edits.items():
+                if any(map(written.__contains__, tried)) and (shared := marks & unpacked(written)):
+                    yield number, row, path, shared
 
 
 def file_at(corpus: Corpus, scope: str, path: str) -> int | None:

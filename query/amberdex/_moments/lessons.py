@@ -80,22 +80,24 @@ class StoredLessons(NamedTuple):
 
     def of(self, path: str, file: Path, opened: Opened) -> Iterator[Lesson]:
         lines = _lines_of(file)
-        citing = self._citing(path, file, lines, opened)
+        today = lines_by_mark(lines)
+        citing = self._citing(path, file, lines, set(today), opened)
         yield from citing
         yield from (lesson for lesson in self._naming(path) if all(lesson.id != other.id for other in citing))
-        present = lines_by_mark(lines[opened.first_line - 1 : opened.last_line])
+        read = lines[opened.first_line - 1 : opened.last_line]
+        present = today if len(read) == len(lines) else lines_by_mark(read)
         old = lines_by_mark((opened.replaced or "").split("\n"))
         authors, by_mark = self._authors(path, file, set(present), old.keys() - present), present | old
         for scope, edit, seen, replaced in authors:
             for row in rows_under(self.cache, TURN, scope, edit.turn):
                 reason, asked = _why(Turn(*row), path, "\n".join(by_mark[mark] for mark in replaced or seen))
                 if reason:
-                    change = None if replaced else changed_word(f"{reason} {asked}", unpacked(edit.marks), lines)
+                    change = None if replaced else changed_word(f"{reason} {asked}", unpacked(edit.marks), lines, today)
                     yield Lesson(edit.turn, None, _day(edit.time), reason, asked, False, bool(replaced), change)
 
-    def _citing(self, path: str, file: Path, lines: list[str], opened: Opened) -> list[Lesson]:
+    def _citing(self, path: str, file: Path, lines: list[str], marks: set[str], opened: Opened) -> list[Lesson]:
         """Judged by the disk. Those that cite the lines at hand come first, and then the newest."""
-        root, marks, found = file.parents[path.count("/")], set(marks_of(lines)), []
+        root, found = file.parents[path.count("/")], []
         for scope in self.shared_names:
             for row in map(CitedLines._make, rows_under(self.cache, CITED_LINES, scope)):
                 memory, cite = Citation(*row.memory), Cite(*row.cite)

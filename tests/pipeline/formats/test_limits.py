@@ -3,7 +3,7 @@
 import json
 
 from amberdex_pipeline.common import limits
-from amberdex_pipeline.documents.chunks import Window, chunk, code
+from amberdex_pipeline.documents.chunks import Window, chunk, trees
 from amberdex_pipeline.formats.document import Document
 from amberdex_pipeline.formats.source_file import zstd
 from support import linux_only, python, write
@@ -58,7 +58,7 @@ def test_input_past_each_limit_is_refused_under_a_memory_cap(tmp_path):
 
 
 def test_code_whose_parser_is_out_of_time_is_cut_by_lines(monkeypatch):
-    monkeypatch.setattr(code, "_LEAST_SECONDS", -1)
+    monkeypatch.setattr(trees, "_LEAST_SECONDS", -1)
     document, warnings = Document("a", "def f():\n    pass\n", "code", language="python", verbatim=True), []
     assert chunk(document, Window(None), warnings.append)
     assert len(warnings) == 1 and "cut by lines" in warnings[0]

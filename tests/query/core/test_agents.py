@@ -23,9 +23,9 @@ def test_setup_takes_each_agent_by_its_name(tmp_path, monkeypatch, name):
     assert [each.name for each in AGENTS_BY_NAME.values() if f"{each.title}:" in lines] == [name]
 
 
-def test_the_specs_import_nothing_but_paths_and_types():
+def test_the_specs_import_nothing_but_paths_json_and_types():
     program = (
-        "import sys, pathlib, typing, amberdex._core; before = set(sys.modules); "
+        "import sys, json, pathlib, typing, amberdex._core; before = set(sys.modules); "
         "import amberdex._core.agents.known; print(*set(sys.modules) - before)"
     )
     added = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()

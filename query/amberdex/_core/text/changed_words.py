@@ -5,29 +5,29 @@ Only marks of the old lines are known. So the word is put back into today's line
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from amberdex._core.format.line_marks import lines_by_mark
 from amberdex._core.text.stopwords import any_language
 
 _WORD = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)?")
 # With more tries or more lost lines, a mark of 24 bits would match by chance.
-_MOST_TRIES = 1500
-_MOST_LOST = 24
+_MOST_TRIES = 400
+MOST_LOST = 24
 _MOST_WORDS = 24
 _WORD_CHARS = 30
 _NEAR_LINES = 2
 _SHORT_FILE_LINES = 40
 
 
-def changed_word(said: str, written: set[str], lines: list[str]) -> str | None:
-    """Such as "12 is now 30". `written` has the marks of the old lines."""
-    present = lines_by_mark(lines)
-    if not 0 < len(lost := written - present.keys()) <= _MOST_LOST:
+def changed_word(said: str, written: set[str], lines: list[str], present: dict[str, str]) -> str | None:
+    """Such as "12 is now 30". `written` has the marks of the old lines, and `present` today's lines by theirs."""
+    if not 0 < len(lost := written - present.keys()) <= MOST_LOST:
         return None
-    kept, words = {present[mark] for mark in written - lost}, dict.fromkeys(_WORD.findall(said))
-    common = any_language()
-    wanted = [word for word in words if word.lower() not in common][:_MOST_WORDS]
-    tries = dict(each for each, _ in zip(_put_back(wanted, _near(kept, lines)), range(_MOST_TRIES), strict=False))
+    words, text, common = dict.fromkeys(_WORD.findall(said)), "\n".join(lines), any_language()
+    gone = [word for word in words if word[0].isdigit() or (word.lower() not in common and word not in text)]
+    near = _near({present[mark] for mark in written - lost}, lines)
+    tries = dict(islice(_put_back(gone[:_MOST_WORDS], near), _MOST_TRIES))
     change = next((tries[line] for mark, line in lines_by_mark(tries).items() if mark in lost), None)
     # The turn may have made this very change itself.
     return change if change and change.rpartition(" ")[2] not in words else None
