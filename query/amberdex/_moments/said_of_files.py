@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from amberdex._core.format.file_history import SAID_RULE, rows_under
-from amberdex._moments.lessons import Lesson
+from amberdex._moments.lesson import Lesson
 from amberdex._moments.markers import key_of
 
 # With a dot or a slash, or it may be a plain word.

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from amberdex._core.console import inert
 from amberdex._moments import file as moment
 from amberdex._moments.event import Event, Opened
-from amberdex._moments.lessons import Lesson
+from amberdex._moments.lesson import Lesson
 from amberdex._moments.markers import keys_in
 from amberdex._moments.told import Told
 from amberdex_pipeline.build.refresh import refresh

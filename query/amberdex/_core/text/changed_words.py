@@ -5,18 +5,19 @@ Only marks of the old lines are known. So the word is put back into today's line
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 
 from amberdex._core.format.line_marks import lines_by_mark
-from amberdex._core.text.stopwords import any_language
 
 _WORD = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)?")
 # With more tries or more lost lines, a mark of 24 bits would match by chance.
 _MOST_TRIES = 400
 MOST_LOST = 24
-_MOST_WORDS = 24
+_MOST_WORDS = 8
+_BEFORE_A_NAME = ("name", "named", "call", "called", "it", "keep", "use", "as", "stay", "stays")
 _WORD_CHARS = 30
 _NEAR_LINES = 2
+_MOST_LINES = 40
 _SHORT_FILE_LINES = 40
 
 
@@ -24,8 +25,12 @@ def changed_word(said: str, written: set[str], lines: list[str], present: dict[s
     """Such as "12 is now 30". `written` has the marks of the old lines, and `present` today's lines by theirs."""
     if not 0 < len(lost := written - present.keys()) <= MOST_LOST:
         return None
-    words, text, common = dict.fromkeys(_WORD.findall(said)), "\n".join(lines), any_language()
-    gone = [word for word in words if word[0].isdigit() or (word.lower() not in common and word not in text)]
+    words, text = _WORD.findall(said), "\n".join(lines)
+    quoted = _WORD.findall(" ".join(said.replace('"', "`").split("`")[1::2]))
+    names = [*(word for before, word in pairwise(words) if before.lower() in _BEFORE_A_NAME), *quoted]
+    figures = [word for word in words if word[0].isdigit()]
+    if not (gone := list(dict.fromkeys([*figures, *(name for name in names if name not in text)]))):
+        return None
     near = _near({present[mark] for mark in written - lost}, lines)
     tries = dict(islice(_put_back(gone[:_MOST_WORDS], near), _MOST_TRIES))
     change = next((tries[line] for mark, line in lines_by_mark(tries).items() if mark in lost), None)
@@ -42,8 +47,8 @@ def _near(kept: set[str], lines: list[str]) -> list[str]:
 
 def _put_back(words: list[str], lines: list[str]) -> Iterator[tuple[str, str]]:
     """Figures first, which are few. A figure stands only for a figure."""
-    for is_figure in (True, False):
-        for line in lines:
+    for is_figure in sorted({word[0].isdigit() for word in words}, reverse=True):
+        for line in lines[:_MOST_LINES]:
             for now in dict.fromkeys(word for word in _WORD.findall(line) if word[0].isdigit() == is_figure):
                 for word in (word for word in words if word[0].isdigit() == is_figure and word != now):
                     yield line.replace(now, word), f"{word[:_WORD_CHARS]} is now {now[:_WORD_CHARS]}"

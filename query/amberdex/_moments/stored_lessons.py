@@ -2,15 +2,12 @@
 
 import _sqlite3 as sqlite3
 import math
-import os
 import posixpath
 import re
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from amberdex._core.format.citations import Cite, Standing, compare, fault, has_moved_to, overlap, span_text
 from amberdex._core.format.file_history import (
     CITATION,
     CITED_LINES,
@@ -24,12 +21,11 @@ from amberdex._core.format.file_history import (
     names_under,
     rows_under,
 )
-from amberdex._core.format.line_marks import lines_by_mark, marks_of, unpacked
+from amberdex._core.format.line_marks import lines_by_mark, unpacked
 from amberdex._core.text.changed_words import changed_word
 from amberdex._moments.event import Opened
-from amberdex._moments.markers import key_of
+from amberdex._moments.lesson import Lesson, day_of, lines_of
 
-_MOST_BYTES = 1 << 20
 _MOST_CONVERSATIONS = 3
 _MOST_FORMER_PATHS = 40
 # One line in common may be chance, or an import.
@@ -40,24 +36,6 @@ _WEEK = 7 * 86_400_000
 _TELLING_WORDS = 5
 _NAME = re.compile(r"(?<![A-Za-z_])[A-Za-z_]*(?:[a-z][A-Z]|[a-z]_[a-z])\w*")
 _WORD = re.compile(r"[A-Z]?[a-z]{4,}")
-
-
-class Lesson(NamedTuple):
-    id: str
-    path: str | None
-    day: str
-    text: str
-    # What led to it, to be shown if there is room.
-    asked: str = ""
-    is_memory: bool = False
-    # Whether the agent has just replaced lines that it wrote.
-    is_replaced: bool = False
-    # That the lines which it speaks of have changed.
-    fault: str | None = None
-
-    @property
-    def key(self) -> str:
-        return key_of(self.text if self.is_memory else self.id)
 
 
 class _Author(NamedTuple):
@@ -79,9 +57,13 @@ class StoredLessons(NamedTuple):
     session: str
 
     def of(self, path: str, file: Path, opened: Opened) -> Iterator[Lesson]:
-        lines = _lines_of(file)
+        lines = lines_of(file)
         today = lines_by_mark(lines)
-        citing = self._citing(path, file, lines, set(today), opened)
+        citing = []
+        if cited := [row for scope in self.shared_names for row in rows_under(self.cache, CITED_LINES, scope)]:
+            from amberdex._moments.citing import lessons_citing
+
+            citing = lessons_citing(map(CitedLines._make, cited), path, file, lines, set(today), opened)
         yield from citing
         yield from (lesson for lesson in self._naming(path) if all(lesson.id != other.id for other in citing))
         read = lines[opened.first_line - 1 : opened.last_line]
@@ -93,27 +75,7 @@ class StoredLessons(NamedTuple):
                 reason, asked = _why(Turn(*row), path, "\n".join(by_mark[mark] for mark in replaced or seen))
                 if reason:
                     change = None if replaced else changed_word(f"{reason} {asked}", unpacked(edit.marks), lines, today)
-                    yield Lesson(edit.turn, None, _day(edit.time), reason, asked, False, bool(replaced), change)
-
-    def _citing(self, path: str, file: Path, lines: list[str], marks: set[str], opened: Opened) -> list[Lesson]:
-        """Judged by the disk. Those that cite the lines at hand come first, and then the newest."""
-        root, found = file.parents[path.count("/")], []
-        for scope in self.shared_names:
-            for row in map(CitedLines._make, rows_under(self.cache, CITED_LINES, scope)):
-                memory, cite = Citation(*row.memory), Cite(*row.cite)
-                if cite.path == path or _has_moved(cite, root / cite.path, marks, lines):
-                    standing = compare(cite, lines)
-                    place = cite._replace(path=path, lines=span_text(standing.span) or cite.lines).place
-                    mark = fault(place, is_gone=False) if standing.has_changed else None
-                    # An edit may give only a part of a line, so any change may be this one's.
-                    is_replaced = bool(opened.replaced and cite.span and standing.has_changed)
-                    lesson = Lesson(memory.id, memory.path, _day(memory.time), memory.text, "", True, is_replaced, mark)
-                    rank = not is_replaced, _distance(cite, standing, opened), -(memory.time or 0), memory.id, not mark
-                    found.append((rank, lesson))
-        best: dict[str, Lesson] = {}
-        for _, lesson in sorted(found, key=lambda each: each[0]):
-            best.setdefault(lesson.id, lesson)
-        return list(best.values())
+                    yield Lesson(edit.turn, None, day_of(edit.time), reason, asked, False, bool(replaced), change)
 
     def _naming(self, path: str) -> Iterator[Lesson]:
         """By its path, or by an ending of it. The newest come first."""
@@ -127,7 +89,7 @@ class StoredLessons(NamedTuple):
             for row in rows_under(self.cache, CITATION, scope, ending)
         }
         for memory in sorted(found, key=lambda memory: (-(memory.time or 0), memory.id)):
-            yield Lesson(memory.id, memory.path, _day(memory.time), memory.text, is_memory=True)
+            yield Lesson(memory.id, memory.path, day_of(memory.time), memory.text, is_memory=True)
 
     def _authors(self, path: str, file: Path, seen: set[str], replaced: set[str]) -> list[_Author]:
         """A line is of the last turn that wrote it. Each conversation is there once, by the turn that wrote most."""
@@ -160,35 +122,6 @@ class StoredLessons(NamedTuple):
         return [edit for edit in edits if 2 * len(today & unpacked(edit.marks)) > len(unpacked(edit.marks)) + 1]
 
 
-def _has_moved(cite: Cite, former: Path, marks: set[str], lines: list[str]) -> bool:
-    """Whether the file with these marks and lines has more of what was cited than the cited file has kept."""
-    own = unpacked(cite.marks)
-    if (own and own.isdisjoint(marks)) or not cite.digest:
-        return False
-    is_file_gone = not os.path.lexists(former)
-    if not has_moved_to(cite, marks, lambda: lines, is_file_gone=is_file_gone):
-        return False
-    kept = len(own.intersection(marks_of(_lines_of(former))))
-    return is_file_gone or (2 * kept <= len(own) and kept < len(own & marks))
-
-
-def _distance(cite: Cite, standing: Standing, opened: Opened) -> int:
-    """The lines at hand, the whole file, or other lines."""
-    span = standing.span or cite.span
-    if span is None:
-        return 1
-    if opened.replaced is not None:
-        return 0 if standing.has_changed else 2
-    return 0 if overlap(span, (opened.first_line, opened.last_line or span[1])) else 2
-
-
-def _lines_of(file: Path) -> list[str]:
-    if not os.path.isfile(file):
-        return []
-    with file.open("rb") as stream:
-        return stream.read(_MOST_BYTES).decode(errors="replace").split("\n")
-
-
 def _why(turn: Turn, path: str, written: str) -> tuple[str, str]:
     """The most telling text about these lines, and the request that led to them if that is another."""
     name = posixpath.basename(path)
@@ -208,7 +141,3 @@ def _why(turn: Turn, path: str, written: str) -> tuple[str, str]:
         return asked, ""
     adds_to_it = text not in asked and asked not in text and len(asked.split()) >= _TELLING_WORDS and nearness(asked)
     return text, asked if adds_to_it else ""
-
-
-def _day(milliseconds: int | None) -> str:
-    return "" if milliseconds is None else time.strftime("%Y-%m-%d", time.localtime(max(milliseconds, 0) // 1000))
