@@ -56,6 +56,8 @@ def _marks_at(corpus: Corpus, scope: str, path: str) -> set[str] | None:
     """A file that the index lacks may just be ignored. It was deleted if others of its type beside it are indexed."""
     if (file := file_at(corpus, scope, path)) is not None:
         return marks_today(corpus, file)
+    if ".local." in posixpath.basename(path):  # one person's settings, which are ignored as a rule
+        return None
     beside = (other for other in _paths(corpus, posixpath.dirname(path)) if _is_beside(other, path))
     return set() if any(file_at(corpus, scope, other) is not None for other in beside) else None
 

@@ -23,6 +23,7 @@ _MOST_HITS = {"question": 6, "task": 2, "remark": 3}
 _HITS_READ = 10
 _MOST_CONVERSATIONS = 2
 _STEM_CHARS = 5
+_MOST_OF_THE_WORDS = 0.75
 # Fewer words, as in "run the verify script", are of work that is done again and again.
 _LEAST_IN_A_TASK = 3
 _GO_AHEAD_WORDS = 6
@@ -40,7 +41,7 @@ def recall(occasion: Occasion) -> str:
         hits = [hit for hit in hits if hit.kind == "memory"]
     hits = [hit for hit in hits if hit.path not in loaded and _is_worth_adding(hit, query, kind)][: _MOST_HITS[kind]]
     talks = list(dict.fromkeys(hit.session for hit in hits if hit.session))[:_MOST_CONVERSATIONS]
-    hits = [hit for hit in hits if hit.confidence == "strong" or hit.session in talks]
+    hits = [hit for hit in hits if hit.confidence == "strong" or hit.kind == "memory" or hit.session in talks]
     rules, new = said.at_a_prompt(occasion, query), dict[str, Recalled]()
     told = occasion.told.keys | keys_in(rules)
     is_answered = False
@@ -78,6 +79,8 @@ def _search(occasion: Occasion, query: str) -> tuple[list[HitInLines], list[str]
 
 
 def _is_worth_adding(hit: HitInLines, query: str, kind: Kind) -> bool:
+    if hit.confidence != "strong" and hit.kind == "memory":  # drafts seldom make one strong
+        return _shared_words(hit, query) >= max(_MOST_OF_THE_WORDS * len(telling_words(query)), 2)
     if hit.confidence != "strong":  # an answer in talk seldom has all the question's words
         return kind == "question" and hit.kind == "message" and _shared_words(hit, query) > 0
     # Talk that is merely like a task is of other work. The files that the agent opens will lead to the right talk.

@@ -230,7 +230,7 @@ def _work(context: Context, messages: Array, turns: list[_Turn], room: int) -> B
         branch=next((tag.removeprefix(_BRANCH_TAG) for tag in tags if tag.startswith(_BRANCH_TAG)), None),
         files=list(dict.fromkeys(path for row in edited for path in row.edits))[:_MOST_FILES],
     )
-    entry.overtaken = _overtaken(corpus, main.request, ending)
+    entry.overtaken = _overtaken(corpus, main.request, ending, "work")
     has_own_title = entry.title not in (None, entry.session, entry.id)
     entry.title = cut_at_a_word(str(entry.title) if has_own_title else gists.subject(subjects[0].asked), _SUBJECT_CHARS)
     return entry
@@ -272,16 +272,17 @@ def _entry(context: Context, number: int, type: str, text: str, **more: Any) -> 
         start_line=row.line,
         end_line=None,
         updated_local=context.request.zone.shown(to_iso(row.updated_at)),
-        overtaken=_overtaken(corpus, number, text) if row.kind == "message" else fault_of(corpus, number),
+        overtaken=_overtaken(corpus, number, text, type) if row.kind == "message" else fault_of(corpus, number),
         type=type,
         text=text,
         **more,
     )
 
 
-def _overtaken(corpus: Corpus, message: int, said: str) -> str | None:
+def _overtaken(corpus: Corpus, message: int, said: str, type: str) -> str | None:
+    """A rule outlasts the lines that were written when it was said."""
     request = request_of(corpus, message)
-    return overtaken(corpus, request) or outdated_word(corpus, request, said)
+    return (None if type == "said" else overtaken(corpus, request)) or outdated_word(corpus, request, said)
 
 
 def _text(corpus: Corpus, document: int) -> str:

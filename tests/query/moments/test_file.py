@@ -152,3 +152,17 @@ def test_any_text_stays_short_inert_and_quoted(cases, path, names_the_file):
     text = moment._text(path, lessons, names_the_file=names_the_file)
     assert len(text) <= 600 and inert(text) == text and "</system" not in text and "0a" not in keys_in(text)
     assert not any("word" in part for line in text.splitlines() for part in line.split("`")[::2])
+
+
+def test_neither_a_rule_nor_work_on_ignored_settings_is_marked_as_overtaken(tmp_path):
+    shop, settings = Shop(tmp_path), '{\n  "first_setting": true,\n  "second_setting": true,\n  "third_setting": 1\n}\n'
+    shop.talk("rule", 2, ("we are prerelease, we only do patch", {"src/bump.py": CHARGE}, "Noted."))
+    ended = "The three settings are now switched on for this machine, and for no other."
+    shop.talk("own", 3, ("Switch on my own settings for the editor.", {"app.local.json": settings}, ended))
+    shop.commit(4, {"tsconfig.json": '{"compilerOptions": {"strict": true}}\n'})
+    said, own, earlier = shop.index().brief(scopes=["project:shop"]).entries[:3]
+    assert [(each.type, bool(each.overtaken)) for each in (said, own, earlier)] == [
+        ("said", False),
+        ("work", False),
+        ("work", True),
+    ]

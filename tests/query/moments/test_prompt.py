@@ -57,6 +57,7 @@ def test_a_go_ahead_in_another_language_is_known_by_having_been_a_whole_prompt(i
     [
         ("why do we keep two ledgers?", "question"),
         ("the export has no rows after a restart", "question"),
+        ("does the ledger round", "question"),
         ('it says "please use your key" at login', "question"),
         ("can you add a column for the ledger?", "task"),
         ("but why is this ledger so slow?", "task"),
@@ -93,3 +94,10 @@ def test_of_the_current_conversation_only_what_was_compacted_away_is_added(index
     compacted = Told(compacted_at=to_milliseconds(datetime.fromisoformat("2026-03-02T09:01:30Z")))
     text = recall(index, asked, session="now", told=compacted)
     assert "4,200" in text and asked not in text
+
+
+def test_a_moderate_memory_is_added_if_it_has_nearly_all_the_words(index_of):
+    memory = {"id": "rule", "kind": "memory", "text": "While in beta, every release is a patch, never a minor."}
+    index, prompt = index_of([memory, *OTHERS]), "is the upcoming beta release minor?"
+    assert index.search(prompt).hits[0].confidence == "moderate" and "never a minor" in recall(index, prompt)
+    assert recall(index, "who announces the upcoming beta release?") == ""

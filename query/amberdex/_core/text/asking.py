@@ -2,7 +2,10 @@
 
 import re
 
-_QUESTION = re.compile(r"\s*(?:why|what|when|where|who|which|how|did|have|has|is|was)\b", re.IGNORECASE)
+_QUESTION = re.compile(
+    r"\s*(?:why|what|when|where|who|which|how|did|have|has|is|was|are|were|does|should|(?:do|can|must) (?:we|i))\b",
+    re.IGNORECASE,
+)
 _ERROR = re.compile(
     r"\w(?:Error|Exception)\b|^Traceback \(|\b(?:[Ee]rror|ERROR|fatal|panic)(?: \w+|\[\w+\])?: ", re.MULTILINE
 )
