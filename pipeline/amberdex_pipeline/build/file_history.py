@@ -113,7 +113,7 @@ def _replies(corpus: Corpus, turn: int) -> list[int]:
 
 
 def _text(corpus: Corpus, document: int) -> str:
-    return "".join(row.text for row in corpus.chunks(corpus.chunks_of(document)[:_MOST_CHUNKS]))
+    return corpus.text_of(document, _MOST_CHUNKS)
 
 
 def _names_of_several_files(corpus: Corpus) -> list[str]:

@@ -7,14 +7,13 @@ from amberdex._core.store.corpus import Corpus
 from amberdex._links.cited import fault_of
 from amberdex._links.corrections import corrections_of
 from amberdex._links.overtaken import outdated_word, overtaken
-from amberdex._links.turns import replies_to, request_of
+from amberdex._links.turns import branch_of, replies_to, request_of
 from amberdex._results import Hit, PackEntry
 from amberdex._search.show.conversations import openings
 
 _ASKED_CHARS = 160
 _CORRECTION_CHARS = 240
 _OUTCOME_CHARS = 400
-_BRANCH_TAG = "branch:"
 
 
 class Said(NamedTuple):
@@ -67,7 +66,7 @@ def _turn(corpus: Corpus, request: int) -> Turn:
     last = next((n for n in reversed(replies) if not corpus.layout.is_narration[n]), None)
     return Turn(
         request=_said(corpus, request, _ASKED_CHARS) if row.role == "user" else None,
-        branch=next((tag.removeprefix(_BRANCH_TAG) for tag in row.tags if tag.startswith(_BRANCH_TAG)), None),
+        branch=branch_of(corpus, request),
         outcome=None if last is None else _said(corpus, last, _OUTCOME_CHARS),
         correction=_said(corpus, corrections[0], _CORRECTION_CHARS) if corrections else None,
         overtaken=overtaken(corpus, request),

@@ -49,7 +49,7 @@ def reason_for(subject: Subject, request: int) -> Reason:
 
 
 def _text(corpus: Corpus, document: int) -> str:
-    return "".join(row.text for row in corpus.chunks(corpus.chunks_of(document)[:_MOST_CHUNKS]))
+    return corpus.text_of(document, _MOST_CHUNKS)
 
 
 def _weighed_words(subject: Subject) -> dict[str, float]:

@@ -44,5 +44,5 @@ def _said(corpus: Corpus, allowed: Array) -> Iterator[Rule]:
     newest = tagged[corpus.layout.updated_at[tagged].argsort(kind="stable")][::-1][:_REQUESTS_READ].tolist()
     for number, row in zip(newest, corpus.documents(newest), strict=True):
         if not corpus.entry_of(number).archived:
-            text = "".join(chunk.text for chunk in corpus.chunks(corpus.chunks_of(number)))
+            text = corpus.text_of(number)
             yield from (Rule(number, rule) for rule in rules_said_in(text) if rule_tag(rule) in row.tags)

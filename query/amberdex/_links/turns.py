@@ -3,6 +3,7 @@
 from amberdex._core.store.corpus import Corpus
 
 _MOST_MESSAGES = 400
+_BRANCH_TAG = "branch:"
 
 
 def request_of(corpus: Corpus, message: int) -> int:
@@ -10,6 +11,11 @@ def request_of(corpus: Corpus, message: int) -> int:
     first: int = corpus.layout.thread.item(message)
     asked = corpus.with_role("user")[first : message + 1].nonzero()[0]
     return first + int(asked[-1]) if len(asked) else first
+
+
+def branch_of(corpus: Corpus, request: int) -> str | None:
+    tags = corpus.documents([request])[0].tags
+    return next((tag.removeprefix(_BRANCH_TAG) for tag in tags if tag.startswith(_BRANCH_TAG)), None)
 
 
 def replies_to(corpus: Corpus, request: int) -> list[int]:

@@ -122,7 +122,7 @@ def uses(subject: Subject, analyzer: Analyzer) -> Iterator[Link]:
 
 
 def imported_words(corpus: Corpus, document: int) -> set[str]:
-    opening = "".join(row.text for row in corpus.chunks(corpus.chunks_of(document)[:OPENING_CHUNKS]))
+    opening = corpus.text_of(document, OPENING_CHUNKS)
     lines = filter(IMPORT.search, opening.splitlines())
     return {word for line in lines for pattern in (r"\w+", r"[\w-]+") for word in re.findall(pattern, line)}
 

@@ -15,7 +15,7 @@ from amberdex._core.text import gists
 from amberdex._links.cited import fault_of
 from amberdex._links.overtaken import outdated_word, overtaken
 from amberdex._links.said_rules import Rule, standing_said_rules
-from amberdex._links.turns import request_of
+from amberdex._links.turns import branch_of, request_of
 from amberdex._operations.context import Context
 from amberdex._quoting import cut_at_a_word
 from amberdex._render.brief import brief_text, fitted
@@ -52,7 +52,6 @@ _ISSUE = re.compile(r"^issue_type: ", re.MULTILINE)
 _UNCLOSED = re.compile(r"^status: (open|in_progress|blocked)$", re.MULTILINE)
 _PLAN = re.compile(r":plan\d*(?:@\d+)?$")
 _CHECKLIST = re.compile(r":todo(?:@\d+)?$")
-_BRANCH_TAG = "branch:"
 
 
 class _Turn(NamedTuple):
@@ -218,7 +217,6 @@ def _work(context: Context, messages: Array, turns: list[_Turn], room: int) -> B
     subjects[1:] = [turn for turn in subjects[1:] if len(turn.asked) >= _TELLING_REQUEST]
     main, number, ending = _ending(turns[-_TURNS_READ:], room) or (subjects[0], subjects[0].request, "")
     asked = next((turn for turn in reversed(subjects) if turn.request <= main.request), subjects[0])
-    tags = corpus.documents([turns[-1].request])[0].tags
     edited = corpus.documents(np.intersect1d(messages, corpus.having("edits"))[::-1][:_MOST_FILES].tolist())
     entry = _entry(
         context,
@@ -227,7 +225,7 @@ def _work(context: Context, messages: Array, turns: list[_Turn], room: int) -> B
         ending,
         truncated=True,
         asked=cut_at_a_word(gists.subject(asked.asked), _SUBJECT_CHARS),
-        branch=next((tag.removeprefix(_BRANCH_TAG) for tag in tags if tag.startswith(_BRANCH_TAG)), None),
+        branch=branch_of(corpus, turns[-1].request),
         files=list(dict.fromkeys(path for row in edited for path in row.edits))[:_MOST_FILES],
     )
     entry.overtaken = _overtaken(corpus, main.request, ending, "work")
@@ -286,4 +284,4 @@ def _overtaken(corpus: Corpus, message: int, said: str, type: str) -> str | None
 
 
 def _text(corpus: Corpus, document: int) -> str:
-    return "".join(row.text for row in corpus.chunks(corpus.chunks_of(document)[:_CHUNKS_READ]))
+    return corpus.text_of(document, _CHUNKS_READ)

@@ -192,6 +192,9 @@ class Corpus:
     def chunks_of(self, document: int) -> range:
         return range(*self.layout.first_chunk[document : document + 2].tolist())
 
+    def text_of(self, document: int, most_chunks: int | None = None) -> str:
+        return "".join(row.text for row in self.chunks(self.chunks_of(document)[:most_chunks]))
+
     def chunk_at(self, document: int, line: int) -> int:
         """Of a file's chunks, the last that starts at or before the line, or else the first."""
         own = self.chunks_of(document)

@@ -18,7 +18,7 @@ def documents_in(context: InContext, corpus: Corpus) -> Array:
     of_the_parent = corpus.lookup("session", [context.parent] if context.parent else [])
     for number in {*own, *of_the_same_time.tolist(), *of_the_parent.tolist()}:
         if not mask[number]:
-            text = "".join(chunk.text for chunk in corpus.chunks(corpus.chunks_of(number)))
+            text = corpus.text_of(number)
             mask[number] = mark_of(text) in context.marks
     mask &= corpus.is_talk
     return mask
