@@ -1,145 +1,29 @@
 """Times the hook's whole process, and a live server's start, beside the bare interpreter, a release and deja-vu.
 
-The history has a project in `repo/`, its Claude Code transcripts in `home/`, and `questions.jsonl`. It is only read.
-Each contender gets a copy in the work folder, which the next run uses again. It needs Linux or macOS.
+Each contender gets a copy of the history in the work folder, which the next run uses again. It needs Linux or macOS.
 """
 
 import argparse
-import compileall
-import json
-import os
-import re
-import shutil
-import signal
 import statistics
-import subprocess
 import sys
-import sysconfig
-import time
-import uuid
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
-from amberdex._cli.hook.channel import POINTER_PREFIX
-from amberdex._core.format.notes import LOCAL_FOLDER
-from amberdex_pipeline.common.lock import exclusive
-from checkout import OURS, PACKAGE_FOLDERS, ROOT
+from checkout import OURS, ROOT
+from copies import DEJA, Copy, Run, installed, most_changed, questions, released
 from measure import in_turns
 
-BARE, DEJA = "python -c pass", "deja-vu"
-# As pip writes it, and with the source where an installed package lies: after the standard library.
-_SCRIPT = """#!{python}
-import os, re, sys
-at = sys.path.index({packages!r})
-sys.path[at:at] = {folders!r}
-os.environ["PYTHONPATH"] = os.pathsep.join({folders!r})
-from amberdex_pipeline.cli import main
-main()
-"""
-_KEPT_VARIABLES = ("HF_HOME", "AMBERDEX_MODELS")
+BARE = "python -c pass"
 _FILES, _PROMPTS, _STARTS = 30, 10, 4
-_WARM_UP_SECONDS = 120
-_HELLO = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "benchmark", "version": "1"}}
 
 
-class Run(NamedTuple):
-    seconds: float
-    cpu_seconds: float
-    has_output: bool
-
-
-class Copy:
-    """Of the history, with a home of its own, and one program that runs in it."""
-
-    def __init__(self, history, folder, program):
-        self.repo, self.program, home = folder / "repo", program, folder / "home"
-        self.index = self.repo / ".amberdex"
-        self.variables = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ}
-        self.variables |= {"HOME": str(home), "PATH": f"{program.parent}:{os.defpath}", "LANG": "C.UTF-8"}
-        if not home.exists():
-            shutil.copytree(history / "repo", self.repo, True, shutil.ignore_patterns(".amberdex", "*.local.json"))
-            transcripts = home / ".claude/projects" / re.sub("[^A-Za-z0-9]", "-", str(self.repo))
-            transcripts.mkdir(parents=True)
-            for file in history.glob("home/.claude/projects/*/*.jsonl"):
-                (transcripts / file.name).write_bytes(
-                    file.read_bytes().replace(bytes(history / "repo"), bytes(self.repo))
-                )
-
-    def prepare(self, *arguments):
-        subprocess.run([self.program, *arguments], cwd=self.repo, env=self.variables, stdout=sys.stderr, check=True)
-
-    def start(self, *arguments):
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        return subprocess.Popen([self.program, *arguments], cwd=self.repo, env=self.variables, process_group=0, **pipes)
-
-    def answer(self, arguments, fields):
-        """Each event is of a new conversation, which has been told nothing."""
-        session = str(uuid.uuid4())
-        event = {"session_id": session, "cwd": "{repo}", "transcript_path": f"{{repo}}/{session}.jsonl"} | fields
-        started = time.perf_counter()
-        with self.start(*arguments) as process:
-            process.stdin.write(json.dumps(event).replace("{repo}", str(self.repo)))
-            process.stdin.close()
-            output = process.stdout.read()
-            cpu_seconds = _cpu_seconds(process)
-        return Run(time.perf_counter() - started, cpu_seconds, bool(output))
-
-    def list_tools(self, _):
-        started = time.perf_counter()
-        with self.start("mcp", "--live", "--compact", "--index", self.index) as server:
-            _ask(server, id=1, method="initialize", params=_HELLO)
-            _ask(server, method="notifications/initialized")
-            tools = _ask(server, id=2, method="tools/list")["result"]["tools"]
-            seconds = time.perf_counter() - started
-            os.killpg(server.pid, signal.SIGKILL)  # with its builder
-            return Run(seconds, _cpu_seconds(server), bool(tools))
-
-    @contextmanager
-    def served(self):
-        """Its builder is kept out, which would slow every contender."""
-        with exclusive(self.index / LOCAL_FOLDER), self.start("mcp", "--live", "--index", self.index) as server:
-            until = time.monotonic() + _WARM_UP_SECONDS
-            while not any((self.index / LOCAL_FOLDER).glob(f"{POINTER_PREFIX}*")):
-                if server.poll() is not None or time.monotonic() > until:
-                    raise SystemExit("The live server opened no channel.")
-                time.sleep(0.1)
-            yield
-
-
-def _ask(server, **message):
-    print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
-    return json.loads(server.stdout.readline()) if "id" in message else None
-
-
-def _cpu_seconds(process):
-    usage = os.wait4(process.pid, 0)[2]
-    return usage.ru_utime + usage.ru_stime
-
-
-def installed(history, folder, source, *, drafts):
-    """With bytecode, as pip installs it."""
-    for name in PACKAGE_FOLDERS:
-        compileall.compile_dir(source / name, quiet=1)
-    (program := folder / "bin/amberdex").parent.mkdir(parents=True, exist_ok=True)
-    folders = [str(source / name) for name in PACKAGE_FOLDERS]
-    program.write_text(_SCRIPT.format(python=sys.executable, packages=sysconfig.get_path("purelib"), folders=folders))
-    program.chmod(0o755)
-    copy = Copy(history, folder, program)
+def set_up(history, folder, source, *, drafts):
+    copy = Copy(history, folder, installed(folder, source))
     if not drafts or source == ROOT or not copy.index.exists():
         copy.prepare("setup")
     if not drafts:
         copy.prepare("build")
     return copy
-
-
-def released(commit, folder):
-    if not folder.exists():
-        archive = subprocess.check_output(["git", "-C", ROOT, "archive", commit, *PACKAGE_FOLDERS])
-        folder.mkdir(parents=True)
-        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-    return folder
 
 
 def compare(title, calls, inputs, base):
@@ -151,12 +35,6 @@ def compare(title, calls, inputs, base):
         ratios = f"{seconds / medians[base].seconds:.2f} | {cpu_seconds / medians[base].cpu_seconds:.2f}"
         answered = f"{sum(run.has_output for run in runs[name])} of {len(runs[name])}"
         print(f"| {title} | {name} | {times} | {ratios} | {answered} |", flush=True)
-
-
-def most_changed(repo):
-    """These have the most to recall."""
-    changed = subprocess.check_output(["git", "-C", repo, "log", "--name-only", "--format="], text=True).split("\n")
-    return sorted((path for path in sorted(set(changed)) if (repo / path).is_file()), key=changed.count, reverse=True)
 
 
 def after_a_tool(name, **arguments):
@@ -173,8 +51,8 @@ def main():
     given = parser.parse_args()
     history, work, release = given.history, given.work, given.release
 
-    ours = installed(history, work / OURS, ROOT, drafts=given.drafts)
-    earlier = installed(history, work / release, released(release, work / release / "source"), drafts=given.drafts)
+    ours = set_up(history, work / OURS, ROOT, drafts=given.drafts)
+    earlier = set_up(history, work / release, released(release, work / release / "source"), drafts=given.drafts)
     bare = {BARE: partial(Copy(history, work / OURS, Path(sys.executable)).answer, ["-c", "pass"])}
     our_hook = {OURS: partial(ours.answer, ["hook", "--index", ours.index])}
     hooks = {release: partial(earlier.answer, ["hook", "--index", earlier.index])} | our_hook
@@ -191,8 +69,9 @@ def main():
     transcript = by_size[len(by_size) // 2]
     later_edits = [fields | {"transcript_path": str(transcript)} for fields in edits]
     commands = [after_a_tool("Bash", command="git status")] * (_FILES + 1)
-    questions = [json.loads(line)["question"] for line in (history / "questions.jsonl").read_text().splitlines()]
-    prompts = [{"hook_event_name": "UserPromptSubmit", "prompt": prompt} for prompt in questions[: _PROMPTS + 1]]
+    prompts = [
+        {"hook_event_name": "UserPromptSubmit", "prompt": prompt} for prompt in questions(history)[: _PROMPTS + 1]
+    ]
 
     print("| Event | Program | Median, ms | CPU, ms | Ratio | Of CPU | With output |\n" + "|---" * 7 + "|")
     compare("A file is edited", bare | our_hook | at_a_tool, edits, BARE)
