@@ -28,10 +28,8 @@ def multiplied(history, out, times):
             text = file.read_text("utf-8").replace(str(history / "repo"), str(out / "repo"))
             (folder / file.name).write_text(text, "utf-8")
             for copy in range(1, times):
-                lines = (_varied(json.loads(line), copy) for line in _with_other_ids(text, copy).split("\n") if line)
-                (folder / _with_other_ids(file.name, copy)).write_text(
-                    "".join(f"{json.dumps(line)}\n" for line in lines)
-                )
+                lines = (_varied(line, copy) for line in _with_other_ids(text, copy).split("\n"))
+                (folder / _with_other_ids(file.name, copy)).write_text("\n".join(lines), "utf-8", "replace")
         partial.rename(out)
     return out
 
@@ -40,7 +38,11 @@ def _with_other_ids(text, copy):
     return _UUID.sub(lambda start: f"{(int(start[0], 16) + copy) % 256:02x}", text)
 
 
-def _varied(line, copy):
+def _varied(text, copy):
+    try:
+        line = json.loads(text)
+    except ValueError:  # real transcripts have torn lines
+        return text
     if "timestamp" in line:
         line["timestamp"] = (datetime.fromisoformat(line["timestamp"]) - timedelta(weeks=4 * copy)).isoformat()
     message, longer = line.get("message", {}), rf"\g<0> take{copy}"
@@ -49,7 +51,7 @@ def _varied(line, copy):
     else:
         for block in (block for block in content if block.get("type") == "text"):
             block["text"] = _LINE_OF_PROSE.sub(longer, block["text"])
-    return line
+    return json.dumps(line, ensure_ascii=False, separators=(",", ":"))
 
 
 if __name__ == "__main__":
