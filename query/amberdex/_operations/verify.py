@@ -2,7 +2,7 @@
 
 from amberdex._core.errors import UnusableIndex
 from amberdex._core.format.manifest import SegmentEntry
-from amberdex._core.format.parquet import DAMAGE
+from amberdex._core.format.page import DAMAGE
 from amberdex._core.store.corpus import Corpus
 from amberdex._core.store.snapshot import Snapshot
 

@@ -74,10 +74,8 @@ class Chunks(Table):
         super().__init__(blob, SCHEMA)
 
     def read(self, numbers: Sequence[int]) -> list[ChunkRow]:
-        texts, places = self.columns["text"], self.columns["place"]
-        self.need([texts, places], ((number, number + 1) for number in numbers))
         rows = []
-        for text, place in zip(texts.texts(numbers), places.texts(numbers), strict=True):
+        for text, place in zip(*self.texts(numbers, "text", "place"), strict=True):
             start, end, heading = place.decode().split(" ", 2)
             rows.append(
                 ChunkRow(int(start) if start else None, int(end) if end else None, heading or None, text.decode())
@@ -85,13 +83,11 @@ class Chunks(Table):
         return rows
 
     def declared(self, numbers: Sequence[int]) -> list[list[str]]:
-        notes = self.columns["notes"]
-        self.need([notes], ((number, number + 1) for number in numbers))
-        return [json.loads(text)[0] if text else [] for text in notes.texts(numbers)]
+        return [json.loads(text)[0] if text else [] for text in self.texts(numbers, "notes")[0]]
 
     def read_whole(self, numbers: Sequence[int]) -> list[NewChunk]:
         """The numbers rise."""
-        notes = json.loads(b"[%b]" % b",".join(text or b'[[],[],""]' for text in self.columns["notes"].texts(numbers)))
+        notes = json.loads(b"[%b]" % b",".join(text or b'[[],[],""]' for text in self.texts(numbers, "notes")[0]))
         names = self.columns["digest"].numbers(numbers[0], numbers[-1] + 1).view(f"V{DIGEST_BYTES}")
         digests = names[np.subtract(numbers, numbers[0])].tolist()
         return [

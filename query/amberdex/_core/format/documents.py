@@ -113,12 +113,10 @@ class Documents(Table):
         super().__init__(blob, SCHEMA)
 
     def read(self, numbers: Sequence[int]) -> list[DocumentRow]:
-        records = self.columns["record"]
-        self.need([records], ((number, number + 1) for number in numbers))
-        return [DocumentRow(**_DECODE(record.decode())[0]) for record in records.texts(numbers)]
+        return [DocumentRow(**_DECODE(record.decode())[0]) for record in self.texts(numbers, "record")[0]]
 
     def read_whole(self, start: int, stop: int) -> list[NewDocument]:
-        notes = [json.loads(text) for text in self.columns["labels"].texts(range(start, stop))]
+        notes = [json.loads(text) for text in self.columns["labels"].texts(start, stop)]
         count, records = len(Labels._fields), self.read(range(start, stop))
         labels = (Labels(*own[:count]) for own in notes)
         rows = (row._replace(supersedes=own[count:]) for row, own in zip(records, notes, strict=True))
@@ -131,7 +129,7 @@ class Documents(Table):
 
     def ids(self) -> list[str]:
         self.need([self.columns["id"]], [(0, self.rows)])
-        return [id.decode() for id in self.columns["id"].texts(range(self.rows))]
+        return [id.decode() for id in self.columns["id"].texts(0, self.rows)]
 
     def digests(self) -> Array:
         return self.whole("digest")[0]

@@ -69,7 +69,7 @@ class Lookups(Table):
         keys, documents = self.columns["key"], self.columns["document"]
         span = self._starting(field, start)
         self.need([keys, documents], [span])
-        return [key[len(field) + 1 :].decode() for key in keys.texts(range(*span))], documents.numbers(*span)
+        return [key[len(field) + 1 :].decode() for key in keys.texts(*span)], documents.numbers(*span)
 
     def having(self, field: str) -> Array:
         """The documents with any value in the field, in no order. The values are not read."""

@@ -6,7 +6,6 @@ pages goes into the guide, before the footer. A reader needs that directory alon
 
 import re
 import struct
-import sys
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -20,15 +19,8 @@ import numpy as np
 from amberdex._core.format.array import Array
 from amberdex._core.format.guide import Blob, append_guide
 from amberdex._core.format.manifest import Guide
+from amberdex._core.format.page import Page, unpacked
 from amberdex._core.format.vocabulary import DIGEST_BYTES
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
-# What reading a damaged page can raise.
-DAMAGE = (ValueError, IndexError, KeyError, TypeError, OverflowError, MemoryError, struct.error, zstd.ZstdError)
 
 TEXT, INT32, UINT32, INT64, DIGEST = "text", "<i4", "<u4", "<i8", f"S{DIGEST_BYTES}"
 _LENGTH = struct.Struct("<I").unpack_from
@@ -55,7 +47,7 @@ class Column(NamedTuple):
 
 
 class Schema(NamedTuple):
-    """If `is_sorted`, the first column is text in byte order, and can be searched."""
+    """Text is always compressed. If `is_sorted`, the first column is text in byte order, and can be searched."""
 
     columns: tuple[Column, ...]
     page_bytes: int
@@ -139,7 +131,7 @@ class TableWriter:
                     offsets.append(offset)
                     sizes.append(size)
                     if self._schema.is_sorted and not position:
-                        fences.append(_text_at(_unpacked(self._stream.read(size), column), 0))
+                        fences.append(Page(self._stream.read(size))[0])
                     offset += size
             numbers += [len(offsets), *first_rows, *offsets, *sizes]
         return struct.pack(f"<{len(numbers)}q", *numbers) + _SEPARATOR.join(fences)
@@ -161,22 +153,27 @@ class Pages:
     ) -> None:
         self.first_rows = first_rows
         self.rows = first_rows[-1]
-        self._blob = blob
-        self._column = column
+        self._data = blob.data
+        self._type = column.type
+        self._is_bare = column.storage is Storage.BARE
+        self._width = 0 if column.type == TEXT else np.dtype(column.type).itemsize
         self._offsets = offsets
         self._sizes = sizes
 
     def ranges(self, start: int, stop: int) -> list[tuple[int, int]]:
         """The bytes that hold these rows."""
-        width = self._width if self._column.storage is Storage.BARE and self._column.type != TEXT else 0
         found = []
         for page in self._pages(start, stop):
-            offset, first = self._offsets[page], self.first_rows[page]
-            end = offset + self._sizes[page]
-            if width:
+            offset, end = self.range_of(page)
+            if self._is_bare:
+                first, width = self.first_rows[page], self._width
                 offset, end = offset + max(start - first, 0) * width, min(offset + (stop - first) * width, end)
             found.append((offset, end))
         return found
+
+    def range_of(self, page: int) -> tuple[int, int]:
+        offset = self._offsets[page]
+        return offset, offset + self._sizes[page]
 
     def numbers(self, start: int, stop: int) -> Array:
         """A view of the file, perhaps unaligned, if the rows are in one bare page."""
@@ -184,44 +181,44 @@ class Pages:
         for page in self._pages(start, stop):
             first = self.first_rows[page]
             parts.append(self._values(page)[max(start - first, 0) * width : (stop - first) * width])
-        return np.frombuffer(parts[0] if len(parts) == 1 else b"".join(parts), self._column.type, stop - start)
+        return np.frombuffer(parts[0] if len(parts) == 1 else b"".join(parts), self._type, stop - start)
 
     def number(self, row: int) -> int:
         page = bisect_right(self.first_rows, row) - 1
         start = (row - self.first_rows[page]) * self._width
         return int.from_bytes(self._values(page)[start : start + self._width], "little", signed=True)
 
-    def texts(self, rows: Iterable[int]) -> list[bytes]:
-        """Neighbouring rows share the work of finding their page."""
-        found, values, page, at, position = [], b"", -1, 0, 0
-        for row in rows:
-            wanted = bisect_right(self.first_rows, row) - 1
-            if wanted != page or row < at:
-                page, values, at, position = wanted, bytes(self._values(wanted)), self.first_rows[wanted], 0
-            for _ in range(row - at):
-                position += 4 + _LENGTH(values, position)[0]
-            at = row
-            found.append(_text_at(values, position))
+    def texts(self, start: int, stop: int) -> list[bytes]:
+        found = []
+        for page in self._pages(start, stop):
+            first, end = self.first_rows[page], self.first_rows[page + 1]
+            found += self.page(page).texts(max(start - first, 0), min(stop, end) - first)
         return found
 
-    def page_of_texts(self, page: int) -> list[bytes]:
-        values, found, end = bytes(self._values(page)), [], 0
-        for _ in range(self.first_rows[page + 1] - self.first_rows[page]):
-            start = end + 4
-            end = start + _LENGTH(values, end)[0]
-            found.append(values[start:end])
-        return found
+    def texts_at(self, rows: Sequence[int], pages: Sequence[int]) -> list[bytes]:
+        """`pages` has the page of each row."""
+        opened, first_rows = {page: self.page(page) for page in set(pages)}, self.first_rows
+        # Rows mostly rise, and a page finds all the rows before one on the way to it.
+        backwards = zip(reversed(rows), reversed(pages), strict=True)
+        return [opened[page][row - first_rows[page]] for row, page in backwards][::-1]
 
-    @cached_property
-    def _width(self) -> int:
-        return np.dtype(self._column.type).itemsize
+    def row_from(self, text: bytes, page: int) -> int:
+        """In a sorted column, the page's first row that is not before the text, or else the row after its last."""
+        first = self.first_rows[page]
+        return first + bisect_left(self.page(page), text, 0, self.first_rows[page + 1] - first)
+
+    def page(self, page: int) -> Page:
+        return unpacked(self._stored(page))
 
     def _pages(self, start: int, stop: int) -> range:
         return range(bisect_right(self.first_rows, start) - 1, bisect_left(self.first_rows, stop))
 
     def _values(self, page: int) -> bytes | memoryview:
+        return self._stored(page) if self._is_bare else self.page(page).values
+
+    def _stored(self, page: int) -> memoryview:
         offset = self._offsets[page]
-        return _unpacked(self._blob.data[offset : offset + self._sizes[page]], self._column)
+        return self._data[offset : offset + self._sizes[page]]
 
 
 class Table:
@@ -251,6 +248,14 @@ class Table:
         self.need(columns, [(0, self.rows)])
         return [column.numbers(0, self.rows) for column in columns]
 
+    def texts(self, rows: Sequence[int], *names: str) -> list[list[bytes]]:
+        """For each column, those of these rows, which are needed in one round."""
+        columns = [self.columns[name] for name in names]
+        pages = [[bisect_right(column.first_rows, row) - 1 for row in rows] for column in columns]
+        if self.blob.is_partial:
+            self.blob.need([c.range_of(page) for c, own in zip(columns, pages, strict=True) for page in set(own)])
+        return [column.texts_at(rows, own) for column, own in zip(columns, pages, strict=True)]
+
     def page_of(self, text: bytes) -> int:
         """In a sorted table without repeats, the one page that can have the text."""
         return max(bisect_right(self._fences, text) - 1, 0)
@@ -261,12 +266,8 @@ class Table:
             return 0, 0
         column = self._sorted
         pages = [max(bisect_left(self._fences, text) - 1, 0) for text in (low, high)]
-        self.need([column], ((column.first_rows[page], column.first_rows[page] + 1) for page in pages))
-        start, stop = (
-            column.first_rows[page] + bisect_left(column.page_of_texts(page), text)
-            for page, text in zip(pages, (low, high), strict=True)
-        )
-        return start, stop
+        self.blob.need(map(column.range_of, pages))
+        return column.row_from(low, pages[0]), column.row_from(high, pages[1])
 
     @cached_property
     def _fences(self) -> list[bytes]:
@@ -275,14 +276,6 @@ class Table:
 
 def after_all_starting(prefix: bytes) -> bytes:
     return prefix + _SEPARATOR
-
-
-def _unpacked(stored: bytes | memoryview, column: Column) -> bytes | memoryview:
-    return stored if column.storage is Storage.BARE else zstd.ZstdDecompressor().decompress(stored)
-
-
-def _text_at(values: bytes | memoryview, position: int) -> bytes:
-    return bytes(values[position + 4 : position + 4 + _LENGTH(values, position)[0]])
 
 
 def _zigzag(varint: bytes) -> int:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Collection, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -59,7 +60,7 @@ class Terms(Table):
         start, stop = self.span_of(prefix.encode(), after_all_starting(prefix.encode()))
         texts, is_word = self.columns["term"], self.columns["is_word"]
         self.need([texts, is_word], [(start, stop)])
-        return [word.decode() for word in texts.texts((start + is_word.numbers(start, stop).nonzero()[0]).tolist())]
+        return [word.decode() for word in compress(texts.texts(start, stop), is_word.numbers(start, stop).tolist())]
 
     def _rows_of(self, terms: Sequence[str], read_next: Pages) -> list[int | None]:
         """The same rows of the column to `read_next` are fetched in the same round."""
@@ -69,7 +70,7 @@ class Terms(Table):
         wanted = [term.encode() for term in terms]
         pages, first_rows = [self.page_of(term) for term in wanted], texts.first_rows
         self.need([texts, read_next], ((max(first_rows[page] - 1, 0), first_rows[page + 1]) for page in set(pages)))
-        listed = {page: texts.page_of_texts(page) for page in set(pages)}
+        listed = {page: texts.texts(first_rows[page], first_rows[page + 1]) for page in set(pages)}
         rows: list[int | None] = []
         for term, page in zip(wanted, pages, strict=True):
             position = bisect_left(listed[page], term)

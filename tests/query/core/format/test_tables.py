@@ -42,10 +42,11 @@ def test_a_table_reads_the_same_in_place_however_it_was_batched(tmp_path, keys, 
         written.append(writer.path.read_bytes())
     assert written[0] == written[1]
     table, arrow = Table(Blob(file, memoryview(written[0])), SCHEMA), pq.read_table(writer.path).to_pydict()
-    assert [key.decode() for key in table.columns["key"].texts(numbers[::-1])] == arrow["key"][::-1] == keys[::-1]
+    assert [key.decode() for key in table.texts(numbers[::-1], "key")[0]] == arrow["key"][::-1] == keys[::-1]
     assert [column.tolist() for column in table.whole("bare", "packed")] == [arrow["bare"], arrow["packed"]]
     start, stop = table.span_of(*(key.encode() for key in sorted((low, high))))
     assert (start, stop) == (bisect_left(keys, min(low, high)), bisect_left(keys, max(low, high)))
+    assert [key.decode() for key in table.columns["key"].texts(start, stop)] == keys[start:stop]
     assert table.columns["bare"].numbers(start, stop).tolist() == arrow["bare"][start:stop]
     assert [table.columns["bare"].number(row) for row in numbers] == arrow["bare"]
 
