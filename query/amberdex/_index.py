@@ -22,6 +22,7 @@ from amberdex._core.format.zones import MACHINE_ZONE, Zone
 from amberdex._core.store.builds import Builds
 from amberdex._core.store.locations import locations_to_ask
 from amberdex._core.store.snapshot import Snapshot
+from amberdex._needs import NEEDS_ALL, Needs
 from amberdex._operations.context import Context
 from amberdex._request import validate
 from amberdex._results import Brief, Document, Hit, Pack, Related, Response, Sessions, Status, Verification
@@ -120,10 +121,11 @@ class Index:
         *,
         passages: bool = False,
         in_context: InContext | None = None,
+        needs: Needs = NEEDS_ALL,
     ) -> Result:
         """Front ends come here directly, since their parameter names are data and may not even be identifiers."""
         request = validate(operation, given, self._zone)
-        request.passages, request.in_context = passages, in_context
+        request.passages, request.in_context, request.needs = passages, in_context, needs
         builds = self._builds
         context: Context = Context(builds.current(), request, self._grant)
         for _ in range(_MAX_ATTEMPTS):

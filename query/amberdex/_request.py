@@ -11,6 +11,7 @@ from amberdex._core.errors import InvalidRequest, choices, quoted
 from amberdex._core.format.vocabulary import KINDS, MODES, RELATIONS, ROLES, STATUSES, to_milliseconds
 from amberdex._core.format.zones import DAY, MACHINE_ZONE, Zone, zone_named
 from amberdex._core.text.analyzer import without_surrogates
+from amberdex._needs import NEEDS_ALL, Needs
 from amberdex._times import span_named
 
 CONFIDENCES = ("weak", "moderate", "strong")
@@ -159,6 +160,7 @@ class Request:
     passages: bool = False
     # What the calling agent need not be told. Only a live server knows it.
     in_context: InContext | None = None
+    needs: Needs = NEEDS_ALL
 
 
 def validate(operation: str, given: Mapping[str, object], zone: Zone = MACHINE_ZONE) -> Request:

@@ -13,6 +13,7 @@ from amberdex._core.errors import AccessDenied, AmberdexError, InvalidRequest, N
 from amberdex._core.format.zones import machine_offset, machine_zone_name
 from amberdex._core.store.connections import connection_pool, is_protected, what_happened
 from amberdex._index import Index, Result
+from amberdex._needs import NEEDS_ALL, Needs
 from amberdex._request import OPERATIONS, validate
 from amberdex._search.show.passage import PASSAGES_HEADER, HitInLines, Passage
 
@@ -47,6 +48,7 @@ class Endpoint(Index):
         *,
         passages: bool = False,
         in_context: InContext | None = None,
+        needs: Needs = NEEDS_ALL,
     ) -> Result:
         validate(operation, given)
         sent = {name: value for name, value in given.items() if value is not None}

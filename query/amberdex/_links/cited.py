@@ -10,6 +10,7 @@ from amberdex._core.format.documents import DocumentRow
 from amberdex._core.format.line_marks import unpacked
 from amberdex._core.format.vocabulary import GLOBAL_SCOPE
 from amberdex._core.store.corpus import Corpus
+from amberdex._core.store.kept import kept
 from amberdex._links.written import file_at, lines_today, marks_today, writing_anywhere
 
 # The other files that are read: for lines that have left their file, and for a file that is gone.
@@ -39,20 +40,15 @@ class Cited(NamedTuple):
 
 
 def cited_by(corpus: Corpus, memory: int) -> list[Cited]:
-    cites = cites_among(corpus.documents([memory])[0].mentions)
-    if not cites:
-        return []
-    key = (corpus.key, "cited by", memory)
-    found: list[Cited] | None = corpus.term_cache.get(key)
-    if found is None:
-        own = corpus.entry_of(memory).scope
-        # A global memory does not say which project's file it means.
-        scopes = list(dict.fromkeys(each.entry.scope for each in corpus.segments)) if own == GLOBAL_SCOPE else [own]
-        found = [
-            min((_today(corpus, scope, cite, is_own=scope == own) for scope in scopes), key=_doubt) for cite in cites
-        ]
-        corpus.term_cache.put(key, found, _BYTES_A_CITATION * len(found))
-    return found
+    return _cited_today(corpus, memory) if cites_among(corpus.documents([memory])[0].mentions) else []
+
+
+@kept(lambda found: _BYTES_A_CITATION * len(found))
+def _cited_today(corpus: Corpus, memory: int) -> list[Cited]:
+    cites, own = cites_among(corpus.documents([memory])[0].mentions), corpus.entry_of(memory).scope
+    # A global memory does not say which project's file it means.
+    scopes = list(dict.fromkeys(each.entry.scope for each in corpus.segments)) if own == GLOBAL_SCOPE else [own]
+    return [min((_today(corpus, scope, cite, is_own=scope == own) for scope in scopes), key=_doubt) for cite in cites]
 
 
 def fault_of(corpus: Corpus, memory: int) -> str | None:

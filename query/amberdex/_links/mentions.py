@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from amberdex._core.format.citations import SUPERSEDED, names_among, overlap
 from amberdex._core.format.vocabulary import GLOBAL_SCOPE, KINDS, Trait
 from amberdex._core.store.corpus import Corpus
+from amberdex._core.store.kept import kept
 from amberdex._core.text.analyzer import Analyzer
 from amberdex._links.cited import cited_by
 from amberdex._links.names import declarations, is_distinctive, occurrences
@@ -112,12 +113,9 @@ def files_called(corpus: Corpus, mention: str, scope: str | None) -> list[int]:
     return exact or [number for number, path in zip(named, paths, strict=True) if path.endswith(ending)]
 
 
+@kept(lambda by_name: 200 * len(by_name))
 def _files_by_name(corpus: Corpus) -> dict[str, list[int]]:
-    key = (corpus.key, "files by name")
-    by_name: dict[str, list[int]] | None = corpus.term_cache.get(key)
-    if by_name is None:
-        by_name = defaultdict(list)
-        for path, document in corpus.files():
-            by_name[posixpath.basename(path).lower()].append(document)
-        corpus.term_cache.put(key, by_name, 200 * len(by_name))
+    by_name = defaultdict(list)
+    for path, document in corpus.files():
+        by_name[posixpath.basename(path).lower()].append(document)
     return by_name

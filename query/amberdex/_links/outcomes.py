@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from amberdex._core.store.corpus import Corpus
+from amberdex._core.store.kept import kept
 from amberdex._links.cited import fault_of
 from amberdex._links.corrections import corrections_of
 from amberdex._links.overtaken import outdated_word, overtaken
@@ -14,6 +15,7 @@ from amberdex._search.show.conversations import openings
 _ASKED_CHARS = 160
 _CORRECTION_CHARS = 240
 _OUTCOME_CHARS = 400
+_BYTES_A_TURN = 2000
 
 
 class Said(NamedTuple):
@@ -33,16 +35,13 @@ class Turn(NamedTuple):
 
 def add_turns(items: Iterable[Hit | PackEntry], corpus: Corpus) -> None:
     """A memory has no turn, but is marked in the same way if what it cites has changed."""
-    turns: dict[int, Turn] = {}
     for item in items:
         may_cite = item.kind in ("memory", "note") and len(corpus.layout.citing)
         if may_cite and (memory := _number_of(item, corpus)) is not None:
             item.overtaken = fault_of(corpus, memory)
         if item.kind != "message" or not item.session or (number := _number_of(item, corpus)) is None:
             continue
-        if (request := request_of(corpus, number)) not in turns:
-            turns[request] = _turn(corpus, request)
-        turn = turns[request]
+        turn = _turn(corpus, request := request_of(corpus, number))
         said = item.snippet if isinstance(item, Hit) else item.text
         item.branch, item.overtaken = turn.branch, turn.overtaken or outdated_word(corpus, request, said)
         if turn.request and number != request:
@@ -59,6 +58,7 @@ def _number_of(item: Hit | PackEntry, corpus: Corpus) -> int | None:
     return next((n for n, row in rows if row.id == item.id and corpus.entry_of(n).archived == item.archived), None)
 
 
+@kept(lambda _: _BYTES_A_TURN)
 def _turn(corpus: Corpus, request: int) -> Turn:
     row = corpus.documents([request])[0]
     corrections = corrections_of(corpus, request)

@@ -1,12 +1,14 @@
 """Whether the lines that a turn wrote are gone from the indexed files. Where that is in doubt, nothing is said."""
 
 import posixpath
+from collections.abc import Set
 
 from amberdex._core.format.documents import DocumentRow
-from amberdex._core.format.line_marks import lines_by_mark, unpacked
+from amberdex._core.format.line_marks import unpacked
 from amberdex._core.store.corpus import Corpus
-from amberdex._core.text.changed_words import MOST_LOST, changed_word
-from amberdex._links.written import file_at, lines_today, marks_today, touching, writing_anywhere
+from amberdex._core.store.kept import kept
+from amberdex._core.text.changed_words import changed_word, has_a_name_or_a_figure
+from amberdex._links.written import file_at, file_today, marks_today, touching, writing_anywhere
 
 # Even of work that was undone some lines stay, such as imports.
 _MOST_LEFT = 0.2
@@ -16,6 +18,7 @@ _MOST_FILES = 8
 _PATH_CHARS = 48
 
 
+@kept()
 def overtaken(corpus: Corpus, request: int) -> str | None:
     """Judged by the files that the turn wrote most in."""
     row, scope = corpus.documents([request])[0], corpus.entry_of(request).scope
@@ -26,7 +29,7 @@ def overtaken(corpus: Corpus, request: int) -> str | None:
     left = 0
     for path, marks in written.items():
         today = _marks_at(corpus, scope, path)
-        gone[path] = set() if today is None else marks - today
+        gone[path] = set() if today is None else {mark for mark in marks if mark not in today}
         left += len(marks) - len(gone[path])
         if left > most_left:
             return None
@@ -42,17 +45,17 @@ def overtaken(corpus: Corpus, request: int) -> str | None:
 def outdated_word(corpus: Corpus, request: int, said: str) -> str | None:
     """Whether a name or a figure in what was said has since been changed, in lines that mostly stand."""
     row, scope = corpus.documents([request])[0], corpus.entry_of(request).scope
+    if not row.edits or not has_a_name_or_a_figure(said):
+        return None
     for path in list(filter(row.edits.get, row.edits))[:_MOST_FILES]:
-        file, written = file_at(corpus, scope, path), unpacked(row.edits[path])
-        if file is None or not 0 < len(written - (marks_today(corpus, file) or written)) <= MOST_LOST:
-            continue
-        lines = lines_today(corpus, file) or []
-        if change := changed_word(said, written, lines, lines_by_mark(lines)):
+        file = file_at(corpus, scope, path)
+        today = None if file is None else file_today(corpus, file)
+        if today and today.by_mark and (change := changed_word(said, unpacked(row.edits[path]), *today)):
             return f"{change} in {posixpath.basename(path)[-_PATH_CHARS:]}"
     return None
 
 
-def _marks_at(corpus: Corpus, scope: str, path: str) -> set[str] | None:
+def _marks_at(corpus: Corpus, scope: str, path: str) -> Set[str] | None:
     """A file that the index lacks may just be ignored. It was deleted if others of its type beside it are indexed."""
     if (file := file_at(corpus, scope, path)) is not None:
         return marks_today(corpus, file)

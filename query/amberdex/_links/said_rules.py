@@ -1,11 +1,12 @@
 """The rules that a user only said, and that no later rule and no memory has taken the place of."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from amberdex._core.format.array import Array
 from amberdex._core.format.rule_tags import HAS_A_RULE, rule_tag
 from amberdex._core.store.corpus import Corpus
+from amberdex._core.store.kept import kept
 from amberdex._core.text.rule_subjects import covers, repeats
 from amberdex._core.text.said_rules import rules_said_in
 
@@ -19,7 +20,7 @@ class Rule(NamedTuple):
 
 def standing_said_rules(corpus: Corpus, allowed: Array, written: Iterable[Rule]) -> list[Rule]:
     """The newest first. `written` has the rules of memories, and is read only if any was said."""
-    if not (said := list(_said(corpus, allowed))):
+    if not (said := said_rules(corpus, allowed)):
         return []
     times, rivals, standing = corpus.layout.updated_at, list(written), []
 
@@ -38,11 +39,16 @@ def standing_said_rules(corpus: Corpus, allowed: Array, written: Iterable[Rule])
     return standing
 
 
-def _said(corpus: Corpus, allowed: Array) -> Iterator[Rule]:
+def said_rules(corpus: Corpus, allowed: Array) -> list[Rule]:
+    """The newest first, standing or not."""
     tagged = corpus.lookup("tags", [HAS_A_RULE])
     tagged = tagged[allowed[tagged] & corpus.with_role("user")[tagged]]
     newest = tagged[corpus.layout.updated_at[tagged].argsort(kind="stable")][::-1][:_REQUESTS_READ].tolist()
-    for number, row in zip(newest, corpus.documents(newest), strict=True):
-        if not corpus.entry_of(number).archived:
-            text = corpus.text_of(number)
-            yield from (Rule(number, rule) for rule in rules_said_in(text) if rule_tag(rule) in row.tags)
+    corpus.documents(newest)  # in one read
+    return [rule for number in newest if not corpus.entry_of(number).archived for rule in _said_in(corpus, number)]
+
+
+@kept()
+def _said_in(corpus: Corpus, request: int) -> list[Rule]:
+    tags = corpus.documents([request])[0].tags
+    return [Rule(request, rule) for rule in rules_said_in(corpus.text_of(request)) if rule_tag(rule) in tags]

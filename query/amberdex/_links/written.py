@@ -1,19 +1,27 @@
 """Who wrote which lines, by their marks, and which of them a file has today."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
+from typing import NamedTuple
 
 import numpy as np
 
 from amberdex._core.format.array import Array
 from amberdex._core.format.documents import DocumentRow
-from amberdex._core.format.line_marks import marks_of, unpacked
+from amberdex._core.format.line_marks import lines_by_mark, unpacked
 from amberdex._core.store.corpus import Corpus
+from amberdex._core.store.kept import kept
 
 # The newest requests and commits that are looked at.
 MOST_TOUCHES = 1000
 _MOST_CHUNKS = 512
 _MARKS_TRIED = 12
-_BYTES_A_MARK = 100
+_BYTES_A_LINE = 200
+
+
+class FileToday(NamedTuple):
+    # Those above its text, such as front matter, are empty.
+    lines: list[str]
+    by_mark: dict[str, str]
 
 
 def touching(corpus: Corpus, scope: str, field: str, path: str) -> list[tuple[int, DocumentRow]]:
@@ -26,10 +34,7 @@ def writing_anywhere(
     corpus: Corpus, scope: str, marks: set[str], since: int | None = None
 ) -> Iterator[tuple[int, DocumentRow, str, set[str]]]:
     """Newest first, each request or commit and file with some of these lines, and those lines."""
-    key = (corpus.key, "editing", scope)
-    if (own := corpus.term_cache.get(key)) is None:
-        own = np.array([n for n in corpus.having("edits").tolist() if corpus.entry_of(n).scope == scope], np.int64)
-        corpus.term_cache.put(key, own, own.nbytes)
+    own = _editing(corpus, scope)
     if since is not None:
         own = own[corpus.layout.updated_at[own] >= since]
     # Looking for a few in the packed text spares unpacking nearly all of it.
@@ -41,6 +46,12 @@ def writing_anywhere(
                     yield number, row, path, shared
 
 
+@kept(lambda numbers: numbers.nbytes)
+def _editing(corpus: Corpus, scope: str) -> Array:
+    return np.array([n for n in corpus.having("edits").tolist() if corpus.entry_of(n).scope == scope], np.int64)
+
+
+@kept()
 def file_at(corpus: Corpus, scope: str, path: str) -> int | None:
     found = [*corpus.lookup("location", [path], scope), *corpus.lookup("path", [path], scope)]
     numbers = list(map(int, found[:2]))
@@ -48,24 +59,22 @@ def file_at(corpus: Corpus, scope: str, path: str) -> int | None:
     return next((number for number, row in rows if (row.location or row.path) == path), None)
 
 
-def lines_today(corpus: Corpus, file: int) -> list[str] | None:
-    """None if the index does not have its lines as they are written, or it is too long to read for this.
-
-    Those above its text, such as front matter, are empty.
-    """
-    row, chunks = corpus.documents([file])[0], corpus.chunks_of(file)
-    if len(chunks) > _MOST_CHUNKS or not row.verbatim:
+@kept(lambda today: sum(_BYTES_A_LINE + len(line) for line in today.lines) if today else 0)
+def file_today(corpus: Corpus, file: int) -> FileToday | None:
+    """None if the index does not have its lines as they are written, or it is too long to read for this."""
+    row = corpus.documents([file])[0]
+    if len(corpus.chunks_of(file)) > _MOST_CHUNKS or not row.verbatim:
         return None
-    return [""] * ((row.line or 1) - 1) + "".join(chunk.text for chunk in corpus.chunks(chunks)).split("\n")
+    lines = [""] * ((row.line or 1) - 1) + corpus.text_of(file).split("\n")
+    return FileToday(lines, lines_by_mark(lines))
 
 
-def marks_today(corpus: Corpus, file: int) -> set[str] | None:
-    key = (corpus.key, "marks", file)
-    marks: set[str] | None = corpus.term_cache.get(key)
-    if marks is None and (lines := lines_today(corpus, file)) is not None:
-        marks = set(marks_of(lines))
-        corpus.term_cache.put(key, marks, _BYTES_A_MARK * len(marks))
-    return marks
+def lines_today(corpus: Corpus, file: int) -> list[str] | None:
+    return today.lines if (today := file_today(corpus, file)) else None
+
+
+def marks_today(corpus: Corpus, file: int) -> Set[str] | None:
+    return today.by_mark.keys() if (today := file_today(corpus, file)) else None
 
 
 def may_lead_to(request: DocumentRow, commit: DocumentRow) -> bool:

@@ -3,8 +3,9 @@
 import posixpath
 from collections.abc import Iterator
 from datetime import datetime
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from amberdex._core.checkouts import branch_at
 from amberdex._core.format.vocabulary import Trait
@@ -16,8 +17,9 @@ from amberdex._moments.occasion import Occasion
 from amberdex._moments.said import at_a_failure
 from amberdex._moments.same_error import Error, error_in, words_of
 from amberdex._moments.text import exact, framed
+from amberdex._needs import Needs
 from amberdex._quoting import cut_at_a_word, span
-from amberdex._results import Hit
+from amberdex._results import Document, Hit, Response
 from amberdex._search.parse.query import traits_asked_for
 
 MOST_CHARS = 800
@@ -52,12 +54,21 @@ def _search(occasion: Occasion, error: Error, **filters: Any) -> list[Hit]:
     """Only those that show a good part of the error are worth fetching."""
     # After a word such as "deprecated", a hit would not say that it is superseded.
     query = " ".join(word for word in error.query.split() if not traits_asked_for([word]) & Trait.SUPERSEDED)
-    response = occasion.index.search(
-        query, mode="lexical", scopes=occasion.scopes, limit=_CANDIDATES, min_confidence="weak", **filters
-    )
-    occasion.warn(response.warnings)
+    given = {
+        "query": query,
+        "mode": "lexical",
+        "scopes": occasion.scopes,
+        "limit": _CANDIDATES,
+        "min_confidence": "weak",
+    }
     wanted = set(error.query.split())
-    return [hit for hit in response.hits if 3 * len(wanted.intersection(words_of(hit.snippet))) >= len(wanted)]
+
+    def showing_it(hits: list[Hit]) -> list[Hit]:
+        return [hit for hit in hits if 3 * len(wanted.intersection(words_of(hit.snippet))) >= len(wanted)]
+
+    response = cast(Response, occasion.index._call("search", given | filters, needs=Needs(showing_it)))
+    occasion.warn(response.warnings)
+    return showing_it(response.hits)
 
 
 def _memories(occasion: Occasion, error: Error) -> Iterator[str]:
@@ -83,18 +94,23 @@ def _mendings(occasion: Occasion, error: Error) -> Iterator[tuple[Hit, Mending]]
     for hit in hits:
         if hit.correction or is_a_success(hit.id) or (hit.session == event.session and not _is_before(hit, cut_at)):
             continue
-        message = index.get(hit.id, scopes=[hit.scope], around=_MOST_MESSAGES, max_chars=400_000)
-        if hit.role == "user":
-            mending = after_a_paste(error, message.after) if error.is_pasted_in(message.text) else None
-        else:
-            command, output = command_and_output(message.text)
-            is_same = error.is_in(output.split("\n"), of_the_same_task=task_of(command) == task_of(event.command))
-            mending = after_a_command(error, message) if is_same else None
+        get = partial(index.get, hit.id, scopes=[hit.scope], max_chars=400_000)
+        if not _tells_of(error, get(), event.command):
+            continue
+        message = get(around=_MOST_MESSAGES)
+        mending = after_a_paste(error, message.after) if hit.role == "user" else after_a_command(error, message)
         if mending:
             before_the_end = message.after[: message.after.index(mending.end)]
             last = _as_a_hit(occasion, mending) if any(each.role == "user" for each in before_the_end) else hit
             if last and not last.correction:
                 yield last, mending
+
+
+def _tells_of(error: Error, message: Document, failed: str) -> bool:
+    if message.role == "user":
+        return error.is_pasted_in(message.text)
+    command, output = command_and_output(message.text)
+    return error.is_in(output.split("\n"), of_the_same_task=task_of(command) == task_of(failed))
 
 
 def _is_before(hit: Hit, milliseconds: int | None) -> bool:

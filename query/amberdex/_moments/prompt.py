@@ -1,7 +1,9 @@
 """At a prompt: the answer, if it has a subject and the index has one."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import cast
 
 from amberdex._core.format.vocabulary import to_iso
@@ -14,6 +16,7 @@ from amberdex._moments.markers import key_of, keys_in
 from amberdex._moments.occasion import Occasion
 from amberdex._moments.routine import telling_words
 from amberdex._moments.subject import Kind, kind_of, query_of
+from amberdex._needs import Needs
 from amberdex._request import MAX_QUERY_CHARS
 from amberdex._results import Response
 from amberdex._search.show.passage import HitInLines, Passage
@@ -34,14 +37,12 @@ def recall(occasion: Occasion) -> str:
     if not (query := query_of(occasion.event.prompt)[:MAX_QUERY_CHARS]):
         return ""
     kind, loaded = kind_of(query), Loaded(occasion.event)
-    hits, scopes = _search(occasion, query)
-    if kind != "question" and _is_a_go_ahead(query, hits):
+    choose = partial(_chosen, query=query, kind=kind, loaded=loaded)
+    may_be_a_go_ahead = kind != "question" and len(query.split()) <= _GO_AHEAD_WORDS and len(query) <= _GO_AHEAD_CHARS
+    hits, scopes = _search(occasion, query, list if may_be_a_go_ahead else choose)
+    if may_be_a_go_ahead and _is_a_go_ahead(query, hits):
         return ""
-    if hits and hits[0].path in loaded and hits[0].confidence == "strong":  # the agent has the answer
-        hits = [hit for hit in hits if hit.kind == "memory"]
-    hits = [hit for hit in hits if hit.path not in loaded and _is_worth_adding(hit, query, kind)][: _MOST_HITS[kind]]
-    talks = list(dict.fromkeys(hit.session for hit in hits if hit.session))[:_MOST_CONVERSATIONS]
-    hits = [hit for hit in hits if hit.confidence == "strong" or hit.kind == "memory" or hit.session in talks]
+    hits = choose(hits)
     rules, new = said.at_a_prompt(occasion, query), dict[str, Recalled]()
     told = occasion.told.keys | keys_in(rules)
     is_answered = False
@@ -56,26 +57,45 @@ def recall(occasion: Occasion) -> str:
     return rules + recalled_text(list(new.values()), names_scope=len(scopes) > 1, most=MOST_CHARS - len(rules))
 
 
-def _search(occasion: Occasion, query: str) -> tuple[list[HitInLines], list[str]]:
+def _chosen(hits: list[HitInLines], query: str, kind: Kind, loaded: Loaded) -> list[HitInLines]:
+    """It looks at nothing that a hit's turn adds, so only these hits' turns need be read."""
+    if hits and hits[0].path in loaded and hits[0].confidence == "strong":  # the agent has the answer
+        hits = [hit for hit in hits if hit.kind == "memory"]
+    hits = [hit for hit in hits if hit.path not in loaded and _is_worth_adding(hit, query, kind)][: _MOST_HITS[kind]]
+    talks = list(dict.fromkeys(hit.session for hit in hits if hit.session))[:_MOST_CONVERSATIONS]
+    return [hit for hit in hits if hit.confidence == "strong" or hit.kind == "memory" or hit.session in talks]
+
+
+def _search(
+    occasion: Occasion, query: str, with_turns: Callable[[list[HitInLines]], list[HitInLines]]
+) -> tuple[list[HitInLines], list[str]]:
     """Of the current conversation, only what was compacted away."""
     session, compacted_at = occasion.event.session, occasion.told.compacted_at
-    request = {
+    request: dict[str, object] = {
         "query": query,
         "scopes": occasion.scopes,
         "include_global": occasion.include_global,
         "limit": _HITS_READ,
     }
-    others: dict[str, object] = {"exclude_session": [session] if session else []}
-    filters: list[dict[str, object]] = (
-        [{"session": session, "until": to_iso(compacted_at)}] if session and compacted_at else []
+
+    def search(filters: dict[str, object], turns_of: Callable[[list[HitInLines]], list[HitInLines]]) -> Response:
+        found = occasion.index._call("search", request | filters, passages=True, needs=Needs(turns_of))
+        occasion.warn(found.warnings)
+        return cast(Response, found)
+
+    own: list[HitInLines] = []
+    if session and compacted_at:
+        earlier = search({"session": session, "until": to_iso(compacted_at)}, _first_strong)
+        own = _first_strong(cast(list[HitInLines], earlier.hits))
+    others = search(
+        {"exclude_session": [session] if session else []},
+        lambda hits: [hit for hit in with_turns([*own, *hits]) if hit in hits],
     )
-    hits: list[HitInLines] = []
-    for own in (*filters, others):
-        response = cast(Response, occasion.index._call("search", request | own, passages=True))
-        occasion.warn(response.warnings)
-        found = cast(list[HitInLines], response.hits)
-        hits += found if own is others else [hit for hit in found if hit.confidence == "strong"][:2]
-    return hits, response.scopes
+    return own + cast(list[HitInLines], others.hits), others.scopes
+
+
+def _first_strong(hits: list[HitInLines]) -> list[HitInLines]:
+    return [hit for hit in hits if hit.confidence == "strong"][:2]
 
 
 def _is_worth_adding(hit: HitInLines, query: str, kind: Kind) -> bool:
@@ -98,8 +118,6 @@ def _shared_words(hit: HitInLines, query: str) -> int:
 
 def _is_a_go_ahead(query: str, hits: list[HitInLines]) -> bool:
     """In any language: a few words that were a whole prompt in the midst of a conversation, and nothing else has."""
-    if len(query.split()) > _GO_AHEAD_WORDS or len(query) > _GO_AHEAD_CHARS:
-        return False
     if any(hit.role != "user" and _words(hit.snippet) & telling_words(query) for hit in hits):
         return False
     prompts = ((hit.snippet if hit.role == "user" else hit.asked or "", hit.title or "") for hit in hits)

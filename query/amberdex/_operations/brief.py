@@ -14,7 +14,7 @@ from amberdex._core.store.corpus import Corpus
 from amberdex._core.text import gists
 from amberdex._links.cited import fault_of
 from amberdex._links.overtaken import outdated_word, overtaken
-from amberdex._links.said_rules import Rule, standing_said_rules
+from amberdex._links.said_rules import Rule, said_rules, standing_said_rules
 from amberdex._links.turns import branch_of, request_of
 from amberdex._operations.context import Context
 from amberdex._quoting import cut_at_a_word
@@ -73,9 +73,7 @@ def brief(context: Context) -> Brief:
     corpus, entries = context.corpus(), []
     if corpus.segments:
         allowed = _allowed(context, corpus)
-        memories = _memories(corpus, allowed)
-        rules = sorted([*_said(context, allowed, memories), *_rules(context, memories)], key=_place_among_rules)
-        found = [*rules, *_conversations(context, allowed), *_issues(context, memories)]
+        found = _said(context, allowed) if context.request.needs.only_rules else _everything(context, allowed)
         entries = fitted(found, lambda chosen: len(brief_text(chosen)) <= context.request.budget)
     return Brief(
         status="ok" if entries else "no_match",
@@ -85,6 +83,12 @@ def brief(context: Context) -> Brief:
         entries=entries,
         text=brief_text(entries),
     )
+
+
+def _everything(context: Context, allowed: Array) -> list[BriefEntry]:
+    memories = _memories(context.corpus(), allowed)
+    rules = sorted([*_said(context, allowed), *_rules(context, memories)], key=_place_among_rules)
+    return [*rules, *_conversations(context, allowed), *_issues(context, memories)]
 
 
 def _allowed(context: Context, corpus: Corpus) -> Array:
@@ -128,16 +132,20 @@ def _rules(context: Context, memories: dict[int, DocumentRow]) -> list[BriefEntr
     return [*whole.values(), *(entry for text, entry in excerpts.items() if text not in whole)][:_MOST_RULES]
 
 
-def _said(context: Context, allowed: Array, memories: dict[int, DocumentRow]) -> list[BriefEntry]:
-    corpus = context.corpus()
-    read = [n for n, row in memories.items() if not _has(row, _ISSUE)][:_MEMORIES_READ]
-    written = (Rule(n, rule) for n in read for rule in _written_rules(_text(corpus, n)))
-    said = standing_said_rules(corpus, allowed, written)[:_MOST_RULES]
-    return [_entry(context, number, "said", text) for number, text in said]
+def _said(context: Context, allowed: Array) -> list[BriefEntry]:
+    corpus, is_needed = context.corpus(), context.request.needs.only_rules or bool
+    # Most projects have few, and most of the hook's moments concern none of them.
+    if not any(is_needed(rule.text) for rule in said_rules(corpus, allowed)):
+        return []
+    standing = standing_said_rules(corpus, allowed, _written_rules(corpus, allowed))[:_MOST_RULES]
+    return [_entry(context, number, "said", text) for number, text in standing if is_needed(text)]
 
 
-def _written_rules(memory: str) -> list[str]:
-    return [memory] if len(memory) <= _RULE_CHARS else gists.rules_in(memory)
+def _written_rules(corpus: Corpus, allowed: Array) -> Iterator[Rule]:
+    read = [n for n, row in _memories(corpus, allowed).items() if not _has(row, _ISSUE)][:_MEMORIES_READ]
+    for number in read:
+        memory = _text(corpus, number)
+        yield from (Rule(number, rule) for rule in ([memory] if len(memory) <= _RULE_CHARS else gists.rules_in(memory)))
 
 
 def _place_among_rules(entry: BriefEntry) -> int:

@@ -12,8 +12,10 @@ from amberdex._core.store.corpus import Corpus
 from amberdex._core.text.analyzer import MAX_TERM_CHARS, UNSPACED, WORD
 from amberdex._core.text.snippets import as_shown
 from amberdex._links.outcomes import add_turns
+from amberdex._needs import NEEDS_NO_TURNS
 from amberdex._operations.context import Context
 from amberdex._operations.get import Excerpt, read
+from amberdex._operations.named_hits import altered
 from amberdex._operations.places import Place, Target, find_by_id, lines_of, referenced, referencing, resolve
 from amberdex._operations.related import first_of_each, links_of, subject_of
 from amberdex._operations.search import search
@@ -101,7 +103,7 @@ def _roots(context: Context, corpus: Corpus, warnings: list[str]) -> list[_Item]
         except (NotFound, InvalidRequest) as error:
             warnings.append(str(error))
     if context.request.query.strip():
-        response = search(context)
+        response = search(altered(context, needs=NEEDS_NO_TURNS))  # the entries get their own
         warnings += response.warnings
         asked_for = {item.place for item in items if not any(item.lines)}
         for hit in response.hits:

@@ -49,7 +49,7 @@ def search(context: Context) -> Response:
         match = partial(_match, corpus=corpus, response=response)
         listed = _list(context, corpus) if is_listing else recap(context, corpus, match, response.warnings)
         response.hits, has_more = listed or named_first(context, corpus, match)
-        add_turns(response.hits, corpus)
+        add_turns(request.needs.turns_of(response.hits), corpus)
         response.status = "ok" if response.hits else "no_match"
         response.next_offset = request.offset + request.limit if has_more else None
         if request.language and not len(in_language(corpus, request.language)):

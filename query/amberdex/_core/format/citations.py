@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Set
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -96,7 +96,7 @@ def compare(cited: Cite, lines: Sequence[str]) -> Standing:
     return Standing(True, span and _what_is_left(unpacked(cited.marks), span, lines))
 
 
-def has_moved_to(cited: Cite, marks: set[str], lines: Callable[[], list[str] | None], *, is_file_gone: bool) -> bool:
+def has_moved_to(cited: Cite, marks: Set[str], lines: Callable[[], list[str] | None], *, is_file_gone: bool) -> bool:
     """Whether another file, with these marks and lines, has taken the cited ones over."""
     own = unpacked(cited.marks)
     shared = len(own & marks)

@@ -12,7 +12,7 @@ from amberdex._core.format.line_marks import lines_by_mark
 _WORD = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)?")
 # With more tries or more lost lines, a mark of 24 bits would match by chance.
 _MOST_TRIES = 400
-MOST_LOST = 24
+_MOST_LOST = 24
 _MOST_WORDS = 8
 _BEFORE_A_NAME = ("name", "named", "call", "called", "it", "keep", "use", "as", "stay", "stays")
 _WORD_CHARS = 30
@@ -23,12 +23,9 @@ _SHORT_FILE_LINES = 40
 
 def changed_word(said: str, written: set[str], lines: list[str], present: dict[str, str]) -> str | None:
     """Such as "12 is now 30". `written` has the marks of the old lines, and `present` today's lines by theirs."""
-    if not 0 < len(lost := written - present.keys()) <= MOST_LOST:
+    if not 0 < len(lost := written.difference(present)) <= _MOST_LOST:
         return None
-    words, text = _WORD.findall(said), "\n".join(lines)
-    quoted = _WORD.findall(" ".join(said.replace('"', "`").split("`")[1::2]))
-    names = [*(word for before, word in pairwise(words) if before.lower() in _BEFORE_A_NAME), *quoted]
-    figures = [word for word in words if word[0].isdigit()]
+    (words, figures, names), text = _words_in(said), "\n".join(lines)
     if not (gone := list(dict.fromkeys([*figures, *(name for name in names if name not in text)]))):
         return None
     near = _near({present[mark] for mark in written - lost}, lines)
@@ -36,6 +33,19 @@ def changed_word(said: str, written: set[str], lines: list[str], present: dict[s
     change = next((tries[line] for mark, line in lines_by_mark(tries).items() if mark in lost), None)
     # The turn may have made this very change itself.
     return change if change and change.rpartition(" ")[2] not in words else None
+
+
+def has_a_name_or_a_figure(said: str) -> bool:
+    """Otherwise no file need be read for `changed_word`."""
+    return any(_words_in(said)[1:])
+
+
+def _words_in(said: str) -> tuple[list[str], list[str], list[str]]:
+    """All of them, the figures, and the names."""
+    words = _WORD.findall(said)
+    quoted = _WORD.findall(" ".join(said.replace('"', "`").split("`")[1::2]))
+    names = [*(word for before, word in pairwise(words) if before.lower() in _BEFORE_A_NAME), *quoted]
+    return words, [word for word in words if word[0].isdigit()], names
 
 
 def _near(kept: set[str], lines: list[str]) -> list[str]:

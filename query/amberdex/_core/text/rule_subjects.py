@@ -1,10 +1,13 @@
 """What a rule is about, and whether another text is about the same. The words that count for nothing are English."""
 
 import re
+from functools import lru_cache
 
 from amberdex._core.text.stopwords import stopwords
 
 _STEM_CHARS = 5
+# Each rule is compared with every other, and with every line of the agent's own files.
+_SUBJECTS_KEPT = 2048
 _WORD = re.compile(r"[^\W_]{2,}")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|e[ds]?|(?<!s)s)$")
 # Fewer may be in any text by chance, so that it must give an order too.
@@ -20,9 +23,10 @@ _RULING = frozenset(
 )
 
 
-def subject_of(text: str) -> set[str]:
+@lru_cache(_SUBJECTS_KEPT)
+def subject_of(text: str) -> frozenset[str]:
     words = set(_WORD.findall(text.casefold())) - _RULING - stopwords("english")
-    return {_ENDING.sub("", word)[:_STEM_CHARS] for word in words}
+    return frozenset(_ENDING.sub("", word)[:_STEM_CHARS] for word in words)
 
 
 def covers(text: str, rule: str) -> bool:

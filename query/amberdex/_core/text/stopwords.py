@@ -1,5 +1,7 @@
 """Words that a query drops when it has others. The index keeps them all, so `get` and `self` can be found."""
 
+from functools import cache
+
 _ENGLISH = """
     a about after again also am an and any are as at be because been before being both but by can could
     d did didn do does doesn doing don during each for from had has have having he her here hers him his
@@ -22,9 +24,11 @@ _OTHERS = {
 }
 
 
+@cache
 def stopwords(language: str) -> frozenset[str]:
     return frozenset((_ENGLISH + _OTHERS.get(language, "")).split())
 
 
+@cache
 def any_language() -> frozenset[str]:
     return frozenset(" ".join([_ENGLISH, *_OTHERS.values()]).split())
