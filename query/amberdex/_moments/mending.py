@@ -4,7 +4,7 @@ The wording that is looked for is English.
 """
 
 import re
-from itertools import takewhile
+from itertools import dropwhile, islice, takewhile
 from typing import NamedTuple
 
 from amberdex._core.text.sentences import GIVES_A_CAUSE, sentences_of
@@ -15,6 +15,7 @@ from amberdex._results import Document
 _ID_OF_A_SUCCESS = re.compile(r":command\d*(?:@\d+)?$")
 _ID_OF_A_PLAN_OR_REPORT = re.compile(r":(?:plan|report)\d*(?:@\d+)?$")
 _SUBCOMMAND = re.compile(r"[a-z][a-z:-]*")
+_RUNS_A_SCRIPT = re.compile(r"((?:\S*/)?(?:python[\d.]*|node|ruby|perl|php|bash|sh)) (?:-m )?(\w[\w./-]*|\.\S+)")
 _SETTING = re.compile(r"\b[A-Z][A-Z_\d]+=\S+")
 _TASK_WORDS = 3
 _NAMES_A_FAULT = re.compile(
@@ -66,8 +67,11 @@ def command_and_output(text: str) -> tuple[str, str]:
 
 
 def task_of(command: str) -> list[str]:
-    """The program and subcommands of its last step, which is what the others prepare."""
-    program, *rest = "".join(steps_of(command)[-1:]).split() or [""]
+    """The program and subcommands, or the script, of its last step, which is what the others prepare."""
+    last = "".join(steps_of(command)[-1:])
+    if script := _RUNS_A_SCRIPT.match(last):
+        return list(script.groups())
+    program, *rest = last.split() or [""]
     return [program, *takewhile(_SUBCOMMAND.fullmatch, rest)][:_TASK_WORDS] if program else []
 
 
@@ -89,7 +93,8 @@ def after_a_command(error: Error, failure: Document) -> Mending | None:
     if own != between:
         sentences = _telling(error, _replies(own)[:_MOST_REPLIES], [])
         return Mending(sentences, [worked], end) if sentences else None
-    sentences = _telling(error, _replies(own)[:_MOST_REPLIES], _replies(later[position + 1 : position + 2]))
+    closing = islice(dropwhile(_is_bookkeeping, later[position + 1 :]), 1)
+    sentences = _telling(error, _replies(own)[:_MOST_REPLIES], _replies(list(closing)))
     ran = [message.text[2:] for message in own if message.role == "tool"]
     steps = [step for step in ran if task_of(step) != task_of(failed) and not _PROBES.search(step)]
     steps = steps if len(steps) <= _MOST_STEPS else []
@@ -128,6 +133,10 @@ def _gets_past(failed: str, output: str, messages: list[Document]) -> bool:
             if rest[: len(task) - 1] == task[1:] and covers_it:
                 return True
     return False
+
+
+def _is_bookkeeping(message: Document) -> bool:
+    return is_a_success(message.id) and message.text.startswith("$ git ")
 
 
 def _all_ran(failed: str, messages: list[Document]) -> bool:

@@ -14,6 +14,7 @@ from support import build_at, git, jsonl, repository, served
 from transcripts import claude
 
 REFUSED = "Error: connect ECONNREFUSED 127.0.0.1:5432"
+NO_TABLE = "sqlite3.OperationalError: no such table: cones"
 GLAZE = "FAILED tests/test_glaze.py::test_mix - ValueError: ratio of silica exceeds the flux"
 TRACE = """Traceback (most recent call last):
   File "/home/{}/kiln/{}", line {}, in load
@@ -70,6 +71,14 @@ TALKS = {
         "The tests need Postgres, which is not running.",
         ran("docker compose up -d db"),
         ran("npm test"),
+    ],
+    "script": [
+        "> Record the cones",
+        ran("python3 -m unittest", NO_TABLE),
+        ran("python3 migrate.py"),
+        ran("python3 -m unittest"),
+        ran("git commit -am Cones"),
+        "It failed because the tests do not migrate the database.",
     ],
     "glaze": ["> Mix the glaze", ran("pytest", GLAZE), wrote("glaze.py", MIX), ran("pytest -q"), FIXED],
     "trace": mended(TRACE.format("ana", "load.py", 12), "python load.py"),
@@ -159,6 +168,11 @@ def test_the_cause_and_the_commands_that_then_worked_are_told_though_the_command
     text = fails(f"> kiln@1.0.0 test\n{REFUSED}\nnpm error command failed", "npm test")
     assert "The tests need Postgres" in text and "`database:" in text
     assert "Then this worked: `docker compose up -d db`, then `npm test`" in text
+
+
+def test_a_script_that_mended_it_is_told_with_the_reply_after_the_commit(fails):
+    text = fails(NO_TABLE, "python3 -m unittest")
+    assert "do not migrate the database" in text and "`python3 migrate.py`, then `python3 -m unittest`" in text
 
 
 def test_the_closing_reply_and_the_edited_file_are_told(fails):
