@@ -6,6 +6,7 @@ from textwrap import dedent
 
 from amberdex._core.console import counted, inert, one_line
 from amberdex._core.errors import choices
+from amberdex._core.short_ids import short_id
 from amberdex._render.markdown import first_and_last, session_facts, subject_name
 from amberdex._results import Document, Hit, Related, Response, Session, Sessions, Status, facts, place, turn_lines
 
@@ -40,7 +41,7 @@ class Terminal:
             return f"{text}\n{mark}" if mark else text
         messages = []
         for part in (*document.before, document, *document.after):
-            heading = one_line(" · ".join([place(part), *facts(part)]))
+            heading = one_line(" · ".join([_short_place(part), *facts(part)]))
             messages.append(f"{self._paint('place' if part is document else 'quiet', heading)}\n{inert(part.text)}")
         return "\n\n".join(messages)
 
@@ -67,7 +68,7 @@ class Terminal:
         return "\n".join(lines)
 
     def _hit(self, hit: Hit, relation: str | None = None, reply: str | None = None) -> str:
-        heading = [self._paint("place", one_line(place(hit)))]
+        heading = [self._paint("place", one_line(_short_place(hit)))]
         if title := hit.heading or hit.title:
             heading.append(self._paint("title", one_line(title)))
         heading.append(self._paint(hit.confidence, f"[{relation or hit.confidence}]"))
@@ -94,6 +95,11 @@ class Terminal:
 
     def _paint(self, style: str, text: str) -> str:
         return f"\x1b[{_CODES[style]}m{text}\x1b[0m" if self._colour else text
+
+
+def _short_place(item: Hit | Document) -> str:
+    """A transcript's path is a folder of the agent's and a UUID, which tell a person nothing."""
+    return short if (short := short_id(item.id)) != item.id else place(item)
 
 
 def terminal() -> Terminal:
