@@ -20,7 +20,6 @@ from amberdex._search.parse.query import CODE_SHAPED
 _LEAST_SHARED = 2
 # The files of one request or commit that are looked at.
 _MOST_FILES = 100
-_MOST_CHUNKS_COMPARED = 64
 _ID_CHARS = 7
 _RECORDED = "was recorded with it"
 
@@ -163,9 +162,7 @@ def _files(subject: Subject, relation: str, edits: dict[str, set[str]], reason: 
     corpus = subject.corpus
     for path in sorted(edits, key=lambda path: -len(edits[path]))[:_MOST_FILES]:
         if (number := file_at(corpus, subject.scope, path)) is not None:
-            chunks = corpus.chunks_of(number)[: _MOST_CHUNKS_COMPARED if edits[path] else 1]
-            shared = [len(edits[path].intersection(marks_of(row.text.split("\n")))) for row in corpus.chunks(chunks)]
-            yield Link(relation, number, reason, chunks[shared.index(max(shared))])
+            yield Link(relation, number, reason, written=edits[path])
 
 
 def _sharing_lines(subject: Subject, own: list[DocumentRow], relation: str) -> Iterator[Link]:

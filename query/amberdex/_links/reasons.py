@@ -35,8 +35,9 @@ class Reason(NamedTuple):
     reply: Passage | None
 
 
-def reason_for(subject: Subject, request: int) -> Reason:
-    corpus, wanted = subject.corpus, _weighed_words(subject)
+def reason_for(subject: Subject, request: int, wanted: dict[str, float]) -> Reason:
+    """`wanted` has the subject's `weighed_words`."""
+    corpus = subject.corpus
     asked = _text(corpus, request)
     replies = replies_to(corpus, request)
     texts = {number: _text(corpus, number) for number in reversed(replies)}
@@ -52,15 +53,15 @@ def _text(corpus: Corpus, document: int) -> str:
     return corpus.text_of(document, _MOST_CHUNKS)
 
 
-def _weighed_words(subject: Subject) -> dict[str, float]:
+def weighed_words(subject: Subject) -> dict[str, float]:
     name = posixpath.basename(subject.location or "")
     weights = dict.fromkeys(_words("\n".join(subject.lines)), 1.0)
     return weights | dict.fromkeys(_words(" ".join([name, *subject.names, *subject.asked])), 3.0)
 
 
 def _words(text: str) -> set[str]:
-    names = _NAME.findall(text)
-    return {*filter(is_distinctive, names), *(part.lower() for name in names for part in _PART.findall(name))}
+    names = set(_NAME.findall(text))
+    return {*filter(is_distinctive, names), *map(str.lower, _PART.findall(" ".join(names)))}
 
 
 def _best(texts: dict[int, str], wanted: dict[str, float], midst: Container[int] = ()) -> Passage | None:

@@ -1,14 +1,16 @@
 """What is asked about (a document, or with a line the definition there), and a link from it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 from amberdex._core.format.chunks import ChunkRow
 from amberdex._core.format.documents import DocumentRow
+from amberdex._core.format.line_marks import marks_of
 from amberdex._core.store.corpus import Corpus
 
 _MOST_CHUNKS = 256
+_MOST_CHUNKS_COMPARED = 64
 _ABOVE_A_DEFINITION = ("#", "//", "/*", "*", "@", "--")
 _NO_DECLARATION = (*_ABOVE_A_DEFINITION, '"', "'")
 
@@ -117,3 +119,13 @@ class Link(NamedTuple):
     is_close: bool = False
     # Whether it is recorded, and not inferred from a name or a vector.
     is_certain: bool = True
+    # In place of `chunk`: the marks of lines, to show the chunk that has most of them.
+    written: Set[str] | None = None
+
+    def chunk_to_show(self, corpus: Corpus) -> int | None:
+        """Few of a subject's links are shown, so the others' files are not read."""
+        if self.written is None:
+            return self.chunk
+        chunks = corpus.chunks_of(self.document)[: _MOST_CHUNKS_COMPARED if self.written else 1]
+        shared = [len(self.written & set(marks_of(row.text.split("\n")))) for row in corpus.chunks(chunks)]
+        return chunks[shared.index(max(shared))]

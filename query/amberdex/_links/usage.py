@@ -11,6 +11,7 @@ from amberdex._core.errors import choices
 from amberdex._core.format.documents import DocumentRow
 from amberdex._core.format.vocabulary import Trait
 from amberdex._core.store.corpus import Corpus
+from amberdex._core.store.kept import kept
 from amberdex._core.text.analyzer import Analyzer
 from amberdex._links.names import declarations, in_source_files, is_distinctive, occurrences
 from amberdex._links.subject import Link, Subject, whole_word
@@ -97,7 +98,7 @@ class _Users:
             module = re.escape(module_of(self._subject.row))
             before = "" if self._is_method or not self._subject.span else rf"(?:(?<!\.)|(?<={module}\.))"
             pattern = re.compile(rf"{before}{pattern.pattern}\(")
-        return any(pattern.search(line) and not IMPORT.search(line) for line in text.splitlines())
+        return name in text and any(pattern.search(line) and not IMPORT.search(line) for line in text.splitlines())
 
     def _weight(self, names: Iterable[str]) -> float:
         return math.fsum(self._weights[name] for name in set(names))
@@ -121,10 +122,11 @@ def uses(subject: Subject, analyzer: Analyzer) -> Iterator[Link]:
             yield Link("uses", seen[0], reason, declared[seen[0]], [found.name], is_certain=False)
 
 
+@kept(lambda words: 100 * len(words))
 def imported_words(corpus: Corpus, document: int) -> set[str]:
     opening = corpus.text_of(document, OPENING_CHUNKS)
-    lines = filter(IMPORT.search, opening.splitlines())
-    return {word for line in lines for pattern in (r"\w+", r"[\w-]+") for word in re.findall(pattern, line)}
+    imports = "\n".join(filter(IMPORT.search, opening.splitlines()))
+    return {*re.findall(r"\w+", imports), *re.findall(r"[\w-]+", imports)}
 
 
 def sees(user: DocumentRow, imported: set[str], declarer: DocumentRow) -> bool:

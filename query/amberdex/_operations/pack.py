@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import NamedTuple
 
 from amberdex._core.errors import InvalidRequest, NotFound
@@ -84,8 +85,7 @@ def pack(context: Context) -> Pack:
     items = _roots(context, corpus, result.warnings)
     _follow_links(context, items, result.warnings)
     candidates = [_candidate(number, item, request.budget, request.zone) for number, item in enumerate(items, 1)]
-    add_turns((entry for each in candidates for entry in (each.whole, each.excerpt)), corpus)
-    result.entries = spend(candidates, request.budget)
+    result.entries = spend(candidates, request.budget, corpus)
     if left_out := len(items) - len(result.entries):
         result.warnings.append(f"{left_out} entries did not fit in the budget of {request.budget} characters.")
     result.status = "ok" if result.entries else "no_match"
@@ -149,7 +149,8 @@ def _related(context: Context, item: _Item) -> Iterator[_Item]:
     links = links_of(context, subject_of(Target(item.place, line, end_line)), _FOLLOWED)
     for link in first_of_each(links, _MOST_OF_A_RELATION)[0]:
         place = Place(item.place.corpus, link.document)
-        chunk = place.corpus.chunks([link.chunk])[0] if link.chunk is not None and place.row.verbatim else None
+        number = link.chunk_to_show(place.corpus) if place.row.verbatim else None
+        chunk = None if number is None else place.corpus.chunks([number])[0]
         lines = (chunk.start_line, chunk.end_line) if chunk else (None, None)
         yield _Item(place, f"{item.place.row.id} {link.relation}: {link.reason}", item.depth + 1, lines=lines)
 
@@ -203,13 +204,20 @@ def _brief(reason: str) -> str:
     return "; ".join(cut_at_a_word(clause, _REASON_CHARS // _CLAUSES) for clause in reason.split("; ")[-_CLAUSES:])
 
 
-def spend(candidates: list[Candidate], budget: int) -> list[PackEntry]:
+def spend(candidates: list[Candidate], budget: int, corpus: Corpus) -> list[PackEntry]:
     room = budget - len(f"{NOTICE}\n")
-    roots = [candidate for candidate in candidates if not candidate.whole.depth]
+    roots = _with_turns([candidate for candidate in candidates if not candidate.whole.depth], corpus)
     chosen = list(zip(roots, _best_first(roots, room), strict=True))
     entries = [entry for _, entry in chosen if entry]
     room -= sum(root.size(entry) for root, entry in chosen)
-    return entries + _evenly(candidates[len(roots) :], room) if entries else []
+    # A turn only makes an entry longer, so it is not read for one that has no room without it.
+    links = _with_turns(_fitting(candidates[len(roots) :], room), corpus)
+    return entries + _evenly(_fitting(links, room), room) if entries else []
+
+
+def _with_turns(candidates: list[Candidate], corpus: Corpus) -> list[Candidate]:
+    add_turns((entry for each in candidates for entry in (each.whole, each.excerpt)), corpus)
+    return candidates
 
 
 def _best_first(roots: list[Candidate], room: int) -> list[PackEntry | None]:
@@ -226,16 +234,17 @@ def _best_first(roots: list[Candidate], room: int) -> list[PackEntry | None]:
     return entries
 
 
+def _fitting(links: list[Candidate], room: int) -> list[Candidate]:
+    """As many as fit with their least text, in order."""
+    sizes = accumulate(link.size(link.cut_to(_LEAST_TEXT)) for link in links)
+    return links[: bisect_right(list(sizes), room)]
+
+
 def _evenly(links: list[Candidate], room: int) -> list[PackEntry]:
-    """As many as fit, in order; then every text is cut to the one length that uses up the room."""
-
-    def size(count: int, length: int) -> int:
-        return sum(link.size(link.cut_to(length)) for link in links[:count])
-
-    count = bisect_right(range(len(links)), room, key=lambda last: size(last + 1, _LEAST_TEXT))
+    """Every text is cut to the one length that uses up the room."""
     longer = range(_LEAST_TEXT + 1, room)
-    length = _LEAST_TEXT + bisect_right(longer, room, key=lambda length: size(count, length))
-    return [link.cut_to(length) for link in links[:count]]
+    more = bisect_right(longer, room, key=lambda length: sum(link.size(link.cut_to(length)) for link in links))
+    return [link.cut_to(_LEAST_TEXT + more) for link in links]
 
 
 def start_of(text: str, most: int) -> str:

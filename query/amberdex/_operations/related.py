@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache, partial
 
 from amberdex._core.errors import InvalidRequest, quoted
 from amberdex._core.format.vocabulary import RELATIONS, Trait
 from amberdex._core.text.analyzer import fold
 from amberdex._links import history, mentions, usage
 from amberdex._links.outcomes import add_turns
-from amberdex._links.reasons import reason_for
+from amberdex._links.reasons import reason_for, weighed_words
 from amberdex._links.subject import Link, Subject, at_line, whole
 from amberdex._operations.context import Context
 from amberdex._operations.places import Place, Target, referenced, referencing, resolve_loosely
@@ -91,11 +92,14 @@ def _every_link(context: Context, subject: Subject, relations: tuple[str, ...]) 
         yield from history.of_a_message(subject)
     else:
         yield from history.of_a_file(subject)
+    if row.kind not in ("commit", "message") and "mentioned_by" in relations:
         yield from mentions.mentioned_by(subject, analyzer)
-    if row.kind in ("memory", "note"):
+    if row.kind in ("memory", "note") and "mentions" in relations:
         yield from mentions.mentions(subject, analyzer)
-    if subject.corpus.layout.traits[subject.document] & Trait.SOURCE_FILE:
+    is_source = subject.corpus.layout.traits[subject.document] & Trait.SOURCE_FILE
+    if is_source and "used_by" in relations:
         yield from usage.used_by(subject, analyzer)
+    if is_source and "uses" in relations:
         yield from usage.uses(subject, analyzer)
     own = Place(subject.corpus, subject.document)
     for field, verb in (("references", "references"), ("conflicts", "conflicts with")):
@@ -111,19 +115,20 @@ def _every_link(context: Context, subject: Subject, relations: tuple[str, ...]) 
 
 def _entries(links: list[Link], subject: Subject) -> list[RelatedEntry]:
     corpus = subject.corpus
-    chunks = [corpus.layout.first_chunk.item(link.document) if link.chunk is None else link.chunk for link in links]
-    entries = []
+    found = ((link.chunk_to_show(corpus), link.document) for link in links)
+    chunks = [corpus.layout.first_chunk.item(document) if chunk is None else chunk for chunk, document in found]
+    entries, wanted = [], cache(partial(weighed_words, subject))
     for link, row, chunk in zip(links, *corpus.both([link.document for link in links], chunks), strict=True):
         confidence = "strong" if link.is_certain else "moderate"
         hit = hit_of(corpus.entry_of(link.document), row, chunk, list(map(fold, link.names)), confidence, link.reason)
         entries.append(RelatedEntry(**fields_of(hit), relation=link.relation))
         if link.relation == "edited_in" and subject.row.kind != "commit":
-            _add_reason(entries[-1], subject, link.document)
+            _add_reason(entries[-1], subject, link.document, wanted())
     return entries
 
 
-def _add_reason(entry: RelatedEntry, subject: Subject, request: int) -> None:
-    asked, reply = reason_for(subject, request)
+def _add_reason(entry: RelatedEntry, subject: Subject, request: int, wanted: dict[str, float]) -> None:
+    asked, reply = reason_for(subject, request, wanted)
     if asked:
         entry.snippet, entry.highlights = asked.text, []
     if reply:
