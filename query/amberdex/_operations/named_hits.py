@@ -4,6 +4,7 @@ import copy
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -61,7 +62,7 @@ def altered(context: Context, **parameters: object) -> Context:
 def _files(context: Context, corpus: Corpus) -> list[Hit]:
     """Of several, those nearest the project's root come first, and tests and the like last."""
     request = context.request
-    ignored = stopwords(context.snapshot.analyzer.language) | _ASKING_FOR_A_FILE
+    ignored = _around_a_name(context.snapshot.analyzer.language)
     words = [word for word in request.query.split(maxsplit=_MOST_WORDS) if word.lower().rstrip("?") not in ignored]
     name = words[0].rstrip("?").strip("`'\"").replace("\\", "/").removeprefix("./") if len(words) == 1 else ""
     if not _LIKE_A_FILE.fullmatch(name) or request.mode == "semantic":
@@ -77,8 +78,13 @@ def _files(context: Context, corpus: Corpus) -> list[Hit]:
     return hits
 
 
+@cache
+def _around_a_name(language: str) -> frozenset[str]:
+    return stopwords(language) | _ASKING_FOR_A_FILE
+
+
 def _sessions(context: Context, corpus: Corpus) -> list[Hit]:
-    request, cache, text = context.request, context.snapshot.cache, context.request.query.strip()
+    request, text = context.request, context.request.query.strip()
     if not corpus.layout.has_messages or len(text.split()) != 1:
         return []
     # An id may be a file's name, such as `refactor-auth`. A mere word must be all of it, and may mean something else.
@@ -88,7 +94,7 @@ def _sessions(context: Context, corpus: Corpus) -> list[Hit]:
         return []
     wanted = np.zeros(corpus.document_count, np.bool_)
     wanted[numbers] = True
-    if (allowed := allowed_documents(corpus, request, cache)) is not None:
+    if (allowed := allowed_documents(corpus, request, context.snapshot.cache)) is not None:
         wanted &= allowed
     page, count = endings(corpus, session_messages(corpus, wanted), 0, _MOST_SESSIONS)
     if count > _MOST_SESSIONS:

@@ -5,10 +5,7 @@ from functools import partial
 import numpy as np
 
 from amberdex._core.errors import InvalidRequest, choices, quoted
-from amberdex._core.format.array import Array
 from amberdex._core.store.corpus import Corpus
-from amberdex._links.behind_commits import turns_behind
-from amberdex._links.like_work import files_for
 from amberdex._links.outcomes import add_turns
 from amberdex._operations.context import Context
 from amberdex._operations.named_hits import named_first
@@ -19,7 +16,6 @@ from amberdex._results import Hit, Response
 from amberdex._search.memories import in_their_places
 from amberdex._search.policy import Ranked
 from amberdex._search.rank import rank, rerank
-from amberdex._search.retrieve.candidates import Wording
 from amberdex._search.retrieve.filters import allowed_documents
 from amberdex._search.retrieve.languages import in_language
 from amberdex._search.show.hits import listed_hits, ranked_hits
@@ -73,8 +69,6 @@ def _match(context: Context, corpus: Corpus, response: Response) -> tuple[list[H
         response.warnings.append(_DRAFTS.format(corpus.drafts, corpus.chunk_count))
     end = request.offset + request.limit
     reranker = snapshot.reranker if request.rerank and context.can_rerank else None
-    if wordings and corpus.layout.has_messages and wordings[0].by_words and request.fusion != "rrf":
-        wordings[0] = _with_leads(wordings[0], context, corpus, allowed)
     ranked = rank(wordings, corpus, allowed, request, max(end + 1, WEIGHTS.rerank_depth if reranker else 0))
     if reranker:
         ranked = rerank(ranked, corpus, reranker)
@@ -83,11 +77,6 @@ def _match(context: Context, corpus: Corpus, response: Response) -> tuple[list[H
     shown = ranked[request.offset : end]
     response.spellings = _spellings(shown)
     return ranked_hits(shown, corpus, request), len(ranked) > end
-
-
-def _with_leads(wording: Wording, context: Context, corpus: Corpus, allowed: Array | None) -> Wording:
-    files = files_for(wording, corpus) if wording.query.is_a_task else {}
-    return wording._replace(leads=files | turns_behind(wording, corpus, allowed, context.snapshot.analyzer))
 
 
 def _spellings(shown: list[Ranked]) -> dict[str, list[str]]:

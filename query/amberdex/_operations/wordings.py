@@ -5,8 +5,10 @@ import numpy as np
 from amberdex._core.errors import NoSemantics
 from amberdex._core.format.array import Array
 from amberdex._core.store.corpus import Corpus
-from amberdex._core.store.threads import Task
+from amberdex._core.store.threads import meanwhile
 from amberdex._core.text.drafts import draft_of_query, unit_sum
+from amberdex._links.behind_commits import turns_behind
+from amberdex._links.like_work import files_for
 from amberdex._operations.context import Context
 from amberdex._results import Response
 from amberdex._search.parse.long_query import parsed
@@ -16,7 +18,7 @@ from amberdex._search.retrieve.acronyms import spelled_out
 from amberdex._search.retrieve.candidates import Wording
 from amberdex._search.retrieve.hints import files_named, time_hint
 from amberdex._search.retrieve.meaning import Meaning
-from amberdex._search.retrieve.words import Matches
+from amberdex._search.retrieve.words import Matches, with_phrase
 from amberdex._search.weights import WEIGHTS
 
 
@@ -24,7 +26,7 @@ def wordings_of(context: Context, corpus: Corpus, allowed: Array | None, respons
     """Notes in the response which synonyms apply, and whether the model read only the start of a query."""
     request = context.request
     texts = list(dict.fromkeys((request.query, *request.variants)))
-    wordings = _prepared(texts, context, corpus, allowed, response.mode)
+    wordings = _prepared(texts, context, corpus, allowed, response.mode, may_lead=request.fusion != "rrf")
     for wording in wordings:
         response.synonyms |= wording.query.synonyms
     # Of a long query, the model is only ever meant to read samples.
@@ -40,12 +42,15 @@ def wordings_of(context: Context, corpus: Corpus, allowed: Array | None, respons
 
     first = wordings[0]
     for guess in guesses(first.query, first.matches.frequencies, corpus, context.snapshot.analyzer, is_common_word):
-        guessed = _prepared([guess.text], context, corpus, allowed, response.mode)
+        guessed = _prepared([guess.text], context, corpus, allowed, response.mode, may_lead=False)
         wordings += [wording._replace(is_variant=False, replaced=guess.replaced) for wording in guessed]
     return wordings
 
 
-def _prepared(texts: list[str], context: Context, corpus: Corpus, allowed: Array | None, mode: str) -> list[Wording]:
+def _prepared(
+    texts: list[str], context: Context, corpus: Corpus, allowed: Array | None, mode: str, *, may_lead: bool
+) -> list[Wording]:
+    """With `may_lead`, the first also gets what the project's history says."""
     snapshot = context.snapshot
     queries = [parsed(text, snapshot.analyzer, snapshot.manifest.synonyms) for text in texts]
     queries = [query for query in queries if query.terms]
@@ -53,16 +58,22 @@ def _prepared(texts: list[str], context: Context, corpus: Corpus, allowed: Array
     def by_words(query: Query) -> Wording:
         if hint := time_hint(query, corpus, context.request.zone):
             query.discount(hint.words, WEIGHTS.time_words)
-        return Wording(
+        matches = Matches(query, corpus, allowed)
+        wording = Wording(
             query,
-            Matches(query, corpus, allowed),
+            matches,
             meaning=None,
             by_words=mode != "semantic",
+            phrases=np.empty(0, np.intp) if mode == "semantic" else with_phrase(query, matches, corpus),
             is_variant=query.text != context.request.query,
             named=files_named(query, corpus),
             time=hint,
             replaced={},
         )
+        if may_lead and wording.by_words and corpus.layout.has_messages and query.text == queries[0].text:
+            files = files_for(wording, corpus) if query.is_a_task else {}
+            return wording._replace(leads=files | turns_behind(wording, corpus, allowed, snapshot.analyzer))
+        return wording
 
     def with_acronyms(wording: Wording) -> Wording:
         if not (phrases := spelled_out(wording, corpus, allowed, snapshot.analyzer)):
@@ -76,9 +87,10 @@ def _prepared(texts: list[str], context: Context, corpus: Corpus, allowed: Array
 
     if mode == "lexical":
         return [with_acronyms(by_words(query)) for query in queries]
-    matching = Task(lambda: list(map(by_words, queries)))  # while the model runs
-    meanings = [_embed(context, corpus, query) for query in queries]
-    both = zip(matching.result(), meanings, strict=True)
+    meanings, matched = meanwhile(
+        lambda: [_embed(context, corpus, query) for query in queries], lambda: list(map(by_words, queries))
+    )
+    both = zip(matched, meanings, strict=True)
     return [with_acronyms(wording._replace(meaning=meaning)) for wording, meaning in both]
 
 

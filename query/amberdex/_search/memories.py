@@ -27,6 +27,8 @@ def before_their_talk(
 
     Talk gains from the talk around it, which a memory has none of. So they are compared by their own words and meaning.
     """
+    if not (corpus.layout.has_messages and corpus.layout.has_memories):
+        return {}
     is_talk = (found.kind == MESSAGE) & (level > 0)
     rows = ((found.kind == _MEMORY) & (found.traits & Trait.SUPERSEDED == 0) & (level > 0)).nonzero()[0]
     if not len(rows) or not is_talk.any():

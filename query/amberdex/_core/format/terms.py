@@ -1,6 +1,5 @@
 """The terms table: every term and every word as it was written, in one sorted dictionary."""
 
-from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from itertools import compress
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 
 from amberdex._core.format.array import Array
 from amberdex._core.format.guide import Blob
+from amberdex._core.format.page import Page
 from amberdex._core.format.parquet import (
     INT32,
     INT64,
@@ -70,9 +70,10 @@ class Terms(Table):
         wanted = [term.encode() for term in terms]
         pages, first_rows = [self.page_of(term) for term in wanted], texts.first_rows
         self.need([texts, read_next], ((max(first_rows[page] - 1, 0), first_rows[page + 1]) for page in set(pages)))
-        listed = {page: texts.texts(first_rows[page], first_rows[page + 1]) for page in set(pages)}
-        rows: list[int | None] = []
-        for term, page in zip(wanted, pages, strict=True):
-            position = bisect_left(listed[page], term)
-            rows.append(first_rows[page] + position if listed[page][position : position + 1] == [term] else None)
-        return rows
+        return [_row_of(term, texts.page(page), first_rows[page]) for term, page in zip(wanted, pages, strict=True)]
+
+
+def _row_of(term: bytes, page: Page, first_row: int) -> int | None:
+    """No term is empty or has a zero byte, and all are short. So each pair of zeros on a page is a row's length."""
+    at = page.values.find(len(term).to_bytes(4, "little") + term)
+    return first_row + page.values.count(b"\0\0", 0, at) if term and at >= 0 else None

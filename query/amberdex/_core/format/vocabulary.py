@@ -74,9 +74,9 @@ def to_milliseconds(moment: "datetime") -> int:
 
 
 def to_iso(milliseconds: int | None) -> str | None:
-    from datetime import datetime, timedelta
-
     if milliseconds is None:
         return None
+    from datetime import datetime, timedelta
+
     moment = datetime(1970, 1, 1) + timedelta(milliseconds=milliseconds)
     return moment.isoformat(timespec="milliseconds" if milliseconds % 1000 else "seconds") + "Z"

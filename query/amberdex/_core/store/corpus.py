@@ -37,6 +37,7 @@ class Layout:
         self.chunk_document = np.repeat(np.arange(len(facts.chunks), dtype=np.int32), facts.chunks)
         self.document_length = np.add.reduceat(self.chunk_length, self.first_chunk[:-1])
         self.has_messages = bool((self.kind == KINDS.index("message")).any())
+        self.has_memories = bool((self.kind == KINDS.index("memory")).any())
         self.has_dates = bool((self.updated_at != UNDATED).any())
         self.is_narration = facts.traits & Trait.NARRATION != 0
         self.has_narration = bool(self.is_narration.any())
@@ -267,7 +268,9 @@ class Corpus:
     def _rows(
         self, numbers: Sequence[int], starts: list[int], read: Callable[[Segment, list[int]], list[Row]]
     ) -> list[Row]:
-        """In the order asked for. Each segment is asked once, and in its own order, in which rows share pages."""
+        """In the order asked for. Each segment is asked once."""
+        if len(self.segments) == 1:
+            return read(self.segments[0], list(numbers))
         by_segment: dict[int, list[int]] = {}
         for number in sorted(set(numbers)):
             by_segment.setdefault(bisect_right(starts, number) - 1, []).append(number)

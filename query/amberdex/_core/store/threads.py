@@ -1,5 +1,6 @@
 """Work on several threads, and attributes that they share. A model and an origin both let Python go on meanwhile."""
 
+import _thread
 import threading
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeVar
@@ -30,6 +31,33 @@ class Task(Generic[Result]):
             self._result = work()
         except BaseException as error:
             self._error = error
+
+
+def meanwhile(waiting: Callable[[], Value], work: Callable[[], Result]) -> tuple[Value, Result]:
+    """Both results. `work` runs on another thread, from when `waiting` lets go of Python's lock.
+
+    `Thread.start` would wait for that thread, which would then keep the lock and so hold `waiting` up.
+    """
+    results: list[Result] = []
+    failures: list[BaseException] = []
+    running = threading.Lock()
+
+    def run() -> None:
+        try:
+            results.append(work())
+        except BaseException as error:
+            failures.append(error)
+        running.release()
+
+    running.acquire()
+    _thread.start_new_thread(run, ())
+    try:
+        own = waiting()
+    finally:
+        running.acquire()
+    if failures:
+        raise failures[0]
+    return own, results[0]
 
 
 def side_by_side(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:

@@ -23,7 +23,6 @@ _ASKS_FOR = {
 }
 # "Routes handle" may well be a name.
 _NAME_WORDS = 2
-_stopwords = lru_cache(stopwords)
 
 
 class Concept(NamedTuple):
@@ -92,7 +91,7 @@ class Query:
             self.weights[self._positions[term]] *= factor
 
     def _ignored(self) -> frozenset[str]:
-        stop = _stopwords(self._analyzer.language)
+        stop = stopwords(self._analyzer.language)
         return frozenset() if stop.issuperset(self.words) else stop
 
     def _add_words(self, raw_words: list[str]) -> None:

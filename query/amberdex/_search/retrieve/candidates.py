@@ -13,7 +13,7 @@ from amberdex._core.store.corpus import Corpus, Layout
 from amberdex._search.parse.query import Query
 from amberdex._search.retrieve.hints import TimeHint
 from amberdex._search.retrieve.meaning import Meaning
-from amberdex._search.retrieve.words import Matches, best_of, with_phrase
+from amberdex._search.retrieve.words import Matches, best_of
 from amberdex._search.weights import WEIGHTS
 
 MESSAGE = KINDS.index("message")
@@ -41,6 +41,8 @@ class Wording(NamedTuple):
     matches: Matches
     meaning: Meaning | None
     by_words: bool
+    # The chunks that have its words in a row.
+    phrases: Array
     is_variant: bool
     # The documents that it names by their path, each with how surely.
     named: dict[int, float]
@@ -70,10 +72,7 @@ class Candidates(NamedTuple):
 
 def retrieve(wording: Wording, corpus: Corpus, allowed: Array | None, depth: int) -> Candidates | None:
     layout, matches, meaning = corpus.layout, wording.matches, wording.meaning
-    pools, phrases = [_NOTHING], _NOTHING
-    if wording.by_words:
-        phrases = with_phrase(wording.query, matches, corpus)
-        pools = _by_words(wording, layout, depth)
+    pools = _by_words(wording, layout, depth) if wording.by_words else [_NOTHING]
     has_more = len(pools[0]) >= depth
     if meaning:
         pools.append(meaning.nearest(corpus, depth, allowed))
@@ -82,7 +81,7 @@ def retrieve(wording: Wording, corpus: Corpus, allowed: Array | None, depth: int
         pools += best_among(wording.time.fit.take(layout.chunk_document) > 0, wording, corpus, allowed, depth)
     if layout.has_messages and has_more and layout.is_beside_talk.any():
         pools += best_among(layout.is_beside_talk, wording, corpus, allowed, depth // 2)
-    chunks = np.concatenate([*pools, phrases])
+    chunks = np.concatenate([*pools, wording.phrases])
     if layout.has_messages:
         chunks = _with_neighbours(chunks, layout, allowed if meaning else matches.bm25)
         if wording.query.asks:
@@ -93,7 +92,8 @@ def retrieve(wording: Wording, corpus: Corpus, allowed: Array | None, depth: int
 
     documents, bm25 = layout.chunk_document.take(chunks), matches.bm25.take(chunks)
     phrase = np.zeros(len(chunks), dtype=np.bool_)
-    phrase[chunks.searchsorted(phrases)] = True
+    if len(wording.phrases):
+        phrase[chunks.searchsorted(wording.phrases)] = True
     facts = matches.facts(chunks)
     return Candidates(
         chunk=chunks,
@@ -114,7 +114,7 @@ def retrieve(wording: Wording, corpus: Corpus, allowed: Array | None, depth: int
 def _by_words(wording: Wording, layout: Layout, depth: int) -> list[Array]:
     """The best by BM25, then those that a later step favours and that the best could crowd out."""
     matches, bm25 = wording.matches, wording.matches.bm25
-    pools = [matches.best(depth)]
+    pools = [matches.leading if depth == WEIGHTS.depth else matches.best(depth)]
     if len(pools[0]) >= depth and layout.has_dates:
         pools.append(_newest_equals(bm25, pools[0], layout))
     if len(pools[0]) >= depth and layout.has_subagents:

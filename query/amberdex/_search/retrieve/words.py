@@ -41,13 +41,15 @@ class Matches:
         self.rarest_first = sorted(range(len(self.terms)), key=self.frequencies.__getitem__)
         self.bm25 = self.document_bm25 = np.zeros(corpus.chunk_count, dtype=np.float32)
         for term, weight in zip(self.terms, query.weights, strict=True):
-            np.add.at(self.bm25, term.chunks, term.scores if weight == 1 else weight * term.scores)
+            np.add.at(self.bm25, term.chunks, _weighted(term.scores, weight))
         if (contexts := len(corpus.contexts.length)) < corpus.chunk_count:
             self.document_bm25 = np.zeros(contexts, dtype=np.float32)
             for term, weight in zip(self.terms, query.weights, strict=True):
-                np.add.at(self.document_bm25, term.documents, weight * term.document_scores)
+                np.add.at(self.document_bm25, term.documents, _weighted(term.document_scores, weight))
         if allowed is not None:
             self.bm25 *= allowed
+        # The first tier's, which can be found while the model runs.
+        self.leading = self.best(WEIGHTS.depth)
 
     def best(self, count: int) -> Array:
         """Any one term's best chunks give a floor, which spares sorting all the others."""
@@ -69,6 +71,10 @@ class Matches:
                 nearest[0, row], nearest[1, row] = term.chunks[at], term.facts[at]
         facts: Array = (nearest[1] * (nearest[0] == wanted)).view(np.uint32)
         return facts
+
+
+def _weighted(scores: Array, weight: float) -> Array:
+    return scores if weight == 1 else weight * scores
 
 
 def _term_scores(terms: list[str], corpus: Corpus) -> list[TermScores]:

@@ -2,14 +2,18 @@
 
 import re
 from bisect import bisect_left
+from itertools import count
+from operator import mul
 
 import duckdb
+import numpy as np
 import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import amberdex
+from amberdex._core.format import terms
 from amberdex._core.format.guide import Blob
 from amberdex._core.format.manifest import File
 from amberdex._core.format.parquet import INT32, INT64, TEXT, Column, Schema, Storage, Table, TableWriter
@@ -49,6 +53,19 @@ def test_a_table_reads_the_same_in_place_however_it_was_batched(tmp_path, keys, 
     assert [key.decode() for key in table.columns["key"].texts(start, stop)] == keys[start:stop]
     assert table.columns["bare"].numbers(start, stop).tolist() == arrow["bare"][start:stop]
     assert [table.columns["bare"].number(row) for row in numbers] == arrow["bare"]
+
+
+TERMS = st.builds(mul, st.text("ab\1\2é🦊", min_size=1, max_size=3), st.sampled_from([1, 1, 2, 64, 128]))
+
+
+@given(st.sets(TERMS, max_size=40).map(sorted), st.lists(TERMS, max_size=5))
+def test_a_term_is_found_in_its_row_whatever_its_length(tmp_path, stored, others):
+    writer, ones = TableWriter(terms.SCHEMA, tmp_path / "t.parquet"), np.ones(len(stored), np.int32)
+    terms.write_terms(writer, stored, ones, ones)
+    file = File.named_by_content(writer.path, "t.parquet", writer.finish())
+    table, rows = terms.Terms(Blob(file, memoryview(writer.path.read_bytes()))), dict(zip(stored, count()))
+    wanted = [*stored, *others, ""]
+    assert table.find(wanted) == [(rows[term], rows[term] + 1) if term in rows else (0, 0) for term in wanted]
 
 
 def test_plain_sql_reads_every_table(example, monkeypatch):
