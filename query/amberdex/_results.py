@@ -280,6 +280,12 @@ def turn_lines(item: InTurn) -> list[str]:
     return [f"{label}: {text}" for label, text in labelled.items() if text]
 
 
+def reply_lines(entry: RelatedEntry) -> list[str]:
+    """A reason never comes without the objection to it."""
+    labelled = {"Reply": entry.reply, "Corrected later": entry.reply and entry.correction}
+    return [f"{label}: {text}" for label, text in labelled.items() if text]
+
+
 def turn_markdown(item: InTurn) -> str:
     """To follow the item's own text."""
     lines = turn_lines(item)

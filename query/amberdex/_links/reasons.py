@@ -8,6 +8,7 @@ from collections.abc import Container
 from typing import NamedTuple
 
 from amberdex._core.store.corpus import Corpus
+from amberdex._links.corrections import corrections_of
 from amberdex._links.names import is_distinctive
 from amberdex._links.subject import Subject
 from amberdex._links.turns import replies_to, request_of
@@ -44,7 +45,9 @@ def reason_for(subject: Subject, request: int, wanted: dict[str, float]) -> Reas
     midst = set(replies[:-1])
     texts = {n: text for n, text in texts.items() if n not in midst or len(text) >= _TELLING_REPLY_CHARS}
     if len(asked) < _TELLING_REQUEST_CHARS and request != corpus.layout.thread[request]:
-        texts |= {n: _text(corpus, n) for n in replies_to(corpus, request_of(corpus, request - 1))[-1:]}
+        before = request_of(corpus, request - 1)
+        if request not in corrections_of(corpus, before):  # a corrected reply gives the reason for the mistake
+            texts |= {n: _text(corpus, n) for n in replies_to(corpus, before)[-1:]}
     # Of a whole file no part is asked about, and a request's start says best what it is for.
     return Reason(_best({request: asked}, wanted if subject.span else {}), _best(texts, wanted, midst))
 

@@ -16,6 +16,7 @@ from amberdex._results import (
     Sessions,
     Status,
     heading,
+    reply_lines,
     turn_markdown,
 )
 
@@ -68,7 +69,7 @@ def with_warnings(parts: list[str], warnings: list[str]) -> str:
 def related_markdown(result: Related) -> str:
     parts = [f"{NOTICE} About {span(subject_name(result))}." if result.entries else f"no_match: {NOTHING_RELATED}"]
     for number, entry in enumerate(result.entries, 1):
-        text = entry.snippet + (f"\nReply: {entry.reply}" if entry.reply else "")
+        text = "\n".join([entry.snippet, *reply_lines(entry)])
         parts.append(f"{heading(number, entry)}\n{entry.relation}: {span(entry.reason)}\n{fence(text)}")
     return with_warnings([*parts, *left_out(result.more)], result.warnings)
 

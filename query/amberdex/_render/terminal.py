@@ -8,7 +8,19 @@ from amberdex._core.console import counted, inert, one_line
 from amberdex._core.errors import choices
 from amberdex._core.short_ids import short_id
 from amberdex._render.markdown import first_and_last, session_facts, subject_name
-from amberdex._results import Document, Hit, Related, Response, Session, Sessions, Status, facts, place, turn_lines
+from amberdex._results import (
+    Document,
+    Hit,
+    Related,
+    Response,
+    Session,
+    Sessions,
+    Status,
+    facts,
+    place,
+    reply_lines,
+    turn_lines,
+)
 
 _CODES = {
     "place": "1;36",
@@ -50,7 +62,8 @@ class Terminal:
 
     def related(self, result: Related) -> str:
         parts = [self._paint("quiet", one_line(f"About {subject_name(result)}"))] if result.entries else []
-        return "\n\n".join([*parts, *(self._hit(entry, entry.relation, entry.reply) for entry in result.entries)])
+        parts += [self._hit(entry, entry.relation, reply_lines(entry)) for entry in result.entries]
+        return "\n\n".join(parts)
 
     def status(self, status: Status) -> str:
         models = f"model {status.model or 'none'}" + (f", reranker {status.reranker}" if status.reranker else "")
@@ -67,7 +80,7 @@ class Terminal:
             lines.append(self._paint("quiet", one_line(f"Not counted: {choices(others)}")))
         return "\n".join(lines)
 
-    def _hit(self, hit: Hit, relation: str | None = None, reply: str | None = None) -> str:
+    def _hit(self, hit: Hit, relation: str | None = None, beside: list[str] | None = None) -> str:
         heading = [self._paint("place", one_line(_short_place(hit)))]
         if title := hit.heading or hit.title:
             heading.append(self._paint("title", one_line(title)))
@@ -77,8 +90,7 @@ class Terminal:
             pieces += [text[position:start], self._paint("match", text[start:end])]
             position = end
         body = [_INDENT + line for line in dedent("".join(pieces) + text[position:]).split("\n") if line.strip()]
-        beside = [f"Reply: {reply}"] if reply else turn_lines(hit)
-        body += [_INDENT + self._paint("quiet", one_line(line)) for line in beside]
+        body += [_INDENT + self._paint("quiet", one_line(line)) for line in beside or turn_lines(hit)]
         details = [hit.reason, *facts(hit), *([] if hit.id in (hit.path, place(hit)) else [f"id {hit.id}"])]
         notes = [" · ".join(details)]
         if hit.explain:

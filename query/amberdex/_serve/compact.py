@@ -24,7 +24,7 @@ from amberdex._render.markdown import (
     with_warnings,
 )
 from amberdex._request import json_schema, validate
-from amberdex._results import Document, Hit, Related, Response, Sessions, Status
+from amberdex._results import Document, Hit, Related, Response, Sessions, Status, reply_lines
 from amberdex._search.show.passage import HitInLines, lines_within
 
 DESCRIPTIONS = {
@@ -199,7 +199,7 @@ def related_text(result: Related) -> str:
         text = (entry.snippet.removeprefix(entry.title or "") if entry.kind == "commit" else entry.snippet).strip()
         if entry.reply:  # the first of them shows the most
             most = _LEAST_TEXT if any(line.startswith("edited_in") for line in lines[:-1]) else _BEST_TEXT
-            lines.append(fence(f"{cut_at_a_word(text, most)}\nReply: {cut_at_a_word(entry.reply, most)}"))
+            lines.append(fence("\n".join(cut_at_a_word(line, most) for line in (text, *reply_lines(entry)))))
         elif text and entry.kind != "code":
             lines.append(fence(cut_at_a_word(text, _LEAST_TEXT)))
     warnings = [f"Warning: {_clipped(warning, _WARNING_CHARS)}" for warning in result.warnings]

@@ -56,6 +56,22 @@ def test_a_bare_consent_has_its_reason_in_the_reply_before(shop):
     assert [(entry.id, entry.reply) for entry in shop.linked("src/bill.py:2")] == [("bill:u1", proposal)]
 
 
+def test_a_corrected_reply_is_no_reason_for_the_correction_and_never_comes_without_it(shop):
+    wrong, mended = (
+        "bill_later queues invoices for a customer each day.",
+        "def bill_monthly(account):\n    return ledger.close(account)\n",
+    )
+    shop.talk(
+        "bill", 3, ("Bill later", {"src/bill.py": OTHER}, wrong), ("No, monthly.", {"src/month.py": mended}, "Changed.")
+    )
+    shop.commit(3, {"src/bill.py": OTHER, "src/month.py": mended})
+    assert [entry.reply for entry in shop.linked("src/month.py:2")] == ["Changed."]
+    flags = ["--index", str(shop.root / "index"), "--scope", "project:shop", "--format"]
+    texts = [cli("related", "src/bill.py:2", *flags, format).out for format in ("text", "markdown")]
+    texts.append(answer(shop.index()._call, "related", {"id": "src/bill.py:2", "scopes": ["project:shop"]}))
+    assert all(wrong in text and "Corrected later: No, monthly." in text for text in texts)
+
+
 def test_a_sub_agents_survey_is_not_the_reason(shop):
     shop.talk("bill", 3, ("Bill later", {"src/bill.py": OTHER}, "Invoices now wait."))
     survey = "bill_later in bill.py puts a customer in the queue of invoices. " * 8
