@@ -58,6 +58,12 @@ def before_their_talk(
 
 def in_their_places(ranked: list[Ranked], corpus: Corpus, allowed: Array | None) -> list[Ranked]:
     """The last word, after a reranker's too. `allowed` is a mask of the chunks that the filters leave."""
+    if corpus.layout.has_memories:
+        ranked = _before_those_passed(ranked)
+    return _successors_first(ranked, corpus, allowed) if corpus.layout.may_have_successors else ranked
+
+
+def _before_those_passed(ranked: list[Ranked]) -> list[Ranked]:
     ordered: list[Ranked] = []
     for entry in ranked:
         passed = entry.judged.passed.get(entry.row)
@@ -65,7 +71,7 @@ def in_their_places(ranked: list[Ranked], corpus: Corpus, allowed: Array | None)
         place = next(places, len(ordered))
         entry.score = ordered[place].score if place < len(ordered) else entry.score
         ordered.insert(place, entry)
-    return _successors_first(ordered, corpus, allowed)
+    return ordered
 
 
 def _successors_first(ranked: list[Ranked], corpus: Corpus, allowed: Array | None) -> list[Ranked]:

@@ -26,6 +26,9 @@ _CODE = KINDS.index("code")
 _TALK_BEFORE_A_RULE = 2
 _LEAST_SHARE_OF_A_CAUSE = 0.5
 
+# A candidate's negated score and time, its wording's position, and its row.
+Placed = tuple[float, int, int, int]
+
 
 class Judged(NamedTuple):
     """The candidates of one wording, with the outcome of each step."""
@@ -52,6 +55,7 @@ class Ranked:
     document: int
     judged: Judged
     row: int
+    is_source_file: bool
     rerank: float | None = None
     # If it is there only as the successor of this document, whose row it has.
     succeeds: int | None = None
@@ -59,10 +63,6 @@ class Ranked:
     @property
     def rules_out(self) -> bool:
         return self.row in self.judged.ruling_out and self.succeeds is None
-
-    @property
-    def is_source_file(self) -> bool:
-        return bool(self.judged.found.traits.item(self.row) & Trait.SOURCE_FILE)
 
 
 def newer_first(score: Array, signals: Signals, found: Candidates) -> Array:
@@ -145,10 +145,10 @@ def ruling_out_last(score: Array, rows: list[int], found: Candidates, confidence
     return lowered
 
 
-def confident_in_order(wordings: list[Judged], request: Request) -> list[tuple[float, int, int, int]]:
-    """The best first: each confident candidate's negated score and time, its wording's position, and its row."""
+def confident_in_order(wordings: list[Judged], request: Request) -> list[Placed]:
+    """The best first."""
     least = CONFIDENCES.index(request.min_confidence)
-    found: list[tuple[float, int, int, int]] = []
+    found: list[Placed] = []
     least_exact = np.inf  # guesses come last among the wordings, and rank below every text with the words as typed
     for position, judged in enumerate(wordings):
         rows = (judged.confidence.level >= least).nonzero()[0]
@@ -169,26 +169,24 @@ def confident_in_order(wordings: list[Judged], request: Request) -> list[tuple[f
 
 
 def spread(
-    in_order: list[tuple[float, int, int, int]], wordings: list[Judged], corpus: Corpus, request: Request, wanted: int
+    in_order: list[Placed], wordings: list[Judged], corpus: Corpus, request: Request, wanted: int
 ) -> tuple[list[Ranked], int]:
     """One hit a document or conversation, with a source file's further hits discounted; and how many documents."""
     firsts: list[Ranked] = []
     repeats: list[Ranked] = []
     taken: dict[int, list[int]] = {}
+    columns = [_columns(judged.found, corpus, request) for judged in wordings]
+    stance, demoted = request.stance, WEIGHTS.demoted
     for negated_score, _, position, row in in_order:
-        judged = wordings[position]
-        entry = Ranked(-negated_score, judged.found.chunk.item(row), judged.found.document.item(row), judged, row)
-        if request.stance != "any" and entry.rules_out != (request.stance == "excludes"):
+        judged, (chunk, document, unit, is_source_file) = wordings[position], columns[position][row]
+        if stance != "any" and (row in judged.ruling_out) != (stance == "excludes"):
             continue
-        earlier = taken.setdefault(unit_of(entry, corpus, request), [])
-        if not earlier:
-            firsts.append(entry)
-        elif len(earlier) < wanted and entry.chunk not in earlier and entry.is_source_file:
-            entry.score *= WEIGHTS.demoted ** len(earlier)
-            repeats.append(entry)
-        else:
-            continue
-        earlier.append(entry.chunk)
+        if (earlier := taken.get(unit)) is None:
+            firsts.append(Ranked(-negated_score, chunk, document, judged, row, is_source_file))
+            taken[unit] = [chunk]
+        elif is_source_file and len(earlier) < wanted and chunk not in earlier:
+            repeats.append(Ranked(-negated_score * demoted ** len(earlier), chunk, document, judged, row, True))
+            earlier.append(chunk)
         if len(firsts) >= wanted:
             break
     if len(firsts) > 1:  # however far one file leads, the runner-up comes before its second hit
@@ -197,6 +195,12 @@ def spread(
     return sorted(firsts + repeats, key=attrgetter("score"), reverse=True), len(firsts)
 
 
-def unit_of(entry: Ranked, corpus: Corpus, request: Request) -> int:
+def _columns(found: Candidates, corpus: Corpus, request: Request) -> list[tuple[int, int, int, bool]]:
+    """Each row's chunk, document and unit, and whether it is a source file's."""
+    units, is_file = units_of(found.document, corpus, request), found.traits & Trait.SOURCE_FILE != 0
+    return list(zip(found.chunk.tolist(), found.document.tolist(), units.tolist(), is_file.tolist(), strict=True))
+
+
+def units_of(documents: Array, corpus: Corpus, request: Request) -> Array:
     """What gives one hit: a document, or with `group` its conversation."""
-    return int(corpus.layout.conversation[entry.document]) if request.group == "session" else entry.document
+    return corpus.layout.conversation.take(documents) if request.group == "session" else documents

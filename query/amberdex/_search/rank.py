@@ -82,11 +82,12 @@ def _extended(ranked: list[Ranked], tier: list[Ranked], corpus: Corpus, request:
     if not ranked:
         return tier
 
-    def identity(entry: Ranked) -> tuple[int, int | None]:
-        return policy.unit_of(entry, corpus, request), entry.chunk if entry.is_source_file else None
+    def identities(entries: list[Ranked]) -> list[tuple[int, int | None]]:
+        units = policy.units_of(np.array([entry.document for entry in entries], np.intp), corpus, request).tolist()
+        return [(unit, e.chunk if e.is_source_file else None) for unit, e in zip(units, entries, strict=True)]
 
-    seen = set(map(identity, ranked))
-    added = [entry for entry in tier if identity(entry) not in seen]
+    seen = set(identities(ranked))
+    added = [entry for entry, identity in zip(tier, identities(tier), strict=True) if identity not in seen]
     for entry in added:
         entry.score = min(entry.score, ranked[-1].score)
     return ranked + added

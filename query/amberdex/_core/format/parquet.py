@@ -208,7 +208,7 @@ class Pages:
         return first + bisect_left(self.page(page), text, 0, self.first_rows[page + 1] - first)
 
     def page(self, page: int) -> Page:
-        return unpacked(self._stored(page))
+        return unpacked(self._stored(page), self.first_rows[page + 1] - self.first_rows[page])
 
     def _pages(self, start: int, stop: int) -> range:
         return range(bisect_right(self.first_rows, start) - 1, bisect_left(self.first_rows, stop))

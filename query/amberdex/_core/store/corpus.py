@@ -44,6 +44,9 @@ class Layout:
         self.is_report = facts.traits & Trait.REPORT != 0
         self.asks = facts.traits & Trait.ASKS != 0
         self.citing = (facts.traits & Trait.CITES).nonzero()[0]
+        self.may_have_successors = bool(
+            (self.traits & (Trait.SUPERSEDED | Trait.SOURCE_FILE) == Trait.SUPERSEDED).any()
+        )
         self.has_subagents = bool((self.traits & Trait.SUBAGENT).any())
 
     @lazy

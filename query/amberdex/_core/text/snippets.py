@@ -27,7 +27,7 @@ _FOLDING = _Folding()
 
 def snippet(text: str, needles: list[str]) -> tuple[str, list[list[int]]]:
     """`needles` are folded, the rarest first. A rule of dashes or the like is cut to three."""
-    text = _RULE.sub(r"\1\1\1", text.rstrip().lstrip("\n"))
+    text = _RULE.sub(lambda rule: 3 * rule[1], text.rstrip().lstrip("\n"))
     if text.isascii():
         folded = text.lower()
     else:

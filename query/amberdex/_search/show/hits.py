@@ -178,11 +178,11 @@ def _reason(entry: Ranked, marks: list[int]) -> str:
         reasons.append("exact phrase")
     words = []
     for concept in query.concepts:
-        mark = marks[concept.whole]
-        if mark & (Mark.DECLARES | Mark.APPLIES) and concept.whole in query.symbols:
-            reasons.append(f"{'declares' if mark & Mark.DECLARES else 'applies'} {concept.word}")
-        elif mark:
-            words.append(concept.word)
+        if mark := marks[concept.whole]:
+            if concept.whole in query.symbols and mark & (Mark.DECLARES | Mark.APPLIES):
+                reasons.append(f"{'declares' if mark & Mark.DECLARES else 'applies'} {concept.word}")
+            else:
+                words.append(concept.word)
         elif not (concept.parts or concept.synonyms):
             continue
         elif any(marks[part] for part in concept.parts):
