@@ -28,7 +28,7 @@ class _SharedFile(NamedTuple):
     neighbours: dict[str, list[int]]
     # A hash of what it gave. Empty for another project's.
     gave: str
-    # Whether it is one of this project's transcripts, so that a change is sure to be news.
+    # Whether it is this project's alone, so that a change is sure to be news.
     is_own: bool
 
 
@@ -86,7 +86,7 @@ def _read(decisions: list[Decision], config: Config, index: Path) -> list["ReadF
 
 def _noted(file: "ReadFile") -> tuple[str, _SharedFile]:
     neighbours = {path: list(stamp) for path, stamp in file.neighbours.items()}
-    is_own = bool(file.bookmark and file.entries)
+    is_own = bool(file.entries) and not any(talk.is_whole for talk in file.conversations)
     return _key(file.decision), _SharedFile(list(file.decision.stamp.trusted()), neighbours, file.gave, is_own)
 
 

@@ -14,7 +14,7 @@ from amberdex_pipeline.common.report import without_secrets
 from amberdex_pipeline.config import Config
 from amberdex_pipeline.documents import checkpoint_reading
 from amberdex_pipeline.documents.intake import Intake
-from amberdex_pipeline.documents.spool import ReadFile
+from amberdex_pipeline.documents.spool import ReadFile, documents_in
 from amberdex_pipeline.sources.git import head_commit
 from amberdex_pipeline.sources.memory_folders import global_folder
 from amberdex_pipeline.sources.repositories import Location
@@ -26,10 +26,12 @@ _NOT_ON_DISK = ("commit", checkpoint_reading.READER)
 def file_digests(intake: Intake, index: Path) -> dict[str, str]:
     """For each file that has documents in the index, a hash of them and of where they lie."""
     parts: dict[ReadFile, list[bytes]] = {}
-    for key, entries in intake.segments.items():
+    for key, contents in intake.contents.items():
         place = ascii(tuple(key)).encode()
-        for entry in entries:
-            parts.setdefault(entry.file, []).append(place + entry.digest())
+        for file in dict.fromkeys(each.file for each in contents):
+            parts.setdefault(file, []).append(place)
+        for each in contents:
+            parts[each.file].append(each.digest())
     folders = _folder_names(intake, index)
     return {
         f"{folders[id(file.decision.source)]}/{_stored_path(file)}".removeprefix("./"): _hash(b"".join(own))
@@ -74,11 +76,12 @@ def _global_memories(intake: Intake, config: Config) -> list[str]:
 
 
 def _built_sources(intake: Intake) -> list[BuiltSource]:
-    counts = Counter(entry.file for entries in intake.segments.values() for entry in entries)
     documents: Counter[int] = Counter()
-    for file, count in counts.items():
-        documents[id(file.decision.source)] += count
-    with_transcripts = {id(file.decision.source) for file in counts if file.sessions}
+    with_transcripts = set()
+    for each in (each for contents in intake.contents.values() for each in contents):
+        documents[id(each.file.decision.source)] += documents_in(each)
+        if each.part_of and each.file.sessions:
+            with_transcripts.add(id(each.file.decision.source))
     sources = []
     for source, scope in intake.scopes.items():
         path = source.path.resolve()
@@ -92,8 +95,8 @@ def _stamps(intake: Intake, index: Path) -> dict[str, Any]:
     folders = _folder_names(intake, index)
     numbers = {source: number for number, source in enumerate(folders)}
     files: dict[str, list[tuple[int, int, int]]] = {}
-    for key, entries in intake.segments.items():
-        for file in dict.fromkeys(entry.file for entry in entries if entry.file.reader not in _NOT_ON_DISK):
+    for key, contents in intake.contents.items():
+        for file in dict.fromkeys(each.file for each in contents if each.file.reader not in _NOT_ON_DISK):
             source, stamp = numbers[id(file.decision.source)], file.decision.stamp
             files.setdefault(f"{key.scope} {_stored_path(file)}", []).append((source, stamp.size, stamp.modified_ns))
     return {"folders": list(folders.values()), "files": files}

@@ -1,13 +1,14 @@
 """The build: files → documents → chunks → terms and vectors → segments → manifest."""
 
 import gc
+import hashlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from amberdex._core.errors import InvalidRequest, choices
-from amberdex._core.format.manifest import Manifest, compose_manifest
+from amberdex._core.format.manifest import Manifest, ModelEntry, compose_manifest, input_hash
 from amberdex._core.format.notes import read_note
 from amberdex._core.text.drift import fingerprint
 from amberdex_pipeline.build.file_history import note_history
@@ -17,16 +18,17 @@ from amberdex_pipeline.build.repositories import repositories_of
 from amberdex_pipeline.common.cache import ERASURE_NOTE, Cache
 from amberdex_pipeline.common.lock import Overtaken
 from amberdex_pipeline.common.report import Report, StrictFailure
+from amberdex_pipeline.common.revision import installation
 from amberdex_pipeline.common.workers import Workers
 from amberdex_pipeline.config import Config
 from amberdex_pipeline.config.settings import Selection
 from amberdex_pipeline.documents.intake import Collector, Intake
 from amberdex_pipeline.documents.keeping import Keeper
-from amberdex_pipeline.documents.spool import Entry
+from amberdex_pipeline.documents.spool import Run
 from amberdex_pipeline.index.embedding.embedder import forget_used, retire_unused
 from amberdex_pipeline.index.folder import IndexFolder, open_for_writing
 from amberdex_pipeline.index.options import Options
-from amberdex_pipeline.index.plan import Earlier, Plan, plan_change, plan_unchanged
+from amberdex_pipeline.index.plan import Earlier, Plan, Stored, plan_change, plan_unchanged
 from amberdex_pipeline.index.previous import removals, seed
 from amberdex_pipeline.index.recipe import Recipe, model_entry, models_of, models_of_last_build
 from amberdex_pipeline.index.writing import Model, Writing
@@ -86,6 +88,8 @@ class _Run:
         if config.stores:
             output.chmod(0o700)  # as agents keep their own folders
         is_seeded = is_update and self._seed()
+        if is_update:
+            folder.trust_unchanged_files()
         if self._erases:
             self._begin_erasing()
         with closing(Workers(self._options.workers)) as workers:
@@ -93,13 +97,16 @@ class _Run:
             collector = Collector(config, folder.scratch, known_directories(output), workers, progress, self._keeper)
             # What was read of a transcript holds only with what was known of its directory.
             if is_update and (is_seeded or not self._erases) and (collector.directories or not config.stores):
+                if not self._erases:
+                    collector.resting.load(self._cache, self._rules(model_entry(local, folder.copy_in)))
                 collector.remembered.load(self._cache)
             intake = collector.take_in(surveyed)
             if self._options.strict and intake.report.faults:
                 raise StrictFailure(intake.report)
             entry = model_entry(local, folder.copy_in)
             may_overlay = is_update and not self._erases  # an overlay would only hide the removed text
-            intake, plans = self._planned(intake, collector, surveyed, Recipe(config.stemmer, entry), may_overlay)
+            recipe = Recipe(config.stemmer, entry)
+            intake, plans = self._planned(intake, collector, surveyed, recipe, may_overlay)
             report, kept_stamp = intake.report, kept.stamp(self._project)
             model = Model(local, entry) if local and entry else None
             segments, drafting = Writing(folder, config.stemmer, model, self._options, report).segments(plans, workers)
@@ -119,8 +126,14 @@ class _Run:
         if self._project:
             note_team(self._project, config.team_index, manifest)
         collector.remembered.save(self._cache, intake.files)
+        collector.resting.save(self._cache, self._rules(entry), intake.segments, recipe.of_document)
+        folder.note_intact(manifest)
         _finish_report(report, manifest)
         return report
+
+    def _rules(self, model: ModelEntry | None) -> bytes:
+        rules = (installation(), self._config, Recipe(self._config.stemmer, model).digest)
+        return hashlib.sha256(ascii(rules).encode()).digest()[:16]
 
     def _seed(self) -> bool:
         if self._folder.previous or not self._project:
@@ -143,8 +156,8 @@ class _Run:
         """A document can change though its file has not, as when another supersedes it. Its text is then needed."""
         while True:
             plans = _plans(intake, recipe, self._folder, may_overlay=may_overlay)
-            written = (each for plan in plans for each in plan.written)
-            if not (unread := {each.file for each in written if isinstance(each, Entry) and each.offset is None}):
+            fresh = (each for plan in plans for each in plan.written if not isinstance(each, Stored))
+            if not (unread := {each.file for each in fresh if isinstance(each, Run) or each.offset is None}):
                 return intake, plans
             for file in unread:
                 collector.remembered.forget(file.decision)
@@ -169,16 +182,15 @@ class _Run:
 def _plans(intake: Intake, recipe: Recipe, folder: IndexFolder, *, may_overlay: bool) -> list[Plan]:
     last = {(s.scope, s.archived): s for s in folder.previous.segments} if folder.previous else {}
     plans = []
-    for key, entries in intake.segments.items():
-        previous, digest = last.get(key), recipe.of_segment(entries)
+    for key, contents in intake.contents.items():
+        previous, digests = last.get(key), recipe.of_documents(contents)
         if previous and not all(folder.has_intact(file) for part in previous.stored for file in part.files.values()):
             previous = None
-        if previous and previous.input == digest and (may_overlay or not previous.parts):
+        if previous and previous.input == input_hash([digests]) and (may_overlay or not previous.parts):
             plans.append(plan_unchanged(previous))
         else:
-            wanted = {recipe.of_document(entry): entry for entry in entries}
             earlier = Earlier(previous, folder) if previous else None
-            plans.append(plan_change(key, digest, wanted, earlier, may_overlay=may_overlay))
+            plans.append(plan_change(key, contents, digests, earlier, may_overlay=may_overlay))
     return plans
 
 

@@ -20,6 +20,8 @@ DIRECTORIES_NOTE = "directories"
 SURVEY_NOTE = "survey"
 # The record's `erasure` that the index has last "begun", and the one that it has "done".
 ERASURE_NOTE = "erasure"
+# The stamp that each of the index's files had when it was last known to be intact.
+INTACT_NOTE = "intact"
 # What the live builder is doing.
 ACTIVITY_NOTE = "activity"
 
@@ -28,10 +30,10 @@ MAX_RETIRED_BYTES = 256 << 20
 MAX_VECTOR_SECONDS = 30 * 86_400
 
 # `vectors` are on their way into the index, and `retired` have left it.
-Table = Literal["notes", "files", "history", "vectors", "retired"]
+Table = Literal["notes", "files", "settled", "history", "vectors", "retired"]
 Result = TypeVar("Result")
 
-_TABLES: tuple[Table, ...] = ("notes", "files", "history", "vectors", "retired")
+_TABLES: tuple[Table, ...] = ("notes", "files", "settled", "history", "vectors", "retired")
 # Deleted rows are overwritten.
 _SETTINGS = "PRAGMA secure_delete = ON; PRAGMA synchronous = OFF;"
 _SCHEMA = "".join(

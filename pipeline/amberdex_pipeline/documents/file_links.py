@@ -17,6 +17,7 @@ from amberdex._core.short_ids import MEMORY_ID
 from amberdex_pipeline.common import limits
 from amberdex_pipeline.common.report import Report, without_secrets
 from amberdex_pipeline.documents.scopes import sessions_in, workplace_of
+from amberdex_pipeline.documents.settle import Kinship
 from amberdex_pipeline.documents.spool import Entry, Links, ReadFile
 from amberdex_pipeline.formats.document import Conversation
 from amberdex_pipeline.sources.directories import is_home_or_root, is_windows_path, normal
@@ -35,7 +36,11 @@ class Place(NamedTuple):
 
 def locate_files(files: list[ReadFile]) -> dict[ReadFile, Place]:
     """Gives documents their `location`. A submodule's files count as those of the repository that the source is in."""
-    checkout_of = cache(_checkout_of)
+
+    @cache
+    def checkout_around(folder: str) -> Path | None:
+        return _checkout_of(Path(folder), False)
+
     redacted = cache(without_secrets)
     of_source: dict[int, Path | None] = {}
     places = {}
@@ -44,8 +49,8 @@ def locate_files(files: list[ReadFile]) -> dict[ReadFile, Place]:
         if source.project or not file.entries:
             continue
         if id(source) not in of_source:
-            of_source[id(source)] = checkout_of(decision.folder, bool(source.commits))
-        if not (checkout := of_source[id(source)] or checkout_of(decision.path.parent, False)):
+            of_source[id(source)] = _checkout_of(decision.folder, bool(source.commits))
+        if not (checkout := of_source[id(source)] or checkout_around(os.path.dirname(decision.path))):
             continue
         path = decision.path.as_posix()[len(as_folder(checkout)) :]
         own = [entry for entry in file.entries if entry.path == decision.relative and not entry.replay_key]
@@ -111,11 +116,14 @@ def requests_in(files: list[ReadFile], projects: ScopeNames) -> list[tuple[Entry
     sessions, requests = sessions_in(files), []
     for file in files:
         for talk, entries in _touching(file).items():
-            roots, own = projects.checkouts_of(workplace_of(talk, sessions)), projects.checkouts_of(talk.workplace)
-            if not set(own).isdisjoint(roots):  # a sub-agent may have a worktree of its own
-                roots += own
-            requests += _requests_of(entries, _touched_files(talk, roots))
+            requests += _requests_of(entries, _touched_files(talk, checkouts_of(talk, sessions, projects)))
     return requests
+
+
+def checkouts_of(talk: Conversation, sessions: dict[str, Conversation], projects: ScopeNames) -> tuple[str, ...]:
+    """A sub-agent may have a worktree of its own."""
+    roots, own = projects.checkouts_of(workplace_of(talk, sessions)), projects.checkouts_of(talk.workplace)
+    return roots if set(own).isdisjoint(roots) else roots + own
 
 
 def recorded_requests(files: list[ReadFile]) -> list[tuple[Entry, Links]]:
@@ -150,15 +158,17 @@ def _requests_of(messages: list[Entry], links: dict[str, Links]) -> list[tuple[E
     return [(entries.get(request, messages[0]), own) for request, own in links.items()]
 
 
-def link_requests(requests: list[tuple[Entry, Links]], settled: Iterable[Entry], report: Report) -> None:
+def link_requests(
+    requests: list[tuple[Entry, Links]], settled: Iterable[Entry], kinship: Kinship, report: Report
+) -> None:
     """A fork's copy of a request is not kept, so the original takes its files."""
     keys = {entry.replay_key for entry, _ in requests}
     copies: dict[tuple[object, ...], list[Entry]] = {}
     for entry in settled if requests else ():
         if entry.replay_key in keys:
-            copies.setdefault((entry.scope, entry.archived, entry.replay_key), []).append(entry)
+            copies.setdefault((entry.scope, entry.archived, kinship.message(entry)), []).append(entry)
     for entry, links in requests:
-        kept = copies.get((entry.scope, entry.archived, entry.replay_key))
+        kept = copies.get((entry.scope, entry.archived, kinship.message(entry)))
         if not kept:
             continue
         holder = entry if entry in kept else max(kept, key=_kinship_with(entry))
@@ -179,8 +189,11 @@ def follow_renames(
     logs: list[tuple[Path, list[ReadFile]]],
     places: dict[ReadFile, Place],
     files: list[ReadFile],
-) -> None:
-    """Requests and citations name files as commits do, by today's names. One in use again stays with later ones."""
+) -> object:
+    """Requests and citations name files as commits do, by today's names. One in use again stays with later ones.
+
+    Returns all that decides the names in a request.
+    """
     renames = _renames(logs, places)
     in_use = {(_only_scope(file), place.shown) for file, place in places.items()} if renames else set()
 
@@ -205,6 +218,7 @@ def follow_renames(
             for path, marks in entry.links.edits.items():
                 edits.setdefault(name_today(path, entry), []).append(marks)
             entry.links = _links(edits, {name_today(path, entry) for path in entry.links.reads})
+    return renames, sorted(ascii(each) for each in in_use if (each[0], path_key(each[1])) in renames)
 
 
 def _roots_of(scope: str, files: list[ReadFile], places: dict[ReadFile, Place], *, is_saved: bool) -> set[Path]:

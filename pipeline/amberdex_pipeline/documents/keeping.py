@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -38,6 +38,8 @@ class Keeper:
     config: Config
     # False for a look at what a build would do.
     may_write: bool
+    # Those of each folder's copies, as `copies_to_read` left them.
+    _headers: list[dict[str, Header | None]] = field(default_factory=list)
 
     def drop_foreign(self, files: list[ReadFile]) -> None:
         if self.config.stores and (names := kept.names_kept_by_others(self.project)):
@@ -56,11 +58,14 @@ class Keeper:
         agents = self.config.home.main if self.config.home and self.config.stores else None
         folders = [(kept.own_folder(self.project), None), (agents and kept.agents_folder(self.project), agents)]
         decisions, everywhere = [], {kept.file_name(session) for own in sessions.values() for session in own}
+        self._headers = []
         for folder, main in ((folder, main) for folder, main in folders if folder):
             live = {kept.file_name(session): entries for session, entries in sessions[bool(main)].items()}
             headers = {path.name: kept.read_header(path) for path in kept.files_in(folder)}
+            self._headers.append(headers)
             if self.may_write:
-                self._copy(folder, live, headers, links, own_scope if main else None)
+                awake = {name: own for name, own in live.items() if not any(entry.file.is_resting for entry in own)}
+                self._copy(folder, awake, headers, links, own_scope if main else None)
             source = Source(folder, project=main, is_history=True, is_private=True)
             for name in self._needed(headers, live, everywhere, files):
                 decisions.append(Decision(folder / name, name, source, Outcome.READ, stamp=Stamp.of(folder / name)))
@@ -68,6 +73,11 @@ class Keeper:
                 for file in {entry.file for entry in displaced}:
                     file.entries = [entry for entry in file.entries if entry not in displaced]
         return decisions
+
+    def state_of(self, session: str) -> list[tuple[str, bool]]:
+        """While it is the same, the copy of a conversation that rests needs no update."""
+        name = kept.file_name(session)
+        return [(header.digest, header.outlives) for headers in self._headers if (header := headers.get(name))]
 
     def erase(self) -> None:
         """What was removed, from every copy."""

@@ -4,30 +4,30 @@ from collections.abc import Iterable
 
 from amberdex._core.format.vocabulary import CHECKPOINT_TAG
 from amberdex_pipeline.common import limits
-from amberdex_pipeline.common.report import Report
 from amberdex_pipeline.config import Source
 from amberdex_pipeline.documents.checkpoint_reading import Recorded
+from amberdex_pipeline.documents.settle import Kinship
 from amberdex_pipeline.documents.spool import Entry, Links, ReadFile
 
 
-def with_recorded(
-    files: list[ReadFile], recorded: list[Recorded], scopes: dict[Source, str], report: Report
-) -> list[ReadFile]:
-    """The files in the order in which they keep a message. This machine's copy comes first, unless only the recorded
-    one is published."""
+def in_order_of_claim(files: list[ReadFile], recorded: list[Recorded]) -> list[ReadFile]:
+    """Those that do not rest. This machine's copy keeps a message, unless only the recorded one is published."""
     shared: list[ReadFile] = []
     private: list[ReadFile] = []
     for each in recorded:
         (private if each.recording.is_private else shared).extend(each.transcripts)
+    return [file for file in (*shared, *files, *private) if not file.is_resting]
+
+
+def merge_recorded(ordered: list[ReadFile], recorded: list[Recorded], scopes: dict[Source, str]) -> None:
+    for each in recorded:
         for entry in (entry for file in each.transcripts for entry in file.entries):
             entry.scope = scopes[each.recording.log.source]
-    ordered = [*shared, *files, *private]
     if recorded:
-        _drop_repeats(ordered, {*shared, *private}, report)
-    return ordered
+        _drop_repeats(ordered, {file for each in recorded for file in each.transcripts})
 
 
-def _drop_repeats(files: list[ReadFile], recorded: set[ReadFile], report: Report) -> None:
+def _drop_repeats(files: list[ReadFile], recorded: set[ReadFile]) -> None:
     """By id and time, since Entire's own redaction changes the text."""
     sessions = {(entry.scope, entry.session) for file in recorded for entry in file.entries}
     holders: dict[tuple[str, str, int | None], Entry] = {}
@@ -48,23 +48,25 @@ def _drop_repeats(files: list[ReadFile], recorded: set[ReadFile], report: Report
                 entry.thread = thread
             ends[entry.thread] = entry
         if repeats:
-            report.replayed += len(repeats)
+            file.replayed += len(repeats)
             file.entries = [entry for entry in file.entries if entry not in repeats]
 
 
-def without_private_links(requests: list[tuple[Entry, Links]], recorded: list[Recorded]) -> list[tuple[Entry, Links]]:
+def without_private_links(
+    requests: list[tuple[Entry, Links]], recorded: list[Recorded], kinship: Kinship
+) -> list[tuple[Entry, Links]]:
     """A published request must not take the files that only its private copy led to."""
     shared = (file for each in recorded if not each.recording.is_private for file in each.transcripts)
-    keys = {entry.replay_key for file in shared for entry in file.entries}
-    return [(entry, links) for entry, links in requests if not (entry.private and entry.replay_key in keys)]
+    keys = {kinship.message(entry) for file in shared if not file.is_resting for entry in file.entries}
+    return [(entry, links) for entry, links in requests if not (entry.private and kinship.message(entry) in keys)]
 
 
 def link_checkpoints(recorded: list[Recorded], scopes: dict[Source, str], settled: Iterable[Entry]) -> None:
     """The last request before a checkpoint gets the tag that its commit has from the trailer."""
     messages: dict[tuple[str, str], list[Entry]] = {}
     for entry in settled if recorded else ():
-        if entry.session and not entry.conversation.delegated:
-            messages.setdefault((entry.scope, entry.session), []).append(entry)
+        if entry.part_of and not entry.conversation.delegated:
+            messages.setdefault((entry.scope, entry.part_of), []).append(entry)
     for each in recorded:
         for id, session, time in each.checkpoints:
             if own := messages.get((scopes[each.recording.log.source], session)):

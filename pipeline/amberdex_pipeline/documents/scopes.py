@@ -23,6 +23,7 @@ def assign_scopes(files: list[ReadFile], projects: ScopeNames, config: Config, r
     source's."""
     sessions = sessions_in(files)
     of_source = cache(projects.of_source)
+    finally_named = cache(partial(final_scope, projects=projects, config=config))
     in_doubt = cache(partial(_place_of_shared_memory, report=report))
     own_scopes = _OwnScopes(projects)
     strays: dict[Source, set[str]] = {}
@@ -41,7 +42,7 @@ def assign_scopes(files: list[ReadFile], projects: ScopeNames, config: Config, r
         source, defaults = file.decision.source, {}
         for talk, place in places[file].items():
             default = projects.of_workplace(place) or of_source(source)
-            default = defaults[talk] = final_scope(default, projects, config)
+            default = defaults[talk] = finally_named(default)
             if source.scope and not source.project and talk.session and default != projects.renamed(source.scope):
                 strays.setdefault(source, set()).add(default)
         own_scopes.keep_home(file, unplaced[file], defaults, report)

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -22,14 +23,12 @@ class SegmentKey(NamedTuple):
     archived: bool
 
 
-def settle(files: list[ReadFile], report: Report) -> dict[SegmentKey, list[Entry]]:
+def settle(files: list[ReadFile], kinship: "Kinship", report: Report) -> dict[SegmentKey, list[Entry]]:
     unique = with_unique_ids([entry for file in files for entry in file.entries], report)
     kept = [entry for entry in unique if entry.is_kept]
     report.dropped = sum(entry.archived and not entry.is_kept for entry in unique)
-    originals = without_replays(kept, files)
-    report.replayed += len(kept) - len(originals)
     segments: dict[SegmentKey, list[Entry]] = {}
-    for entry in originals:
+    for entry in without_replays(kept, kinship):
         segments.setdefault(SegmentKey(entry.scope, entry.archived), []).append(entry)
     for entries in segments.values():
         entries.sort(key=_place)
@@ -62,7 +61,7 @@ def _place(entry: Entry) -> tuple[str, str, float]:
     return entry.session, entry.thread, float("-inf") if entry.updated_at is None else entry.updated_at
 
 
-def drop_copies(files: list[ReadFile], report: Report) -> None:
+def drop_copies(files: list[ReadFile]) -> None:
     """A conversation can lie in a database and a transcript, or in two exports.
 
     The latest whole copy stays. Sources with scopes of their own keep one each.
@@ -79,7 +78,7 @@ def drop_copies(files: list[ReadFile], report: Report) -> None:
                     if not original.workplace.directory:
                         original.workplace = talk.workplace
         if copies:
-            report.replayed += sum(entry.conversation in copies for entry in file.entries)
+            file.replayed += sum(entry.conversation in copies for entry in file.entries)
             file.entries = [entry for entry in file.entries if entry.conversation not in copies]
             file.conversations = [talk for talk in file.conversations if talk not in copies]
 
@@ -115,7 +114,7 @@ def _claim(entry: Entry, holders: dict[tuple[str, str], Entry], report: Report) 
     if holder is entry:
         return
     if entry.replay_key and entry.replay_key == holder.replay_key and entry.conversation is not holder.conversation:
-        report.replayed += 1
+        entry.file.replayed += 1
     elif entry.replay_key:
         entry.id += f"@{entry.line}"
         _claim(entry, holders, report)
@@ -163,23 +162,32 @@ def _folder(entry: Entry) -> Path:
     return entry.file.decision.folder
 
 
-def without_replays(entries: list[Entry], files: list[ReadFile]) -> list[Entry]:
+class Kinship:
+    def __init__(self, files: list[ReadFile]) -> None:
+        talks = [talk for file in files for talk in file.conversations if talk.session]
+        parents = {talk.session: talk.parent for talk in talks if talk.parent}
+        lineages = {talk: _lineage(talk.session, parents) for talk in talks}
+        # The sort is stable, so of two equals the first that was read is the original.
+        by_seniority = sorted(talks, key=lambda talk: (len(lineages[talk]), talk.ended_at))
+        self.seniority = {talk: position for position, talk in enumerate(by_seniority)}
+        self._families = _families([talk for talk in by_seniority if talk.replays_anew], lineages)
+
+    def message(self, entry: Entry) -> tuple[str | None, str | None]:
+        """Equal for a message and its replays."""
+        return self._families.get(entry.conversation), entry.replay_key
+
+
+def without_replays(entries: list[Entry], kinship: Kinship) -> Iterator[Entry]:
     """Forks and resumed sessions repeat messages. Each is kept once, in the conversation that had it first."""
-    talks = [talk for file in files for talk in file.conversations if talk.session]
-    parents = {talk.session: talk.parent for talk in talks if talk.parent}
-    lineages = {talk: _lineage(talk.session, parents) for talk in talks}
-    # The sort is stable, so of two equals the first that was read is the original.
-    by_seniority = sorted(talks, key=lambda talk: (len(lineages[talk]), talk.ended_at))
-    seniority = {talk: position for position, talk in enumerate(by_seniority)}
-    families = _families(by_seniority, lineages)
-
-    def message_of(entry: Entry) -> tuple[object, ...]:
-        return entry.scope, entry.archived, families[entry.conversation], entry.replay_key
-
+    messages = {entry: (entry.scope, entry.archived, kinship.message(entry)) for entry in entries if entry.replay_key}
     originals: dict[tuple[object, ...], Conversation] = {}
-    for entry in sorted((e for e in entries if e.replay_key), key=lambda entry: seniority[entry.conversation]):
-        originals.setdefault(message_of(entry), entry.conversation)
-    return [entry for entry in entries if not entry.replay_key or originals[message_of(entry)] is entry.conversation]
+    for entry in sorted(messages, key=lambda entry: kinship.seniority[entry.conversation]):
+        originals.setdefault(messages[entry], entry.conversation)
+    for entry in entries:
+        if not entry.replay_key or originals[messages[entry]] is entry.conversation:
+            yield entry
+        else:
+            entry.file.replayed += 1
 
 
 def _lineage(session: str, parents: dict[str, str]) -> list[str]:
@@ -202,7 +210,7 @@ def _families(talks: list[Conversation], lineages: dict[Conversation, list[str]]
         family = by_founder.setdefault(founder, by_opening.get(opening or "", founder))
         if opening:
             by_opening.setdefault(opening, family)
-        families[talk] = family if talk.replays_anew else ""
+        families[talk] = family
     return families
 
 

@@ -125,6 +125,10 @@ class ReadFile:
     changed: list[ChangedFile] = field(default_factory=list)
     # For a checkpoint's transcript, the numbers of its session's other copies that it has all of.
     holds: list[int] = field(default_factory=list)
+    # Whether this only stands in for the file, whose documents are not settled again.
+    is_resting: bool = False
+    # How many of its messages were left out, since another file has them.
+    replayed: int = 0
 
     @classmethod
     def of_another_project(cls, decision: Decision, neighbours: dict[str, Stamp]) -> "ReadFile":
@@ -134,6 +138,24 @@ class ReadFile:
     @property
     def sessions(self) -> list[str]:
         return [conversation.session for conversation in self.conversations if conversation.session]
+
+
+@dataclass(slots=True)
+class Run:
+    """Adjacent messages of a resting file, in place of their entries."""
+
+    file: ReadFile
+    part_of: str
+    digests: bytes
+    # What the index knows them by.
+    stored_as: bytes
+
+    def digest(self) -> bytes:
+        return self.digests
+
+
+def documents_in(each: Entry | Run) -> int:
+    return len(each.digests) // DIGEST_BYTES if isinstance(each, Run) else 1
 
 
 class SpoolWriter:

@@ -1,8 +1,11 @@
 """Text that the requests of many conversations repeat was written by a program, whichever it was, and is left out."""
 
-from collections import Counter
+import zlib
 from statistics import median_low
 
+import numpy as np
+
+from amberdex._core.format.array import Array
 from amberdex_pipeline.documents.pieces import ERROR, LEAST_TAGGED_CHARS, PLAIN, Piece
 from amberdex_pipeline.documents.spool import Entry, Links, ReadFile
 
@@ -11,32 +14,57 @@ _LEAST_CONVERSATIONS = 5
 _LEAST_PLAIN_CHARS = 200
 
 
-def drop_templates(files: list[ReadFile], requests: list[tuple[Entry, Links]]) -> list[tuple[Entry, Links]]:
+def long_requests(files: list[ReadFile]) -> list[Entry]:
+    return [entry for file in files for entry in file.entries if entry.pieces and entry.is_kept]
+
+
+def piece_keys(requests: list[Entry]) -> Array:
+    """Each piece in its scope, once for a conversation with its forks, which open alike, and its sub-agents."""
+    openings = {(e.scope, e.session): e.conversation.opening for e in requests if not e.conversation.delegated}
+    families: dict[tuple[str, str | None], set[int]] = {}
+    for entry in requests:
+        session, salt = entry.conversation.parent or entry.session, _salt(entry.scope)
+        family = entry.scope, openings.get((entry.scope, session)) or session
+        families.setdefault(family, set()).update(hash ^ salt for hash, _, _ in entry.pieces)
+    return np.array([key for keys in families.values() for key in keys], np.int64)
+
+
+class Tally:
+    """How many conversations have each piece, of the pieces that many have."""
+
+    def __init__(self, keys: Array) -> None:
+        distinct, counts = np.unique(keys, return_counts=True)
+        self._keys, self._counts = distinct[counts >= _LEAST_CONVERSATIONS], counts[counts >= _LEAST_CONVERSATIONS]
+        self._by_key = dict(zip(self._keys.tolist(), self._counts.tolist(), strict=True))
+
+    def counts(self, keys: Array) -> Array:
+        """0 for one that few have."""
+        if not self._by_key:
+            return np.zeros(len(keys), np.int32)
+        places = self._keys[:-1].searchsorted(keys)
+        return np.where(self._keys[places] == keys, self._counts[places], 0).astype(np.int32)
+
+    def template_in(self, scope: str, pieces: tuple[Piece, ...]) -> tuple[int, ...]:
+        salt = _salt(scope)
+        return _template_in(pieces, {hash: count for hash, _, _ in pieces if (count := self._by_key.get(hash ^ salt))})
+
+
+def drop_templates(
+    files: list[ReadFile], requests: list[tuple[Entry, Links]], tally: Tally
+) -> list[tuple[Entry, Links]]:
     """Returns `requests`, in which one that was nothing but a template has left its files to the next message."""
-    scopes: dict[str, list[Entry]] = {}
-    for entry in (entry for file in files for entry in file.entries if entry.pieces and entry.is_kept):
-        scopes.setdefault(entry.scope, []).append(entry)
     emptied = set()
-    for entries in scopes.values():
-        counts = _conversations_by_piece(entries)
-        for entry in entries:
-            entry.template = _template_in(entry.pieces, counts) if counts else ()
-            if len(entry.template) == len(entry.pieces):
-                emptied.add(entry)
+    for entry in long_requests(files):
+        entry.template = tally.template_in(entry.scope, entry.pieces)
+        if len(entry.template) == len(entry.pieces):
+            emptied.add(entry)
     heirs = _drop(emptied)
     moved = [(heir, Links(None, *entry.kept_links)) for entry, heir in heirs.items() if entry.kept_links]
     return [(heirs.get(entry, entry), links) for entry, links in requests] + moved
 
 
-def _conversations_by_piece(entries: list[Entry]) -> dict[int, int]:
-    """Of those that many have. A conversation counts once with its forks, which open alike, and its sub-agents."""
-    openings = {e.session: e.conversation.opening for e in entries if not e.conversation.delegated}
-    families: dict[str | None, set[int]] = {}
-    for entry in entries:
-        session = entry.conversation.parent or entry.session
-        families.setdefault(openings.get(session) or session, set()).update(hash for hash, _, _ in entry.pieces)
-    counts = Counter(hash for hashes in families.values() for hash in hashes)
-    return {hash: count for hash, count in counts.items() if count >= _LEAST_CONVERSATIONS}
+def _salt(scope: str) -> int:
+    return zlib.crc32(scope.encode(errors="surrogatepass"))
 
 
 def _template_in(pieces: tuple[Piece, ...], counts: dict[int, int]) -> tuple[int, ...]:

@@ -21,10 +21,13 @@ from amberdex._core.format.manifest import (
     SegmentEntry,
     sha256_of,
 )
+from amberdex._core.format.notes import read_note
 from amberdex._core.store.local import FolderFiles, read_manifest
 from amberdex._core.store.threads import side_by_side
+from amberdex_pipeline.common.cache import INTACT_NOTE, Cache
 from amberdex_pipeline.common.files import hide_from_git
 from amberdex_pipeline.common.lock import Overtaken, exclusive
+from amberdex_pipeline.sources.decision import NO_STAMP, Stamp
 
 if TYPE_CHECKING:
     from amberdex._core.store.segment import Segment
@@ -63,6 +66,19 @@ class IndexFolder:
         self.lock(_RETURN_SECONDS)
         if previous_manifest(self.path) != self._manifest or not all(map(os.path.exists, self._unsynced)):
             raise Overtaken(self.path)
+
+    def trust_unchanged_files(self) -> None:
+        """Those that were intact and have not been written to since are not hashed again."""
+        stamps = read_note(self.path, INTACT_NOTE)
+        for file in self.previous.files() if self.previous else ():
+            if stamps.get(file.sha256) == list(Stamp.of(self.path / file.path)):
+                self._intact.add(file)
+
+    def note_intact(self, manifest: Manifest) -> None:
+        stamps = {
+            file.sha256: Stamp.of(self.path / file.path).trusted() for file in manifest.files() if file in self._intact
+        }
+        Cache.of(self.path).note(**{INTACT_NOTE: {hash: stamp for hash, stamp in stamps.items() if stamp != NO_STAMP}})
 
     def has_intact(self, file: File) -> bool:
         if file not in self._intact and file.fault(self.path / file.path, thorough=True) is None:

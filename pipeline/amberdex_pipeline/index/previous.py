@@ -4,6 +4,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from amberdex._core.errors import AmberdexError
 from amberdex._core.format.manifest import DATA_FOLDER, Manifest, SegmentEntry
 from amberdex._core.format.notes import read_note
@@ -32,19 +34,26 @@ def seed(folder: IndexFolder, others: list[Path]) -> Manifest | None:
 
 
 def removals(
-    folder: IndexFolder, segments: list[SegmentEntry], entries: dict[SegmentKey, list[Entry]]
+    folder: IndexFolder, segments: list[SegmentEntry], settled: dict[SegmentKey, list[Entry]]
 ) -> dict[str, Any]:
-    """A document that only moved into or out of the archive is not removed."""
+    """A document that only changed, or moved into or out of the archive, is not removed."""
     before = folder.previous.segments if folder.previous else []
-    scopes, inputs = {segment.scope for segment in segments}, {(s.scope, s.archived, s.input) for s in segments}
+    scopes, now = {segment.scope for segment in segments}, {(s.scope, s.archived): s for s in segments}
     documents = 0
     for old in before:
+        new = now.get((old.scope, old.archived))
         if old.scope not in scopes:
             documents += old.documents
-        elif (old.scope, old.archived, old.input) not in inputs and all(
-            folder.has_intact(part.files["documents"]) for part in old.stored
-        ):
+        elif not (new and new.input == old.input) and all(folder.has_intact(p.files["documents"]) for p in old.stored):
             keys = (SegmentKey(old.scope, archived) for archived in (False, True))
-            staying = (entry.id for key in keys for entry in entries.get(key, []))
-            documents += len(set(folder.open(old).ids()).difference(staying))
+            staying = (entry.id for key in keys for entry in settled.get(key, []))
+            documents += len(_replaced_ids(old, new, folder).difference(staying))
     return {"scopes": sorted({old.scope for old in before} - scopes), "documents": documents}
+
+
+def _replaced_ids(old: SegmentEntry, new: SegmentEntry | None, folder: IndexFolder) -> set[str]:
+    earlier = folder.open(old)
+    if not new:
+        return set(earlier.ids())
+    replaced = (~np.isin(earlier.digests()[:, 0], folder.open(new).digests()[:, 0])).nonzero()[0]
+    return {row.id for row in earlier.documents(replaced.tolist())}

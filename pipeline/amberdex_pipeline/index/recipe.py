@@ -1,7 +1,7 @@
 """Everything but the documents that decides a segment's bytes."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -17,7 +17,7 @@ from amberdex_pipeline.common.cache import SURVEY_NOTE
 from amberdex_pipeline.common.revision import REVISION
 from amberdex_pipeline.config import Config
 from amberdex_pipeline.documents.chunks.grammars import PACKAGES
-from amberdex_pipeline.documents.spool import Entry
+from amberdex_pipeline.documents.spool import Entry, Run
 from amberdex_pipeline.index.folder import previous_manifest
 
 _SHAPING_LIBRARIES = ("tree-sitter", "markdown-it-py", "tokenizers", "PyStemmer", "pyarrow", "faiss-cpu")
@@ -26,14 +26,17 @@ _SHAPING_LIBRARIES = ("tree-sitter", "markdown-it-py", "tokenizers", "PyStemmer"
 class Recipe:
     def __init__(self, stemmer: str, model: ModelEntry | None) -> None:
         parts = (_software(), stemmer, fingerprint(stemmer), model and (model.settings, sorted(model.files.items())))
-        self._digest = hashlib.sha256(repr(parts).encode()).digest()
+        self.digest = hashlib.sha256(repr(parts).encode()).digest()
 
     def of_document(self, entry: Entry) -> bytes:
         """A hash of everything that decides the document's chunks."""
-        return hashlib.sha256(self._digest + entry.digest()).digest()[:DIGEST_BYTES]
+        return hashlib.sha256(self.digest + entry.digest()).digest()[:DIGEST_BYTES]
 
-    def of_segment(self, entries: list[Entry]) -> str:
-        return input_hash(map(self.of_document, entries))
+    def of_documents(self, contents: Iterable[Entry | Run]) -> bytes:
+        return b"".join([each.stored_as if isinstance(each, Run) else self.of_document(each) for each in contents])
+
+    def of_segment(self, contents: Iterable[Entry | Run]) -> str:
+        return input_hash([self.of_documents(contents)])
 
 
 def models_of(config: Config) -> tuple[LocalModel | None, LocalModel | None]:

@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -83,6 +84,7 @@ def stamp(project: Project | None) -> str:
     return os.urandom(8).hex()
 
 
+@lru_cache(maxsize=1 << 14)
 def file_name(session: str) -> str:
     return f"{re.sub('[^A-Za-z0-9-]', '_', session)[:40]}-{_hash(session)[:12]}.jsonl"
 

@@ -47,6 +47,9 @@ class Stamp(NamedTuple):
         return Stamp() if self.is_too_new else self
 
 
+NO_STAMP = Stamp()
+
+
 @dataclass(frozen=True, slots=True)
 class Decision:
     """A folder that is left out stands for everything in it."""
@@ -58,7 +61,7 @@ class Decision:
     reason: str = ""
     # The pattern that archives the file.
     archived_by: str | None = None
-    stamp: Stamp = Stamp()  # noqa: RUF009
+    stamp: Stamp = NO_STAMP
     # Whether it is a history that git ignores, and so the user's own though it lies in the project.
     is_private: bool = False
 

@@ -431,7 +431,7 @@ class OpenCode(Agent):
     def bookkeeping(self, path: Path) -> str | None:
         if self.is_database(_database_of(path)):
             return _JOURNAL
-        if path.name != "session" and self.is_tree(path.parent):
+        if path.parts[-2:-1] == ("storage",) and path.name != "session" and self.is_tree(path.parent):
             return "a part of OpenCode's storage, which is read through its sessions"
         if path.name in self._BESIDE_A_STORE and self._is_home(path.parent):
             return "OpenCode's logs, copies of files, or logins"
@@ -543,8 +543,9 @@ class Qwen(Agent):
 
 def _database_of(journal: Path) -> str:
     """Its name in lower case. Empty for a file that is no journal or backup."""
-    name = journal.name.lower()
-    return next((name.removesuffix(ending) for ending in _JOURNAL_ENDINGS if name.endswith(ending)), "")
+    if not (name := journal.name.lower()).endswith(_JOURNAL_ENDINGS):
+        return ""
+    return next(name.removesuffix(ending) for ending in _JOURNAL_ENDINGS if name.endswith(ending))
 
 
 # In the order in which their readers try a file, the most particular first: Qwen's lines look like Claude Code's.
