@@ -14,7 +14,8 @@ from amberdex_pipeline.formats.document import Conversation, Document
 from amberdex_pipeline.formats.source_file import SourceFile
 from amberdex_pipeline.redaction import redact
 
-_BLOB = re.compile(r"(?<![A-Za-z0-9+/=_-])[A-Za-z0-9+/=_-]{2048,}")
+_BLOB_CHARS = 2048
+_BLOB = re.compile(rf"(?<![A-Za-z0-9+/=_-])[A-Za-z0-9+/=_-]{{{_BLOB_CHARS},}}")
 _EXCLUSION_TAG = "stance:excluded:"
 _SUPERSEDED_TAG = "superseded-by:"
 _STRINGS = {
@@ -74,7 +75,7 @@ def clean(document: Document, file: SourceFile, *, redacting: bool) -> bool:
         return text[:most]
 
     document.text = safe("text", document.text, 2 * limits.DOCUMENT_CHARS)
-    if len(document.text) >= 2048:
+    if max(map(len, document.text.split("\n"))) >= _BLOB_CHARS:
         document.text, blobs = _BLOB.subn("[encoded data]", document.text)
         if blobs:
             file.report.skip(file.relative, f"encoded data: {blobs} unbroken run(s) left out of the text", line)

@@ -21,7 +21,7 @@ def redact(text: str, *, is_program: bool = False) -> tuple[str, list[tuple[int,
     findings = [
         *credentials.find_private_keys(text),
         *credentials.find_tokens(text, lower),
-        *credentials.find_beside_users(text),
+        *credentials.find_beside_users(text, lower),
         *credentials.find_authorizations(text, lower),
         *assignments.find(text, lower, is_program),
         *assignments.find_translated(text, is_program),

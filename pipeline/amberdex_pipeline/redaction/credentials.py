@@ -107,13 +107,14 @@ _SQL_USER = re.compile(
 )
 
 
-def find_beside_users(text: str) -> Iterator[Finding]:
+def find_beside_users(text: str, lower: bytes) -> Iterator[Finding]:
     for match in _URL_USER.finditer(text):
         # As in ssh://git@host:team/repository@branch.
         is_a_repository = match["user"].startswith("git@") and "/" in match["password"]
         if not is_a_repository and not is_placeholder(match["password"]):
             yield Finding(*match.span("password"), "password")
-    for match in (*_CURL_USER.finditer(text), *_SQL_USER.finditer(text)):
+    may_have_sql = b" by '" in lower or b" password '" in lower  # its pattern has no literal to skip ahead to
+    for match in (*_CURL_USER.finditer(text), *(_SQL_USER.finditer(text) if may_have_sql else ())):
         if not is_placeholder(match["password"]):
             yield Finding(*match.span("password"), "password")
 

@@ -116,8 +116,19 @@ _TRANSLATIONS = {
     ),
     ("token", "token"): "jeton,токен,令牌,トークン,토큰",
 }
-_TRANSLATED = [(word, *meaning) for meaning, words in _TRANSLATIONS.items() for word in words.split(",")]
-_IN_ASCII = [entry for entry in _TRANSLATED if entry[0].isascii()]
+_ASCII = bytes(range(128))
+_ONLY_LETTERS = bytes(byte if chr(byte) in string.ascii_lowercase else ord(" ") for byte in range(256))
+
+
+def _traces(lower: str) -> set[str | bytes]:
+    """How its runs of a to z end, and its characters beyond ASCII. A text that has a name has all its traces."""
+    encoded = lower.encode(errors="replace")
+    endings = {run[-3:] for run in set(encoded.translate(_ONLY_LETTERS).split()) if len(run) >= 3}
+    return {*endings, *encoded.translate(None, _ASCII).decode()}
+
+
+_TRANSLATED = [(_traces(word), word, *meaning) for meaning, words in _TRANSLATIONS.items() for word in words.split(",")]
+_IN_ASCII = [entry for entry in _TRANSLATED if entry[1].isascii()]
 # Each becomes one character, so that offsets hold. Only İ would become two in lower case.
 _PLAIN = {
     "：": ":",
@@ -126,7 +137,6 @@ _PLAIN = {
     **dict.fromkeys("「」“”", '"'),
     **dict.fromkeys("\xa0\u202f\u3000，。；、）", " "),
 }
-_NOT_PLAIN = re.compile(f"[{''.join(_PLAIN)}]")
 # The start of a compound such as 数据库密码.
 _COMPOUND = re.compile(r"\b\w{1,8}+\Z")
 # As in "mot de passe du serveur :" or "пароль от базы:".
@@ -134,12 +144,17 @@ _OWNER = re.compile(r"(?: (?:für|de|du|del|da|do|para|pour|di|van|от|для)(
 
 
 def with_plain_punctuation(text: str) -> str:
-    return text if text.isascii() else _NOT_PLAIN.sub(lambda mark: _PLAIN[mark[0]], text)
+    for mark, plain in () if text.isascii() else _PLAIN.items():
+        text = text.replace(mark, plain)
+    return text
 
 
 def translated_names(plain: str) -> Iterator[Name]:
     lower = plain.lower()
-    for word, kind, english in _IN_ASCII if plain.isascii() else _TRANSLATED:
+    traces = _traces(lower)  # many times as fast as a search for each name
+    for own_traces, word, kind, english in _IN_ASCII if plain.isascii() else _TRANSLATED:
+        if not own_traces <= traces:
+            continue
         start = -1
         while (start := lower.find(word, start + 1)) >= 0:
             end = start + len(word)

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from amberdex_pipeline.redaction import redact
+from amberdex_pipeline.redaction.names import _TRANSLATIONS
 from support import cli, ids, stored_text, write
 
 # Made up, and put together here so that no scanner takes this file for a leak.
@@ -288,6 +289,19 @@ def test_each_type_of_file_is_read_by_its_own_rules(tmp_path):
     stored = stored_text(tmp_path / "out")
     assert "opensesam" not in stored
     assert all(kept in stored for kept in ("givenbycaller", "typedbyuser", "0.93", "Forgot your password"))
+
+
+@pytest.mark.parametrize("template", ["{}: §", "db{}=§", "é—{}：“§”", "数据库_{} = '§'"])
+def test_every_translated_name_is_found_whatever_stands_beside_it(template):
+    for name in ",".join(_TRANSLATIONS.values()).split(","):
+        assert RANDOM not in redact(template.format(name).replace("§", RANDOM))[0], name
+
+
+@pytest.mark.parametrize(
+    "clause", ["IDENTIFIED BY", "identified with sha256_password by", "ROLE ann LOGIN PASSWORD", "role ann password"]
+)
+def test_a_password_in_sql_is_replaced(clause):
+    assert "opensesame" not in redact(f"create {clause} 'opensesame';")[0]
 
 
 def test_a_program_s_variables_are_not_secrets():
