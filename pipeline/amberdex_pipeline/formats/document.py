@@ -155,7 +155,7 @@ class Document:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        return cls(**marshal.loads(data))
+        return cls(*marshal.loads(data).values())  # by name it would take several times as long
 
     def names(self) -> list[str]:
         """Everything that a link may call this document, in lower case."""

@@ -29,15 +29,16 @@ def without_comments(text: str) -> str:
     return _TRAILING_COMMA.sub("", _COMMENT.sub(lambda match: match[1] or "\n" * match[0].count("\n"), text))
 
 
-def parse(text: str) -> Any:
-    """The value, or an Invalid that says why there is none."""
+def parse(text: str, *, keeps_repeats: bool = True) -> Any:
+    """The value, or an Invalid that says why there is none. Only what people write needs its repeated keys kept."""
+    decoder = _decoder_for(text) if keeps_repeats else _DECODER
     try:
         try:
-            value = _decoder_for(text).decode(text.removesuffix(","))
+            value = decoder.decode(text.removesuffix(","))
         except json.JSONDecodeError as error:
             if "escape" not in error.msg:
                 raise
-            value = _decoder_for(text).decode(_mend_escapes(text))
+            value = decoder.decode(_mend_escapes(text))
         return _too_deep() if _is_too_deep(text, value) else value
     except (ValueError, RecursionError) as error:
         return _why(error)

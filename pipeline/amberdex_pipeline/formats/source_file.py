@@ -145,9 +145,9 @@ class SourceFile:
                 yield self._checked(block, line)
                 line += block.count("\n")
 
-    def objects(self, *, quietly: bool = False) -> Iterator[tuple[int, Fields]]:
+    def objects(self, *, quietly: bool = False, keeps_repeats: bool = True) -> Iterator[tuple[int, Fields]]:
         """Each JSON object with its line. A bad one is reported and passed over. A quiet look starts at the top."""
-        for line, value in self._values(inf, Bookmark() if quietly else self.bookmark):
+        for line, value in self._values(inf, Bookmark() if quietly else self.bookmark, keeps_repeats):
             if isinstance(value, dict):
                 yield line, Fields(value)
             elif not quietly:
@@ -205,7 +205,7 @@ class SourceFile:
         if not str(self.encoding).startswith("utf"):
             self._warn_once(f"not UTF-8, so it is read as {self.encoding}, which is a guess. Save it as UTF-8.")
         lost = _LOST_IN_UTF8 if self._is_utf8() else _LOST_OTHERWISE
-        if first := lost.search(text):
+        if (_has_surrogates(text) or not self._is_utf8()) and (first := lost.search(text)):
             message = f"bytes that are not valid {self.encoding} are lost, and read as U+FFFD. Save it as UTF-8."
             self._warn_once(message, line + text.count("\n", 0, first.start()))
             return lost.sub("\ufffd", text)
@@ -216,14 +216,14 @@ class SourceFile:
             self._warned.add(message)
             self.report.warn(message, self.relative, line)
 
-    def _values(self, enough_chars: float, bookmark: Bookmark) -> Iterator[tuple[int, Any]]:
+    def _values(self, enough_chars: float, bookmark: Bookmark, keeps_repeats: bool = True) -> Iterator[tuple[int, Any]]:
         first_line = self.start.partition("\n")[0].strip()
         is_laid_out = first_line in ("{", "[") or (first_line.startswith("[") and not self.is_json_lines)
         if is_laid_out or not (self.is_json_lines or isinstance(lenient_json.parse(first_line), dict)):
             return lenient_json.laid_out_values(self.text(limits.JSON_BYTES))
-        return self._line_values(enough_chars, bookmark)
+        return self._line_values(enough_chars, bookmark, keeps_repeats)
 
-    def _line_values(self, enough_chars: float, bookmark: Bookmark) -> Iterator[tuple[int, Any]]:
+    def _line_values(self, enough_chars: float, bookmark: Bookmark, keeps_repeats: bool) -> Iterator[tuple[int, Any]]:
         too_large = Unreadable(f"too large: over the limit of {limits.JSON_LINES_BYTES >> 30} GiB")
         if self._size() > limits.JSON_LINES_BYTES:
             raise too_large
@@ -244,8 +244,17 @@ class SourceFile:
                         lenient_json.Invalid(f"over the limit of {limits.LINE_CHARS // limits.MIB} MiB a line"),
                     )
                 elif line := line.strip("\ufeff\x1a\0 \t\n"):
-                    value = lenient_json.parse(self._checked(line, number))
+                    value = lenient_json.parse(self._checked(line, number), keeps_repeats=keeps_repeats)
                     for item in value if isinstance(value, list) and value else [value]:
                         yield number, item
                 if size > limits.JSON_LINES_BYTES:
                     raise too_large
+
+
+def _has_surrogates(text: str) -> bool:
+    """Ten times as fast as a pattern."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return True
+    return False

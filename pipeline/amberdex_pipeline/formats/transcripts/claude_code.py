@@ -68,7 +68,7 @@ def read(file: SourceFile) -> Iterator[Event]:
     file.workplace.encoded_directory = _encoded_directory(file)
     conversation, titles = transcript.conversation, file.bookmark.titles
     yield Start(conversation)
-    for number, (line, entry) in transcript.numbered(file.objects()):
+    for number, (line, entry) in transcript.lines():
         entry_type = entry.string("type")
         _note_workplace(entry, file.workplace)
         if entry_type in _SPOKEN:

@@ -129,7 +129,7 @@ def _is_prompt_log(file: SourceFile) -> bool:
 
 def _entries(file: SourceFile, quietly: bool) -> Iterator[tuple[int, str | None, Fields, object]]:
     """Every layout as the current one: line, type, payload and timestamp."""
-    for line, entry in file.objects(quietly=quietly):
+    for line, entry in file.objects(quietly=quietly, keeps_repeats=False):
         kind = entry.string("type")
         if entry.child("metadata").get("compaction_output") is True:  # the summary, as if it were a reply
             yield line, "event_msg", Fields({}), entry.get("timestamp")

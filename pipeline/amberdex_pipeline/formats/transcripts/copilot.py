@@ -54,7 +54,7 @@ def read(file: SourceFile) -> Iterator[Event]:
     transcript, workspace = Transcript(file, Copilot.tools), _workspace(file)
     conversation = transcript.conversation
     yield Start(conversation)
-    for number, (line, entry) in transcript.numbered(file.objects()):
+    for number, (line, entry) in transcript.lines():
         event, data = (entry.string("type") or "").lower(), entry.child("data")
         if event in _STARTS:
             _start(transcript, data)

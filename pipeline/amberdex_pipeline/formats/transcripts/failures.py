@@ -1,6 +1,7 @@
 """A failed command and its error, as they are written down: short, and without secrets."""
 
 import re
+from functools import lru_cache
 
 from amberdex._core.text.error_lines import cut, telling_lines, without_terminal_codes
 from amberdex_pipeline.common.report import without_secrets
@@ -11,6 +12,7 @@ _CHANGE_OF_FOLDER = re.compile(r"^(?:cd [^&;\n]{1,400}(?:&&|;)\s*)+")
 _CONTINUED = re.compile(r" ?\\\n[ \t]*")
 
 
+@lru_cache(maxsize=1)  # each command is asked about several times in a row
 def bare_command(command: str) -> str:
     """Without secrets, continued lines, and the change of folder that agents put first."""
     return _CHANGE_OF_FOLDER.sub("", _CONTINUED.sub(" ", safe_to_cut(command)).strip())

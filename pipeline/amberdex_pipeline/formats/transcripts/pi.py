@@ -43,7 +43,7 @@ def read(file: SourceFile) -> Iterator[Event]:
     if transcript.subagent and len(file.path.parents) > 2:  # <time>_<parent's id>/<run>/run-0/session.jsonl
         transcript.conversation.parent = file.path.parents[2].name.rpartition("_")[2]
     yield Start(transcript.conversation)
-    for number, (line, entry) in transcript.numbered(file.objects()):
+    for number, (line, entry) in transcript.lines():
         entry_type = entry.string("type")
         key = entry.string("id") or number  # version 1 has no ids
         if entry_type == "session":

@@ -34,7 +34,7 @@ def read(file: SourceFile) -> Iterator[Event]:
     transcript = Transcript(file, Qwen.tools)
     yield Start(transcript.conversation)
     has_known_lines = False
-    for number, (line, entry) in transcript.numbered(file.objects()):
+    for number, (line, entry) in transcript.lines():
         entry_type = (entry.string("type") or "").lower()
         if entry_type not in ("user", "assistant", "tool_result", "system"):
             message = entry.child("message")

@@ -68,6 +68,10 @@ class Transcript:
             self.bookmark.entries += 1
             yield self.bookmark.entries, entry
 
+    def lines(self) -> Iterator[tuple[int, tuple[int, Fields]]]:
+        """Each JSON object with its number and its line."""
+        return self.numbered(self.file.objects(keeps_repeats=False))
+
     def occurrence(self, text: str) -> int:
         """How often this very text has come, now included."""
         repeats, key = self.bookmark.repeats, digest(text)[:16]
