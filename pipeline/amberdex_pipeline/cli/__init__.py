@@ -1,5 +1,7 @@
 """The `amberdex` console script: the reader's command line, with the write side handed to it."""
 
+import atexit
+import gc
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # or the interpreter's last act is to look for garbage among all that a build made
     run(_Pipeline())
 
 

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import accumulate
 
 from amberdex._core.text.loading import load_tokenizer
@@ -13,6 +14,7 @@ _TOKENS_WITHOUT_A_MODEL = 256
 _CHARS_A_TOKEN = 4
 _MAX_CHUNK_CHARS = 4000
 _SPECIAL_TOKENS = 2
+_RECURRING_CHARS = 120
 _CLOSING_TOKENS = 7
 # A message's chunk is shown whole, and several must fit an answer.
 _TOKENS_A_PASSAGE = 120
@@ -57,11 +59,16 @@ class Chunk:
 class Window:
     def __init__(self, model: LocalModel | None) -> None:
         self._tokenizer = load_tokenizer(model.tokenizer) if model else None
+        self._count_recurring = lru_cache(maxsize=1 << 15)(self._count)
         self.room = _TOKENS_WITHOUT_A_MODEL
         if model:
             self.room = model.settings.window - _SPECIAL_TOKENS - self.count(model.settings.document_prefix)
 
     def count(self, text: str) -> int:
+        """Most lines and words come many times."""
+        return self._count_recurring(text) if len(text) <= _RECURRING_CHARS else self._count(text)
+
+    def _count(self, text: str) -> int:
         if self._tokenizer is None:
             return -(-len(text.strip()) // _CHARS_A_TOKEN)
         return len(self._tokenizer.encode(text, add_special_tokens=False, padding=None, truncation=None))

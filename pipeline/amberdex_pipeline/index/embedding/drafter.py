@@ -39,17 +39,20 @@ class Drafter:
 
     def drafts(self, texts: list[str]) -> Array:
         """As fp16 bytes, like the model's own vectors."""
-        tokens = [own for share in side_by_side(self._tokens, list(_shares(texts))) for own in share]
-        met = np.bincount(np.concatenate(tokens), minlength=len(self._is_known)) > 0
+        shares = side_by_side(self._tokens, list(_shares(texts)))
+        met = np.bincount(np.concatenate([own for share in shares for own in share]), minlength=len(self._is_known)) > 0
         if len(new := (met & ~self._is_known).nonzero()[0]):
             rows = np.concatenate(side_by_side(self._rows_of, np.array_split(new, min(cores(), len(new)))))
             self._learn(new, rows)
             with suppress(OSError):
                 self._cache.put("vectors", {b"%d" % token: row.tobytes() for token, row in zip(new, rows, strict=True)})
-        return np.array([unit_sum(self._rows.take(own, axis=0)) for own in tokens], "<f2").view(np.uint8)
+        return np.concatenate(side_by_side(self._sums, shares)).view(np.uint8)
 
     def _tokens(self, texts: list[str]) -> list[Array]:
-        return [np.array(self._encoder.tokens(text), np.intp) for text in texts]
+        return list(map(self._encoder.tokens, texts))
+
+    def _sums(self, texts: list[Array]) -> Array:
+        return np.array([unit_sum(self._rows.take(tokens, axis=0)) for tokens in texts], "<f2")
 
     def _rows_of(self, tokens: Array) -> Array:
         """One token a call, since the model's output depends on its batch."""

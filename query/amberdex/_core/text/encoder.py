@@ -45,9 +45,9 @@ class Encoder(_Model):
     def embed_document(self, text: str) -> Vector:
         return self._embed(self.settings.document_prefix + text)[0]
 
-    def tokens(self, text: str) -> list[int]:
-        ids: list[int] = self._tokenizer.encode(text, add_special_tokens=False, padding=None, truncation=None).ids
-        return ids
+    def tokens(self, text: str) -> Array:
+        encoding = self._tokenizer.encode(text, add_special_tokens=False, padding=None, truncation=None)
+        return np.from_dlpack(encoding.ids_dlpack)
 
     @property
     def vocabulary_size(self) -> int:
