@@ -13,6 +13,8 @@ from amberdex._core.store.checked import CheckedBlob, bytes_of, has_its_hash, is
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+# What changes when a file is written or replaced.
+Stamp = tuple[int, ...] | None
 
 
 class Files(Protocol):
@@ -91,10 +93,19 @@ class LocalStore(FolderFiles):
         super().__init__(folder)
         self._manifest_path = str(self._folder / MANIFEST)
         self.warning: str | None = None
-        self._current = (self._stamp(), read_manifest(self._folder))
+        self._current = (_stamp(self._manifest_path), read_manifest(self._folder))
+        self._opened: dict[File, tuple[Stamp, Blob]] = {}
+
+    def open(self, file: File) -> Blob:
+        """A refresh leaves most files as they are, and what was checked of those is not hashed again."""
+        stamp = _stamp(f"{self._folder}/{file.path}")
+        known = self._opened.get(file)
+        if known is None or known[0] != stamp:
+            known = self._opened[file] = (stamp, super().open(file))
+        return known[1]
 
     def manifest(self, *, fresh: bool = False) -> Manifest:
-        stamp = self._stamp()
+        stamp = _stamp(self._manifest_path)
         known_stamp, known = self._current
         if stamp == known_stamp and not fresh:
             return known
@@ -105,7 +116,8 @@ class LocalStore(FolderFiles):
             self._current = (None, known)
             return known
         if found.build_id != known.build_id:
-            known = found
+            known, kept = found, set(found.files())
+            self._opened = {file: opened for file, opened in self._opened.copy().items() if file in kept}
         self.warning = None
         self._current = (stamp, known)
         return known
@@ -116,9 +128,10 @@ class LocalStore(FolderFiles):
     def has_discarded(self) -> bool:
         return False
 
-    def _stamp(self) -> tuple[int, ...] | None:
-        try:
-            status = os.stat(self._manifest_path)
-        except OSError:
-            return ()
-        return (status.st_ino, status.st_mtime_ns, status.st_ctime_ns, status.st_size)
+
+def _stamp(path: str) -> Stamp:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ()
+    return (status.st_ino, status.st_mtime_ns, status.st_ctime_ns, status.st_size)

@@ -15,6 +15,7 @@ from amberdex._core.format.guide import Blob
 from amberdex._core.format.manifest import File
 from amberdex._core.format.vectors import Sketch, write_vectors
 from amberdex._core.store.cache import Cache
+from amberdex._core.store.local import LocalStore
 from support import MODES, SHOP, cli, contents, ids, linux_only, program, python
 
 SEARCH = """
@@ -97,6 +98,17 @@ def test_hits_from_many_pages_get_their_own_texts(index_of):
     ids = (f"{number:05}" for number in range(count))
     index = index_of([{"id": id, "text": f"{'kiln' if id in wanted else 'wheel'} {id}"} for id in ids])
     assert {hit.id: hit.snippet for hit in index.search("kiln", limit=100).hits} == {id: f"kiln {id}" for id in wanted}
+
+
+def test_a_file_is_opened_again_only_if_it_has_changed(example, tmp_path):
+    store = LocalStore(shutil.copytree(example, tmp_path / "copy"))
+    file = store.manifest().segments[0].files["chunks"]
+    path, opened = tmp_path / "copy" / file.path, store.open(file)
+    assert store.open(file) is opened
+    (tmp_path / "zeros").write_bytes(bytes(file.size))
+    (tmp_path / "zeros").replace(path)
+    with pytest.raises(amberdex.UnusableIndex, match="does not match"):
+        store.open(file)
 
 
 def test_the_cache_is_bounded_and_keeps_what_is_used():
