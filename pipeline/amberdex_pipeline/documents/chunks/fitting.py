@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import accumulate
 
-from amberdex._core.text.loading import load_tokenizer
 from amberdex_models.fetch import LocalModel
+from amberdex_pipeline.common.tokenizer import tokenizer_at
 
 _TOKENS_WITHOUT_A_MODEL = 256
 _CHARS_A_TOKEN = 4
@@ -58,7 +58,7 @@ class Chunk:
 
 class Window:
     def __init__(self, model: LocalModel | None) -> None:
-        self._tokenizer = load_tokenizer(model.tokenizer) if model else None
+        self._tokenizer = tokenizer_at(model.tokenizer) if model else None
         self._count_recurring = lru_cache(maxsize=1 << 15)(self._count)
         self.room = _TOKENS_WITHOUT_A_MODEL
         if model:

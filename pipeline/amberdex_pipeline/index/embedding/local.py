@@ -7,13 +7,19 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import numpy as np
 
 from amberdex._core.text.encoder import Encoder
+from amberdex._core.text.loading import load_session
 from amberdex_models.fetch import LocalModel
+from amberdex_pipeline.common.tokenizer import tokenizer_at
 from amberdex_pipeline.common.workers import cores
 
 # A batch's digests with its texts, or with its vectors.
 Texts = tuple[list[bytes], list[str]]
 Embedded = tuple[list[bytes], list[bytes]]
 Executor = Callable[[LocalModel, Iterator[Texts]], Iterator[Embedded]]
+
+
+def encoder_of(model: LocalModel) -> Encoder:
+    return Encoder(model.settings, load_session(model.onnx), tokenizer_at(model.tokenizer))
 
 
 def embed_batch(encoder: Encoder, batch: Texts) -> Embedded:
@@ -23,7 +29,7 @@ def embed_batch(encoder: Encoder, batch: Texts) -> Embedded:
 
 def embed_locally(model: LocalModel, batches: Iterator[Texts], threads: int | None) -> Iterator[Embedded]:
     threads = threads or cores()
-    encoder = Encoder.load(model.settings, model.onnx, model.tokenizer)
+    encoder = encoder_of(model)
     running: deque[Future[Embedded]] = deque()
     pool = ThreadPoolExecutor(threads)
     try:

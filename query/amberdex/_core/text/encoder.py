@@ -46,8 +46,7 @@ class Encoder(_Model):
         return self._embed(self.settings.document_prefix + text)[0]
 
     def tokens(self, text: str) -> Array:
-        encoding = self._tokenizer.encode(text, add_special_tokens=False, padding=None, truncation=None)
-        return np.from_dlpack(encoding.ids_dlpack)
+        return tokens_of(text, self._tokenizer)
 
     @property
     def vocabulary_size(self) -> int:
@@ -77,6 +76,10 @@ class Encoder(_Model):
         if not 0 < norm < np.inf:
             raise ValueError("the model gave a vector that is zero or not finite")
         return vector / np.float32(norm), cut
+
+
+def tokens_of(text: str, tokenizer: Any) -> Array:
+    return np.from_dlpack(tokenizer.encode(text, add_special_tokens=False, padding=None, truncation=None).ids_dlpack)
 
 
 class CrossEncoder(_Model):
