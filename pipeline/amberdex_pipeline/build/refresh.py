@@ -16,22 +16,25 @@ from amberdex_pipeline.index.folder import previous_manifest
 from amberdex_pipeline.index.options import Options
 from amberdex_pipeline.project import kept
 from amberdex_pipeline.project.project import Project
-from amberdex_pipeline.sources.survey import Survey, survey
+from amberdex_pipeline.sources.survey import Survey
+from amberdex_pipeline.sources.surveyor import Surveyor
 
 
 def refresh(config: Config, output: Path, options: Options, project: Project | None = None) -> Report:
     """An index that has drafts gives drafts to new text too. The report has only problems that are new."""
-    previous = previous_manifest(output)
-    surveyed = survey(config, output)
+    previous, surveyor = previous_manifest(output), options.surveyor or Surveyor()
+    surveyed = surveyor.survey(config, output, previous.build_id if previous else None)
     has_drafts = bool(previous and previous.drafting)
     if previous and not (options.finishes and has_drafts) and _is_current(previous, config, surveyed, output, project):
         report = Report()
         report.count(previous)
-        return report
-    from amberdex_pipeline.build.steps import build_changes
+    else:
+        from amberdex_pipeline.build.steps import build_changes
 
-    options = replace(options, draft=options.draft or has_drafts)
-    return build_changes(config, output, options, project, surveyed, previous.build_id if previous else None)
+        options = replace(options, draft=options.draft or has_drafts)
+        report = build_changes(config, output, options, project, surveyed, previous.build_id if previous else None)
+    surveyor.led_to(report.build_id)
+    return report
 
 
 def _is_current(manifest: Manifest, config: Config, surveyed: Survey, output: Path, project: Project | None) -> bool:

@@ -72,6 +72,7 @@ def build(
     from amberdex_pipeline.index.embedding.local import embed_locally
     from amberdex_pipeline.index.options import Options
     from amberdex_pipeline.opening import index_to_write, open_project
+    from amberdex_pipeline.sources.surveyor import Surveyor
 
     if check and watch:
         raise InvalidRequest("--check and --watch are both given. Give one of them.")
@@ -92,12 +93,16 @@ def build(
         embed = embed_on_ray
     options = Options(strict, ProgressBar(), embed, threads or cores(), draft, wait_seconds=_WAIT_SECONDS)
 
+    surveyor = Surveyor()
+
     def write(project: "Project", *, is_first: bool) -> Report:
         try:
             with interruptible():
                 if is_first:
                     return update(project, options, typed, whole=True)
-                return update(project, replace(options, finishes=False), None if project.selection else typed)
+                return update(
+                    project, replace(options, finishes=False, surveyor=surveyor), None if project.selection else typed
+                )
         except StrictFailure as failure:
             show_report(failure.report, format)
             raise
@@ -110,7 +115,7 @@ def build(
     if watch:
         from amberdex_pipeline.live.watch import watch_and_tell
 
-        watch_and_tell(typed, project.index, write, announce)
+        watch_and_tell(typed, project.index, write, announce, surveyor)
     else:
         started = time.perf_counter()
         report = write(project, is_first=True)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from amberdex_pipeline.common.progress import Progress
+from amberdex_pipeline.sources.surveyor import Surveyor
 
 if TYPE_CHECKING:
     from amberdex_models.fetch import LocalModel
@@ -29,6 +30,8 @@ class Options:
     draft: bool = False
     # Whether the drafts of segments that are otherwise unchanged are looked at too.
     finishes: bool = True
+    # A watch has one that knows which paths were written.
+    surveyor: Surveyor | None = None
     # How long to wait for another writer.
     wait_seconds: float = 0
     # The project's other indexes, whose vectors need no embedding.

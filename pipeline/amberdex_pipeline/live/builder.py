@@ -19,6 +19,7 @@ from amberdex_pipeline.live.activity import Activity
 from amberdex_pipeline.live.place import first_selection
 from amberdex_pipeline.live.watch import Moved, Watch
 from amberdex_pipeline.project.project import Project
+from amberdex_pipeline.sources.surveyor import Surveyor
 
 # The finisher waits for a pause in the changes, since its start would compete with the next update.
 _CALM_SECONDS = 2
@@ -29,7 +30,8 @@ class Builder:
     def __init__(self, index: Path, activity: Activity) -> None:
         self._index = index
         self._activity = activity
-        self._options = Options(progress=activity, workers=cores(), draft=True, finishes=False)
+        self.surveyor = Surveyor()
+        self._options = Options(progress=activity, workers=cores(), draft=True, finishes=False, surveyor=self.surveyor)
         self._finisher: subprocess.Popen[bytes] | None = None
         self._finish_from: float | None = None
         self._has_new_vectors = False
@@ -71,7 +73,7 @@ def main(index: Path) -> None:
     threading.Thread(target=_keep_the_team_s_copy, args=[index], daemon=True).start()
     try:
         migrate_if_outdated(index, Options(workers=cores()))  # also one whose sources are not known
-        Watch(index, first_selection).run(builder.update, activity.failed, builder.has_new_vectors)
+        Watch(index, first_selection, builder.surveyor).run(builder.update, activity.failed, builder.has_new_vectors)
     except Moved:  # the server starts another there
         pass
     except AmberdexError as error:

@@ -24,11 +24,10 @@ from amberdex_pipeline.project.record import RECORD_FILE
 from amberdex_pipeline.sources import memory_folders
 from amberdex_pipeline.sources.decision import Stamp
 from amberdex_pipeline.sources.git import head_log
+from amberdex_pipeline.sources.surveyor import WALK_ANYWAY_SECONDS, Surveyor
 
-_QUIET_MILLISECONDS = 50
+_QUIET_MILLISECONDS = 25
 _TICK_MILLISECONDS = 300
-# Some file systems send no events, and some changes, such as a new global ignore rule, lie outside the sources.
-_LOOK_ANYWAY_SECONDS = 60
 _WITHOUT_EVENTS_SECONDS = 2
 # Of all that git writes, only these and the checkpoints' refs decide what a build takes.
 _GIT_FILES = ("index", "exclude", "HEAD")
@@ -42,8 +41,14 @@ class Moved(InvalidRequest):
 
 
 class Watch:
-    def __init__(self, index: Path, typed: Callable[[Project], Selection | None]) -> None:
-        """The sources are those of the project's record, whoever changes it, with what is `typed` on top."""
+    def __init__(
+        self, index: Path, typed: Callable[[Project], Selection | None], surveyor: Surveyor | None = None
+    ) -> None:
+        """The sources are those of the project's record, whoever changes it, with what is `typed` on top.
+
+        The updates' `surveyor` hears of each path that is written.
+        """
+        self._surveyor = surveyor or Surveyor()
         self._index = index.resolve()
         self._typed = typed
         self._roots: set[Path] = set()
@@ -99,29 +104,32 @@ class Watch:
         for has_changed in self._events():
             if state != (state := self._state_stamp()):
                 has_changed = has_changed or self._has_other_roots()
-            if has_changed or time.monotonic() - looked > _LOOK_ANYWAY_SECONDS:
+            if has_changed or time.monotonic() - looked > WALK_ANYWAY_SECONDS:
                 has_changed, looked = True, time.monotonic()
             yield has_changed
 
     def _events(self) -> Iterator[bool]:
         folders = {folder for folder in map(_folder_of, self._roots) if folder.is_dir()}
+        self._surveyor.forget()
         # The system may refuse, as when a tree has more folders than it will watch.
         with suppress(OSError, RuntimeError):
-            if folders:
-                yield from map(
-                    bool,
-                    watchfiles.watch(
-                        *folders,
-                        watch_filter=self._matters,
-                        step=_QUIET_MILLISECONDS,
-                        rust_timeout=_TICK_MILLISECONDS,
-                        yield_on_timeout=True,
-                        ignore_permission_denied=True,
-                    ),
-                )
+            for changes in self._batches(folders) if folders else ():
+                self._surveyor.hear_of(Path(name) for _, name in changes)
+                yield bool(changes)
         while True:
+            self._surveyor.forget()
             yield True
             time.sleep(_WITHOUT_EVENTS_SECONDS)
+
+    def _batches(self, folders: set[Path]) -> Iterator[set[tuple[watchfiles.Change, str]]]:
+        return watchfiles.watch(
+            *folders,
+            watch_filter=self._matters,
+            step=_QUIET_MILLISECONDS,
+            rust_timeout=_TICK_MILLISECONDS,
+            yield_on_timeout=True,
+            ignore_permission_denied=True,
+        )
 
     def _matters(self, change: watchfiles.Change, name: str) -> bool:
         path = Path(name)
@@ -168,7 +176,9 @@ class Write(Protocol):
     def __call__(self, project: Project, *, is_first: bool) -> Report: ...
 
 
-def watch_and_tell(typed: Selection, index: Path, write: Write, tell: Callable[[Report, float], None]) -> None:
+def watch_and_tell(
+    typed: Selection, index: Path, write: Write, tell: Callable[[Report, float], None], surveyor: Surveyor
+) -> None:
     """Until interrupted. After the first build, a failed one is reported and the last index stays."""
     build_id: str | None = None
     last_error, told_at = "", 0
@@ -197,4 +207,4 @@ def watch_and_tell(typed: Selection, index: Path, write: Write, tell: Callable[[
         last_error = str(error)
 
     with suppress(KeyboardInterrupt):
-        Watch(index, lambda project: None if build_id and project.selection else typed).run(update, fail)
+        Watch(index, lambda project: None if build_id and project.selection else typed, surveyor).run(update, fail)

@@ -109,13 +109,14 @@ def possible_directories(memory: Path) -> set[str]:
     claude = folder.parent.parent
     place = Workplace(encoded_directory=name)
     existing = fitting(place)
-    started_in = set(filter(None, map(_first_directory, folder.glob("*.jsonl"))))
+    started_in = {found for each in folder.glob("*.jsonl") if (found := _first_directory(each, Stamp.of(each)))}
     traces = (claude / "history.jsonl", folder / "sessions-index.json", *memory.glob("*.md"))
     named = {each for each in started_in | named_in(traces, name) if fits(place, each)}
     return {*existing, *(named or (each for each in remains_of_others(name, existing) if fits(place, each)))}
 
 
-def _first_directory(transcript: Path) -> str | None:
+@lru_cache(maxsize=1 << 14)
+def _first_directory(transcript: Path, stamp: Stamp) -> str | None:
     if not transcript.is_file():
         return None
     with suppress(OSError), transcript.open("rb") as stream:
