@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from amberdex._core.agents.known import AGENTS_BY_NAME
 from amberdex._moments.event import Event
 from amberdex._moments.markers import Recorded, last_summary_in, recorded_in
 
@@ -30,18 +31,17 @@ class Told(NamedTuple):
 class Ledger:
     """A small file for each conversation, with keys and no text. Events may come at once, so it is only appended to.
 
-    Claude Code's transcript has the markers too, and stays right in a fork. But it lags behind a tool's event.
+    Some agents' transcripts have the markers too, and stay right in a fork. But they lag behind a tool's event.
     """
 
     def __init__(self, event: Event) -> None:
-        self._recorded = None
-        if event.agent == "claude-code" and event.transcript and not event.subagent:
+        dialect, self._recorded = AGENTS_BY_NAME[event.agent].dialect, None
+        if dialect.transcript_has == "replies" and event.transcript and not event.subagent:
             self._recorded = _scanned(Path(event.transcript).expanduser(), recorded_in)
         self._is_recorded_in_time = self._recorded is not None and event.moment not in ("file", "failure")
-        # Copilot CLI does not wait for its start's event, which the first prompt's may then overtake.
-        is_start_late = event.agent == "copilot" and event.moment == "prompt" and event.session
+        is_start_late = dialect.starts_late and event.moment == "prompt" and event.session
         self._owed_unannounced = "start" if is_start_late else None
-        if event.agent == "gemini" and event.transcript:
+        if dialect.transcript_has == "summaries" and event.transcript:
             self._recorded = _scanned(Path(event.transcript).expanduser(), last_summary_in)
             self._owed_unannounced = _COMPACTED if self._recorded.start else None
         name = f"{event.session}\0{event.subagent}\0{self._recorded and self._recorded.start}".encode(errors="replace")

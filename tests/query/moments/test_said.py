@@ -120,6 +120,13 @@ def test_one_that_the_agent_has_loaded_is_not_told(index, tmp_path):
     assert "The user said" not in recall(index, "Add a patch note for the prerelease", cwd=str(tmp_path))
 
 
+def test_one_that_the_agents_folder_of_rules_states_is_not_told(index, tmp_path):
+    write(tmp_path, {".claude/rules/release/bumps.md": "Prerelease: only patch bumps."})
+    assert PATCH not in at("start", index, cwd=str(tmp_path))
+    write(tmp_path, {".claude/rules/release/bumps.md": "---\npaths: [x]\n---\nPrerelease: only patch bumps."})
+    assert PATCH in at("start", index, cwd=str(tmp_path))
+
+
 def test_a_prompt_gets_the_rule_of_its_subject_once(index):
     task = "Write a changeset for the next prerelease, as a minor or a patch"
     text = recall(index, task)

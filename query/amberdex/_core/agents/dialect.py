@@ -40,5 +40,9 @@ class Dialect(NamedTuple):
     not_typed: str = ""
     # It announces a compaction before every request, so only one that the user asked for is real.
     announces_idly: bool = False
+    # What its transcript shows of what it was told: the hook's very replies, or only where it was last compacted.
+    transcript_has: Literal["replies", "summaries"] | None = None
+    # It does not wait for its start's event, which the first prompt's may then overtake.
+    starts_late: bool = False
     # It also runs Claude Code's hooks, and may then use that agent's names for events and tools.
     borrows_hooks: bool = False

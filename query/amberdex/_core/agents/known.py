@@ -25,6 +25,7 @@ class ClaudeCode(Agent):
     title = "Claude Code"
     program = "claude"
     loads = ("CLAUDE.md", "CLAUDE.local.md", "MEMORY.md")
+    rule_folders = (".claude/rules",)
     tools = Tools(
         Arguments(
             path=("file_path", "notebook_path"),
@@ -47,6 +48,7 @@ class ClaudeCode(Agent):
             "PostToolUseFailure": "failed tool",
         },
         plain=("UserPromptSubmit",),
+        transcript_has="replies",
     )
     approvals = (_TRUST, _ALLOW)
     session_list = "sessions-index.json"
@@ -178,6 +180,7 @@ class Copilot(Agent):
         context_key="additionalContext",
         # It does not store the reply to a start, so a resumed conversation would lack it.
         deaf=("sessionStart", "SessionStart", "preCompact", "PostToolUseFailure"),
+        starts_late=True,
         exit_words=r"<[^<>\n]{0,80}with exit code (-?\d{1,9})>",
         printed=r"(?s)\A(.*)<[^<>\n]{0,80}with exit code ",
         borrows_hooks=True,
@@ -344,6 +347,7 @@ class Gemini(Agent):
         printed=r"(?ms)^Output: (.*?)(?:^Error: \(none\)$|^Exit Code: -?\d+$|\Z)",
         not_typed=r"(?s)\A\s*<hook_context>.*</hook_context>\s*",
         announces_idly=True,
+        transcript_has="summaries",
     )
     approvals = (
         "Trust the project when it asks, and start it in the project's top folder.",

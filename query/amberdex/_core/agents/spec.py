@@ -97,6 +97,8 @@ class Agent(ABC):
     hook_approval: str = ""
     # The files of instructions and memories that it puts in its own context.
     loads: Names = ("AGENTS.md", "CLAUDE.md")
+    # It loads every Markdown file under these too, unless the file says which `paths` it is for.
+    rule_folders: Names = ()
     # The formats that it writes besides the one of its own name. Each format has a reader of its name.
     other_formats: Names = ()
     # Folders that only repeat other files, by how their paths end, and what they hold.
