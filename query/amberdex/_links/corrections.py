@@ -3,6 +3,7 @@
 import re
 
 from amberdex._core.store.corpus import Corpus
+from amberdex._core.text.patterns import pattern
 from amberdex._core.text.stopwords import stopwords
 from amberdex._links.turns import later_requests, replies_to
 from amberdex._search.show.conversations import openings
@@ -18,17 +19,17 @@ _FAILS = (
     r"(?:still (?:fail|crash|break|broken|hang|happen|tim(?:es|ing) out|throw|error|flaky|slow|wrong|the same"
     r"|not work|does ?n[o'’]?t|(?:get|see)\w* (?:the|this|an?) )|(?:did|does) ?n[o'’]?t (?:work|help|fix))"
 )
-_STILL_FAILS = re.compile(rf"\b{_FAILS}")
-_IT_STILL_FAILS = re.compile(
+_STILL_FAILS = pattern(rf"\b{_FAILS}")
+_IT_STILL_FAILS = pattern(
     rf"(?:^|[,.!] |\b(?:but|i|i['’]m|it|that|this|fix)(?:['’]s| is)? ){_FAILS}|^(?:\w+, )?same (?:error|problem)"
 )
-_OBJECTS = re.compile(
+_OBJECTS = pattern(
     r"^(?:please )?(?:revert|undo) (?:that|this|it)\b|^wrong\b|^actually,? (?:it|that|they)\b"
     r"|\b(?:that|this)(?:['’]s| is) (?:wrong|incorrect|not (?:right|true|correct|what))|\byou(?:['’]re| are) wrong"
 )
-_SAYS_NO = re.compile(r"(?:no+|nope)[,.!:](?! thank| that['’]?s (?:all|fine|it))")
-_MOVES_ON = re.compile(r"^(?:great|good|nice|perfect|thanks|thank you)\b|\bunrelated\b")
-_CONCEDES = re.compile(r"you(?:['’]re| are) (?:\w+ )?right|i was (?:wrong|mistaken)|my mistake")
+_SAYS_NO = pattern(r"(?:no+|nope)[,.!:](?! thank| that['’]?s (?:all|fine|it))")
+_MOVES_ON = pattern(r"^(?:great|good|nice|perfect|thanks|thank you)\b|\bunrelated\b")
+_CONCEDES = pattern(r"you(?:['’]re| are) (?:\w+ )?right|i was (?:wrong|mistaken)|my mistake")
 
 
 def corrections_of(corpus: Corpus, request: int) -> list[int]:

@@ -8,7 +8,7 @@ from amberdex._core.format.rule_tags import HAS_A_RULE, rule_tag
 from amberdex._core.store.corpus import Corpus
 from amberdex._core.store.kept import kept
 from amberdex._core.text.rule_subjects import covers, repeats
-from amberdex._core.text.said_rules import rules_said_in
+from amberdex._core.text.said_rules import typed_sentences
 
 _REQUESTS_READ = 200
 
@@ -50,5 +50,6 @@ def said_rules(corpus: Corpus, allowed: Array) -> list[Rule]:
 
 @kept()
 def _said_in(corpus: Corpus, request: int) -> list[Rule]:
+    """The build has tagged it with each sentence that is a rule."""
     tags = corpus.documents([request])[0].tags
-    return [Rule(request, rule) for rule in rules_said_in(corpus.text_of(request)) if rule_tag(rule) in tags]
+    return [Rule(request, rule) for rule in typed_sentences(corpus.text_of(request)) if rule_tag(rule) in tags]

@@ -123,7 +123,7 @@ def _text(event: Event, points: list[_Point], files: list[str], keys: dict[str, 
 def _requests(steps: list[Said]) -> Iterator[_Point]:
     """The task, the newest request, and above all what constrains or corrects."""
     requests = [(n, step.text) for n, step in enumerate(steps) if step.kind == "request"]
-    subjects = [n for n, text in requests if not (gists.is_a_go_ahead(text) or gists.is_a_chore(text))]
+    subjects = [n for n, text in requests if not (gists.names_no_subject(text) or gists.is_a_chore(text))]
     landmarks, is_a_subject = subjects[:1] + subjects[-1:], set(subjects)
     for position, text in requests:
         recency, whole = position / len(steps), gists.subject(text)

@@ -4,6 +4,7 @@ import re
 from typing import Literal
 
 from amberdex._core.text.asking import has_an_error, is_a_question
+from amberdex._core.text.go_aheads import is_a_go_ahead
 from amberdex._moments.routine import telling_words
 
 _NOTIFICATIONS = (
@@ -72,7 +73,7 @@ def query_of(prompt: str) -> str:
             return ""
     if _ONE_PLAIN_WORD.fullmatch(text):
         return ""
-    return text if telling_words(text) else ""
+    return text if telling_words(text) and not is_a_go_ahead(text) else ""
 
 
 def kind_of(query: str) -> Kind:

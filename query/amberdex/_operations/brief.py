@@ -66,7 +66,7 @@ class _Turn(NamedTuple):
 
     @property
     def has_a_subject(self) -> bool:
-        return not (gists.is_a_go_ahead(self.asked) or gists.is_a_chore(self.asked))
+        return not (gists.names_no_subject(self.asked) or gists.is_a_chore(self.asked))
 
 
 def brief(context: Context) -> Brief:

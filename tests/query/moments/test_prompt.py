@@ -28,6 +28,8 @@ def talk(session, *texts, minute=0):
     "prompt",
     [
         "ok go ahead",
+        "ok let's keep going",
+        "yes implement",
         "Commit and push all changes",
         "looks good, thanks",
         "got merge conflicts from parent ana/fix-12",
@@ -85,6 +87,16 @@ def test_what_the_agent_loads_itself_is_not_added(index_of, tmp_path):
     assert PORT in recall(index, "staging database listens")
     write(tmp_path, {"CLAUDE.md": "@AGENTS.md\n"})
     assert recall(index, "staging database listens") == ""
+
+
+def test_a_rule_is_loaded_by_the_agent_of_its_folder_unless_it_is_for_some_files(index_of, tmp_path):
+    files = {".claude/rules/db/ports.md": PORT}
+    index = index_of(files | {"a.jsonl": OTHERS})
+    write(tmp_path, files)
+    assert recall(index, "staging database listens") == ""
+    assert PORT in recall(index, "staging database listens", agent="codex")
+    write(tmp_path, dict.fromkeys(files, f"---\npaths:\n  - db/**\n---\n{PORT}"))
+    assert PORT in recall(index, "staging database listens")
 
 
 def test_of_the_current_conversation_only_what_was_compacted_away_is_added(index_of):

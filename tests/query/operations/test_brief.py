@@ -227,4 +227,4 @@ def test_recalled_text_stays_in_its_spans_and_within_the_limit(index, hostile):
     ],
 )
 def test_which_requests_name_work(asked, is_work):
-    assert (not gists.is_a_chore(asked) and not gists.is_a_go_ahead(asked)) == is_work
+    assert (not gists.is_a_chore(asked) and not gists.names_no_subject(asked)) == is_work

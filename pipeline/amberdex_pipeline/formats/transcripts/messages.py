@@ -1,10 +1,10 @@
 """Any reader's events as documents: one for each message, and for each distinct plan, report, command and error."""
 
-import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from amberdex._core.format.line_marks import packed
+from amberdex._core.text.go_aheads import is_a_go_ahead
 from amberdex_pipeline.common import limits
 from amberdex_pipeline.common.report import without_secrets
 from amberdex_pipeline.formats.document import Document
@@ -32,11 +32,6 @@ from amberdex_pipeline.formats.transcripts.work import new_work
 from amberdex_pipeline.formats.transcripts.wrappers import own_words
 from amberdex_pipeline.formats.written_lines import written_marks
 
-# Such a message says nothing of why a file was edited, so the request before it stays in force.
-_GO_AHEAD = re.compile(
-    r"(?:(?:ok|okay|yes|yeah|yep|y|sure|please|continue|proceed|go on|go ahead|do it|try again)\b[\s,.!]*){1,4}",
-    re.IGNORECASE,
-)
 _USUAL_BRANCHES = (None, "", "main", "master", "HEAD")
 _without_secrets = lru_cache(maxsize=1024)(without_secrets)
 
@@ -108,7 +103,8 @@ def _note_message(message: Message, file: SourceFile) -> None:
     id, is_request = f"{conversation.session}:{message.place.key}", isinstance(message, Request)
     if is_request and is_in_subagent:
         bookmark.subagent_request = id
-    if (is_request and not is_in_subagent and not _GO_AHEAD.fullmatch(message.text)) or not bookmark.request:
+    # A go-ahead says nothing of why a file was edited, so the request before it stays in force.
+    if (is_request and not is_in_subagent and not is_a_go_ahead(message.text)) or not bookmark.request:
         bookmark.request = id
 
 

@@ -1,9 +1,11 @@
 """The few words of a request, a reply or a memory that are worth telling again. The wording looked for is English."""
 
-import re
 from collections.abc import Iterator
 from itertools import zip_longest
 from typing import NamedTuple
+
+from amberdex._core.text.go_aheads import COURTESY, is_a_bare_command, is_a_go_ahead
+from amberdex._core.text.patterns import pattern
 
 _READ_CHARS = 20_000
 _CHORE_CHARS = 200
@@ -12,28 +14,22 @@ _DECISION_CHARS = 32
 # Agreeing to a longer reply does not settle each of its numbers.
 _SHORT_REPLY_CHARS = 600
 _RULE_CHARS = 240
-_MARKUP = re.compile(r"[ \t>]*(?:(#{1,6}) +|([-*+•]|\d{1,3}[.)]) +(?:\[(.)\] +)?)?")
-_BETWEEN_SENTENCES = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)(?<!\d\.)(?<!\.\.) |(?<=[。！？])")
-_LINK = re.compile(r"\[([^\[\]]{1,200})\]\([^()\s]{1,400}\)")
-_CODE = re.compile(r"`[^`]{1,200}`|\"[^\"]{1,200}\"")
+_MARKUP = pattern(r"[ \t>]*(?:(#{1,6}) +|([-*+•]|\d{1,3}[.)]) +(?:\[(.)\] +)?)?")
+_BETWEEN_SENTENCES = pattern(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)(?<!\d\.)(?<!\.\.) |(?<=[。！？])")
+_LINK = pattern(r"\[([^\[\]]{1,200})\]\([^()\s]{1,400}\)")
+_CODE = pattern(r"`[^`]{1,200}`|\"[^\"]{1,200}\"")
 
-_COURTESY = (
-    r"(?:ok|okay|yes|yeah|yep|yup|y|sure|please|pls|now|then|and|so|also|just|great|good|nice|cool|perfect|thanks"
-    r"|thank you|(?:looks|sounds) good|lgtm|go ahead|go on|go for it|continue|proceed|keep going|do (?:it|that|this)"
-    r"|try again|done|hi|hello|(?:can|could) (?:you|we)|let'?s|you can)\b[ ,.!?-]*"
-)
-_GO_AHEAD = re.compile(rf"(?:{_COURTESY}){{1,8}}|/\S*")
-_CHORE = re.compile(
-    rf"(?:{_COURTESY}){{0,8}}(?:git )?(?:commit|push|rebase|stage|amend|squash|ship it"
+_CHORE = pattern(
+    rf"(?:{COURTESY}){{0,8}}(?:git )?(?:commit|push|rebase|stage|amend|squash|ship it"
     r"|(?:merge|pull)(?: (?:it|this|that|in|from|main|master|origin|latest|the (?:pr|latest))\b|\W*$)"
     r"|(?:create|open|make|raise|update|draft) (?:\w+ ){0,3}(?:pr|pull request|commit)"
     r"|(?:fix|resolve) (?:\w+ ){0,2}conflicts?|(?:re-?)?run (?:the |all )?(?:tests|lint\w*)\W*$)(?![\w-])"
 )
-_REPORTS_A_CHORE = re.compile(
+_REPORTS_A_CHORE = pattern(
     r"(?:done\W+)?(?:(?:the )?(?:changes|branch) (?:\w+ ){0,2})?(?:committed|pushed|force-pushed|rebased"
     r"|(?:draft )?(?:pr|pull request) (?:\S+ ){0,3}(?:created|opened|updated|merged)|created (?:\w+ ){0,2}pr)\b"
 )
-_FILLER = re.compile(
+_FILLER = pattern(
     r"\b(?:let me|let's|i'll|i need to|here(?:'s| is| are)|summary|ready for your|feel free)\b"
     r"|^(?:now )?i (?:now )?(?:have|see|understand)\b.{0,40}\b(?:picture|understanding|now)"
     r"|^you (?:raise|make) a \w+ point"
@@ -41,47 +37,47 @@ _FILLER = re.compile(
     r"|succeeds|successful(?:ly)?|looks? (?:good|correct))\b[^:;—]{0,45}$"
     r"|^(?:good|great|perfect|excellent|you're (?:\w+ )?right|i see|fixed|sure|got it)\b[^,:;—-]{0,20}$"
 )
-_REPORTS_ON_CHECKS = re.compile(
+_REPORTS_ON_CHECKS = pattern(
     r"\b(?:pre-?existing|all green)\b"
     r"|\b(?:tests?|checks?|lint\w*|build|typecheck)\b[^.;]{0,40}\b(?:pass(?:es|ed|ing)?|clean|succeed(?:s|ed))\b"
 )
-_ANNOUNCES = re.compile(r"(?:\w+,? )?(?:let me (?!know)|i need to |i'll (?:now|start|check|look) )")
-_OFFERS_A_CHORE = re.compile(
+_ANNOUNCES = pattern(r"(?:\w+,? )?(?:let me (?!know)|i need to |i'll (?:now|start|check|look) )")
+_OFFERS_A_CHORE = pattern(
     r"\b(?:commit|push|(?:open|create) (?:a|the) (?:pr|pull)|anything else|what would you like|what's next"
     r"|can i help|make sense|(?:look|sound)s? (?:good|right))\b"
 )
-_HEADS_WHAT_IS_LEFT = re.compile(
+_HEADS_WHAT_IS_LEFT = pattern(
     r"(?:\w+ ){0,2}(?:next steps?|remaining(?: work| tasks| items| steps| issues)?|follow-?ups?|open questions?"
     r"|still (?:open|to do|needed)|to-?dos?|left to do|what's left|not (?:yet )?done)(?: \([^)]{0,40}\))?(?::|$)"
 )
-_LEAVES_WORK = re.compile(
+_LEAVES_WORK = pattern(
     r"\b(?:still (?:needs?|fails?|failing|open|missing|ha(?:s|ve) to)|you(?:'ll| will)(?: still| also)? need to"
     r"|not yet (?:\w+ed|done|run|written)|the next step is|remains? to be"
     r"|i (?:have|did|could) ?n[o']t (?:yet|run|test))"
 )
-_COMMANDS = re.compile(
+_COMMANDS = pattern(
     r"(?:^|[:;,—-] |\b(?:please|and|but|so|we|you|i) )(?:always|never|do not|don'?t(?! (?:know|think|see|understand"
     r"|have|get|remember))|avoid|prefer|only use|make sure|remember to)\b(?!-)"
     r"|\bmust\b(?! have been)|\bshould (?:always|never)\b|\bfrom now on\b|\bprefers\b"
     r"|^use\b.{1,80}\b(?:not|instead of|rather than|never)\b"
 )
-_CONSTRAINS = re.compile(
+_CONSTRAINS = pattern(
     r"^(?:no+|nope|wait|actually|stop|wrong|keep|only|leave|use)\b|\b(?:instead|rather|should ?n[o']t|should (?:be|only"
     r"|stay)|(?:we|i) (?:want|need|decided|agreed)|no need|not what|that's (?:wrong|not)|revert|undo|at (?:most|least)"
     r"|let'?s (?:not|keep|use|go with|stick|leave|make|call|drop|remove)|go with|has to|needs to|agree|settle)\b"
 )
-_DECIDES = re.compile(
+_DECIDES = pattern(
     r"\b(?:decided|decision(?=:| is| was)|agreed (?:on|to|that)|settled? on|let's (?:use|keep|go with)"
     r"|(?:we|i)(?:'ll| will) (?:use|keep|go with)|going with|chose|opted"
     r"|switched (?:\S+ ){0,4}to|root cause|the (?:fix|cause|bug|problem|issue) (?:is|was)(?! (?:clear|now|fixed)))\b"
 )
-_RECOMMENDS = re.compile(r"\bi(?:'d| would)? (?:suggest|propose|recommend)\b")
-_PROPOSES = re.compile(r"\b(?:could|might|would|suggest|propose|recommend)\b|\?$")
-_WEIGHS = re.compile(r"\b(?:instead of|rather than|no longer)\b")
-_NUMBER = re.compile(
+_RECOMMENDS = pattern(r"\bi(?:'d| would)? (?:suggest|propose|recommend)\b")
+_PROPOSES = pattern(r"\b(?:could|might|would|suggest|propose|recommend)\b|\?$")
+_WEIGHS = pattern(r"\b(?:instead of|rather than|no longer)\b")
+_NUMBER = pattern(
     r"(?<![\w.:#/-])(?<!line )(?<!step )(?<!option )(?<!pr )(?<!item )(?<!task )(?<!^)\d[\d,.]{0,12}(?![\w:/)-])"
 )
-_FIGURE = re.compile(
+_FIGURE = pattern(
     r"\d ?(?:%(?! sure)|(?:ms|s|secs?|seconds?|min|minutes?|hours?|days?|weeks?|[kmgt]i?b|px|retries|attempts|rps)\b"
     r"(?! ago))|[$€£]\d"
     r"|\b(?:limit|timeout|threshold|budget|cap|capped|maximum|minimum|max|default|defaults|port|size|version|ttl)"
@@ -97,10 +93,11 @@ class _Line(NamedTuple):
     tick: str | None
 
 
-def is_a_go_ahead(request: str) -> bool:
-    """It names no subject, so that of an earlier request holds."""
+def names_no_subject(request: str) -> bool:
+    """Then that of an earlier request holds."""
     said = _plain(request)
-    return sum(2 - c.isascii() for c in said[:_TELLING_CHARS]) < _TELLING_CHARS or bool(_GO_AHEAD.fullmatch(said))
+    is_short = sum(2 - c.isascii() for c in said[:_TELLING_CHARS]) < _TELLING_CHARS
+    return is_short or is_a_go_ahead(said) or is_a_bare_command(said)
 
 
 def is_a_chore(request: str) -> bool:

@@ -7,17 +7,18 @@ import re
 from collections.abc import Iterator
 
 from amberdex._core.text.asking import has_an_error
+from amberdex._core.text.patterns import pattern
 
 # A longer message is a plan, a template or a paste.
 _TYPED_CHARS = 1200
 _LEAST_WORDS = 3
 _MOST_CHARS = 220
-_DOCUMENT = re.compile(r"^(?:#{1,6} |\s*</?[a-z][\w-]*[ >]|\*\*\w)", re.MULTILINE)
-_BETWEEN_SENTENCES = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.) ")
-_QUOTATION = re.compile(r"`[^`]*`|\"[^\"]*\"|“[^”]*”")
-_ITEM = re.compile(r"^(?:[-*•]|\d{1,2}[.)]) ")
-_NOT_PROSE = re.compile(r"^[\s>|+$/{\[(\"“'⏺●]|[{};]$|  {2}")
-_OTHERS_WORDS = re.compile(
+_DOCUMENT = pattern(r"^(?:#{1,6} |\s*</?[a-z][\w-]*[ >]|\*\*\w)", re.MULTILINE)
+_BETWEEN_SENTENCES = pattern(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.) ")
+_QUOTATION = pattern(r"`[^`]*`|\"[^\"]*\"|“[^”]*”")
+_ITEM = pattern(r"^(?:[-*•]|\d{1,2}[.)]) ")
+_NOT_PROSE = pattern(r"^[\s>|+$/{\[(\"“'⏺●]|[{};]$|  {2}")
+_OTHERS_WORDS = pattern(
     r"\b(?:comments?|feedback|review\w*|says?|said|wrote|output|got this|message|prompt|following)\b[^.:]{0,40}:(?: |$)"
 )
 
@@ -34,7 +35,7 @@ _TEAM_PRACTICE = r"(?:use|do|merge|rebase|squash|release|publish|deploy|ship|bum
 _ORDER = rf"(?:{_PRACTICE}|{_DONT}|always|never|only|avoid|stop|(?:we|you) (?:should|must|will|need to)|i want)"
 _HENCEFORTH = r"(?:from now on|going forward|in (?:the )?future|for (?:the )?future|next time|as a rule)"
 _HERE = r"in (?:this|our) (?:repo|repository|project|codebase|code base|team)\b"
-_RULE = re.compile(
+_RULE = pattern(
     rf"{_CLAUSE}(?:(?:make sure|remember|be sure) (?:to|you|we) )?(?:always|never(?: ever)?|{_DONT} ever) {_PRACTICE}"
     rf"|{_CLAUSE}(?:we|you) (?:(?:should|must|need to|have to|want to) (?:always|never)|must not) {_PRACTICE}"
     rf"|{_CLAUSE}we (?:only|never|always) {_TEAM_PRACTICE}"
@@ -45,13 +46,13 @@ _RULE = re.compile(
     rf"|^{_LEAD}(?:whenever|every time|each time|any ?time) you {_PRACTICE}[^,]*, {_LEAD}{_ORDER}"
     rf"|^{_LEAD}(?:we|you) should (?:use|be using|prefer) .* (?:wherever|whenever) (?:we can|you can|possible)"
 )
-_WIDE = re.compile(rf"{_HERE}|from now on")
-_UNSURE_OR_PASSING = re.compile(
+_WIDE = pattern(rf"{_HERE}|from now on")
+_UNSURE_OR_PASSING = pattern(
     r"\?|\b(?:maybe|perhaps|might|could|would|wonder\w*|i (?:think|guess|thought|assume|believe)|not sure"
     r"|for now|right now|currently|at the moment|so far|today|yet|once)\b"
 )
 # It leans on what was said before.
-_POINTS_BACK = re.compile(
+_POINTS_BACK = pattern(
     rf"\b(?:this|these|those|here|above|below)\b|\b{_PRACTICE} (?:it|that|them|so|both)\b|^{_LEAD}(?:if|when|it|that)\b"
 )
 
@@ -60,8 +61,11 @@ def rules_said_in(request: str) -> list[str]:
     """Each is a sentence as it was typed."""
     if len(request) > _TYPED_CHARS or _DOCUMENT.search(request) or has_an_error(request):
         return []
-    sentences = (sentence for line in _typed_lines(request) for sentence in _BETWEEN_SENTENCES.split(line))
-    return list(dict.fromkeys(filter(_is_a_rule, sentences)))
+    return list(filter(_is_a_rule, typed_sentences(request)))
+
+
+def typed_sentences(request: str) -> list[str]:
+    return list(dict.fromkeys(each for line in _typed_lines(request) for each in _BETWEEN_SENTENCES.split(line)))
 
 
 def _typed_lines(request: str) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """What a conversation is called, how it began and how it ended."""
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -11,14 +10,12 @@ from amberdex._core.format.documents import DocumentRow
 from amberdex._core.format.vocabulary import KINDS, UNDATED, Trait
 from amberdex._core.store.cache import Cache
 from amberdex._core.store.corpus import Corpus
+from amberdex._core.text.go_aheads import is_a_bare_command, is_a_go_ahead
 from amberdex._quoting import cut_at_a_word
 from amberdex._results import Hit
 
 TITLE_CHARS = 70
 _REQUESTS_TRIED = 3
-_SAYS_NOTHING = re.compile(
-    r"/\S*|(?:continue|go on|go ahead|proceed|implement|do it|yes|ok|hi|hello)\W*", re.IGNORECASE
-)
 
 
 class Landmarks(NamedTuple):
@@ -89,7 +86,7 @@ def openings(corpus: Corpus, documents: Iterable[int], most: int) -> dict[int, s
 
 def title_among(requests: list[str]) -> str:
     """A bare command or go-ahead, such as `/model` or "continue", says nothing of what the conversation is about."""
-    telling = (text for text in requests if not _SAYS_NOTHING.fullmatch(text))
+    telling = (text for text in requests if not (is_a_go_ahead(text) or is_a_bare_command(text)))
     return next(telling, requests[0] if requests else "")
 
 
