@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amberdex._core.format.array import Array, distinct
+from amberdex._core.format.array import Array, distinct, starts_of_runs
 from amberdex._core.format.postings import Mark
 from amberdex._core.format.vocabulary import KINDS, UNDATED, Trait
 from amberdex._core.store.corpus import Corpus
@@ -106,8 +106,8 @@ def cause_first(score: Array, level: Array, found: Candidates, corpus: Corpus) -
     rows = ((is_request | is_answer) & (level > 0) & (score >= _LEAST_SHARE_OF_A_CAUSE * score.max())).nonzero()[0]
     rows = rows[(-score[rows]).argsort(kind="stable")][: WEIGHTS.fewest_documents].tolist()
     passed: list[int] = []
-    for row, chunk in zip(rows, corpus.chunks(found.chunk[rows].tolist()), strict=True):
-        if not GIVES_A_CAUSE.search(chunk.text.lower()):
+    for row, text in zip(rows, corpus.texts(found.chunk[rows].tolist()), strict=True):
+        if not GIVES_A_CAUSE.search(text.lower()):
             if is_request[row]:
                 passed.append(row)
         elif is_answer[row]:
@@ -123,7 +123,7 @@ def written_rule_early(score: Array, level: Array, found: Candidates) -> None:
         return
     best = int(np.where(is_written, score, -1).argmax())
     above = is_talk & (score > score[best])
-    firsts = np.unique(found.document[above], return_index=True)[1]
+    firsts = starts_of_runs(found.document[above])
     if len(firsts) > _TALK_BEFORE_A_RULE and score[best] >= WEIGHTS.written_rule * score.max():
         score[best] = np.sort(np.maximum.reduceat(score[above], firsts))[-_TALK_BEFORE_A_RULE - 1] + LEAST_STEP
 

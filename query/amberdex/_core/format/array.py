@@ -9,4 +9,13 @@ Array: TypeAlias = np.ndarray[Any, Any]
 
 def distinct(values: Array) -> Array:
     """Sorted. A plain `np.unique` imports numpy.ma, which a cold search would notice."""
-    return np.unique(values, return_counts=True)[0]
+    rising = np.sort(values)
+    return rising.take(starts_of_runs(rising))
+
+
+def starts_of_runs(values: Array) -> Array:
+    """The position of each value that is not the same as the one before it."""
+    is_first = np.empty(len(values), np.bool_)
+    is_first[:1] = True
+    np.not_equal(values[1:], values[:-1], is_first[1:])
+    return is_first.nonzero()[0]

@@ -82,6 +82,9 @@ class Chunks(Table):
             )
         return rows
 
+    def read_texts(self, numbers: Sequence[int]) -> list[str]:
+        return [text.decode() for text in self.texts(numbers, "text")[0]]
+
     def declared(self, numbers: Sequence[int]) -> list[list[str]]:
         return [json.loads(text)[0] if text else [] for text in self.texts(numbers, "notes")[0]]
 

@@ -193,11 +193,15 @@ class Corpus:
     def chunks(self, numbers: Sequence[int]) -> list[ChunkRow]:
         return self._rows(numbers, self.chunk_starts, lambda segment, own: segment.chunks(own))
 
+    def texts(self, chunks: Sequence[int]) -> list[str]:
+        """Half the work of their whole rows."""
+        return self._rows(chunks, self.chunk_starts, lambda segment, own: segment.texts(own))
+
     def chunks_of(self, document: int) -> range:
         return range(*self.layout.first_chunk[document : document + 2].tolist())
 
     def text_of(self, document: int, most_chunks: int | None = None) -> str:
-        return "".join(row.text for row in self.chunks(self.chunks_of(document)[:most_chunks]))
+        return "".join(self.texts(self.chunks_of(document)[:most_chunks]))
 
     def chunk_at(self, document: int, line: int) -> int:
         """Of a file's chunks, the last that starts at or before the line, or else the first."""

@@ -89,6 +89,9 @@ class OverlaidSegment(Segment):
     def chunks(self, numbers: Sequence[int]) -> list[ChunkRow]:
         return self._rows(self._whole.chunks, numbers, lambda part, own: part.chunks(own))
 
+    def texts(self, numbers: Sequence[int]) -> list[str]:
+        return self._rows(self._whole.chunks, numbers, lambda part, own: part.texts(own))
+
     def declared(self, numbers: Sequence[int]) -> list[list[str]]:
         return self._rows(self._whole.chunks, numbers, lambda part, own: part.declared(own))
 

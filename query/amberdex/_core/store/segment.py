@@ -58,6 +58,9 @@ class Segment:
     def chunks(self, numbers: Sequence[int]) -> list[ChunkRow]:
         return self.chunk_table.read(numbers)
 
+    def texts(self, numbers: Sequence[int]) -> list[str]:
+        return self.chunk_table.read_texts(numbers)
+
     def declared(self, numbers: Sequence[int]) -> list[list[str]]:
         return self.chunk_table.declared(numbers)
 

@@ -137,7 +137,7 @@ def _is_still_written(word: str, chunks: Array, corpus: Corpus, analyzer: Analyz
 
 def _as_written(word: str, chunk: int, corpus: Corpus, analyzer: Analyzer) -> str:
     """The dictionary has `getapikey` for `getApiKey`."""
-    for raw in WORD.findall(corpus.chunks([chunk])[0].text):
+    for raw in WORD.findall(corpus.texts([chunk])[0]):
         spellings = analyzer.word(raw).spellings
         if len(spellings) > 1 and spellings[0] == word:
             return str(raw)

@@ -86,7 +86,7 @@ def retrieve(wording: Wording, corpus: Corpus, allowed: Array | None, depth: int
         chunks = _with_neighbours(chunks, layout, allowed if meaning else matches.bm25)
         if wording.query.asks:
             chunks = np.concatenate([chunks, _answers_to(chunks, corpus, allowed), _openings(chunks, layout)])
-    chunks = _distinct(chunks)
+    chunks = distinct(chunks)
     if not len(chunks):
         return None
 
@@ -174,10 +174,3 @@ def _answers_to(chunks: Array, corpus: Corpus, allowed: Array | None) -> Array:
         stop = contexts.first_document[contexts.of_document[request] + 1]
         starts += layout.first_chunk[request + corpus.is_answer[request:stop].nonzero()[0][-1:]].tolist()
     return np.array([start for start in starts if allowed is None or allowed[start]], np.intp)
-
-
-def _distinct(chunks: Array) -> Array:
-    chunks.sort()
-    first = np.ones(len(chunks), dtype=np.bool_)
-    np.not_equal(chunks[1:], chunks[:-1], first[1:])
-    return chunks[first]

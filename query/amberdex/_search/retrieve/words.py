@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amberdex._core.format.array import Array
+from amberdex._core.format.array import Array, starts_of_runs
 from amberdex._core.format.postings import BODY, FOLLOWS_SHIFT, LABEL, LABEL_SHIFT, Postings
 from amberdex._core.store.corpus import Corpus
 from amberdex._core.text.analyzer import WORD, fold
@@ -96,9 +96,7 @@ def _scored(postings: Postings, corpus: Corpus) -> TermScores:
     if len(contexts.length) == corpus.chunk_count or not len(chunks):
         return TermScores(chunks, postings.facts, scores, chunks[:0], scores[:0])
     owners = contexts.of_chunk.take(positions)
-    is_first = np.ones(len(owners), np.bool_)
-    np.not_equal(owners[1:], owners[:-1], is_first[1:])
-    starts = is_first.nonzero()[0]
+    starts = starts_of_runs(owners)
     documents = owners.take(starts)
     # Every chunk repeats its document's labels, which count once here.
     labels = np.maximum.reduceat(counts, starts) >> LABEL_SHIFT

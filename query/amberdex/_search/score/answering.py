@@ -21,6 +21,6 @@ def answer_likeness(question: str, score: Array, found: Candidates, corpus: Corp
     best = (-score).argsort(kind="stable")[: WEIGHTS.depth]
     best = best[score[best] > 0]
     wanted = _SHOWS_A_COMMAND if _ASKS_HOW.match(question) else GIVES_A_CAUSE
-    texts = (row.text.lower() for row in corpus.chunks(found.chunk[best].tolist()))
+    texts = map(str.lower, corpus.texts(found.chunk[best].tolist()))
     likeness[best] += [bool(wanted.search(text)) + (("`" in text) - ("let me " in text)) / 2 for text in texts]
     return likeness

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amberdex._core.format.array import Array
+from amberdex._core.format.array import Array, starts_of_runs
 from amberdex._core.store.corpus import Corpus
 from amberdex._search.parse.query import Query
 from amberdex._search.retrieve.candidates import MESSAGE, Candidates
@@ -78,7 +78,7 @@ def _lifted(score: Array, lift: Array, members: Array, edge: float) -> Array:
 
 def _leaving_room(score: Array, found: Candidates, is_message: Array) -> Array:
     """Talk is most of a history's text. After the first few, each message counts less. They keep their order."""
-    _, firsts, owner = np.unique(found.document, return_index=True, return_inverse=True)
+    _, firsts, owner = _by_document(found)
     best = np.maximum.reduceat(score * is_message, firsts)
     better = np.lexsort((-found.updated_at.take(firsts), -best)).argsort()
     further = np.maximum(better - WEIGHTS.first_messages, 0)
@@ -97,7 +97,7 @@ def _agreement(score: Array, found: Candidates) -> Array:
 
 def in_conversation(score: Array, found: Candidates, corpus: Corpus) -> Array:
     """For candidates that are messages; the others' scores are 0. A message's chunks all gain alike."""
-    documents, firsts, owner = np.unique(found.document, return_index=True, return_inverse=True)
+    documents, firsts, owner = _by_document(found)
     best = np.maximum.reduceat(score, firsts)
     layout, contexts = corpus.layout, corpus.contexts
     thread, turn = layout.thread.take(documents), contexts.of_document.take(documents)
@@ -120,9 +120,17 @@ def in_conversation(score: Array, found: Candidates, corpus: Corpus) -> Array:
     return total
 
 
+def _by_document(found: Candidates) -> tuple[Array, Array, Array]:
+    """The distinct documents, the first row of each, and each row's position among them."""
+    firsts = starts_of_runs(found.document)
+    documents = found.document.take(firsts)
+    return documents, firsts, documents.searchsorted(found.document)
+
+
 def _best_with(keys: Array, scores: Array, wanted: Array) -> Array:
     """For each wanted key, the best of the scores that have it, or 0. The keys rise."""
-    distinct, firsts = np.unique(keys, return_index=True)
-    at = distinct.searchsorted(wanted).clip(max=len(distinct) - 1)
+    firsts = starts_of_runs(keys)
+    distinct = keys.take(firsts)
+    at = distinct[:-1].searchsorted(wanted)
     best: Array = np.maximum.reduceat(scores, firsts)[at] * (distinct[at] == wanted)
     return best

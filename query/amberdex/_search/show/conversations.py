@@ -74,8 +74,8 @@ def openings(corpus: Corpus, documents: Iterable[int], most: int) -> dict[int, s
     texts = dict.fromkeys(documents, "")
     wanted = {number: first_chunk.item(number) for number in texts}
     while wanted:
-        for number, chunk in zip(wanted, corpus.chunks(list(wanted.values())), strict=True):
-            texts[number] += chunk.text
+        for number, text in zip(wanted, corpus.texts(list(wanted.values())), strict=True):
+            texts[number] += text
         wanted = {
             number: chunk + 1
             for number, chunk in wanted.items()

@@ -67,7 +67,7 @@ def ranked_hits(ranked: list[Ranked], corpus: Corpus, request: Request) -> list[
         needles = [wording.query.needles[term] for term in wording.matches.rarest_first if marks[term]]
         if not has_words(chunk.text):  # such as a rule of dashes, which matched by its document's title
             own = corpus.chunks_of(entry.document)[:_CHUNKS_TRIED]
-            entry.chunk = own[most_telling([row.text for row in corpus.chunks(own)], needles)]
+            entry.chunk = own[most_telling(corpus.texts(own), needles)]
             chunk = corpus.chunks([entry.chunk])[0]
         confidence = CONFIDENCES[entry.judged.confidence.level.item(entry.row)]
         hit = hit_of(corpus.entry_of(entry.document), document, chunk, needles, confidence, _reason(entry, marks))
@@ -120,12 +120,12 @@ def _in_lines(hit: Hit, corpus: Corpus, document: int, chunk: int, needles: list
     first, stop = corpus.layout.first_chunk[document : document + 2].tolist()
     head, tail = "", ""
     for number in range(chunk - 1, first - 1, -1):
-        _, newline, rest = corpus.chunks([number])[0].text.rpartition("\n")
+        _, newline, rest = corpus.texts([number])[0].rpartition("\n")
         head = rest + head
         if newline or len(head) > MOST_CHARS:
             break
     for number in range(chunk + 1, 0 if own.text.endswith("\n") else stop):
-        rest, newline, _ = corpus.chunks([number])[0].text.partition("\n")
+        rest, newline, _ = corpus.texts([number])[0].partition("\n")
         tail += rest
         if newline or len(tail) > MOST_CHARS + 1:
             break
@@ -133,7 +133,7 @@ def _in_lines(hit: Hit, corpus: Corpus, document: int, chunk: int, needles: list
     if is_in_file and own.start_line:  # which is the first line with text
         line = own.start_line - own.text.count("\n", 0, own.text.find(own.text.strip()))
     else:
-        line = 1 + sum(earlier.text.count("\n") for earlier in corpus.chunks(range(first, chunk)))
+        line = 1 + sum(earlier.count("\n") for earlier in corpus.texts(range(first, chunk)))
     above = (head + own.text[: best_place(own.text, needles)]).split("\n")
     lines = [text.removesuffix("\r") for text in (head + own.text + tail).split("\n")]
     while len(lines) > len(above) and not lines[-1].strip():
