@@ -1,9 +1,9 @@
 """The tables of the segments that a build writes, in one pass over their documents."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
-from itertools import groupby
-from typing import NamedTuple
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
+from itertools import chain, groupby, islice
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -15,8 +15,11 @@ from amberdex_pipeline.common.report import Report
 from amberdex_pipeline.common.workers import Workers
 from amberdex_pipeline.index import jobs
 from amberdex_pipeline.index.folder import IndexFolder
-from amberdex_pipeline.index.fulltext import FullText, open_fulltext
 from amberdex_pipeline.index.jobs import Fresh, Job, Kept, Settings
+from amberdex_pipeline.index.one_batch import OneBatch
+
+if TYPE_CHECKING:
+    from amberdex_pipeline.index.fulltext import FullText
 
 _CHARS_A_JOB = 400_000
 _CHARS_A_DOCUMENT = 200
@@ -39,14 +42,23 @@ class SegmentWriter:
 
     def write(self, pending: Iterable[Fresh | Kept], workers: Workers, report: Report) -> list[Written]:
         """The documents come in order, and their segments are numbered from 0. The files still lack the vectors."""
-        with open_fulltext(self._folder.scratch) as fulltext:
-            results = workers.map(jobs.run, self._jobs(pending))
+        batches = self._jobs(pending)
+        first = list(islice(batches, 2))
+        with self._fulltext(is_one_batch=len(first) == 1) as fulltext:
+            results = workers.map(jobs.run, chain(first, batches))
             written = [
                 self._write_rows(parts) for _, parts in groupby(_by_segment(results, fulltext, report), _segment_of)
             ]
             workers.close()
             fulltext.merge(len(written))
             return [self._with_fulltext(rows, number, fulltext) for number, rows in enumerate(written)]
+
+    def _fulltext(self, *, is_one_batch: bool) -> AbstractContextManager["FullText | OneBatch"]:
+        if is_one_batch:
+            return nullcontext(OneBatch())
+        from amberdex_pipeline.index.fulltext import open_fulltext
+
+        return open_fulltext(self._folder.scratch)
 
     def _jobs(self, pending: Iterable[Fresh | Kept]) -> Iterator[Job]:
         batch, size = [], 0
@@ -77,7 +89,7 @@ class SegmentWriter:
             keys.write(tables["lookups"])
             return Written(tables["documents"].rows, tables["chunks"].rows, 0, 0, length, self._adopted(tables))
 
-    def _with_fulltext(self, rows: Written, segment: int, fulltext: FullText) -> Written:
+    def _with_fulltext(self, rows: Written, segment: int, fulltext: "FullText | OneBatch") -> Written:
         with self._tables(terms=terms.SCHEMA, postings=postings.SCHEMA) as tables:
             fulltext.write(segment, tables["terms"], tables["postings"])
             files = rows.files | self._adopted(tables)
@@ -93,7 +105,9 @@ class SegmentWriter:
         return {name: self._folder.adopt(table.path, table.finish()) for name, table in tables.items()}
 
 
-def _by_segment(results: Iterator[jobs.Done], fulltext: FullText, report: Report) -> Iterator[tuple[list[Kept], Array]]:
+def _by_segment(
+    results: Iterator[jobs.Done], fulltext: "FullText | OneBatch", report: Report
+) -> Iterator[tuple[list[Kept], Array]]:
     """Each job's documents with their chunks' lengths, cut where a segment ends. Its postings go to `fulltext`."""
     chunk_counts: dict[int, int] = {}
     for done in results:
