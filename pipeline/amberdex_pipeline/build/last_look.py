@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from amberdex._core.format.notes import read_note
 from amberdex_pipeline.common.cache import DIRECTORIES_NOTE, SURVEY_NOTE, Cache
 from amberdex_pipeline.config import Config
-from amberdex_pipeline.sources.decision import Decision, Stamp
+from amberdex_pipeline.sources.decision import NO_STAMP, Decision, Stamp
 from amberdex_pipeline.sources.repositories import Location
 from amberdex_pipeline.sources.survey import Survey
 
@@ -55,7 +55,7 @@ def gives_the_same(seen: dict[str, Any], config: Config, surveyed: Survey, index
     changed = []
     for key, decision in now.items():
         file = before.get(key)
-        has_changed = not file or decision.stamp == Stamp() or decision.stamp != Stamp(*file.stamp)
+        has_changed = not file or decision.stamp == NO_STAMP or decision.stamp != Stamp(*file.stamp)
         if has_changed and file and file.is_own:
             return False
         if has_changed or (file and _differ(file.neighbours)):

@@ -3,6 +3,7 @@
 It imports little until then, since most refreshes find nothing.
 """
 
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from amberdex._core.format.manifest import Manifest
 from amberdex._core.format.notes import PROJECT_NOTE, read_note
 from amberdex_pipeline.build.last_look import gives_the_same
 from amberdex_pipeline.common.cache import ERASURE_NOTE, SURVEY_NOTE
+from amberdex_pipeline.common.model_loading import loading_ahead
 from amberdex_pipeline.common.report import Report
 from amberdex_pipeline.config import Config
 from amberdex_pipeline.index.folder import previous_manifest
@@ -29,12 +31,20 @@ def refresh(config: Config, output: Path, options: Options, project: Project | N
         report = Report()
         report.count(previous)
     else:
-        from amberdex_pipeline.build.steps import build_changes
-
         options = replace(options, draft=options.draft or has_drafts)
-        report = build_changes(config, output, options, project, surveyed, previous.build_id if previous else None)
+        with _model_loading(previous, output, options):
+            from amberdex_pipeline.build.steps import build_changes
+
+            report = build_changes(config, output, options, project, surveyed, previous.build_id if previous else None)
     surveyor.led_to(report.build_id)
     return report
+
+
+def _model_loading(previous: Manifest | None, output: Path, options: Options) -> AbstractContextManager[None]:
+    if not (previous and previous.model):
+        return nullcontext()
+    tokenizer, onnx = (output / previous.model.files[role].path for role in ("tokenizer", "onnx"))
+    return loading_ahead(tokenizer, None if options.draft else onnx)
 
 
 def _is_current(manifest: Manifest, config: Config, surveyed: Survey, output: Path, project: Project | None) -> bool:

@@ -1,5 +1,6 @@
 """What refresh, add and remove do. It needs no typer, whose import would be much of a refresh."""
 
+import gc
 import time
 from collections.abc import Callable
 from functools import partial
@@ -24,8 +25,18 @@ def plain_refresh(arguments: list[str]) -> Callable[[], None] | None:
     given = dict(zip(arguments[::2], arguments[1::2], strict=False))
     format = given.get("--format", "text")
     if 2 * len(given) == len(arguments) and given.keys() <= {"--index", "--format"} and format in ("text", "json"):
-        return partial(run_refresh, given.get("--index"), format)
+        return partial(_refresh_once, given.get("--index"), format)
     return None
+
+
+def _refresh_once(location: str | None, format: str) -> None:
+    """Importing and reading make many objects that last to the end, so looking for garbage would be time lost."""
+    gc.disable()
+    try:
+        run_refresh(location, format)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def run_refresh(

@@ -1,7 +1,48 @@
-"""The model's tokenizer, loaded once for cutting texts and for their vectors."""
+"""The model's files as the libraries' objects. They load outside Python's lock, so a refresh goes on meanwhile."""
 
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
 
-from amberdex._core.text.loading import load_tokenizer
+from amberdex._core.store.threads import Task
+from amberdex._core.text.loading import load_session, load_tokenizer
+from amberdex_pipeline.common.decoding import encoding_of
 
-tokenizer_at = lru_cache(maxsize=1)(load_tokenizer)
+_loading: dict[Path, Task[Any]] = {}
+
+
+@lru_cache(maxsize=1)
+def tokenizer_at(path: Path) -> Any:
+    """One serves both cutting texts and their vectors."""
+    return _loaded(path, load_tokenizer)
+
+
+def session_at(path: Path) -> Any:
+    return _loaded(path, load_session)
+
+
+@contextmanager
+def loading_ahead(tokenizer: Path, onnx: Path | None) -> Iterator[None]:
+    """Only the first time, when the process has its imports to do."""
+    tasks: list[Task[Any]] = []
+    if not tokenizer_at.cache_info().currsize:
+        tasks.append(Task(partial(encoding_of, b"Its first call unpacks the tables of all encodings.")))
+        _loading[tokenizer] = Task(partial(load_tokenizer, tokenizer))
+        if onnx:
+            _loading[onnx] = Task(partial(load_session, onnx))
+    try:
+        yield
+    finally:
+        for task in (*tasks, *_loading.values()):
+            with suppress(Exception):  # nobody needed it
+                task.result()
+        _loading.clear()
+
+
+def _loaded(path: Path, load: Callable[[Path], Any]) -> Any:
+    if task := _loading.pop(path, None):
+        with suppress(Exception):  # a damaged file may have been replaced since
+            return task.result()
+    return load(path)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
+from amberdex._core.text.patterns import pattern
 from amberdex_pipeline.redaction.names import ENDINGS, Name, Sense, name_at, translated_names, with_plain_punctuation
 from amberdex_pipeline.redaction.values import (
     Finding,
@@ -85,7 +86,7 @@ _LINE_START = r"""(?m:^)[ \t]*+(?:- )?["']?"""
 
 def _form(after: str, before: str | None = None) -> tuple[re.Pattern[str], re.Pattern[str] | None]:
     flags = re.ASCII | re.IGNORECASE
-    return re.compile(after, flags), re.compile(rf"(?:{before})\Z", flags) if before else None
+    return pattern(after, flags), pattern(rf"(?:{before})\Z", flags) if before else None
 
 
 # What follows the name, and what has to precede it. The first form that fits is taken.
@@ -128,17 +129,17 @@ _FORMS = (
         before=r"(?m:^)[ \t]*+(?:(?-i:ENV)|setenv|setx|set -[gxU]{1,3}|machine \S+ login \S+)[ \t]+",
     ),
 )
-_UNQUOTED = re.compile(rf"{_CLOSE}(?P<sign>{_GAP}(?:[:?]?=|=>|:)(?![=:>])\*{{0,2}}{_GAP}){_BARE}")
-_OPENS_A_STRING = re.compile(r"""(?:[a-z]{1,2}8?#{0,3}|[\w.:]{1,40}+\()["']""", re.IGNORECASE)
-_ARGUMENT = re.compile(rf"\({_QUOTED}\)", re.IGNORECASE)
-_AFTER_A_FLAG = re.compile(rf" (?!-){_ANY_VALUE}", re.IGNORECASE)
-_BLOCK_START = re.compile(rf"""["']?:{_GAP}(?P<scalar>[|>][+\d-]{{0,2}})?{_GAP}\r?\n(?P<indent> {{1,160}}+)(?=\S)""")
-_LINE = re.compile(r"(?P<indent> *+)[^\n]*+\n?")
-_ONE_WORD = re.compile(r"""[^\s"'#{\[-]\S{0,4096}+(?<!:)(?=[ \t]{0,40}+(?:\r?\n|\Z))""")
-_REST_OF_LINE = re.compile(r"[ \t]{0,40}+(?:\r?\n|\Z|#)")
-_OPENS_A_LINE = re.compile(r"""[ \t]*+(?:- )?["']?""")
-_QUESTION_MARK = re.compile(r"""\? ["']?\Z""")
-_COLON_OF_A_CONDITIONAL = re.compile(r"""["']?\s{1,80}+:""")
+_UNQUOTED = pattern(rf"{_CLOSE}(?P<sign>{_GAP}(?:[:?]?=|=>|:)(?![=:>])\*{{0,2}}{_GAP}){_BARE}")
+_OPENS_A_STRING = pattern(r"""(?:[a-z]{1,2}8?#{0,3}|[\w.:]{1,40}+\()["']""", re.IGNORECASE)
+_ARGUMENT = pattern(rf"\({_QUOTED}\)", re.IGNORECASE)
+_AFTER_A_FLAG = pattern(rf" (?!-){_ANY_VALUE}", re.IGNORECASE)
+_BLOCK_START = pattern(rf"""["']?:{_GAP}(?P<scalar>[|>][+\d-]{{0,2}})?{_GAP}\r?\n(?P<indent> {{1,160}}+)(?=\S)""")
+_LINE = pattern(r"(?P<indent> *+)[^\n]*+\n?")
+_ONE_WORD = pattern(r"""[^\s"'#{\[-]\S{0,4096}+(?<!:)(?=[ \t]{0,40}+(?:\r?\n|\Z))""")
+_REST_OF_LINE = pattern(r"[ \t]{0,40}+(?:\r?\n|\Z|#)")
+_OPENS_A_LINE = pattern(r"""[ \t]*+(?:- )?["']?""")
+_QUESTION_MARK = pattern(r"""\? ["']?\Z""")
+_COLON_OF_A_CONDITIONAL = pattern(r"""["']?\s{1,80}+:""")
 
 
 def values_of(name: Name, text: str) -> Iterator[Value]:
@@ -218,16 +219,16 @@ def _is_a_variable(name: Name) -> bool:
 # Whether that value is a secret.
 
 _LONG_VALUE_CHARS = 128
-_EXPRESSION = re.compile(r"[&*!$@]?[A-Za-z_]\w*+(?:[(\[<]|(?:\.|->|::|\?\.)[A-Za-z_]++(?:\W|$))|&?[(\[/~]")
-_CALL = re.compile(r"[A-Za-z_.]++[(\[][A-Za-z_.]*+")
-_ATTRIBUTE = re.compile(r"[A-Za-z_]++\.[A-Za-z_][\w.]*+")
-_VARIABLE = re.compile(r"[&*$@]?[A-Za-z_.]*(?:pass(?:word|wd)?|pwd|secret|token|key)", re.IGNORECASE)
-_TYPE_OR_KEYWORD = re.compile(
+_EXPRESSION = pattern(r"[&*!$@]?[A-Za-z_]\w*+(?:[(\[<]|(?:\.|->|::|\?\.)[A-Za-z_]++(?:\W|$))|&?[(\[/~]")
+_CALL = pattern(r"[A-Za-z_.]++[(\[][A-Za-z_.]*+")
+_ATTRIBUTE = pattern(r"[A-Za-z_]++\.[A-Za-z_][\w.]*+")
+_VARIABLE = pattern(r"[&*$@]?[A-Za-z_.]*(?:pass(?:word|wd)?|pwd|secret|token|key)", re.IGNORECASE)
+_TYPE_OR_KEYWORD = pattern(
     r"&?(?:(?:[A-Z][a-z]++){0,4}(?:Str|String|Bytes|Text|Field|Input|Type)|str|string|bytes|text|bool|boolean|number"
     r"|unknown|await|new|lambda|function|async|self|this)[?!]?|![A-Za-z]++"
 )
-_LETTER_BESIDE_DIGIT = re.compile(r"[A-Za-z]\d|\d[A-Za-z]|[^\W\d]\d{3}")
-_SEPARATORS = re.compile(r"[\s_./-]")
+_LETTER_BESIDE_DIGIT = pattern(r"[A-Za-z]\d|\d[A-Za-z]|[^\W\d]\d{3}")
+_SEPARATORS = pattern(r"[\s_./-]")
 
 
 def find(text: str, lower: bytes, is_program: bool) -> Iterator[Finding]:

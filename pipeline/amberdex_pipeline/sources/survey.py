@@ -11,7 +11,7 @@ from amberdex_pipeline.common.revision import installation
 from amberdex_pipeline.config import Config, Source
 from amberdex_pipeline.sources import git
 from amberdex_pipeline.sources.checkpoint_refs import Tip, tips_in
-from amberdex_pipeline.sources.decision import Decision, Outcome, Stamp
+from amberdex_pipeline.sources.decision import NO_STAMP, Decision, Outcome, Stamp
 from amberdex_pipeline.sources.declared import Sources, check_sources
 from amberdex_pipeline.sources.memory_folders import with_memories
 from amberdex_pipeline.sources.repositories import forget_answers
@@ -111,7 +111,7 @@ class Survey(NamedTuple):
     def fingerprint(self, config: Config) -> str | None:
         """Equal for two surveys between which no file, rule or setting changed. None if a file is too new to tell."""
         own = [decision for decision in self.wanted if not decision.source.project]  # agents' folders are shared
-        if any(decision.stamp.trusted() == Stamp() for decision in own):
+        if any(decision.stamp.trusted() == NO_STAMP for decision in own):
             return None
         files = [(d.relative, d.archived_by, d.is_private, *d.stamp) for d in own]
         listed = [(d.relative, d.reason) for d in self.left_out if d.outcome in (Outcome.SKIPPED, Outcome.UNREADABLE)]

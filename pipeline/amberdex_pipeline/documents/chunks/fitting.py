@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import accumulate
 
 from amberdex_models.fetch import LocalModel
-from amberdex_pipeline.common.tokenizer import tokenizer_at
+from amberdex_pipeline.common.model_loading import tokenizer_at
 
 _TOKENS_WITHOUT_A_MODEL = 256
 _CHARS_A_TOKEN = 4

@@ -12,7 +12,7 @@ from amberdex._core.text.drafts import token_rows, unit_sum, whitening_of
 from amberdex._core.text.encoder import Encoder, tokens_of
 from amberdex_models.fetch import LocalModel, cache_folder
 from amberdex_pipeline.common.cache import Cache
-from amberdex_pipeline.common.tokenizer import tokenizer_at
+from amberdex_pipeline.common.model_loading import tokenizer_at
 from amberdex_pipeline.common.workers import cores
 from amberdex_pipeline.index.embedding.local import encoder_of
 

@@ -7,9 +7,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import numpy as np
 
 from amberdex._core.text.encoder import Encoder
-from amberdex._core.text.loading import load_session
 from amberdex_models.fetch import LocalModel
-from amberdex_pipeline.common.tokenizer import tokenizer_at
+from amberdex_pipeline.common.model_loading import session_at, tokenizer_at
 from amberdex_pipeline.common.workers import cores
 
 # A batch's digests with its texts, or with its vectors.
@@ -19,7 +18,7 @@ Executor = Callable[[LocalModel, Iterator[Texts]], Iterator[Embedded]]
 
 
 def encoder_of(model: LocalModel) -> Encoder:
-    return Encoder(model.settings, load_session(model.onnx), tokenizer_at(model.tokenizer))
+    return Encoder(model.settings, session_at(model.onnx), tokenizer_at(model.tokenizer))
 
 
 def embed_batch(encoder: Encoder, batch: Texts) -> Embedded:
