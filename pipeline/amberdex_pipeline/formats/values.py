@@ -55,9 +55,11 @@ class Fields:
 
     def string(self, *keys: str) -> str | None:
         value = self.get(*keys)
+        if isinstance(value, str):
+            return value.strip() or None
         if isinstance(value, float) and value.is_integer():
             value = int(value)
-        return (str(value).strip() or None) if isinstance(value, str | int | float) else None
+        return str(value) if isinstance(value, (int, float)) else None
 
     def child(self, key: str) -> "Fields":
         return Fields(self.get(key))

@@ -128,6 +128,7 @@ def _directory(file: SourceFile) -> str | None:
 
 def _events(transcript: Transcript, place: Place, entry: Fields) -> Iterator[Event]:
     message = entry.child("message")
+    blocks = message.children("content")
     if entry.get("type") != "assistant":
         written = "\n".join(texts(message.get("content") or entry.child("attachment").get("prompt")))
         if written and entry.get("isMeta") is not True:
@@ -135,10 +136,10 @@ def _events(transcript: Transcript, place: Place, entry: Fields) -> Iterator[Eve
         yield from _handed_over(place, entry, written)
     elif entry.string("parentUuid"):
         transcript.bookmark.is_chained = True
-    yield from _calls(transcript, place, entry)
-    yield from transcript.said(place, *_speech(entry, transcript.bookmark.questions))
+    yield from _calls(transcript, place, entry, blocks)
+    yield from transcript.said(place, *_speech(entry, message.get("content"), blocks, transcript.bookmark.questions))
     if transcript.file.source.tools:
-        yield from transcript.said(place._replace(key=f"{place.key}:tool"), "tool", "\n".join(_tool_texts(message)))
+        yield from transcript.said(place._replace(key=f"{place.key}:tool"), "tool", "\n".join(_tool_texts(blocks)))
 
 
 def _predecessor(entry: Fields, bookmark: Bookmark) -> str | None:
@@ -157,15 +158,15 @@ def _handed_over(place: Place, entry: Fields, text: str) -> Iterator[Event]:
                 yield SubagentReport(place, report)
 
 
-def _speech(entry: Fields, questions: set[str | None]) -> tuple[str, str]:
+def _speech(entry: Fields, content: object, blocks: list[Fields], questions: set[str | None]) -> tuple[str, str]:
     """The role and the text. `questions` collects the ids of the calls that ask the user something."""
-    message, entry_type = entry.child("message"), entry.string("type")
-    if any(entry.get(flag) is True for flag in ("isMeta", "isCompactSummary", "isApiErrorMessage")):
+    entry_type = entry.string("type")
+    if entry.get("isMeta") is True or entry.get("isCompactSummary") is True or entry.get("isApiErrorMessage") is True:
         return "", ""
     if entry_type == "assistant":
-        return "assistant", "\n".join([*texts(message.get("content")), *_questions(message, questions)])
+        return "assistant", "\n".join([*texts(content), *_questions(blocks, questions)])
     if entry_type == "user":
-        return "user", "\n".join([_typed(message.get("content")), *_answers(entry, questions)])
+        return "user", "\n".join([_typed(content), *_answers(entry, blocks, questions)])
     if entry_type == "system" and entry.get("subtype") != "compact_boundary":
         return "system", _typed(entry.get("content"))
     if entry.child("attachment").get("type") == "queued_command":
@@ -173,21 +174,21 @@ def _speech(entry: Fields, questions: set[str | None]) -> tuple[str, str]:
     return "", ""
 
 
-def _tool_texts(message: Fields) -> Iterator[str]:
-    for block in message.children("content"):
+def _tool_texts(blocks: list[Fields]) -> Iterator[str]:
+    for block in blocks:
         if block.get("type") == "tool_use":
             yield tool_call(block.get("name"), block.get("input"))
         elif block.get("type") == "tool_result":
             yield _typed(block.get("content"))
 
 
-def _calls(transcript: Transcript, place: Place, entry: Fields) -> Iterator[Event]:
-    errors, result = 0, entry.child("toolUseResult")
-    for block in entry.child("message").children("content"):
+def _calls(transcript: Transcript, place: Place, entry: Fields, blocks: list[Fields]) -> Iterator[Event]:
+    errors = 0
+    for block in blocks:
         if block.get("type") == "tool_use":
             yield from transcript.calls.made(place, block.string("id"), block.get("name"), block.child("input"))
         elif block.get("type") == "tool_result":
-            output = "\n".join(texts(block.get("content")))
+            output, result = "\n".join(texts(block.get("content"))), entry.child("toolUseResult")
             failed = block.get("is_error") is True or output.startswith(_REFUSAL)
             is_still_running = bool(result.get("isAsync") or result.get("backgroundTaskId"))
             call = transcript.calls.close(block.string("tool_use_id"))
@@ -203,8 +204,8 @@ def _calls(transcript: Transcript, place: Place, entry: Fields) -> Iterator[Even
                 errors += 1
 
 
-def _questions(message: Fields, questions: set[str | None]) -> Iterator[str]:
-    for block in message.children("content"):
+def _questions(blocks: list[Fields], questions: set[str | None]) -> Iterator[str]:
+    for block in blocks:
         if block.get("name") == "AskUserQuestion":
             questions.add(block.string("id"))
             for question in block.child("input").children("questions"):
@@ -213,10 +214,10 @@ def _questions(message: Fields, questions: set[str | None]) -> Iterator[str]:
                     yield "- " + ": ".join(filter(None, (option.string("label"), option.string("description"))))
 
 
-def _answers(entry: Fields, questions: set[str | None]) -> Iterator[str]:
+def _answers(entry: Fields, blocks: list[Fields], questions: set[str | None]) -> Iterator[str]:
     """The user's words in a tool's result: answers to questions, and the reason for refusing a call."""
     result = entry.child("toolUseResult")
-    for block in entry.child("message").children("content"):
+    for block in blocks:
         if block.get("type") != "tool_result":
             continue
         is_answer = block.string("tool_use_id") in questions and not block.get("is_error")

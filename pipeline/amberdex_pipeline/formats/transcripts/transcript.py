@@ -26,13 +26,13 @@ _NO_TOOLS = Tools(Arguments())
 
 def texts(content: Any) -> list[str]:
     """The text blocks of a message's content, which may also be one string or one block."""
-    blocks = content if isinstance(content, list) else [content]
-    found = [
-        block if isinstance(block, str) else fields.get("text")
-        for block in blocks
-        if isinstance(block, str) or str((fields := Fields(block)).get("type")).lower() in _TEXT_BLOCKS
-    ]
-    return [text for text in found if isinstance(text, str)]
+    found = []
+    for block in content if isinstance(content, list) else [content]:
+        if isinstance(block, dict) and str((fields := Fields(block)).get("type")).lower() in _TEXT_BLOCKS:
+            block = fields.get("text")
+        if isinstance(block, str):
+            found.append(block)
+    return found
 
 
 def without_wrappers(text: str, opening_tag: re.Pattern[str]) -> str:
