@@ -113,8 +113,10 @@ def find_beside_users(text: str, lower: bytes) -> Iterator[Finding]:
         is_a_repository = match["user"].startswith("git@") and "/" in match["password"]
         if not is_a_repository and not is_placeholder(match["password"]):
             yield Finding(*match.span("password"), "password")
-    may_have_sql = b" by '" in lower or b" password '" in lower  # its pattern has no literal to skip ahead to
-    for match in (*_CURL_USER.finditer(text), *(_SQL_USER.finditer(text) if may_have_sql else ())):
+    matches = list(_CURL_USER.finditer(text))
+    if b" by '" in lower or b" password '" in lower:  # this pattern has no literal to skip ahead to
+        matches += _SQL_USER.finditer(text)
+    for match in matches:
         if not is_placeholder(match["password"]):
             yield Finding(*match.span("password"), "password")
 
