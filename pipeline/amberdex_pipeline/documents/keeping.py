@@ -8,6 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from amberdex_pipeline.common.files import delete_unfinished, writing_durably
 from amberdex_pipeline.common.report import without_secrets
 from amberdex_pipeline.common.revision import REVISION
 from amberdex_pipeline.config import Config, Source
@@ -86,7 +87,7 @@ class Keeper:
         sessions, marks = self.config.removed.sets
         with locked(self.project.folder):
             for folder in kept.every_folder(self.project):
-                (folder / ".unfinished").unlink(missing_ok=True)
+                delete_unfinished(folder)
                 for path in kept.files_in(folder):
                     header, (threads, _) = kept.read_header(path), kept.read_threads(path)
                     staying = [self._without_removed(thread, sessions, marks) for thread in threads]
@@ -137,21 +138,23 @@ class Keeper:
             return
         unread: set[ReadFile] = set()
         with locked(folder.parent):
-            for name, digest in due.items():
-                entries, path = live[name], folder / name
-                header, (earlier, _) = kept.read_header(path), kept.read_threads(path)
-                try:
-                    threads = _threads(entries, earlier, links, own_scope)
-                except Unread as needed:
-                    unread |= needed.files
-                    continue
-                source = entries[0].file.decision.source
-                rules = ascii((REVISION, source.tools, source.errors, self.config.redact))
-                dropped = {entry.id for entry in entries if not entry.is_kept}
-                dropped |= _withdrawn(entries, earlier)
-                merged = _merged(threads, earlier, dropped, has_new_rules=bool(header and header.rules != rules))
-                kept.write(path, entries[0].conversation.session, merged, digest, rules)
-                if written := kept.read_header(path):
+            with writing_durably(folder) as save:
+                for name, digest in due.items():
+                    entries, path = live[name], folder / name
+                    header, (earlier, _) = kept.read_header(path), kept.read_threads(path)
+                    try:
+                        threads = _threads(entries, earlier, links, own_scope)
+                    except Unread as needed:
+                        unread |= needed.files
+                        continue
+                    source = entries[0].file.decision.source
+                    rules = ascii((REVISION, source.tools, source.errors, self.config.redact))
+                    dropped = {entry.id for entry in entries if not entry.is_kept}
+                    dropped |= _withdrawn(entries, earlier)
+                    merged = _merged(threads, earlier, dropped, has_new_rules=bool(header and header.rules != rules))
+                    kept.write(path, entries[0].conversation.session, merged, digest, rules, save=save)
+            for name in due:
+                if written := kept.read_header(folder / name):
                     headers[name] = written
                 else:
                     headers.pop(name, None)

@@ -7,7 +7,7 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -115,7 +115,15 @@ def read_threads(path: Path) -> tuple[list[Thread], list[int]]:
     return threads, damaged
 
 
-def write(path: Path, session: str, threads: list[Thread], digest: str = "", rules: str = "") -> None:
+def write(
+    path: Path,
+    session: str,
+    threads: list[Thread],
+    digest: str = "",
+    rules: str = "",
+    *,
+    save: Callable[[Path, bytes], None] = write_durably,
+) -> None:
     """The caller holds the project's lock."""
     if not (threads := [thread for thread in threads if thread.messages]):
         path.unlink(missing_ok=True)
@@ -125,7 +133,7 @@ def write(path: Path, session: str, threads: list[Thread], digest: str = "", rul
     lines = [Header(session, origins, digest, rules, outlives)._asdict(), *_lines(threads)]
     path.parent.mkdir(0o700, exist_ok=True)
     text = "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)
-    write_durably(path, text.encode(errors="backslashreplace"))
+    save(path, text.encode(errors="backslashreplace"))
 
 
 def _lines(threads: list[Thread]) -> Iterator[dict[str, Any]]:
