@@ -39,7 +39,11 @@ def locate_files(files: list[ReadFile]) -> dict[ReadFile, Place]:
 
     @cache
     def checkout_around(folder: str) -> Path | None:
-        return _checkout_of(Path(folder), False)
+        above = os.path.dirname(folder)
+        if os.path.exists(os.path.join(folder, ".git")):
+            return _checkout_of(Path(folder), False)
+        found = checkout_around(above) if above != folder else None
+        return None if found and is_home_or_root(normal(found)) else found
 
     redacted = cache(without_secrets)
     of_source: dict[int, Path | None] = {}

@@ -112,7 +112,7 @@ class Collector:
         if self._keeper:
             self._keeper.drop_foreign(files)
         drop_copies(files)
-        workplaces = [conversation.workplace for file in files for conversation in file.conversations]
+        workplaces = [talk.workplace for talk in dict.fromkeys(talk for file in files for talk in file.conversations)]
         projects = ScopeNames(survey.sources, workplaces, self.directories, report)
         assign_scopes(files, projects, config, report)
         projects.warn_of_collisions()

@@ -16,6 +16,8 @@ from amberdex_pipeline.sources.directories import Workplace
 
 _ENTRY_FIELDS = [field.name for field in fields(Entry)][1:]
 _entry_values = attrgetter(*_ENTRY_FIELDS[1 : _ENTRY_FIELDS.index("offset")])
+# Most files have just these, and share them once they are thawed. Only reading a file would change them.
+_NO_CONVERSATION, _NO_FINDINGS = Conversation(), Report()
 
 
 def freeze(file: ReadFile) -> bytes | None:
@@ -23,13 +25,13 @@ def freeze(file: ReadFile) -> bytes | None:
     neighbours = {path: tuple(stamp) for path, stamp in file.neighbours.items()}
     if any(without_secrets(path) != path for path in neighbours):
         return None
-    report = file.report
+    report, talks = file.report, list(map(_frozen_conversation, file.conversations))
     numbers = {conversation: number for number, conversation in enumerate(file.conversations)}
     return marshal.dumps(
         (
             neighbours,
             file.reader,
-            list(map(_frozen_conversation, file.conversations)),
+            None if talks == [_frozen_conversation(_NO_CONVERSATION)] and not file.bookmark else talks,
             vars(file.bookmark) if file.bookmark else None,
             (report.skipped, report.redactions, report.warnings, report.faults),
             [(numbers[entry.conversation], *_entry_values(entry)) for entry in file.entries],
@@ -50,8 +52,13 @@ def digest_of(file: ReadFile) -> str:
 def thaw(frozen: bytes, decision: Decision) -> ReadFile:
     neighbours, reader, conversations, bookmark, findings, entries, changed, gave, holds = marshal.loads(frozen)
     skipped, redactions, warnings, faults = findings
-    report = Report(skipped=skipped, redactions=redactions, warnings=warnings, faults=faults)
-    file = ReadFile(decision, list(map(_thawed_conversation, conversations)), report, None, reader, frozen=frozen)
+    report = (
+        Report(skipped=skipped, redactions=redactions, warnings=warnings, faults=faults)
+        if any(findings)
+        else _NO_FINDINGS
+    )
+    talks = [_NO_CONVERSATION] if conversations is None else list(map(_thawed_conversation, conversations))
+    file = ReadFile(decision, talks, report, None, reader, frozen=frozen)
     file.neighbours = {path: Stamp(*stamp) for path, stamp in neighbours.items()}
     file.changed, file.gave, file.holds = changed, gave, holds
     file.bookmark = bookmark and Bookmark(**bookmark)

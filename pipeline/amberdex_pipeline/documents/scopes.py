@@ -16,6 +16,7 @@ from amberdex_pipeline.sources.namesakes import are_of_one_project, possible_dir
 from amberdex_pipeline.sources.scope_names import ScopeNames
 
 _USER, _GLOBAL = "user:", "user:default"
+_NOWHERE = Workplace()
 
 
 def assign_scopes(files: list[ReadFile], projects: ScopeNames, config: Config, report: Report) -> None:
@@ -32,8 +33,8 @@ def assign_scopes(files: list[ReadFile], projects: ScopeNames, config: Config, r
     for file in files:
         for talk in dict.fromkeys(entry.conversation for entry in unplaced[file]):
             place = workplace_of(talk, sessions)
-            if not talk.session and place != Workplace() and _only_looks_like_a_memory(file, projects):
-                place = Workplace()
+            if not talk.session and place != _NOWHERE and _only_looks_like_a_memory(file, projects):
+                place = _NOWHERE
             elif place.encoded_directory and not talk.session:
                 place = in_doubt(file.decision.path.parent) or place
             places[file][talk] = place

@@ -7,8 +7,6 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
-from dateutil import parser as dates
-
 from amberdex._core.errors import quoted
 from amberdex._core.format.vocabulary import to_milliseconds
 
@@ -153,6 +151,8 @@ def _spelled_out(text: str) -> datetime:
     numeric = _NUMERIC_DATE.search(text) if not re.match(r"\d{4}", text) else None
     if numeric and int(numeric[1]) != int(numeric[3]) and max(int(numeric[1]), int(numeric[3])) <= 12:
         raise Doubtful(f"{quoted(text)} is ambiguous, with either day or month first; write it as YYYY-MM-DD")
+    from dateutil import parser as dates  # slow to import, and few dates need it
+
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         # Two defaults show whether the text left the year, month or day to be guessed.

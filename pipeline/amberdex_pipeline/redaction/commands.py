@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
+from amberdex._core.text.patterns import pattern
 from amberdex_pipeline.redaction.credentials import secrets_in_cookies
 from amberdex_pipeline.redaction.values import Finding, is_address, is_placeholder
 
@@ -22,8 +23,8 @@ _PLAIN = r"""\$\([^()\n]{0,400}+\)|<[\w -]{1,40}+>|\\[^\s"n]|[^\s"'`|;&<>()\\]{1
 _OPENS = r"(?:(?<![^\s=:%,])|(?<=\s-\w)|(?<=[\"']))"
 WORD = rf"(?>(?:{_OPENS}(?:{_QUOTED})|{_PLAIN}){{1,64}})"
 GAP = r"(?>(?:[ \t]|\\\r?\n){1,200})"
-_NEXT_WORD = re.compile(rf"{GAP}(?!#)(?P<word>{WORD})")
-_NEXT_ITEM = re.compile(rf""",\s{{0,80}}+\[?(?:(?P<word>{_QUOTED})|[\w.]{{1,80}}+(?=,))""")
+_NEXT_WORD = pattern(rf"{GAP}(?!#)(?P<word>{WORD})")
+_NEXT_ITEM = pattern(rf""",\s{{0,80}}+\[?(?:(?P<word>{_QUOTED})|[\w.]{{1,80}}+(?=,))""")
 _QUOTES = ('\\"', '"', "'")
 # What follows an option in a sentence about it, or in a program's help.
 _NO_VALUES = frozenset(
@@ -31,7 +32,7 @@ _NO_VALUES = frozenset(
     "here if in instead is it must not of on only option options or parameter prompt prompts pw pwd requires sets "
     "should so stdin str switch takes text that the then this to value was when which will with without".split()
 )
-_STANDS_FOR_A_VALUE = re.compile(
+_STANDS_FOR_A_VALUE = pattern(
     r"""[-$\[]|@(?:-|\w*+[./])|%\w|\\\$|["'] ?[+.] |[A-Z_]*(?:PASS|SECRET|TOKEN|KEY|VALUE)[A-Z_]*+$"""
 )
 
@@ -57,9 +58,9 @@ class Word(NamedTuple):
 def arguments_at(text: str, position: int) -> tuple[list[Word], int]:
     """The words that follow a program's name, and where they end. A variable in a list is an empty word."""
     is_list = text.startswith(('",', "',"), position)
-    pattern, position = (_NEXT_ITEM, position + 1) if is_list else (_NEXT_WORD, position)
+    following, position = (_NEXT_ITEM, position + 1) if is_list else (_NEXT_WORD, position)
     words: list[Word] = []
-    while len(words) < _MOST_WORDS and (match := pattern.match(text, position)):
+    while len(words) < _MOST_WORDS and (match := following.match(text, position)):
         words.append(Word(match["word"] or "", match.start("word")).unquoted())
         position = match.end()
     return words, position
@@ -76,9 +77,9 @@ def is_literal(value: str) -> bool:
 
 Rule = Callable[[list[Word]], Iterator[Word]]
 
-_SECRET_SETTING = re.compile(r"(?:pass(?:word|wd|phrase)?|secret|token|_auth|(?:api|access)[_.-]?key)$", re.IGNORECASE)
+_SECRET_SETTING = pattern(r"(?:pass(?:word|wd|phrase)?|secret|token|_auth|(?:api|access)[_.-]?key)$", re.IGNORECASE)
 # A database's name is also that of a container, which is followed by its ports, and of a folder.
-_PORTS_OR_AN_OPTION = re.compile(r"[\d.:]*\d:\d+(?:/\w+)?|27017|ort|rotocol|rint0?|rune|erm|ath")
+_PORTS_OR_AN_OPTION = pattern(r"[\d.:]*\d:\d+(?:/\w+)?|27017|ort|rotocol|rint0?|rune|erm|ath")
 
 
 def _option(*names: str) -> Rule:
@@ -230,36 +231,36 @@ _NAMES = frozenset(name.encode() for name in (*RULES, *_PRINTERS))
 _NAME_CHARACTERS = (string.ascii_lowercase + string.digits + "_-").encode()
 _ONLY_NAMES = bytes(byte if byte in _NAME_CHARACTERS else ord(" ") for byte in range(256))
 # Before such a word, a name is that of a folder, a file or a container.
-_NO_PROGRAM = re.compile(r"(?:(?<!bin)(?<!\.)/|\w\.|--name[ =])\Z")
+_NO_PROGRAM = pattern(r"(?:(?<!bin)(?<!\.)/|\w\.|--name[ =])\Z")
 
-_LONG_OPTION = re.compile(
+_LONG_OPTION = pattern(
     r"-(?<![\w-]-)-?(?:[a-z]{1,20}+[_-]){0,4}?(?<!no-)(?<!ask-)(?<!prompt-)(?<!show-)"
     r"(?:(?P<password>[a-z]{0,12}?pass(?:word|wd|phrase)|pass|pwd?)|token|secret|auth|(?:api|access|secret)[_-]?key)"
     rf"(?:=|(?P<gap> ))(?P<value>{WORD})",
     re.IGNORECASE | re.ASCII,
 )
-_ENDS_AN_ARGUMENT = re.compile(r"""[ \t]{0,40}+(?:[\r\n|;&>`"'\\]|-{1,2}\w|\Z)""")
-_AFTER_AN_OPTION = re.compile(r" --?\w[\w-]{0,40}+(?:[ =]\S{1,60}+)? \Z")
-_LETTER_AND_DIGIT = re.compile(r"[A-Za-z]\d|\d[A-Za-z]")
+_ENDS_AN_ARGUMENT = pattern(r"""[ \t]{0,40}+(?:[\r\n|;&>`"'\\]|-{1,2}\w|\Z)""")
+_AFTER_AN_OPTION = pattern(r" --?\w[\w-]{0,40}+(?:[ =]\S{1,60}+)? \Z")
+_LETTER_AND_DIGIT = pattern(r"[A-Za-z]\d|\d[A-Za-z]")
 
-_READS_A_SECRET = re.compile(
+_READS_A_SECRET = pattern(
     r"\b(?:secrets?[ :](?:set|put|create|import|bulk|versions add)|vercel env (?:add|update)|chpasswd|smbpasswd|kinit"
     r"|cryptsetup|(?<![/.])passwd|secret-tool store"
     r"|sudo(?: -[ugp] \S{1,40}| -[A-Za-z]{1,8}){0,4} (?:-[a-z]{0,4}S[a-z]{0,4}|--stdin))\b"
     r"|--(?:pass(?:word|phrase)-(?:stdin|fd)|with-token|with-api-key)\b|-pass(?:in)? stdin"
 )
-_PIPE = re.compile(
+_PIPE = pattern(
     r"(?:\s{0,40}+\|\s{0,40}+(?:base64|tr)\b[^|\n]{0,40}+)?[ \t]{0,40}+(?:\\\n\s{0,40}+)?\|(?!\|)\s{0,40}+"
     r"(?P<reader>(?:\\\n|[^|;&`\n]){1,300})"
 )
-_HERE = re.compile(
+_HERE = pattern(
     rf"""<<(?:<(?:{GAP})?(?P<string>"[^"\n]{{1,4096}}+"|'[^'\n]{{1,4096}}+'|{WORD})"""
     r"""|-? ?["']?(?P<mark>\w{1,20}+)["']?(?P<rest>[^\n]{0,300}+)\n)"""
 )
 _MOST_LINES = 64
-_LINE = re.compile(r"[ \t]{0,80}+([^\r\n]{0,4096}+)\r?\n?")
-_ONLY_A_FORMAT = re.compile(r"(?:%[sb]|\\n|[:=])+")
-_OWNER = re.compile(r"[\w.$-]{1,40}:|[A-Z][A-Z0-9_]{1,80}=(?=[^=])")
+_LINE = pattern(r"[ \t]{0,80}+([^\r\n]{0,4096}+)\r?\n?")
+_ONLY_A_FORMAT = pattern(r"(?:%[sb]|\\n|[:=])+")
+_OWNER = pattern(r"[\w.$-]{1,40}:|[A-Z][A-Z0-9_]{1,80}=(?=[^=])")
 
 
 def find(text: str, lower: bytes) -> Iterator[Finding]:

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from amberdex._core.text.patterns import pattern
 from amberdex_pipeline.redaction.names import Name
 
 
@@ -12,18 +13,16 @@ class Finding(NamedTuple):
     kind: str
 
 
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = pattern(
     r"\$(?:\(|(?-i:[A-Z_0-9]++|[a-z_]++)$|env:|[a-z_]++(?:\[|->|:\$))|[$#]?\{|%[(s]|%\w+%$"
     r"|<|\[REDACTED|[*x.•…_-]++$|(?:your|the)[ _-]\D*+$"
     r"|(?:none|null|nil|true|false|undefined|string|required|optional|enabled|disabled|passed|failed|skipped|pending"
     r"|pass(?:word|wd)?|secret|token)$",
     re.IGNORECASE,
 )
-_ADDRESS = re.compile(r"[a-z][a-z+]{1,15}://|www\.|arn:|(?:~|\.{0,2})/[a-z_.-]{2,}+(?:/[a-z_.-]*+){0,12}$")
+_ADDRESS = pattern(r"[a-z][a-z+]{1,15}://|www\.|arn:|(?:~|\.{0,2})/[a-z_.-]{2,}+(?:/[a-z_.-]*+){0,12}$")
 # A whole number is not among these, since it may be a PIN.
-_QUANTITY = re.compile(
-    r"[+-]?(?:\d{0,4}\.\d++(?:e[+-]?\d++)?f?|[\d.]{1,6}(?:%|ms|px|s)|\d{1,4}/\d{1,4}|\d{4}-\d\d-\d\d)"
-)
+_QUANTITY = pattern(r"[+-]?(?:\d{0,4}\.\d++(?:e[+-]?\d++)?f?|[\d.]{1,6}(?:%|ms|px|s)|\d{1,4}/\d{1,4}|\d{4}-\d\d-\d\d)")
 
 
 def is_placeholder(value: str) -> bool:
@@ -45,7 +44,7 @@ def looks_random(value: str, digits: int = 1) -> bool:
 
 # Labels, prompts and error messages about a password, as opposed to the password.
 
-_WORD_FOR_PASSWORD = re.compile(
+_WORD_FOR_PASSWORD = pattern(
     r"pass(?:word|phrase|wort|ord)|kennwort|mot de passe|contraseña|contrasenya|senha|palavra-passe|wachtwoord"
     r"|lösenord|adgangskode|salasana|hasło|heslo|geslo|lozinka|jelszó|parol[aăe]|şifre|slaptažodis|kata sandi"
     r"|mật khẩu|парол[ьяаи]|κωδικός|סיסמה|كلمة المرور|رمز عبور|पासवर्ड|รหัสผ่าน|密码|密碼|パスワード|비밀번호"
@@ -54,11 +53,11 @@ _OF_SENTENCES = frozenset(
     "again cannot characters choose confirm enter forgot incorrect invalid least match missing must please required "
     "should too wrong your".split()
 )
-_WORD = re.compile(r"[^\W\d_]+")
-_ASCII_LETTER_BESIDE_DIGIT = re.compile(r"[A-Za-z]\d|\d[A-Za-z]")
-_FORMAT_FIELD = re.compile(r"\{[\w.]*\}|\{\{|%\(\w+\)s|%s")
+_WORD = pattern(r"[^\W\d_]+")
+_ASCII_LETTER_BESIDE_DIGIT = pattern(r"[A-Za-z]\d|\d[A-Za-z]")
+_FORMAT_FIELD = pattern(r"\{[\w.]*\}|\{\{|%\(\w+\)s|%s")
 # The quote that seemed to open the value closed a prompt, as in ask("Password:", "…").
-_BETWEEN_STRINGS = re.compile(r"[ \t]|[),;\]}]{1,4}+(?:[\s.]|$)")
+_BETWEEN_STRINGS = pattern(r"[ \t]|[),;\]}]{1,4}+(?:[\s.]|$)")
 
 
 def is_message(name: Name, value: str) -> bool:

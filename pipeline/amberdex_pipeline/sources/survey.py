@@ -1,6 +1,7 @@
 """Every decision about a build's sources, and the state of their repositories, before any file is read."""
 
 import hashlib
+import marshal
 from pathlib import Path
 from typing import NamedTuple
 
@@ -113,7 +114,7 @@ class Survey(NamedTuple):
         own = [decision for decision in self.wanted if not decision.source.project]  # agents' folders are shared
         if any(decision.stamp.trusted() == NO_STAMP for decision in own):
             return None
-        files = [(d.relative, d.archived_by, d.is_private, *d.stamp) for d in own]
+        files = marshal.dumps([(d.relative, d.archived_by, d.is_private, *d.stamp) for d in own], 2)
         listed = [(d.relative, d.reason) for d in self.left_out if d.outcome in (Outcome.SKIPPED, Outcome.UNREADABLE)]
         # git's config has the remote, by which the index says which repository it is.
         checkout = config.home and checkout_at(config.home.root)
@@ -127,7 +128,7 @@ class Survey(NamedTuple):
             self.logs,
             self.recordings,
         )
-        return hashlib.sha256(ascii((settings, files, listed)).encode()).hexdigest()[:32]
+        return hashlib.sha256(ascii((settings, listed)).encode() + files).hexdigest()[:32]
 
 
 def survey(config: Config, output: Path) -> Survey:

@@ -2,16 +2,20 @@
 
 from functools import cache
 from itertools import pairwise
-
-from markdown_it import MarkdownIt
+from typing import TYPE_CHECKING
 
 from amberdex_pipeline.documents.chunks.fitting import Section
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
 
 _MAX_HEADING_CHARS = 120
 
 
 @cache
-def _parser() -> MarkdownIt:
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt  # slow to import, and many refreshes cut no Markdown
+
     # Link definitions say nothing about headings, and a long run of them takes quadratic time.
     return MarkdownIt("commonmark").disable(["inline", "text_join", "reference"])
 

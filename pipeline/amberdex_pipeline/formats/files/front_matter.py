@@ -5,8 +5,6 @@ import tomllib
 from dataclasses import dataclass, field
 from typing import Any
 
-import yaml
-
 from amberdex_pipeline.common import limits
 from amberdex_pipeline.formats.archived import has_archiving_line, is_plainly_archived
 from amberdex_pipeline.formats.native_keys import NATIVE_KEYS
@@ -151,6 +149,8 @@ def _as_text(value: object) -> object:
 
 def _load(block: str) -> dict[str, Any] | None:
     """Scalars stay strings, so `no`, `1.10` and `010` reach us as typed. None if it is not a valid mapping."""
+    import yaml  # slow to import, and many refreshes read no note
+
     stack: list[list[Any]] = [[]]
     anchors: dict[str, Any] = {}
     try:

@@ -3,11 +3,13 @@
 import re
 from dataclasses import dataclass, field
 from functools import cache
+from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
-from markdown_it import MarkdownIt
-
 from amberdex_pipeline.common import limits
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
 
 # Inline parsing is slow, so it sees only paragraphs that may hold a link or a tag, and only this much of them.
 SEARCHED_CHARS = limits.MIB
@@ -36,13 +38,17 @@ class Outline:
 
 
 @cache
-def _block_parser() -> MarkdownIt:
+def _block_parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt  # slow to import, and many refreshes read no note
+
     # Notes have Markdown inside their HTML. A long run of link definitions takes quadratic time.
     return MarkdownIt("commonmark", {"html": False, "maxNesting": 40}).disable(["inline", "text_join", "reference"])
 
 
 @cache
-def _inline_parser() -> MarkdownIt:
+def _inline_parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
     # Unjoined, an escaped `\#` stays apart from the text around it.
     rules = ["backticks", "escape", "link", "newline"]
     return MarkdownIt("zero", {"maxNesting": 6}).enable(rules).disable("text_join")

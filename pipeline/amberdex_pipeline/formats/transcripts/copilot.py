@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-import yaml
-
 from amberdex._core.agents.known import Copilot
 from amberdex_pipeline.common import limits
 from amberdex_pipeline.formats import lenient_json
@@ -89,6 +87,8 @@ def _workspace(file: SourceFile) -> Fields:
         return Fields({})
     path = file.neighbour(file.path.with_name("workspace.yaml"))
     if path.is_file():
+        import yaml  # slow to import
+
         with suppress(OSError, yaml.YAMLError, RecursionError), path.open("rb") as stream:
             return Fields(yaml.load(stream.read(limits.FRONT_MATTER_CHARS), yaml.BaseLoader))
         file.report.warn("workspace.yaml beside it cannot be read, so the session may lack its title.", file.relative)
