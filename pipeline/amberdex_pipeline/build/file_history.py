@@ -5,6 +5,7 @@ import posixpath
 import zlib
 from collections import Counter
 from collections.abc import Iterator
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,7 @@ from amberdex._core.format.file_history import (
     Turn,
     key_of,
 )
+from amberdex._core.format.notes import read_note
 from amberdex._core.format.vocabulary import KINDS, Trait
 from amberdex._core.store.builds import Builds
 from amberdex._core.store.corpus import Corpus
@@ -45,7 +47,8 @@ def note_history(index: Path) -> None:
     stored = cache.keys("history")
     known = {key[-_VERSION_CHARS:].decode() for key in stored}
     rows: dict[bytes, bytes] = {}
-    current, shared_names = set[str](), {}
+    current, shared_names, named_from = set[str](), {}, {}
+    last = read_note(index, HISTORY_NOTE)
     for entry in (entry for entry in snapshot.manifest.segments if not entry.archived):
         corpus = snapshot.corpus([entry])
         for version, documents in _linked_to_files(corpus).items():
@@ -56,9 +59,12 @@ def note_history(index: Path) -> None:
         for version, row_key, stored_rule in said_rule_rows(index, corpus):
             current.add(version)
             rows[row_key] = stored_rule
-        shared_names[entry.scope] = _names_of_several_files(corpus)
+        named_from[entry.scope] = int(corpus.segments[0].digests()[corpus.layout.kind != _MESSAGE, 0].sum())
+        is_same = last.get("named_from", {}).get(entry.scope) == named_from[entry.scope]
+        shared_names[entry.scope] = last["shared_names"][entry.scope] if is_same else _names_of_several_files(corpus)
     cache.put("history", rows, without=(key for key in stored if key[-_VERSION_CHARS:].decode() not in current))
-    cache.note(**{HISTORY_NOTE: {"build_id": snapshot.manifest.build_id, "shared_names": shared_names}})
+    note = {"build_id": snapshot.manifest.build_id, "shared_names": shared_names, "named_from": named_from}
+    cache.note(**{HISTORY_NOTE: note})
 
 
 def _linked_to_files(corpus: Corpus) -> dict[str, list[int]]:
@@ -121,5 +127,10 @@ def _names_of_several_files(corpus: Corpus) -> list[str]:
     naming = corpus.having("mentions")
     if not len(naming) or not (corpus.layout.kind[naming] == _MEMORY).any():
         return []
-    counts = Counter(posixpath.basename(path).lower() for path in corpus.values_starting("path", ""))
-    return [name for name in corpus.values_starting("mentions", "") if counts[name] > 1]
+    counts = Counter(posixpath.basename(path).lower() for path in _outside_messages(corpus, "path"))
+    return sorted(name for name in _outside_messages(corpus, "mentions") if counts[name] > 1)
+
+
+def _outside_messages(corpus: Corpus, field: str) -> set[str]:
+    values, documents = corpus.segments[0].every(field)
+    return set(compress(values, (corpus.layout.kind[documents] != _MESSAGE).tolist()))

@@ -112,7 +112,8 @@ def _folder_names(intake: Intake, index: Path) -> dict[int, str]:
 def _stored_path(file: ReadFile) -> str:
     """Below its source, without secrets. Its documents mostly have it ready."""
     relative = file.decision.relative
-    return relative if file.entries and file.entries[0].path == relative else without_secrets(relative)
+    is_ready = file.reader == "commit" or (file.entries and file.entries[0].path == relative)
+    return relative if is_ready else without_secrets(relative)
 
 
 def _hash(content: bytes) -> str:

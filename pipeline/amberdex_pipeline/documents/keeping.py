@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -62,7 +63,7 @@ class Keeper:
         self._headers = []
         for folder, main in ((folder, main) for folder, main in folders if folder):
             live = {kept.file_name(session): entries for session, entries in sessions[bool(main)].items()}
-            headers = {path.name: kept.read_header(path) for path in kept.files_in(folder)}
+            headers = {path.name: _header_of(path) for path in kept.files_in(folder)}
             self._headers.append(headers)
             if self.may_write:
                 awake = {name: own for name, own in live.items() if not any(entry.file.is_resting for entry in own)}
@@ -160,6 +161,17 @@ class Keeper:
                     headers.pop(name, None)
         if unread:
             raise Unread(unread)
+
+
+def _header_of(path: Path) -> Header | None:
+    stamp = Stamp.of(path)
+    return kept.read_header(path) if stamp.is_too_new else _header_at(str(path), stamp)
+
+
+@lru_cache(maxsize=1 << 14)
+def _header_at(path: str, stamp: Stamp) -> Header | None:
+    """A live builder asks for each copy's at each refresh."""
+    return kept.read_header(Path(path))
 
 
 def _is_in_doubt(file: ReadFile) -> bool:

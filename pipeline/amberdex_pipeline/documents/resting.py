@@ -24,6 +24,8 @@ from amberdex_pipeline.documents.templates import Tally, piece_keys
 from amberdex_pipeline.formats.document import Bookmark
 
 Contents = dict[SegmentKey, list[Entry | Run]]
+# So many low bits of a mark rule out nearly all of those that no awake file has.
+_SIEVE = 1 << 20
 
 
 class Reached(Exception):
@@ -126,8 +128,12 @@ class Resting:
 
     def _reached(self) -> set[bytes]:
         names, marks = list(self._kin), [kin.marks for kin in self._kin.values()]
-        awake = np.fromiter((mark for own in self._marks.values() for mark in own) if names else (), np.uint32)
-        shared = np.isin(np.frombuffer(b"".join(marks), np.uint32), awake).nonzero()[0] * awake.itemsize
+        awake = set[int]().union(*self._marks.values()) if names else set()
+        resting = np.frombuffer(b"".join(marks), np.uint32)
+        sieve = np.zeros(_SIEVE, np.bool_)
+        sieve[np.fromiter(awake, np.uint32) % _SIEVE] = True
+        passing = sieve.take(resting % _SIEVE).nonzero()[0].tolist()
+        shared = [place * resting.itemsize for place in passing if resting.item(place) in awake]
         return {names[number] for number in np.cumsum(list(map(len, marks))).searchsorted(shared, "right").tolist()}
 
     def _wake(self, names: set[bytes]) -> list[bytes]:

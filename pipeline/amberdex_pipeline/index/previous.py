@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from amberdex._core.errors import AmberdexError
+from amberdex._core.format.array import Array
 from amberdex._core.format.manifest import DATA_FOLDER, Manifest, SegmentEntry
 from amberdex._core.format.notes import read_note
 from amberdex_pipeline.common.cache import DIRECTORIES_NOTE, Cache
@@ -55,5 +56,15 @@ def _replaced_ids(old: SegmentEntry, new: SegmentEntry | None, folder: IndexFold
     earlier = folder.open(old)
     if not new:
         return set(earlier.ids())
-    replaced = (~np.isin(earlier.digests()[:, 0], folder.open(new).digests()[:, 0])).nonzero()[0]
-    return {row.id for row in earlier.documents(replaced.tolist())}
+    before, now = earlier.digests()[:, 0], folder.open(new).digests()[:, 0]
+    # Most changes lie in one place, and only what is between the equal ends needs comparing.
+    start = _equal_at_start(before, now)
+    end = _equal_at_start(before[start:][::-1], now[start:][::-1])
+    staying = set(now[start : len(now) - end].tolist())
+    changed = enumerate(before[start : len(before) - end].tolist(), start)
+    return {row.id for row in earlier.documents([number for number, digest in changed if digest not in staying])}
+
+
+def _equal_at_start(one: Array, other: Array) -> int:
+    length = min(len(one), len(other))
+    return int(np.append(one[:length] != other[:length], True).argmax())

@@ -68,11 +68,11 @@ def names_kept_by_others(project: Project) -> set[str]:
     for folder, record in identity.records():
         if folder != project.folder and not ours.isdisjoint(record.folders):
             names |= {path.name for path in files_in(folder / _AGENTS)}
-    return names - {path.name for path in files_in(agents_folder(project))}
+    return names and names - {path.name for path in files_in(agents_folder(project))}
 
 
 def files_in(folder: Path | None) -> list[Path]:
-    return sorted(folder.glob("*.jsonl")) if folder else []
+    return sorted(folder.glob("*.jsonl"), key=str) if folder else []
 
 
 def stamp(project: Project | None) -> str:

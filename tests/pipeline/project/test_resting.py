@@ -132,7 +132,25 @@ class Days:
             run("remove", path)
             path.unlink()
 
+    def record_a_checkpoint(self):
+        path, lines = self.some()
+        about = {"session_id": path.stem, "created_at": self.line("", "", "")["timestamp"]}
+        id, folder = self.chance.randbytes(6).hex(), self.shop.with_name("checkpoints")
+        stored = {"0/metadata.json": about, "0/full.jsonl": lines} if self.chance.random() < 0.5 else None
+        # A damaged one still leads to the session's other copies.
+        write(folder / id[:2] / id[2:], stored or {"0/metadata.json": about, "0/full.jsonl": "?"})
+        for command in (["init"], ["add", "--all"], ["commit", "--message", id]):
+            git(folder, *command)
+        git(self.shop, "fetch", "--quiet", folder, "+HEAD:refs/heads/entire/checkpoints/v1")
+
+    def work_in_a_namesake(self):
+        """The second gives the first another scope."""
+        session, directory = self.new("k"), self.shop.parent / self.new("client") / "kiln"
+        directory.mkdir(parents=True)
+        write(self.shop, {f"talks/{session}.jsonl": [self.line(session, "user", "Fire it.", cwd=str(directory))]})
+
     def changes(self):
+
         every = [self.begin, self.go_on, self.go_on, self.fork, self.fork, self.delegate, self.delete, self.shorten]
         every += [self.copy_into_the_repository, self.claim_an_id, self.claim_an_id, self.lose_a_kept_copy]
         every += [
@@ -141,6 +159,7 @@ class Days:
             self.use_a_former_name,
             self.remove,
         ]
+        every += [self.record_a_checkpoint, self.work_in_a_namesake] * 2
         self.chance.shuffle(every)
         return every
 
@@ -162,6 +181,7 @@ def test_any_changes_give_what_settling_everything_gives(shop, seed):
     (Path.home() / ".codex/sessions").mkdir(parents=True)
     for step in (days.begin, days.begin_with_a_template) * 3:
         step()
+    days.record_a_checkpoint()
     run("setup")
     for change in days.changes():
         change()
