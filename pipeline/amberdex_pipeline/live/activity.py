@@ -20,6 +20,10 @@ class Activity(Progress):
         self._written_at = 0.0
         self._error: str | None = None
 
+    @property
+    def has_failed(self) -> bool:
+        return self._error is not None
+
     @contextmanager
     def counting(self, activity: str, total: int, unit: str) -> Iterator[Callable[[int], object]]:
         done = 0

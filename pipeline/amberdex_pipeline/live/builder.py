@@ -14,7 +14,7 @@ from amberdex_pipeline.build.updating import update
 from amberdex_pipeline.common.workers import cores
 from amberdex_pipeline.index.migration import migrate_if_outdated
 from amberdex_pipeline.index.options import Options
-from amberdex_pipeline.live import children
+from amberdex_pipeline.live import children, resting
 from amberdex_pipeline.live.activity import Activity
 from amberdex_pipeline.live.place import first_selection
 from amberdex_pipeline.live.watch import Moved, Watch
@@ -35,17 +35,33 @@ class Builder:
         self._finisher: subprocess.Popen[bytes] | None = None
         self._finish_from: float | None = None
         self._has_new_vectors = False
+        self._build_id: str | None = None
+        self._worked_at = time.monotonic()
 
     def update(self, project: Project) -> None:
         report = update(project, replace(self._options, finishes=self._has_new_vectors), first_selection(project))
         self._has_new_vectors = False
         self._activity.succeeded(report)
+        if report.build_id != self._build_id:
+            self._build_id, self._worked_at = report.build_id, time.monotonic()
         if not report.draft_vectors:
             self._finish_from = None
         elif self._finish_from is None:
             self._finish_from = time.monotonic() + _CALM_SECONDS
 
-    def has_new_vectors(self) -> bool:
+    def tend(self) -> bool:
+        """Between updates. Whether the finisher's vectors call for one."""
+        if self._may_rest():
+            sys.exit(resting.RESTS)
+        return self._tend_the_finisher()
+
+    def _may_rest(self) -> bool:
+        """Not with drafts left, nor after a failure, which a new builder would only meet again."""
+        is_quiet = time.monotonic() - self._worked_at > resting.QUIET_SECONDS
+        has_work = self._finisher or self._finish_from or self._activity.has_failed
+        return is_quiet and not has_work and resting.has_loaded_the_build()
+
+    def _tend_the_finisher(self) -> bool:
         if self._finisher and (status := self._finisher.poll()) is not None:
             assert self._finisher.stdin
             self._finisher.stdin.close()
@@ -73,7 +89,7 @@ def main(index: Path) -> None:
     threading.Thread(target=_keep_the_team_s_copy, args=[index], daemon=True).start()
     try:
         migrate_if_outdated(index, Options(workers=cores()))  # also one whose sources are not known
-        Watch(index, first_selection, builder.surveyor).run(builder.update, activity.failed, builder.has_new_vectors)
+        Watch(index, first_selection, builder.surveyor).run(builder.update, activity.failed, builder.tend)
     except Moved:  # the server starts another there
         pass
     except AmberdexError as error:

@@ -94,6 +94,24 @@ def test_agents_share_one_builder_and_another_takes_over(agent, shop):
     wait_for(lambda: second.ids("kaolin"))
 
 
+@linux_only
+def test_a_quiet_builder_gives_way_to_one_without_the_build_s_libraries(agent, shop, tmp_path, monkeypatch):
+    cli("build", shop, "--out", shop / ".amberdex", "--model", "none")
+    impatient = "from amberdex_pipeline.live import resting\nresting.QUIET_SECONDS = 1\n"
+    write(tmp_path / "site", {"sitecustomize.py": impatient})
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"), prepend=os.pathsep)
+    live = agent(shop)
+    for mineral in ("feldspar", "silica"):
+        (worker,) = wait_for(live.builders)
+        write(shop, {f"{mineral}.md": f"Order {mineral}."})
+        wait_for(lambda: live.ids(mineral))  # noqa: B023
+        (rested,) = wait_for(lambda: set(live.builders()) - {worker})  # noqa: B023
+        wait_for(lambda: "notify" in Path(f"/proc/{rested}/maps").read_text())  # noqa: B023
+        assert "pyarrow" not in Path(f"/proc/{rested}/maps").read_text()
+    live.process.kill()
+    wait_for(lambda: not Path(f"/proc/{rested}/exe").exists())
+
+
 def test_what_is_missing_or_wrong_is_an_answer(agent, shop, tmp_path):
     assert "in no git repository" in agent(write(tmp_path / "empty", {})).text("kiln")
     assert os.listdir(tmp_path / "empty") == []
