@@ -11,7 +11,7 @@ from amberdex._core.format.line_marks import unpacked
 from amberdex._core.format.vocabulary import GLOBAL_SCOPE
 from amberdex._core.store.corpus import Corpus
 from amberdex._core.store.kept import kept
-from amberdex._links.written import file_at, lines_today, marks_today, writing_anywhere
+from amberdex._links.written import edited_paths, every_path, file_at, lines_today, marks_today, writing_anywhere
 
 # The other files that are read: for lines that have left their file, and for a file that is gone.
 _MOST_FOR_LINES = 24
@@ -111,13 +111,13 @@ def _likely_files(corpus: Corpus, scope: str, cite: Cite, most: int) -> Iterator
     written = [path for _, _, path, _ in writing_anywhere(corpus, scope, unpacked(cite.marks))]
     folder, name = posixpath.split(cite.path)
     stem, suffix = posixpath.splitext(name)
-    known = set(corpus.values_starting("edits", ""))
+    known = edited_paths(corpus)
 
     def unlikeness(path: str) -> tuple[bool, ...]:
         own_folder, own_name = posixpath.split(path)
         return posixpath.splitext(own_name)[0] != stem, path.lower() in known, own_folder != folder
 
-    paths = (*corpus.values_starting("location", ""), *corpus.values_starting("path", ""))
+    paths = every_path(corpus)
     alike = (path for path in paths if posixpath.splitext(path)[1] == suffix or not unlikeness(path)[0])
     for path in list(dict.fromkeys([*written, *sorted(alike, key=unlikeness)]))[:most]:
         file = None if path == cite.path else file_at(corpus, scope, path)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from amberdex._core.console import counted
-from amberdex._core.format.array import Array
+from amberdex._core.format.array import Array, among, distinct
 from amberdex._core.format.documents import DocumentRow
 from amberdex._core.format.line_marks import MARK_CHARS, marks_of, unpacked
 from amberdex._core.store.corpus import Corpus
@@ -123,8 +123,8 @@ def _as_recorded(link: Link) -> Link:
 def of_a_message(subject: Subject) -> Iterator[Link]:
     """What its own request led to comes before the rest of its conversation's."""
     corpus, layout = subject.corpus, subject.corpus.layout
-    requests = np.union1d(corpus.having("edits"), corpus.having("reads"))
-    requests = requests[layout.conversation[requests] == layout.conversation[subject.document]]
+    talk = (layout.conversation == layout.conversation[subject.document]).nonzero()[0]
+    requests = distinct(np.concatenate([among(talk, corpus.having(field)) for field in ("edits", "reads")]))
     request = request_of(corpus, subject.document)
     is_own = requests == request
     recorded = commits_recorded_with(corpus, subject.scope, subject.document)

@@ -8,7 +8,15 @@ from amberdex._core.format.line_marks import unpacked
 from amberdex._core.store.corpus import Corpus
 from amberdex._core.store.kept import kept
 from amberdex._core.text.changed_words import changed_word, has_a_name_or_a_figure
-from amberdex._links.written import file_at, file_today, marks_today, touching, writing_anywhere
+from amberdex._links.written import (
+    edited_paths,
+    every_path,
+    file_at,
+    file_today,
+    marks_today,
+    touching,
+    writing_anywhere,
+)
 
 # Even of work that was undone some lines stay, such as imports.
 _MOST_LEFT = 0.2
@@ -61,7 +69,8 @@ def _marks_at(corpus: Corpus, scope: str, path: str) -> Set[str] | None:
         return marks_today(corpus, file)
     if ".local." in posixpath.basename(path):  # one person's settings, which are ignored as a rule
         return None
-    beside = (other for other in _paths(corpus, posixpath.dirname(path)) if _is_beside(other, path))
+    folder = posixpath.dirname(path)
+    beside = (other for other in every_path(corpus) if other.startswith(folder) and _is_beside(other, path))
     return set() if any(file_at(corpus, scope, other) is not None for other in beside) else None
 
 
@@ -82,16 +91,12 @@ def _found_elsewhere(corpus: Corpus, scope: str, request: DocumentRow, path: str
     ]
     likely = list(dict.fromkeys(other for _, other in sorted(moves, reverse=True)))[:_MOST_FILES]
     if file_at(corpus, scope, path) is None:
-        name, known = posixpath.basename(path), set(corpus.values_starting("edits", ""))
-        new = [other for other in _paths(corpus, "") if other.lower() not in known and _type(other) == _type(path)]
+        name, known = posixpath.basename(path), edited_paths(corpus)
+        new = [other for other in every_path(corpus) if other.lower() not in known and _type(other) == _type(path)]
         new.sort(key=lambda other: (posixpath.basename(other) != name, not _is_beside(other, path)))
         likely += new[:_MOST_FILES]
     files = (file_at(corpus, scope, other) for other in likely)
     return {mark for file in files if file is not None for mark in lost & (marks_today(corpus, file) or set())}
-
-
-def _paths(corpus: Corpus, start: str) -> list[str]:
-    return [*corpus.values_starting("location", start), *corpus.values_starting("path", start)]
 
 
 def _is_beside(other: str, path: str) -> bool:

@@ -48,7 +48,23 @@ def writing_anywhere(
 
 @kept(lambda numbers: numbers.nbytes)
 def _editing(corpus: Corpus, scope: str) -> Array:
-    return np.array([n for n in corpus.having("edits").tolist() if corpus.entry_of(n).scope == scope], np.int64)
+    numbers = corpus.having("edits")
+    is_own = np.array([segment.entry.scope == scope for segment in corpus.segments], np.bool_)
+    own: Array = numbers[is_own[np.searchsorted(corpus.document_starts, numbers, "right") - 1]]
+    return own
+
+
+@kept(lambda paths: _BYTES_A_LINE * len(paths))
+def every_path(corpus: Corpus) -> list[str]:
+    """The files' places in their repositories in order, and then their paths in the index."""
+    fields = (corpus.places("location"), corpus.places("path"))
+    return [path for found in fields for path in sorted({path for paths, _ in found for path in paths})]
+
+
+@kept(lambda paths: _BYTES_A_LINE * len(paths))
+def edited_paths(corpus: Corpus) -> set[str]:
+    """In lower case."""
+    return set(corpus.values_starting("edits", ""))
 
 
 @kept()

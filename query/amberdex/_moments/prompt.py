@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import cast
 
 from amberdex._core.format.vocabulary import to_iso
@@ -37,12 +36,14 @@ def recall(occasion: Occasion) -> str:
     if not (query := query_of(occasion.event.prompt)[:MAX_QUERY_CHARS]):
         return ""
     kind, loaded = kind_of(query), Loaded(occasion.event)
-    choose = partial(_chosen, query=query, kind=kind, loaded=loaded)
-    may_be_a_go_ahead = kind != "question" and len(query.split()) <= _GO_AHEAD_WORDS and len(query) <= _GO_AHEAD_CHARS
-    hits, scopes = _search(occasion, query, list if may_be_a_go_ahead else choose)
-    if may_be_a_go_ahead and _is_a_go_ahead(query, hits):
+
+    def looked_at(hits: list[HitInLines]) -> list[HitInLines]:
+        return hits if _may_be_a_go_ahead(query, kind, hits) else _chosen(hits, query, kind, loaded)
+
+    hits, scopes = _search(occasion, query, looked_at)
+    if _may_be_a_go_ahead(query, kind, hits) and _was_a_whole_prompt(query, hits):
         return ""
-    hits = choose(hits)
+    hits = _chosen(hits, query, kind, loaded)
     rules, new = said.at_a_prompt(occasion, query), dict[str, Recalled]()
     told = occasion.told.keys | keys_in(rules)
     is_answered = False
@@ -116,10 +117,15 @@ def _shared_words(hit: HitInLines, query: str) -> int:
     return sum(word[:_STEM_CHARS] in text for word in telling_words(query))
 
 
-def _is_a_go_ahead(query: str, hits: list[HitInLines]) -> bool:
-    """In any language: a few words that were a whole prompt in the midst of a conversation, and nothing else has."""
-    if any(hit.role != "user" and _words(hit.snippet) & telling_words(query) for hit in hits):
+def _may_be_a_go_ahead(query: str, kind: Kind, hits: list[HitInLines]) -> bool:
+    """In any language: a few words that only prompts have."""
+    if kind == "question" or len(query.split()) > _GO_AHEAD_WORDS or len(query) > _GO_AHEAD_CHARS:
         return False
+    return not any(hit.role != "user" and _words(hit.snippet) & telling_words(query) for hit in hits)
+
+
+def _was_a_whole_prompt(query: str, hits: list[HitInLines]) -> bool:
+    """In the midst of a conversation, and so not its title."""
     prompts = ((hit.snippet if hit.role == "user" else hit.asked or "", hit.title or "") for hit in hits)
     return any(_words(query) == _words(prompt) != _words(title) for prompt, title in prompts)
 

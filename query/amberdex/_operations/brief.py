@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from amberdex._core.format.array import Array
+from amberdex._core.format.array import Array, among
 from amberdex._core.format.documents import DocumentRow
 from amberdex._core.format.vocabulary import KINDS, UNDATED, Trait, to_iso
 from amberdex._core.short_ids import MEMORY_ID
@@ -107,7 +107,7 @@ def _memories(corpus: Corpus, allowed: Array) -> dict[int, DocumentRow]:
     """Those that stand: the marked ones, and then the newest."""
     layout = corpus.layout
     numbers = (allowed & (layout.kind == KINDS.index("memory")) & (layout.traits & Trait.SUPERSEDED == 0)).nonzero()[0]
-    is_marked = np.isin(numbers, np.union1d(corpus.lookup("status", ["Core"]), corpus.lookup("tags", _MARKS)))
+    is_marked = np.isin(numbers, np.append(corpus.lookup("status", ["Core"]), corpus.lookup("tags", _MARKS)))
     listed = numbers[np.lexsort((-layout.updated_at[numbers], ~is_marked))][:_MEMORIES_LISTED].tolist()
     rows = zip(listed, corpus.documents(listed), strict=True)
     return {n: row for n, row in rows if row.status != "Deprecated" and not corpus.entry_of(n).archived}
@@ -225,7 +225,7 @@ def _work(context: Context, messages: Array, turns: list[_Turn], room: int) -> B
     subjects[1:] = [turn for turn in subjects[1:] if len(turn.asked) >= _TELLING_REQUEST]
     main, number, ending = _ending(turns[-_TURNS_READ:], room) or (subjects[0], subjects[0].request, "")
     asked = next((turn for turn in reversed(subjects) if turn.request <= main.request), subjects[0])
-    edited = corpus.documents(np.intersect1d(messages, corpus.having("edits"))[::-1][:_MOST_FILES].tolist())
+    edited = corpus.documents(among(messages, corpus.having("edits"))[::-1][:_MOST_FILES].tolist())
     entry = _entry(
         context,
         number,

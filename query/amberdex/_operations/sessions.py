@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amberdex._core.format.array import Array
+from amberdex._core.format.array import Array, among
 from amberdex._core.format.vocabulary import UNDATED, to_iso
 from amberdex._core.store.corpus import Corpus
 from amberdex._links.history import files_edited
@@ -90,7 +90,7 @@ def _described(page: list[_Conversation], corpus: Corpus) -> list[Session]:
                 last_reply=None if mark.last_reply is None else replies[mark.last_reply],
                 first_id=first.id,
                 last_id=last.id,
-                files=files_edited(corpus, np.intersect1d(conversation.messages, editing)),
+                files=files_edited(corpus, among(conversation.messages, editing)),
                 headless=conversation.is_headless,
             )
         )

@@ -4,11 +4,13 @@ from datetime import datetime
 
 import pytest
 
+import amberdex
+from amberdex._cli.endpoint import Endpoint
 from amberdex._core.format.vocabulary import to_milliseconds
 from amberdex._moments.subject import kind_of, query_of
 from amberdex._moments.told import Told
 from moments import recall
-from support import notes, write
+from support import build_at, notes, served, write
 from transcripts import claude
 
 OTHERS = notes(fonts="Invoices are set in a narrow serif font.", mail="Receipts go out by mail within a minute.")
@@ -97,6 +99,24 @@ def test_a_rule_is_loaded_by_the_agent_of_its_folder_unless_it_is_for_some_files
     assert PORT in recall(index, "staging database listens", agent="codex")
     write(tmp_path, dict.fromkeys(files, f"---\npaths:\n  - db/**\n---\n{PORT}"))
     assert PORT in recall(index, "staging database listens")
+
+
+def test_reading_only_the_turns_that_are_shown_gives_what_an_endpoint_does(tmp_path):
+    files = talk("c", "Why is the quince cache slow?", "The quince cache locks.", "No, that is wrong.", "It swaps.")
+    files |= talk("b", "rename the quince column", "I renamed it.", "weiter so bitte", "Next.", minute=10)
+    files |= talk("now", "Size the quince cache.", "The quince cache has 4,200 slots.", minute=20)
+    write(tmp_path / "src", files | {"a.jsonl": OTHERS})
+    build_at(tmp_path / "src", location := tmp_path / "index")
+    index, told = (
+        amberdex.open(location),
+        Told(compacted_at=to_milliseconds(datetime.fromisoformat("2026-03-03T00:00Z"))),
+    )
+    prompts = ("why is the quince cache slow?", "rename the quince column", "how many slots has the quince cache?")
+    with served(location) as (url, _):
+        for more in ({}, {"session": "now", "told": told}):
+            texts = [recall(index, prompt, **more) for prompt in prompts]
+            assert texts == [recall(Endpoint(url), prompt, **more) for prompt in prompts]
+            assert "Corrected later" in texts[0] and "I renamed" in texts[1] and "4,200" in texts[2]
 
 
 def test_of_the_current_conversation_only_what_was_compacted_away_is_added(index_of):

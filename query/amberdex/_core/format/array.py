@@ -13,6 +13,12 @@ def distinct(values: Array) -> Array:
     return rising.take(starts_of_runs(rising))
 
 
+def among(few: Array, rising: Array) -> Array:
+    """Those of the few that are in the other array, which is searched and not read through."""
+    found: Array = few[rising.searchsorted(few, "right") > rising.searchsorted(few)]
+    return found
+
+
 def starts_of_runs(values: Array) -> Array:
     """The position of each value that is not the same as the one before it."""
     is_first = np.empty(len(values), np.bool_)

@@ -64,12 +64,21 @@ class Lookups(Table):
         self.need([documents], [span])
         return documents.numbers(*span)
 
-    def every(self, field: str, start: str = "") -> tuple[list[str], Array]:
-        """Each value of the field that has this start, and in parallel the document that has it."""
+    def every(self, field: str, start: str = "", among: Array | None = None) -> tuple[list[str], Array]:
+        """Each value of the field that has this start, and in parallel the document that has it.
+
+        With a mask over the documents, the others' values are not read.
+        """
         keys, documents = self.columns["key"], self.columns["document"]
         span = self._starting(field, start)
-        self.need([keys, documents], [span])
-        return [key[len(field) + 1 :].decode() for key in keys.texts(*span)], documents.numbers(*span)
+        self.need([keys, documents] if among is None else [documents], [span])
+        numbers = documents.numbers(*span)
+        if among is None:
+            found = keys.texts(*span)
+        else:
+            rows = among[numbers].nonzero()[0]
+            [found], numbers = self.texts((rows + span[0]).tolist(), "key"), numbers[rows]
+        return [key[len(field) + 1 :].decode() for key in found], numbers
 
     def having(self, field: str) -> Array:
         """The documents with any value in the field, in no order. The values are not read."""

@@ -107,6 +107,7 @@ class Corpus:
         self.drafts = sum(segment.entry.drafts for segment in segments)
         self._has_open_vectors = False
         self._roles: dict[str, Array] = {}
+        self._having: dict[str, Array] = {}
         self._recent_documents: dict[int, DocumentRow] = {}
 
     @lazy
@@ -249,16 +250,32 @@ class Corpus:
 
     def having(self, field: str) -> Array:
         """The documents with a value in the field, rising."""
-        found = self.each(lambda n: self.segments[n].having(field) + self.document_starts[n], range(len(self.segments)))
-        return distinct(np.concatenate([NO_POSTINGS.chunks, *found]))
+        if field not in self._having:
+            found = self.each(
+                lambda n: self.segments[n].having(field) + self.document_starts[n], range(len(self.segments))
+            )
+            self._having[field] = distinct(np.concatenate([NO_POSTINGS.chunks, *found]))
+        return self._having[field]
+
+    def places(self, field: str) -> list[tuple[list[str], Array]]:
+        """By segment, each `path` or `location` and its document. Not of messages, which are many and no files."""
+        if not self.segments:
+            return []
+        kinds = self.layout.kind
+
+        def own(n: int) -> tuple[list[str], Array]:
+            start, stop = self.document_starts[n : n + 2]
+            values, numbers = self.segments[n].every(field, among=kinds[start:stop] != KINDS.index("message"))
+            return values, numbers + start
+
+        return self.each(own, range(len(self.segments)))
 
     def files(self) -> list[tuple[str, int]]:
-        """The path and number of each document that is the only one of its file, rising."""
+        """The path and number of each document that, messages aside, is the only one of its file, rising."""
         files = []
-        found = self.each(lambda segment: segment.every("path"), self.segments)
-        for (paths, numbers), start in zip(found, self.document_starts, strict=False):
+        for paths, numbers in self.places("path"):
             counts = Counter(paths)
-            files += [(path, n + start) for path, n in zip(paths, numbers.tolist(), strict=True) if counts[path] == 1]
+            files += [(path, n) for path, n in zip(paths, numbers.tolist(), strict=True) if counts[path] == 1]
         return sorted(files, key=itemgetter(1))
 
     def entry_of(self, document: int) -> SegmentEntry:

@@ -98,9 +98,11 @@ class OverlaidSegment(Segment):
     def lookup(self, field: str, value: str) -> Array:
         return self._whole.documents.remaining([part.lookup(field, value) for part in self._parts])
 
-    def every(self, field: str, start: str = "") -> tuple[list[str], Array]:
-        found = [part.every(field, start) for part in self._parts]
+    def every(self, field: str, start: str = "", among: Array | None = None) -> tuple[list[str], Array]:
         in_whole = self._whole.documents.in_whole
+        # What was replaced has the number -1 there.
+        masks = (None if among is None else np.append(among, False)[own] for own in in_whole)
+        found = [part.every(field, start, mask) for part, mask in zip(self._parts, masks, strict=True)]
         numbers = np.concatenate([own.take(each) for own, (_, each) in zip(in_whole, found, strict=True)])
         values = [value for own, _ in found for value in own]
         return [values[position] for position in (numbers >= 0).nonzero()[0].tolist()], numbers[numbers >= 0]

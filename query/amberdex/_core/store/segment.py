@@ -67,8 +67,8 @@ class Segment:
     def lookup(self, field: str, value: str) -> Array:
         return self._lookups.find(field, value)
 
-    def every(self, field: str, start: str = "") -> tuple[list[str], Array]:
-        return self._lookups.every(field, start)
+    def every(self, field: str, start: str = "", among: Array | None = None) -> tuple[list[str], Array]:
+        return self._lookups.every(field, start, among)
 
     def having(self, field: str) -> Array:
         return self._lookups.having(field)

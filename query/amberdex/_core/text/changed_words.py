@@ -49,16 +49,21 @@ def _words_in(said: str) -> tuple[list[str], list[str], list[str]]:
 
 
 def _near(kept: set[str], lines: list[str]) -> list[str]:
-    """The other lines beside those that are left, or all of a short file's."""
-    places = [n for n, line in enumerate(lines) if line in kept or len(lines) <= _SHORT_FILE_LINES]
-    near = (line for n in places for line in lines[max(n - _NEAR_LINES, 0) : n + _NEAR_LINES + 1])
-    return [line for line in dict.fromkeys(near) if line not in kept]
+    """The first of the other lines beside those that are left, or of all of a short file's."""
+    is_short, near = len(lines) <= _SHORT_FILE_LINES, dict[str, None]()
+    for n in (n for n, line in enumerate(lines) if is_short or line in kept):
+        near |= {line: None for line in lines[max(n - _NEAR_LINES, 0) : n + _NEAR_LINES + 1] if line not in kept}
+        if len(near) >= _MOST_LINES:
+            break
+    return list(near)[:_MOST_LINES]
 
 
 def _put_back(words: list[str], lines: list[str]) -> Iterator[tuple[str, str]]:
     """Figures first, which are few. A figure stands only for a figure."""
     for is_figure in sorted({word[0].isdigit() for word in words}, reverse=True):
-        for line in lines[:_MOST_LINES]:
+        alike = [word for word in words if word[0].isdigit() == is_figure]
+        for line in lines:
             for now in dict.fromkeys(word for word in _WORD.findall(line) if word[0].isdigit() == is_figure):
-                for word in (word for word in words if word[0].isdigit() == is_figure and word != now):
-                    yield line.replace(now, word), f"{word[:_WORD_CHARS]} is now {now[:_WORD_CHARS]}"
+                for word in alike:
+                    if word != now:
+                        yield line.replace(now, word), f"{word[:_WORD_CHARS]} is now {now[:_WORD_CHARS]}"
