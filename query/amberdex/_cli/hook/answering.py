@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 
 Warn = Callable[[list[str]], None]
 
+# The process ends without freeing anything, and the agent need not wait while a model is taken apart.
+_LEFT_OPEN: list["Index"] = []
+
 
 def answer(event: Event, flags: Flags, write_side: WriteSide, warn: Warn) -> str:
     ledger, texts = Ledger(event), []
@@ -100,7 +103,9 @@ def _from_wherever_meant(event: Event, flags: Flags, told: Told, write_side: Wri
     request = Request(event, flags.scopes, told, frozenset[str]().union(*saved))
     reply = ask_a_server(flags.locations, request) if asks_an_index else None
     locations = with_the_team(flags.locations) if asks_an_index else flags.locations
-    reply = reply or from_the_index(open_to_ask(locations, flags.endpoint), request)
+    if not reply:
+        _LEFT_OPEN[:] = [index := open_to_ask(locations, flags.endpoint)]
+        reply = from_the_index(index, request)
     warn(reply.warnings)
     return reply.text
 
