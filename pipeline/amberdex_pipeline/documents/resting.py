@@ -106,8 +106,9 @@ class Resting:
         """All that each segment has, in order."""
         contents: Contents = {key: [*entries] for key, entries in settled.items()}
         for kin in self._kin.values():
-            for scope, key, *run in kin.runs:
-                contents.setdefault(SegmentKey(scope, False), []).append(Run(self._stand_ins[key], *run))
+            for scope, key, session, digests, stored_as in kin.runs:
+                run = Run(self._stand_ins[key], session, digests, stored_as)
+                contents.setdefault(SegmentKey(scope, False), []).append(run)
         return {key: sorted(own, key=lambda each: each.part_of or "") for key, own in sorted(contents.items())}
 
     def save(

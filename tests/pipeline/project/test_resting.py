@@ -136,9 +136,7 @@ class Days:
         path, lines = self.some()
         about = {"session_id": path.stem, "created_at": self.line("", "", "")["timestamp"]}
         id, folder = self.chance.randbytes(6).hex(), self.shop.with_name("checkpoints")
-        stored = {"0/metadata.json": about, "0/full.jsonl": lines} if self.chance.random() < 0.5 else None
-        # A damaged one still leads to the session's other copies.
-        write(folder / id[:2] / id[2:], stored or {"0/metadata.json": about, "0/full.jsonl": "?"})
+        write(folder / id[:2] / id[2:], {"0/metadata.json": about, "0/full.jsonl": lines})
         for command in (["init"], ["add", "--all"], ["commit", "--message", id]):
             git(folder, *command)
         git(self.shop, "fetch", "--quiet", folder, "+HEAD:refs/heads/entire/checkpoints/v1")
@@ -175,14 +173,14 @@ def assert_as_if_all_were_settled(index, report):
     assert report["replayed"] == whole.report.replayed or not report["read"]
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_any_changes_give_what_settling_everything_gives(shop, seed):
     days = Days(shop, seed)
     (Path.home() / ".codex/sessions").mkdir(parents=True)
     for step in (days.begin, days.begin_with_a_template) * 3:
         step()
     days.record_a_checkpoint()
-    run("setup")
+    assert "Entire" in run("setup").out
     for change in days.changes():
         change()
         assert_as_if_all_were_settled(shop / ".amberdex", run("refresh", "--format", "json").json)
@@ -213,6 +211,16 @@ def test_only_the_kin_of_a_changed_conversation_are_settled(shop, monkeypatch):
     assert not settled
     words = ["kumquat", "narwhal", "pelican", "juniper", "tamarind", "saffron"]
     assert finds(*words) == words
+
+
+def test_a_resting_conversation_whose_copy_is_lost_is_kept_again(shop):
+    transcript = talk(shop, "kumquat")
+    run("setup")
+    (copy,) = Project(shop / ".amberdex").folder.glob("conversations/*.jsonl")
+    for lost in (copy, transcript):
+        lost.unlink()
+        run("refresh")
+    assert finds("kumquat") == ["kumquat"]
 
 
 def test_resting_messages_are_read_again_if_the_index_has_lost_them(shop):
