@@ -104,8 +104,11 @@ class Watch:
         for has_changed in self._events():
             if state != (state := self._state_stamp()):
                 has_changed = has_changed or self._has_other_roots()
-            if has_changed or time.monotonic() - looked > WALK_ANYWAY_SECONDS:
-                has_changed, looked = True, time.monotonic()
+            if time.monotonic() - looked > WALK_ANYWAY_SECONDS:
+                self._surveyor.forget()
+                has_changed = True
+            if has_changed:
+                looked = time.monotonic()
             yield has_changed
 
     def _events(self) -> Iterator[bool]:

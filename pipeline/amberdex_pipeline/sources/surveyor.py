@@ -39,7 +39,7 @@ class Surveyor:
         """`build_id` is the index's."""
         last, written, self._last, self._written = self._last, self._written, None, set()
         is_recent = build_id and build_id == self._build_id and time.monotonic() - self._walked_at < WALK_ANYWAY_SECONDS
-        found = _restamped(last[1], written) if last and last[0] == config and is_recent and written else None
+        found = _restamped(last[1], written) if last and last[0] == config and is_recent else None
         if not found:
             self._walked_at, found = time.monotonic(), survey(config, output)
         self._last, self._build_id = (config, found), None
