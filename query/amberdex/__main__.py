@@ -29,6 +29,15 @@ def _search_once(given: dict[str, Any]) -> None:
         gc.enable()
 
 
+def _search_shortcut(arguments: list[str]) -> Callable[[], None] | None:
+    if arguments[:1] != ["search"]:
+        return None
+    from amberdex._cli.search import plain_search
+
+    given = plain_search(arguments)
+    return None if given is None else partial(_search_once, given)
+
+
 def _mcp_shortcut(arguments: list[str], write_side: WriteSide) -> Callable[[], None] | None:
     if arguments[:1] != ["mcp"]:
         return None
@@ -71,14 +80,15 @@ def run(write_side: WriteSide) -> NoReturn:
         from amberdex._cli.hook.process import run_hook
 
         run_hook(sys.argv[2:], write_side)
-    from amberdex._cli.search import plain_search
-
     try:
         _refuse_a_second_index(sys.argv[1:])
         _prepare_to_read(sys.argv[1:], write_side)
-        if (given := plain_search(sys.argv[1:])) is not None:
-            _search_once(given)
-        elif shortcut := _mcp_shortcut(sys.argv[1:], write_side) or write_side.shortcut(sys.argv[1:]):
+        arguments = sys.argv[1:]
+        if (
+            shortcut := _search_shortcut(arguments)
+            or _mcp_shortcut(arguments, write_side)
+            or write_side.shortcut(arguments)
+        ):
             shortcut()
         else:
             from amberdex._cli.app import dispatch
