@@ -85,7 +85,7 @@ def openings(corpus: Corpus, documents: Iterable[int], most: int) -> dict[int, s
 
 
 def title_among(requests: list[str]) -> str:
-    """A bare command, go-ahead or choice, such as `/model`, "continue" or "1", says nothing of what the conversation is about."""
+    """A bare command, go-ahead or choice, such as `/model`, "continue" or "1", names no subject."""
     telling = (text for text in requests if not (is_a_go_ahead(text) or is_a_bare_command(text) or text.isdigit()))
     return next(telling, requests[0] if requests else "")
 
