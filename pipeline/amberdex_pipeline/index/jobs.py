@@ -18,6 +18,7 @@ from amberdex_pipeline.documents.narration import is_narration
 from amberdex_pipeline.formats.document import Document
 from amberdex_pipeline.formats.transcripts.work import is_report
 from amberdex_pipeline.index.counting import Counted, Field, WordCounter
+from amberdex_pipeline.index.embedding.abridging import words_to_embed
 
 _TRAITS_BY_PATH = {
     Trait.TEST: re.compile(
@@ -94,21 +95,23 @@ def run(job: Job) -> Done:
 def _chunked(fresh: Fresh, settings: Settings, warnings: list[str]) -> Kept:
     document = fresh.document
     cut = chunk(document, _window(settings.model), warnings.append)
-    chunks = [_new_chunk(document, piece, settings) for piece in cut]
+    traits = _traits(document)
+    chunks = [
+        _new_chunk(document, piece, words_to_embed(traits, piece, before), settings)
+        for before, piece in zip([None, *cut], cut, strict=False)
+    ]
     labels = Labels(bool(document.title), document.named_by_path, list(document.aliases))
-    return Kept(
-        fresh.segment, NewDocument(_row(document), labels, len(chunks), _traits(document), fresh.digest), chunks
-    )
+    return Kept(fresh.segment, NewDocument(_row(document), labels, len(chunks), traits, fresh.digest), chunks)
 
 
-def _new_chunk(document: Document, piece: Chunk, settings: Settings) -> NewChunk:
+def _new_chunk(document: Document, piece: Chunk, words: int | None, settings: Settings) -> NewChunk:
     start = end = document.line
     if document.verbatim and document.line:
         start, end = document.line + piece.first, document.line + piece.last
     row = ChunkRow(start, end, piece.heading, piece.text)
     if not settings.model:
         return NewChunk(row, piece.declares, piece.applies, "", None)
-    new = NewChunk(row, piece.declares, piece.applies, piece.context, None)
+    new = NewChunk(row, piece.declares, piece.applies, piece.context, None, words)
     return new._replace(digest=hashlib.sha256(settings.identity + new.embedded_text.encode()).digest()[:DIGEST_BYTES])
 
 

@@ -17,7 +17,9 @@ _CANDIDATES = 48
 
 def similar(subject: Subject, calibration: Calibration) -> Iterator[Link]:
     corpus, layout = subject.corpus, subject.corpus.layout
-    is_other = layout.kind == layout.kind[subject.document]
+    if layout.is_narration[subject.document]:  # its vector is not of its text
+        return
+    is_other = (layout.kind == layout.kind[subject.document]) & ~layout.is_narration
     is_other &= layout.conversation != layout.conversation[subject.document]
     # Drafts and final vectors are two spaces, so only the one of the subject's first chunk is compared.
     is_draft = corpus.is_draft.item(subject.chunks[0])

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from amberdex._core.format.array import Array
+from amberdex._core.format.embedded_text import embedded_text
 from amberdex._core.format.guide import Blob
 from amberdex._core.format.manifest import Guide
 from amberdex._core.format.parquet import DIGEST, INT32, TEXT, Column, Schema, Storage, Table, TableWriter
@@ -46,10 +47,12 @@ class NewChunk(NamedTuple):
     applies: list[str]
     context: str
     digest: bytes | None
+    # How many words of the text are embedded, unless it is embedded as written.
+    words: int | None = None
 
     @property
     def embedded_text(self) -> str:
-        return f"{self.context}\n{self.row.text.strip()}".strip()
+        return embedded_text(self.context, self.row.text, self.words)
 
 
 def write_chunks(writer: TableWriter, chunks: Sequence[NewChunk], documents: Array, lengths: Array) -> None:
@@ -66,7 +69,8 @@ def write_chunks(writer: TableWriter, chunks: Sequence[NewChunk], documents: Arr
 
 def _notes(chunk: NewChunk) -> str:
     notes = (chunk.declares, chunk.applies, chunk.context)
-    return json.dumps(notes, ensure_ascii=False, separators=(",", ":")) if any(notes) else ""
+    words = () if chunk.words is None else (chunk.words,)
+    return json.dumps((*notes, *words), ensure_ascii=False, separators=(",", ":")) if any(notes) or words else ""
 
 
 class Chunks(Table):
@@ -94,8 +98,10 @@ class Chunks(Table):
         names = self.columns["digest"].numbers(numbers[0], numbers[-1] + 1).view(f"V{DIGEST_BYTES}")
         digests = names[np.subtract(numbers, numbers[0])].tolist()
         return [
-            NewChunk(row, declares, applies, context, None if digest == _NO_VECTOR else digest)
-            for row, (declares, applies, context), digest in zip(self.read(numbers), notes, digests, strict=True)
+            NewChunk(row, declares, applies, context, None if digest == _NO_VECTOR else digest, *words)
+            for row, (declares, applies, context, *words), digest in zip(
+                self.read(numbers), notes, digests, strict=True
+            )
         ]
 
     def lengths(self) -> Array:
