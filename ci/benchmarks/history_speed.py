@@ -6,6 +6,7 @@ Each contender gets a copy of the history in the work folder. A part uses the co
 import argparse
 import json
 import os
+import re
 import resource
 import shutil
 import time
@@ -152,11 +153,13 @@ def _say(copy):
     """In a conversation of the median size."""
     by_size = sorted(copy.transcripts.glob("*.jsonl"), key=lambda file: file.stat().st_size)
     transcript, name = by_size[len(by_size) // 2], f"said{uuid.uuid4().hex[:8]}"
-    last = [line for line in map(json.loads, transcript.read_bytes().splitlines()) if "uuid" in line][-1]
-    line = {key: last[key] for key in ("sessionId", "cwd", "timestamp")}
-    line |= {"type": "user", "uuid": str(uuid.uuid4()), "parentUuid": last["uuid"]}
+    last = dict(re.findall(r'"(uuid|timestamp)": ?"([^"]+)"', transcript.read_text("utf-8")))
+    line = {"type": "user", "sessionId": transcript.stem, "cwd": str(copy.repo), "timestamp": last["timestamp"]}
+    line |= {"uuid": str(uuid.uuid4()), "parentUuid": last["uuid"]}
     with transcript.open("a", encoding="utf-8") as stream:
-        print(json.dumps(line | {"message": {"role": "user", "content": f"Why does {name} time out?"}}), file=stream)
+        stream.write(
+            "\n" + json.dumps(line | {"message": {"role": "user", "content": f"Why does {name} time out?"}}) + "\n"
+        )
     return name
 
 

@@ -95,4 +95,4 @@ def test_the_revision_rises_whenever_the_same_documents_give_other_tables(exampl
         if role in ("documents", "chunks", "lookups")
     ]
     without_digests = [{key: value for key, value in row.items() if key != "digest"} for table in rows for row in table]
-    assert (REVISION, hashlib.sha256(ascii(without_digests).encode()).hexdigest()[:16]) == (7, "cc082f3932205402")
+    assert (REVISION, hashlib.sha256(ascii(without_digests).encode()).hexdigest()[:16]) == (8, "cc082f3932205402")

@@ -7,7 +7,7 @@ from functools import cache
 import amberdex
 
 # Raise this when the same files give other documents, chunks or tables. tests/release/test_promises.py notices.
-REVISION = 7
+REVISION = 8
 
 
 @cache

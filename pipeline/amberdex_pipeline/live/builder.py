@@ -14,7 +14,7 @@ from amberdex_pipeline.build.updating import update
 from amberdex_pipeline.common.workers import cores
 from amberdex_pipeline.index.migration import migrate_if_outdated
 from amberdex_pipeline.index.options import Options
-from amberdex_pipeline.live import children, resting
+from amberdex_pipeline.live import children, idling
 from amberdex_pipeline.live.activity import Activity
 from amberdex_pipeline.live.place import first_selection
 from amberdex_pipeline.live.watch import Moved, Watch
@@ -52,14 +52,14 @@ class Builder:
     def tend(self) -> bool:
         """Between updates. Whether the finisher's vectors call for one."""
         if self._may_rest():
-            sys.exit(resting.RESTS)
+            sys.exit(idling.RESTS)
         return self._tend_the_finisher()
 
     def _may_rest(self) -> bool:
         """Not with drafts left, nor after a failure, which a new builder would only meet again."""
-        is_quiet = time.monotonic() - self._worked_at > resting.QUIET_SECONDS
+        is_quiet = time.monotonic() - self._worked_at > idling.QUIET_SECONDS
         has_work = self._finisher or self._finish_from or self._activity.has_failed
-        return is_quiet and not has_work and resting.has_loaded_the_build()
+        return is_quiet and not has_work and idling.has_loaded_the_build()
 
     def _tend_the_finisher(self) -> bool:
         if self._finisher and (status := self._finisher.poll()) is not None:

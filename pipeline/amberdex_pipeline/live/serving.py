@@ -13,7 +13,7 @@ from amberdex._core.format.notes import LOCAL_FOLDER
 from amberdex._core.handed_over import Operate
 from amberdex_pipeline.common.files import hide_from_git
 from amberdex_pipeline.common.lock import Busy, exclusive
-from amberdex_pipeline.live import children, resting
+from amberdex_pipeline.live import children, idling
 from amberdex_pipeline.live.activity import progress_and_error
 from amberdex_pipeline.live.place import MovingIndex, first_selection, live_index
 from amberdex_pipeline.opening import prepare
@@ -33,7 +33,7 @@ class LiveIndex:
 
     def start(self) -> None:
         threading.Thread(target=self._keep_a_builder, daemon=True).start()
-        threading.Thread(target=resting.keep_trimming, daemon=True).start()
+        threading.Thread(target=idling.keep_trimming, daemon=True).start()
 
     def location(self) -> str:
         return str(self._index.path)
@@ -86,5 +86,5 @@ def _run_builder(index: Path) -> float:
     started = time.monotonic()
     while True:
         with children.start("builder", index) as builder:
-            if builder.wait() != resting.RESTS:
+            if builder.wait() != idling.RESTS:
                 return time.monotonic() - started
