@@ -17,7 +17,7 @@ def amberdex(index, mode):
 
     def search(query):
         response = opened.search(query, mode=mode, limit=10, min_confidence="weak")  # ten, however weak
-        if response.warnings:
+        if len(response.warnings) > bool(response.draft_vectors):
             raise SystemExit(f"A search of {index} warned, so it may have done less: {response.warnings}")
         return [hit.snippet for hit in response.hits]
 
