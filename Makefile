@@ -6,16 +6,11 @@ TEXT_TESTS := tests/query/core/text tests/release/test_patterns.py $(patsubst %,
 	redaction/test_redaction formats/test_saved_files formats/memories/test_memories formats/transcripts/test_transcripts)
 SETS = --data $(DATA) --code $(CODE) --issues $(ISSUES) --prompts $(PROMPTS)
 export ORT_DISABLE_TELEMETRY = 1
-export AMBERDEX_INDEX = artifacts/builds/example
 
 .PHONY: demo test test-text test-clients lint scorecard benchmarks
 
 demo: .venv/.installed
-	$(BIN)/amberdex build --config docs/example/amberdex.toml
-	@for query in "how often do we rotate keys" "chargeWithRetry" "double billing" "sourdough starter"; do \
-		printf '\n$$ amberdex search "%s" --scope project:shop --limit 2\n' "$$query"; \
-		$(BIN)/amberdex search "$$query" --scope project:shop --limit 2 || [ $$? -eq 1 ] || exit; \
-	done
+	$(BIN)/python docs/demo/demo.py
 
 test: .venv/.installed-test
 	env -u AMBERDEX_INDEX -u PYTHONDONTWRITEBYTECODE $(BIN)/python -m pytest -n 2 --dist loadfile

@@ -1,0 +1,1 @@
+CREATE TABLE IF NOT EXISTS sales (order_id TEXT, cents INTEGER);
