@@ -1,15 +1,24 @@
 import re
+import runpy
 import shlex
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from amberdex._request import OPERATIONS
 from amberdex_pipeline.config import load
-from support import ROOT, cli, flags_by_command, write
+from support import ROOT, cli, flags_by_command, scratch_home, write
 
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "artifacts/format.md", *sorted((ROOT / "docs").glob("*.md"))]
+GUIDE = sorted((ROOT / "docs/guide").glob("*.md"))
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
+    ROOT / "artifacts/format.md",
+    *sorted((ROOT / "docs").glob("*.md")),
+    *GUIDE,
+]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -22,30 +31,47 @@ def blocks(page, language):
 
 
 def steady(line):
-    """Without the times and cosines, which differ between machines."""
-    return re.sub(r"\d+\.\d+", "N", line)
+    """Without the times and the random ids, which differ from run to run."""
+    return re.sub(r"\d+\.\d+|(?<=mem-)\w+|\b[0-9a-f]{40}\b", "N", line)
 
 
-@each_page
-def test_the_examples_run_and_print_what_they_show(page, example, tmp_path, monkeypatch):
-    shutil.copytree(ROOT / "docs", tmp_path / "docs", ignore=shutil.ignore_patterns(".amberdex"))
-    if page.name != "README.md":
-        monkeypatch.chdir(shutil.copytree(example, tmp_path / "docs/example/.amberdex").parent)
-        assert cli("build").status == 0
-    for session in blocks(page, "console"):
-        for command, *shown in (step.splitlines() for step in f"\n{session}".split("\n$ ")[1:]):
-            program, *arguments = shlex.split(command)
-            if program == "cd":
-                monkeypatch.chdir(*arguments)
-                continue
-            result = cli(*arguments)
-            assert result.status == ("No match" in "".join(shown)), (command, result.err)
-            printed = steady(result.out + result.err).splitlines()
-            assert [line for line in map(steady, shown) if line not in printed] == [], result.out
-    for code in blocks(page, "python"):
-        exec(code, {})
-    for config in blocks(page, "toml"):
-        assert load(write(Path("config"), {"amberdex.toml": config}) / "amberdex.toml").sources
+@pytest.fixture
+def demo():
+    return SimpleNamespace(**runpy.run_path(str(ROOT / "docs/demo/demo.py")))
+
+
+@pytest.mark.parametrize("page", GUIDE, ids=lambda page: page.name)
+def test_the_guide_s_examples_print_what_they_show(page, demo, tmp_path, monkeypatch):
+    monkeypatch.delenv("GIT_CONFIG_GLOBAL")
+    monkeypatch.setenv("HF_HOME", demo.HF_HOME)
+    monkeypatch.setenv("AMBERDEX_MODELS", str(demo.cache_folder()))
+    monkeypatch.chdir(demo.lay_out(scratch_home(tmp_path, monkeypatch)))
+    steps = [step.splitlines() for session in blocks(page, "console") for step in f"\n{session}".split("\n$ ")[1:]]
+    if not steps[0][0].startswith("amberdex setup"):
+        assert cli("setup", "--agent", "claude-code").status == 0
+    for command, *shown in steps:
+        result = cli(*shlex.split(command)[1:])
+        assert result.status == ("No match" in "".join(shown)), (command, result.err)
+        printed = steady(result.out + result.err).splitlines()
+        assert [line for line in map(steady, shown) if line not in printed] == [], result.out + result.err
+
+
+def test_the_demo_shows_what_the_readme_does(demo, capsys):
+    demo.main()
+    introduction, *moments = capsys.readouterr().out.split("\n=== ")
+    (said,) = re.findall(r"^> (.+)", text(ROOT / "README.md"), re.MULTILINE)
+    assert said in introduction and any(said in text(file) for file in (ROOT / "docs/demo/conversations").iterdir())
+    assert blocks(ROOT / "README.md", "text")[0] in moments[1]
+    assert ["(Nothing.)" in moment for moment in moments] == [False, False, False, False, True]
+
+
+def test_the_programs_run_and_the_configs_load(example, tmp_path):
+    shutil.copytree(example, tmp_path / ".amberdex")
+    for page in PAGES:
+        for code in blocks(page, "python"):
+            exec(code, {})
+        for config in blocks(page, "toml"):
+            assert load(write(Path("config"), {"amberdex.toml": config}) / "amberdex.toml").sources
 
 
 @each_page

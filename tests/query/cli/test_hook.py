@@ -24,7 +24,7 @@ from amberdex._request import MAX_QUERY_CHARS
 from amberdex._search.show.passage import Passage
 from amberdex_models.fetch import cache_folder
 from moments import recall
-from support import AGENTS_VARIABLES, AMBERDEX, ROOT, cli, everything, jsonl, notes, write
+from support import AGENTS_VARIABLES, AMBERDEX, cli, everything, jsonl, notes, write
 from transcripts import claude
 
 PORT = "The staging database listens on port 5433, because the proxy has taken 5432."
@@ -297,8 +297,3 @@ def test_the_hooks_output_is_never_indexed_as_a_message(index_of):
     assert "escaped" in output
     index = index_of({"records.jsonl": [claude("u", "user", QUESTION, "now"), *recordings(output)]})
     assert [document.text for document in everything(index)] == [QUESTION]
-
-
-def test_the_manual_shows_the_real_notice(index_of):
-    notice = recall(index_of([*notes(port=PORT), *OTHERS]), "staging database listens").splitlines()[1]
-    assert notice in (ROOT / "docs/moments.md").read_text(encoding="utf-8")
