@@ -23,7 +23,7 @@ if TYPE_CHECKING:
         Verification,
     )
 
-__version__ = "1.1.0"
+__version__ = "2.0.0"
 
 __all__ = [
     "AccessDenied",
