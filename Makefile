@@ -7,7 +7,7 @@ TEXT_TESTS := tests/query/core/text tests/release/test_patterns.py $(patsubst %,
 SETS = --data $(DATA) --code $(CODE) --issues $(ISSUES) --prompts $(PROMPTS)
 export ORT_DISABLE_TELEMETRY = 1
 
-.PHONY: demo test test-text test-clients lint scorecard benchmarks
+.PHONY: demo test test-text test-page test-clients lint scorecard benchmarks
 
 demo: .venv/.installed
 	$(BIN)/python docs/demo/demo.py
@@ -18,6 +18,9 @@ test: .venv/.installed-test
 # Runs on $(PYTHON), in an environment of its own.
 test-text: $(TEXT_VENV)/.installed
 	env -u AMBERDEX_INDEX -u PYTHONDONTWRITEBYTECODE $(TEXT_VENV)/bin/python -m pytest $(TEXT_TESTS)
+
+test-page: .venv/.installed-test
+	env -u AMBERDEX_INDEX -u PYTHONDONTWRITEBYTECODE $(BIN)/python -m pytest tests/page
 
 test-clients: .venv/.installed-test $(CLIENTS)/.installed
 	env -u AMBERDEX_INDEX AMBERDEX_TESTS_CLIENTS=$(abspath $(CLIENTS)) $(BIN)/python -m pytest -n 2 --dist loadgroup tests/clients
