@@ -26,6 +26,8 @@ def builds_and_searches(scripts, **options):
     where = run(scripts / "python", "-c", "import amberdex; print(amberdex.__path__[0])", **options).strip()
     assert not Path(where).is_relative_to(ROOT)
     assert Path(where, "_serve/page/index.html").exists()
+    for library in ("markdown-it/markdown-it.esm.min.mjs", "highlight/highlight.min.js", "highlight/LICENSE"):
+        assert Path(where, "_serve/page/vendor", library).exists()
 
 
 @pytest.mark.parametrize("form", ["wheel", "git"])

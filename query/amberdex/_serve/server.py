@@ -7,9 +7,10 @@ import asyncio
 import socket
 import sys
 import time
-from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
 from contextlib import suppress
 from importlib import resources
+from importlib.resources.abc import Traversable
 from typing import Any, cast
 from urllib.parse import urlsplit
 
@@ -22,12 +23,7 @@ from amberdex._serve.routes import Routes
 
 Message = dict[str, Any]
 
-_MEDIA_TYPES = {"js": "text/javascript", "css": "text/css"}
-_PAGE = {"/": ("index.html", "text/html")} | {
-    f"/{file.name}": (file.name, media_type)
-    for file in (resources.files("amberdex._serve") / "page").iterdir()
-    if (media_type := _MEDIA_TYPES.get(file.name.rpartition(".")[2]))
-}
+_MEDIA_TYPES = {"js": "text/javascript", "mjs": "text/javascript", "css": "text/css"}
 _POLICY = "default-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
 # To take the last response and send the next request in full.
@@ -37,6 +33,19 @@ _SECONDS_WHEN_PRESSED = 0.5
 _MOST_CONNECTIONS = 1000
 _BACKLOG = 2048
 _PAUSE_SECONDS = 0.05
+
+
+def _served_from(folder: Traversable, route: str) -> Iterator[tuple[str, tuple[Traversable, str]]]:
+    for file in folder.iterdir():
+        if file.is_dir():
+            yield from _served_from(file, f"{route}{file.name}/")
+        elif file.name == "index.html":
+            yield route, (file, "text/html")
+        elif media_type := _MEDIA_TYPES.get(file.name.rpartition(".")[2]):
+            yield route + file.name, (file, media_type)
+
+
+_PAGE = dict(_served_from(resources.files("amberdex._serve") / "page", "/"))
 
 
 class Application:
@@ -80,10 +89,9 @@ class Application:
         return is_loopback(host) or host in self._hosts or "*" in self._hosts
 
 
-def _page(name: str, media_type: str) -> HttpResponse:
-    content = (resources.files("amberdex._serve") / "page" / name).read_bytes()
+def _page(file: Traversable, media_type: str) -> HttpResponse:
     return HttpResponse(
-        200, content, {"content-type": f"{media_type}; charset=utf-8", "content-security-policy": _POLICY}
+        200, file.read_bytes(), {"content-type": f"{media_type}; charset=utf-8", "content-security-policy": _POLICY}
     )
 
 

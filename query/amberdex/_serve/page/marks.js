@@ -44,3 +44,26 @@ export function marked(text, ranges, spot = null) {
   }
   return [...nodes, text.slice(position)];
 }
+
+/** Puts each range of the node's text into `make(range)`, a piece for each text node. They are in order, and apart. */
+export function wrapRanges(node, ranges, make) {
+  const [walker, texts] = [document.createTreeWalker(node, NodeFilter.SHOW_TEXT), []];
+  while (walker.nextNode()) texts.push(walker.currentNode);
+  let [start, next] = [0, 0];
+  for (const text of texts) {
+    const [end, pieces] = [start + text.length, document.createDocumentFragment()];
+    let position = 0;
+    for (; next < ranges.length && ranges[next][0] < end; next++) {
+      const [from, to] = [Math.max(ranges[next][0] - start, 0), Math.min(ranges[next][1], end) - start];
+      if (from < to) {
+        const wrapper = make(ranges[next]);
+        wrapper.append(text.data.slice(from, to));
+        pieces.append(text.data.slice(position, from), wrapper);
+        position = to;
+      }
+      if (ranges[next][1] > end) break;
+    }
+    if (position) text.replaceWith(pieces, text.data.slice(position));
+    start = end;
+  }
+}
