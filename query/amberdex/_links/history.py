@@ -11,9 +11,9 @@ from amberdex._core.format.array import Array, among, distinct
 from amberdex._core.format.documents import DocumentRow
 from amberdex._core.format.line_marks import MARK_CHARS, marks_of, unpacked
 from amberdex._core.store.corpus import Corpus
+from amberdex._core.store.turns import request_of
 from amberdex._links.subject import Link, Subject, whole_word
 from amberdex._links.trailers import commits_recorded_with, requests_recorded_with
-from amberdex._links.turns import request_of
 from amberdex._links.written import MOST_TOUCHES, file_at, marks_today, may_lead_to, touching, writing_anywhere
 from amberdex._search.parse.query import CODE_SHAPED
 

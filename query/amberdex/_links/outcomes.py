@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from amberdex._core.store.corpus import Corpus
+from amberdex._core.store.corrections import corrections_of
 from amberdex._core.store.kept import kept
+from amberdex._core.store.turns import branch_of, replies_to, request_of
 from amberdex._links.cited import fault_of
-from amberdex._links.corrections import corrections_of
 from amberdex._links.overtaken import outdated_word, overtaken
-from amberdex._links.turns import branch_of, replies_to, request_of
 from amberdex._results import Hit, PackEntry
 from amberdex._search.show.conversations import openings
 

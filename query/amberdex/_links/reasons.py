@@ -8,10 +8,10 @@ from collections.abc import Container
 from typing import NamedTuple
 
 from amberdex._core.store.corpus import Corpus
-from amberdex._links.corrections import corrections_of
+from amberdex._core.store.corrections import corrections_of
+from amberdex._core.store.turns import replies_to, request_of
 from amberdex._links.names import is_distinctive
 from amberdex._links.subject import Subject
-from amberdex._links.turns import replies_to, request_of
 from amberdex._quoting import cut_at_a_word
 
 _PASSAGE_CHARS = 360

@@ -11,11 +11,11 @@ from amberdex._core.format.documents import DocumentRow
 from amberdex._core.format.vocabulary import KINDS, UNDATED, Trait, to_iso
 from amberdex._core.short_ids import MEMORY_ID
 from amberdex._core.store.corpus import Corpus
+from amberdex._core.store.turns import branch_of, request_of
 from amberdex._core.text import gists
 from amberdex._links.cited import fault_of
 from amberdex._links.overtaken import outdated_word, overtaken
 from amberdex._links.said_rules import Rule, said_rules, standing_said_rules
-from amberdex._links.turns import branch_of, request_of
 from amberdex._operations.context import Context
 from amberdex._quoting import cut_at_a_word
 from amberdex._render.brief import brief_text, fitted

@@ -10,6 +10,7 @@ from amberdex._core.format.documents import DocumentRow
 from amberdex._core.format.vocabulary import KINDS, UNDATED, Trait
 from amberdex._core.store.cache import Cache
 from amberdex._core.store.corpus import Corpus
+from amberdex._core.store.turns import first_chunks
 from amberdex._core.text.go_aheads import is_a_bare_command, is_a_go_ahead
 from amberdex._quoting import cut_at_a_word
 from amberdex._results import Hit
@@ -69,19 +70,8 @@ def landmarks(corpus: Corpus, messages: Array) -> Landmarks:
 
 
 def openings(corpus: Corpus, documents: Iterable[int], most: int) -> dict[int, str]:
-    """The start of each document's text, as one line. A further chunk is read only where more text is needed."""
-    first_chunk = corpus.layout.first_chunk
-    texts = dict.fromkeys(documents, "")
-    wanted = {number: first_chunk.item(number) for number in texts}
-    while wanted:
-        for number, text in zip(wanted, corpus.texts(list(wanted.values())), strict=True):
-            texts[number] += text
-        wanted = {
-            number: chunk + 1
-            for number, chunk in wanted.items()
-            if chunk + 1 < first_chunk[number + 1] and len(" ".join(texts[number].split())) <= most
-        }
-    return {number: cut_at_a_word(text, most) for number, text in texts.items()}
+    """The start of each document's text, as one line."""
+    return {number: cut_at_a_word(text, most) for number, text in first_chunks(corpus, documents, most).items()}
 
 
 def title_among(requests: list[str]) -> str:

@@ -3,10 +3,9 @@
 import re
 
 from amberdex._core.store.corpus import Corpus
+from amberdex._core.store.turns import first_chunks, later_requests, replies_to
 from amberdex._core.text.patterns import pattern
 from amberdex._core.text.stopwords import stopwords
-from amberdex._links.turns import later_requests, replies_to
-from amberdex._search.show.conversations import openings
 
 _CHARS_READ = 240
 _MOST_IN_A_ROW = 6
@@ -43,7 +42,7 @@ def corrections_of(corpus: Corpus, request: int) -> list[int]:
 def _correction(corpus: Corpus, request: int) -> int | None:
     requests = later_requests(corpus, request)[:_TURNS_TO_FAIL_IN]
     has_new_subject = False
-    for later, opening in openings(corpus, requests, _CHARS_READ).items():
+    for later, opening in _openings(corpus, requests).items():
         said = opening.lower()
         if not _MOVES_ON.search(said):
             if _IT_STILL_FAILS.search(said) and not has_new_subject:
@@ -64,12 +63,17 @@ def _objects(corpus: Corpus, request: int, later: int, said: str) -> bool:
         last_chunks = [corpus.chunks_of(reply)[-1] for reply in replies_to(corpus, request)[-1:]]
         if not any(chunk.text.rstrip().endswith("?") for chunk in corpus.chunks(last_chunks)):
             return True
-    replies = openings(corpus, replies_to(corpus, later)[:1], _CHARS_READ).values()
+    replies = _openings(corpus, replies_to(corpus, later)[:1]).values()
     return "?" not in said and any(_CONCEDES.match(reply.lower()) for reply in replies)
 
 
 def _turn_text(corpus: Corpus, request: int) -> str:
-    return " ".join(openings(corpus, [request, *replies_to(corpus, request)[-1:]], _CHARS_READ).values()).lower()
+    return " ".join(_openings(corpus, [request, *replies_to(corpus, request)[-1:]]).values()).lower()
+
+
+def _openings(corpus: Corpus, documents: list[int]) -> dict[int, str]:
+    texts = first_chunks(corpus, documents, _CHARS_READ)
+    return {number: " ".join(text.split())[:_CHARS_READ] for number, text in texts.items()}
 
 
 def _stems(text: str) -> set[str]:

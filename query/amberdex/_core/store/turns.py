@@ -1,5 +1,7 @@
 """A turn is a user's message and what follows it in its thread. Its first message has the files that it touched."""
 
+from collections.abc import Iterable
+
 from amberdex._core.store.corpus import Corpus
 
 _MOST_MESSAGES = 400
@@ -36,3 +38,19 @@ def later_requests(corpus: Corpus, request: int) -> list[int]:
     is_later = corpus.with_role("user")[following] & (thread[following] == thread[request])
     later: list[int] = (is_later.nonzero()[0] + request + 1).tolist()
     return later
+
+
+def first_chunks(corpus: Corpus, documents: Iterable[int], chars: int) -> dict[int, str]:
+    """Of each document, the text of as few as have more than so many characters."""
+    first_chunk = corpus.layout.first_chunk
+    texts = dict.fromkeys(documents, "")
+    wanted = {number: first_chunk.item(number) for number in texts}
+    while wanted:
+        for number, text in zip(wanted, corpus.texts(list(wanted.values())), strict=True):
+            texts[number] += text
+        wanted = {
+            number: chunk + 1
+            for number, chunk in wanted.items()
+            if chunk + 1 < first_chunk[number + 1] and len(" ".join(texts[number].split())) <= chars
+        }
+    return texts
