@@ -27,6 +27,8 @@ from amberdex._core.format.notes import read_note
 from amberdex._core.format.vocabulary import KINDS, Trait
 from amberdex._core.store.builds import Builds
 from amberdex._core.store.corpus import Corpus
+from amberdex._core.store.corrections import corrections_of
+from amberdex._core.store.turns import request_of
 from amberdex._core.text.sentences import gist, reasons_among
 from amberdex_pipeline.build.said_rules import said_rule_rows
 from amberdex_pipeline.common.cache import Cache
@@ -36,6 +38,7 @@ _VERSION_CHARS = 16
 _MOST_CHUNKS = 40
 _MOST_REPLIES = 12
 _MEMORY_CHARS = 600
+_CORRECTION_CHARS = 240
 # A shorter request, such as "yes, do that", takes its meaning from the turn before it.
 _TELLING_REQUEST_CHARS = 60
 
@@ -103,13 +106,18 @@ def _rows_of(corpus: Corpus, number: int) -> Iterator[Row]:
     contexts = corpus.contexts
     turn, first_turn = contexts.of_document[[number, corpus.layout.thread[number]]].tolist()
     asked, replies = _text(corpus, number) if row.role == "user" else "", _replies(corpus, turn)
-    if len(asked) < _TELLING_REQUEST_CHARS and turn > first_turn:
+    is_short = len(asked) < _TELLING_REQUEST_CHARS and turn > first_turn
+    # A corrected reply gives the reason for the mistake.
+    if is_short and not corrections_of(corpus, request_of(corpus, number - 1)):
         replies = _replies(corpus, turn - 1)[-1:] + replies
     has_title = row.title not in (None, row.session, row.id)
     opening = corpus.layout.thread.item(number)
     topic = gist(row.title or "" if has_title else _text(corpus, opening) * corpus.with_role("user").item(opening))
     names = [posixpath.basename(path) for path in row.edits]
-    yield (TURN, row.id), Turn(gist(asked), topic, reasons_among(asked, [_text(corpus, n) for n in replies], names))
+    reasons = reasons_among(asked, [_text(corpus, n) for n in replies], names)
+    corrections = corrections_of(corpus, number)
+    correction = _text(corpus, corrections[0])[:_CORRECTION_CHARS] if corrections else ""
+    yield (TURN, row.id), Turn(gist(asked), topic, reasons, correction)
 
 
 def _replies(corpus: Corpus, turn: int) -> list[int]:

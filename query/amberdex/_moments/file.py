@@ -124,11 +124,15 @@ def _text(path: str, lessons: list[Lesson], *, names_the_file: bool) -> str:
         share = spare if lesson.is_memory else spare // (len(lessons) - position)
         if isinstance(lesson, SaidRule):
             start, share = f"{start} the user said", spare
-        room = min(max(share - len(start), _LEAST_TEXT), spare - len(start)) - len(" ``\n")
+        end = ""
+        if lesson.correction:  # it gets its room first, since the text without it would mislead
+            end = f" corrected later {span(cut_at_a_word(one_line(lesson.correction), max(share // 3, _LEAST_TEXT)))}"
+        taken = len(start) + len(end)
+        room = min(max(share - taken, _LEAST_TEXT), spare - taken) - len(" ``\n")
         if room >= min(_LEAST_TEXT // 2, len(lesson.text)):
             text = cut_at_a_word(one_line(lesson.text), room)
             if lesson.asked and (left := room - len(text) - len(" asked ``")) >= _LEAST_TEXT // 2:
                 start += f" asked {span(cut_at_a_word(one_line(lesson.asked), min(left, 2 * _LEAST_TEXT)))}"
-            lines[lesson.key] = f"{start} {span(text)}"
+            lines[lesson.key] = f"{start} {span(text)}{end}"
             spare -= len(lines[lesson.key]) + 1
     return framed([key_of(path), *lines], lines.values(), notice) if lines else ""

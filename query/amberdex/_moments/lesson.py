@@ -22,6 +22,8 @@ class Lesson(NamedTuple):
     is_replaced: bool = False
     # That the lines which it speaks of have changed.
     fault: str | None = None
+    # What the user said against it.
+    correction: str | None = None
 
     @property
     def key(self) -> str:

@@ -30,8 +30,8 @@ def linked_lessons(occasion: Occasion, path: str, file: Path, opened: Opened) ->
             if not entry.reason.endswith(SUPERSEDED):
                 yield Lesson(entry.id, entry.path, day, entry.snippet, is_memory=True, fault=entry.overtaken)
         elif entry.reason.startswith("wrote") and entry.session != event.session:
-            asked = entry.snippet if entry.reply else ""
-            yield Lesson(entry.id, None, day, entry.reply or entry.snippet, asked, fault=entry.overtaken)
+            text, asked = (entry.reply, entry.snippet) if entry.reply else (entry.snippet, "")
+            yield Lesson(entry.id, None, day, text, asked, fault=entry.overtaken, correction=entry.correction)
 
 
 def _order(entry: RelatedEntry, opened: Opened) -> int:

@@ -71,11 +71,12 @@ class StoredLessons(NamedTuple):
         old = lines_by_mark((opened.replaced or "").split("\n"))
         authors, by_mark = self._authors(path, file, set(present), old.keys() - present), present | old
         for scope, edit, seen, replaced in authors:
-            for row in rows_under(self.cache, TURN, scope, edit.turn):
-                reason, asked = _why(Turn(*row), path, "\n".join(by_mark[mark] for mark in replaced or seen))
+            for turn in (Turn(*row) for row in rows_under(self.cache, TURN, scope, edit.turn)):
+                reason, asked = _why(turn, path, "\n".join(by_mark[mark] for mark in replaced or seen))
                 if reason:
                     change = None if replaced else changed_word(f"{reason} {asked}", unpacked(edit.marks), lines, today)
-                    yield Lesson(edit.turn, None, day_of(edit.time), reason, asked, False, bool(replaced), change)
+                    day = day_of(edit.time)
+                    yield Lesson(edit.turn, None, day, reason, asked, False, bool(replaced), change, turn.correction)
 
     def _naming(self, path: str) -> Iterator[Lesson]:
         """By its path, or by an ending of it. The newest come first."""

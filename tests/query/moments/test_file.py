@@ -166,3 +166,20 @@ def test_neither_a_rule_nor_work_on_ignored_settings_is_marked_as_overtaken(tmp_
         ("work", False),
         ("work", True),
     ]
+
+
+@pytest.mark.parametrize("objection", ["No, never retry.", "No, never retry: " + "the bank locks the card, " * 12])
+@pytest.mark.parametrize("mended", [{}, {PAY: REFUND}])
+def test_a_corrected_reason_never_comes_without_its_correction(tmp_path, objection, mended):
+    shop = Shop(tmp_path)
+    turns = ("Make it survive the gateway.", {PAY: CHARGE}, WHY_CHARGE), (objection, mended, "Done.")
+    shop.talk("charging", 2, *turns)
+    shop.commit(3, {PAY: CHARGE + "\n" + REFUND})
+    index = shop.index()
+    for lines in ({}, {"first_line": 1, "last_line": 3}, {"first_line": 5, "last_line": 7}):
+        stored = opening(shop, **lines)
+        linked = at("file", index, cwd=str(shop.repository), files=(Opened(PAY, **lines),), scopes=["project:shop"])
+        for text in (stored, linked):
+            assert len(text) <= 600
+            assert all("corrected later `No, never retry" in line for line in text.splitlines() if "three" in line)
+    assert WHY_CHARGE in opening(shop, first_line=1, last_line=3)

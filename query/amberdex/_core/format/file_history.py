@@ -54,6 +54,8 @@ class Turn(NamedTuple):
     topic: str
     # What may be the reason for an edit, each with how much it reads like one.
     sentences: list[tuple[float, str]]
+    # The start of a later request that objects to it.
+    correction: str = ""
 
 
 def key_of(*parts: str) -> bytes:
