@@ -25,13 +25,13 @@ from amberdex._core.store.snapshot import Snapshot
 from amberdex._needs import NEEDS_ALL, Needs
 from amberdex._operations.context import Context
 from amberdex._request import validate
-from amberdex._results import Brief, Document, Hit, Pack, Related, Response, Sessions, Status, Verification
+from amberdex._results import Brief, Document, Hit, Memories, Pack, Related, Response, Sessions, Status, Verification
 from amberdex._visibility import EVERYTHING, Grant
 
 if TYPE_CHECKING:
     from amberdex._core.store.several_builds import SeveralBuilds
 
-Result = Response | Document | Pack | Status | Sessions | Related | Brief
+Result = Response | Document | Pack | Status | Sessions | Related | Brief | Memories
 
 Location = str | os.PathLike[str]
 
@@ -90,6 +90,10 @@ class Index:
     def brief(self, **parameters: Any) -> Brief:
         """What a new conversation should know: standing rules, where the last work ended, and what is open."""
         return cast(Brief, self._call("brief", parameters))
+
+    def memories(self, **parameters: Any) -> Memories:
+        """The memories and the rules that were only said, newest first, with whose each is and whether it holds."""
+        return cast(Memories, self._call("memories", parameters))
 
     def status(self, **parameters: Any) -> Status:
         """Counts of documents and vectors in the scopes asked for."""

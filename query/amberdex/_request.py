@@ -103,6 +103,14 @@ OPERATIONS: dict[str, dict[str, Parameter]] = {
         **_VISIBILITY,
         "relations": Parameter(str, "Only these relations.", (), RELATIONS, items=16, commas=True),
         "limit": Parameter(int, "The most entries of each relation.", 5, least=1, most=100),
+        "with_lines": Parameter(bool, "Add the lines of the file that each link concerns.", False),
+        "timezone": _TIMEZONE,
+    },
+    "memories": {
+        **_VISIBILITY,
+        "outdated": Parameter(bool, "Only those that are overtaken, superseded or deprecated.", False),
+        "limit": Parameter(int, "The most memories to return.", 10, least=1, most=100),
+        "offset": Parameter(int, "Memories to skip, for paging.", 0, most=1_000_000),
         "timezone": _TIMEZONE,
     },
     "brief": {
@@ -155,6 +163,8 @@ class Request:
     budget: int
     related: bool
     relations: tuple[str, ...]
+    with_lines: bool
+    outdated: bool
     zone: Zone
     # Whether a search gives `HitInLines`, as compact MCP and the hook need. JSON has no place for them.
     passages: bool = False

@@ -161,7 +161,10 @@ class Verification(_Result):
 
 @dataclass(slots=True, kw_only=True)
 class Session(_Result):
-    """`first_id` and `last_id` are ids of messages, for `get`. `files` are those that it edited."""
+    """`first_id` and `last_id` are ids of messages, for `get`. `files` are those that it edited.
+
+    `file_ids` has the id of each of them that the index has.
+    """
 
     session: str
     scope: str
@@ -176,6 +179,7 @@ class Session(_Result):
     last_id: str
     headless: bool = False
     files: list[str] = field(default_factory=list)
+    file_ids: dict[str, str] = field(default_factory=dict)
     started_local: str | None = None
     ended_local: str | None = None
 
@@ -197,6 +201,8 @@ class RelatedEntry(Hit):
     relation: str
     reply: str | None = None
     reply_id: str | None = None
+    # With `with_lines`: the [first, last] lines that were written or cited, in whichever of the two is the file.
+    lines: list[list[int]] = field(default_factory=list)
 
 
 @dataclass(slots=True, kw_only=True)
@@ -215,6 +221,10 @@ class Related(_Result):
     warnings: list[str]
     more: dict[str, int]
     entries: list[RelatedEntry]
+    # With `with_lines`, of a file: by relation, the lines that any link concerns.
+    lines: dict[str, list[list[int]]] = field(default_factory=dict)
+    # Of a message or a commit: the files that it changed and that the index does not have.
+    missing: list[str] = field(default_factory=list)
 
 
 @dataclass(slots=True, kw_only=True)
@@ -242,6 +252,45 @@ class Brief(_Result):
     text: str
 
 
+@dataclass(slots=True, kw_only=True)
+class Citation:
+    """Where the cited lines are today. `id` is None if the index does not have the file."""
+
+    path: str
+    id: str | None
+    scope: str
+    start_line: int | None
+    end_line: int | None
+    has_changed: bool
+    is_gone: bool
+
+
+@dataclass(slots=True, kw_only=True)
+class Memory(_Described):
+    """`origin` is personal, shared, global, tool or said. A later release may add others."""
+
+    origin: str
+    text: str
+    truncated: bool
+    superseded: bool
+    superseded_by: list[str]
+    cites: list[Citation]
+
+
+@dataclass(slots=True, kw_only=True)
+class Memories(_Result):
+    """`total` and `outdated` count over all pages, whichever of the two is listed."""
+
+    schema: ClassVar[str] = "amberdex.memories.v1"
+    scopes: list[str]
+    build_id: str
+    warnings: list[str]
+    total: int
+    outdated: int
+    next_offset: int | None
+    memories: list[Memory]
+
+
 RESULTS: dict[str, type] = {
     "search": Response,
     "get": Document,
@@ -250,6 +299,7 @@ RESULTS: dict[str, type] = {
     "sessions": Sessions,
     "related": Related,
     "brief": Brief,
+    "memories": Memories,
 }
 
 

@@ -29,6 +29,8 @@ _LISTS: dict[type, dict[str, type]] = {
     results.Sessions: {"sessions": results.Session},
     results.Related: {"entries": results.RelatedEntry},
     results.Brief: {"entries": results.BriefEntry},
+    results.Memories: {"memories": results.Memory},
+    results.Memory: {"cites": results.Citation},
 }
 _ERRORS: dict[int, type[AmberdexError]] = {400: InvalidRequest, 403: AccessDenied, 404: NotFound, 413: InvalidRequest}
 

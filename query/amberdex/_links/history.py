@@ -52,11 +52,28 @@ def of_a_file(subject: Subject) -> Iterator[Link]:
             reason = f"changed {path}" + (f", and names {named}" if named else "")
         relation, is_close = "committed_in" if row.kind == "commit" else "edited_in", bool(marks or named)
         is_certain = written_in == path and not commit
-        yield Link(relation, number, reason, is_close=bool(subject.span) and is_close, is_certain=is_certain)
+        yield Link(
+            relation, number, reason, is_close=bool(subject.span) and is_close, is_certain=is_certain, wrote=marks
+        )
     for number, _ in touching(corpus, subject.scope, "reads", path):
         if (talk := corpus.layout.conversation.item(number)) not in seen:
             seen.add(talk)
             yield Link("read_in", number, f"read {path}")
+
+
+def written_by(subject: Subject) -> dict[str, set[str]]:
+    """By relation, the marks of the file's lines that any request or any commit wrote."""
+    marks: dict[str, set[str]] = {"edited_in": set(), "committed_in": set()}
+    for edit in _edits_of(subject, subject.location) if subject.location else ():
+        marks["committed_in" if edit.row.kind == "commit" else "edited_in"] |= edit.marks
+    return marks
+
+
+def missing_files(subject: Subject) -> list[str]:
+    """Those that a commit or a message's conversation changed, and that the index does not have."""
+    corpus, talks = subject.corpus, subject.corpus.layout.conversation
+    editing = among((talks == talks[subject.document]).nonzero()[0], corpus.having("edits"))
+    return [path for path in files_edited(corpus, editing) if file_at(corpus, subject.scope, path) is None]
 
 
 def _edits_of(subject: Subject, path: str) -> list[_Edit]:

@@ -35,7 +35,7 @@ def mentioned_by(subject: Subject, analyzer: Analyzer) -> Iterator[Link]:
     links = [*by_symbol, *_naming_the_file(subject)] if subject.span else [*_naming_the_file(subject), *by_symbol]
     links.sort(key=lambda link: layout.kind.item(link.document))  # memories before notes
     superseded = []
-    for link in [*_citing(subject), *links]:
+    for link in [*citing(subject), *links]:
         if layout.traits.item(link.document) & Trait.SUPERSEDED:
             superseded.append(link._replace(reason=link.reason + SUPERSEDED, is_close=False))
         else:
@@ -49,9 +49,8 @@ def mentions(subject: Subject, analyzer: Analyzer) -> Iterator[Link]:
     for cited in cited_by(corpus, subject.document):
         if cited.file is not None:
             chunk = cited.span and corpus.chunk_at(cited.file, cited.span[0])
-            yield Link(
-                "mentions", cited.file, f"is cited as {cited.place}{', and has changed' * cited.has_changed}", chunk
-            )
+            reason = f"is cited as {cited.place}{', and has changed' * cited.has_changed}"
+            yield Link("mentions", cited.file, reason, chunk, cited=cited.span)
     for mention in names_among(subject.row.mentions):
         files = files_called(corpus, mention, scope)
         if len(files) == 1 and (not subject.span or mention in text):
@@ -68,14 +67,14 @@ def _symbols_in(text: str) -> list[str]:
     return [*filter(is_distinctive, _NAME.findall(text)), *quoted]
 
 
-def _citing(subject: Subject) -> list[Link]:
+def citing(subject: Subject) -> list[Link]:
     """Those that cite the very lines come first, and then the newest."""
     corpus, layout, links = subject.corpus, subject.corpus.layout, []
     for memory in layout.citing.tolist() if subject.location else ():
         if corpus.entry_of(memory).scope in (subject.scope, GLOBAL_SCOPE):
             for cited in (cited for cited in cited_by(corpus, memory) if cited.file == subject.document):
                 is_close = bool(subject.span and cited.span and overlap(subject.span, cited.span))
-                links.append(Link("mentioned_by", memory, f"cites {cited.place}", is_close=is_close))
+                links.append(Link("mentioned_by", memory, f"cites {cited.place}", is_close=is_close, cited=cited.span))
     return sorted(links, key=lambda link: (not link.is_close, -layout.updated_at.item(link.document)))
 
 

@@ -121,6 +121,10 @@ class Link(NamedTuple):
     is_certain: bool = True
     # In place of `chunk`: the marks of lines, to show the chunk that has most of them.
     written: Set[str] | None = None
+    # The marks of the subject's lines that it wrote.
+    wrote: Set[str] = frozenset()
+    # The lines that the memory cites, whichever end of the link that is.
+    cited: tuple[int, int] | None = None
 
     def chunk_to_show(self, corpus: Corpus) -> int | None:
         """Few of a subject's links are shown, so the others' files are not read."""

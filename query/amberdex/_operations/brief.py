@@ -137,11 +137,11 @@ def _said(context: Context, allowed: Array) -> list[BriefEntry]:
     # Most projects have few, and most of the hook's moments concern none of them.
     if not any(is_needed(rule.text) for rule in said_rules(corpus, allowed)):
         return []
-    standing = standing_said_rules(corpus, allowed, _written_rules(corpus, allowed))[:_MOST_RULES]
+    standing = standing_said_rules(corpus, allowed, written_rules(corpus, allowed))[:_MOST_RULES]
     return [_entry(context, number, "said", text) for number, text in standing if is_needed(text)]
 
 
-def _written_rules(corpus: Corpus, allowed: Array) -> Iterator[Rule]:
+def written_rules(corpus: Corpus, allowed: Array) -> Iterator[Rule]:
     read = [n for n, row in _memories(corpus, allowed).items() if not _has(row, _ISSUE)][:_MEMORIES_READ]
     for number in read:
         memory = _text(corpus, number)

@@ -7,7 +7,7 @@ from functools import cache, partial
 from amberdex._core.errors import InvalidRequest, quoted
 from amberdex._core.format.vocabulary import RELATIONS, Trait
 from amberdex._core.text.analyzer import fold
-from amberdex._links import history, mentions, usage
+from amberdex._links import history, in_lines, mentions, usage
 from amberdex._links.outcomes import add_turns
 from amberdex._links.reasons import reason_for, weighed_words
 from amberdex._links.subject import Link, Subject, at_line, whole
@@ -24,8 +24,14 @@ _WEAKER = ("similar", "read")
 def related(context: Context) -> Related:
     request, corpus = context.request, context.corpus()
     subject = subject_of(resolve_loosely(corpus, request.id, context.snapshot))
-    shown, more = first_of_each(links_of(context, subject, request.relations or RELATIONS), request.limit)
+    links = links_of(context, subject, request.relations or RELATIONS)
+    is_a_change = subject.row.kind in ("commit", "message")
+    shown, more = first_of_each(
+        links if subject.span or is_a_change else _commits_by_date(links, subject), request.limit
+    )
     entries = _entries(shown, subject)
+    for link, entry in zip(shown, entries, strict=True) if request.with_lines else ():
+        entry.lines = in_lines.of_a_link(subject, link)
     add_titles(entries, corpus, context.snapshot.cache)
     add_turns(entries, corpus)
     return Related(
@@ -40,7 +46,17 @@ def related(context: Context) -> Related:
         warnings=[],
         more=more,
         entries=entries,
+        lines=in_lines.of_a_file(subject) if request.with_lines and not is_a_change else {},
+        missing=history.missing_files(subject) if is_a_change else [],
     )
+
+
+def _commits_by_date(links: list[Link], subject: Subject) -> list[Link]:
+    """The newest first. The other links keep their places."""
+    times = subject.corpus.layout.updated_at
+    commits = (link for link in links if link.relation == "committed_in")
+    by_date = iter(sorted(commits, key=lambda link: -times.item(link.document)))
+    return [next(by_date) if link.relation == "committed_in" else link for link in links]
 
 
 def subject_of(target: Target) -> Subject:

@@ -8,6 +8,7 @@ from amberdex._core.format.array import Array, among
 from amberdex._core.format.vocabulary import UNDATED, to_iso
 from amberdex._core.store.corpus import Corpus
 from amberdex._links.history import files_edited
+from amberdex._links.written import file_at
 from amberdex._operations.context import Context
 from amberdex._quoting import cut_at_a_word
 from amberdex._results import Session, Sessions
@@ -77,6 +78,8 @@ def _described(page: list[_Conversation], corpus: Corpus) -> list[Session]:
     for conversation, mark in zip(page, marks, strict=True):
         first, last, segment = rows[mark.first], rows[mark.last], corpus.entry_of(mark.first)
         early = [requests[number] for number in mark.early_requests]
+        files = files_edited(corpus, among(conversation.messages, editing))
+        indexed = {path: file for path in files if (file := file_at(corpus, segment.scope, path)) is not None}
         described.append(
             Session(
                 session=first.session or "",
@@ -90,7 +93,8 @@ def _described(page: list[_Conversation], corpus: Corpus) -> list[Session]:
                 last_reply=None if mark.last_reply is None else replies[mark.last_reply],
                 first_id=first.id,
                 last_id=last.id,
-                files=files_edited(corpus, among(conversation.messages, editing)),
+                files=files,
+                file_ids={path: corpus.documents([file])[0].id for path, file in indexed.items()},
                 headless=conversation.is_headless,
             )
         )

@@ -82,7 +82,7 @@ def _successors_first(ranked: list[Ranked], corpus: Corpus, allowed: Array | Non
     def add(entry: Ranked, depth: int) -> None:
         seen.add(entry.document)
         is_marked = layout.traits.item(entry.document) & Trait.SUPERSEDED
-        for successor in _successors(corpus, entry.document) if is_marked and depth < _LONGEST_SUCCESSION else ():
+        for successor in successors(corpus, entry.document) if is_marked and depth < _LONGEST_SUCCESSION else ():
             chunk = layout.first_chunk.item(successor)
             if successor not in seen and (allowed is None or allowed[chunk]):
                 brought = replace(entry, document=successor, chunk=chunk, succeeds=entry.document)
@@ -97,7 +97,7 @@ def _successors_first(ranked: list[Ranked], corpus: Corpus, allowed: Array | Non
     return ordered
 
 
-def _successors(corpus: Corpus, document: int) -> list[int]:
+def successors(corpus: Corpus, document: int) -> list[int]:
     """The newest first. Ids hold within a scope."""
     row, own = corpus.documents([document])[0], corpus.entry_of(document)
     named = [tag[len(_SUPERSEDED_TAG) :] for tag in row.tags if tag.lower().startswith(_SUPERSEDED_TAG)]

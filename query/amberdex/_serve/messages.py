@@ -14,6 +14,7 @@ ROUTES = {
     "/sessions": ("GET", "POST"),
     "/related": ("GET", "POST"),
     "/brief": ("GET", "POST"),
+    "/memories": ("GET", "POST"),
     "/status": ("GET",),
     "/healthz": ("GET", "HEAD"),
     "/openapi.json": ("GET",),

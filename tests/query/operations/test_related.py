@@ -202,3 +202,14 @@ def test_a_blank_line_at_the_end_is_a_line_of_the_file(index_of):
     assert index.pack(ids=["pay.py:4"], related=True).entries[0].id == "pay.py"
     with pytest.raises(amberdex.InvalidRequest, match="ends at line 4"):
         index.related("pay.py:5")
+
+
+def test_links_can_name_the_lines_that_they_concern(shop):
+    index, first, second, _ = shop
+    result = index.related(PAY, all_scopes=True, with_lines=True)
+    lines = {entry.id: entry.lines for entry in result.entries if entry.lines}
+    assert lines == {"retry:u1": [[1, 2]], first: [[1, 2]], "refund:u0": [[5, 6]], second: [[5, 6]]}
+    assert result.lines == {"edited_in": [[1, 6]], "committed_in": [[1, 6]]}
+    for source in ("refund:a0", second):
+        assert index.related(source, scopes=["project:shop"], with_lines=True).entries[0].lines == [[5, 6]]
+    assert index.related(PAY, all_scopes=True).lines == {}

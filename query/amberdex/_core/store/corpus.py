@@ -42,6 +42,7 @@ class Layout:
         self.is_narration = facts.traits & Trait.NARRATION != 0
         self.has_narration = bool(self.is_narration.any())
         self.is_report = facts.traits & Trait.REPORT != 0
+        self.is_private = facts.traits & Trait.PRIVATE != 0
         self.asks = facts.traits & Trait.ASKS != 0
         self.citing = (facts.traits & Trait.CITES).nonzero()[0]
         self.may_have_successors = bool(
