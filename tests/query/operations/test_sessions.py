@@ -89,6 +89,7 @@ def test_sessions_say_how_each_began_and_ended(index):
         "last_id": f"{KILN}:k4",
         "headless": False,
         "files": [],
+        "file_ids": {},
     }
     assert index.get(kiln.last_id, **HERE).text == "Thanks"
     assert (shelf.title, shelf.last_reply) == ("Stocktaking", None)
