@@ -1,7 +1,7 @@
 // The page's state, which lives in the URL's fragment: it may be long, and no server or proxy logs it.
 export const FILTERS = ["scope", "kind", "tags", "since", "until", "path", "confidence", "mode", "archive"];
-export const LIST_FIELDS = ["view", "q", ...FILTERS];
-export const DOCUMENT_FIELDS = ["id", "in", "archived", "lines", "at", "mark", "build"];
+export const LIST_FIELDS = ["view", "q", "outdated", ...FILTERS];
+export const DOCUMENT_FIELDS = ["id", "in", "archived", "lines", "line", "numbered", "at", "mark", "build"];
 
 let onChange = () => {};
 

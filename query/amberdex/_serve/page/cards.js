@@ -4,6 +4,7 @@ import { element } from "./dom.js";
 import { counted, factsOf, isMessage, joined, moment, titleOf } from "./labels.js";
 import { marked, rangesOf, wordsOf } from "./marks.js";
 import { passageOf } from "./match.js";
+import { editedFile } from "./places.js";
 
 const BUILD_CHARS = 12;
 const FILES_AT_FIRST = 6;
@@ -52,7 +53,7 @@ export function hitCard(hit, result) {
 }
 
 function editedFiles(session) {
-  const links = session.files.map((path) => startLink(session, path, "file", path));
+  const links = session.files.map((path) => editedFile(session, path));
   const rest = links.splice(FILES_AT_FIRST);
   const folded = rest.length > 0 && element("details", "", element("summary", "", `${rest.length} more`), rest);
   return element("div", "files", "Edited", links, folded);

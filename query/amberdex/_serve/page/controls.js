@@ -3,13 +3,13 @@ import { blank, current, DOCUMENT_FIELDS, FILTERS, go, leadTo } from "./address.
 import { find } from "./dom.js";
 
 const PAUSE_MS = 120;
-const SESSION_FILTERS = ["scope", "since", "until", "archive"];
+const FILTERS_OF = new Map([["sessions", ["scope", "since", "until", "archive"]], ["memories", ["scope", "archive"]]]);
 const form = find("#controls");
 let timer = null;
 // The field being typed in. Its keystrokes make one step of the history, not one each.
 let typingIn = null;
 
-export const filtersInUse = (state) => (state.view === "sessions" ? SESSION_FILTERS : FILTERS).filter((name) => state[name].trim());
+export const filtersInUse = (state) => (FILTERS_OF.get(state.view) ?? FILTERS).filter((name) => state[name].trim());
 export const clearFilters = () => go(blank(FILTERS));
 
 const isTyped = (field) => !field.matches("select, [type=checkbox]");
@@ -33,14 +33,15 @@ export function showControls(state) {
     else if (field.options) choose(field, state[name]);
     else if (field.value !== state[name]) field.value = state[name];
   }
-  const isSessions = state.view === "sessions";
   const inUse = filtersInUse(state);
   const folded = inUse.filter((name) => name !== "scope").length;
   find("#show-filters").textContent = folded ? `Filters (${folded})` : "Filters";
   find("#clear").hidden = !inUse.length;
-  find("#to-search").ariaCurrent = isSessions ? null : "page";
-  find("#to-sessions").ariaCurrent = isSessions ? "page" : null;
-  for (const label of form.querySelectorAll("[data-search-only]")) label.hidden = isSessions;
+  find("#to-search").ariaCurrent = FILTERS_OF.has(state.view) ? null : "page";
+  for (const view of FILTERS_OF.keys()) find(`#to-${view}`).ariaCurrent = state.view === view ? "page" : null;
+  for (const name of FILTERS.filter((name) => name !== "scope")) {
+    form.elements[name].closest("label").hidden = !(FILTERS_OF.get(state.view) ?? FILTERS).includes(name);
+  }
 }
 
 function apply(field) {
@@ -83,5 +84,5 @@ export function watchControls() {
     target.ariaExpanded = String(!find("#filters").hidden);
   });
   leadTo(find("#to-search"), { view: "", ...blank(DOCUMENT_FIELDS) });
-  leadTo(find("#to-sessions"), { view: "sessions", q: "", ...blank(DOCUMENT_FIELDS) });
+  for (const view of FILTERS_OF.keys()) leadTo(find(`#to-${view}`), { view, q: "", outdated: "", ...blank(DOCUMENT_FIELDS) });
 }

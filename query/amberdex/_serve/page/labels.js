@@ -2,6 +2,7 @@
 const SHORT_HASH = 7;
 
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const linesInWords = ([first, last]) => (first === last ? `line ${first}` : `lines ${first}–${last}`);
 export const joined = (...parts) => parts.flat().filter(Boolean).join(" · ");
 
 /** Midnight in UTC stands for a date without a time, which is that day in every zone. */

@@ -6,11 +6,13 @@ import { clearFilters, filtersInUse } from "./controls.js";
 import { button, find, items } from "./dom.js";
 import { learnAccess } from "./key.js";
 import { counted } from "./labels.js";
+import { memoriesInWords, memoryCard, noMemories, showAboveMemories } from "./memories.js";
 import { failureNotice, notice, patiently } from "./notices.js";
-import { searchRequest, sessionsRequest } from "./requests.js";
+import { memoriesRequest, searchRequest, sessionsRequest } from "./requests.js";
 
 const MOST_SCOPES_NAMED = 4;
 const MODES = { hybrid: "words and meaning", lexical: "words", semantic: "meaning" };
+const VIEWS = { sessions: sessionsRequest, memories: memoriesRequest };
 const list = find("#list");
 let pending = new AbortController();
 let loading = Promise.resolve();
@@ -43,6 +45,7 @@ function summaryOf(result) {
   const count = list.children.length;
   const amount = (noun) => `${result.next_offset === null ? "" : "The first "}${counted(count, noun)}`;
   if (!count) return `Looked in ${where}`;
+  if (result.memories) return `${memoriesInWords(result)} in ${where}`;
   if (result.sessions) return `${amount("conversation")} in ${where}`;
   return result.query.trim() ? `${amount("hit")} in ${where} · by ${MODES[result.mode]}` : `Newest first in ${where}`;
 }
@@ -53,6 +56,7 @@ function remarksOf(result) {
 }
 
 function emptyNotice(state) {
+  if (state.view === "memories") return noMemories(state);
   const isFiltered = filtersInUse(state).length > 0;
   const clear = isFiltered && button("Clear the filters", clearFilters);
   if (state.view === "sessions") return notice("No conversations", isFiltered ? "None passes the filters." : "None is indexed here.", clear);
@@ -68,7 +72,7 @@ function empty() {
 }
 
 function showPage(state, result, offset) {
-  const cards = result.sessions?.map(sessionCard) ?? result.hits.map((hit) => hitCard(hit, result));
+  const cards = result.sessions?.map(sessionCard) ?? result.memories?.map(memoryCard) ?? result.hits.map((hit) => hitCard(hit, result));
   const earlier = offset ? [...find("#remarks").children].map((item) => item.textContent) : [];
   if (!offset) list.replaceChildren();
   list.append(...cards);
@@ -90,8 +94,9 @@ async function load(offset, signal) {
   list.inert = !offset;
   find("#more").hidden = true;
   learnAccess();
+  if (!offset) showAboveMemories(state);
   try {
-    const [route, request] = state.view === "sessions" ? ["sessions", sessionsRequest] : ["search", searchRequest];
+    const [route, request] = Object.hasOwn(VIEWS, state.view) ? [state.view, VIEWS[state.view]] : ["search", searchRequest];
     const result = await patiently(call(route, request(state, offset), signal), "Searching…", signal, say);
     // Pages of two builds would repeat or miss entries.
     if (offset && result.build_id !== shown.build_id) return await load(0, signal);

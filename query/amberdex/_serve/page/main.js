@@ -15,7 +15,7 @@ function show() {
   const hasChanged = (names) => !shown || names.some((name) => state[name] !== shown[name]);
   showControls(state);
   if (!state.id) {
-    const subject = state.view === "sessions" ? "Conversations" : state.q.trim().slice(0, TITLE_CHARS);
+    const subject = { sessions: "Conversations", memories: "Memories" }[state.view] ?? state.q.trim().slice(0, TITLE_CHARS);
     document.title = subject ? `${subject} · amberdex` : "amberdex";
   }
   if (hasChanged(LIST_FIELDS)) showList();

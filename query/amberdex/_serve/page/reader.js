@@ -5,7 +5,7 @@ import { conversationView } from "./conversation.js";
 import { wholeDocument } from "./documents.js";
 import { find, isShown, items } from "./dom.js";
 import { isMessage } from "./labels.js";
-import { linesView } from "./lines.js";
+import { linesView, watchLines } from "./lines.js";
 import { catchUp, entries } from "./list.js";
 import { finderOf } from "./marks.js";
 import { failureNotice, patiently } from "./notices.js";
@@ -77,7 +77,7 @@ async function load(state, signal) {
   // Whoever is sent the link lacks the passage, so it gets the exact place.
   if (view.spot !== null && !wanted.isStale) amend({ at: String(view.spot) });
   catchUp(found.build_id);
-  showRelated({ id: view.subject, ...inScope, include_archived: Boolean(state.archived || state.archive) }, signal);
+  showRelated(view, { ...inScope, include_archived: Boolean(state.archived || state.archive) }, signal);
 }
 
 export async function showReader() {
@@ -107,6 +107,7 @@ export async function showReader() {
 }
 
 export function watchReader() {
+  watchLines();
   find("#close").addEventListener("click", closeReader);
   find("#to-match").addEventListener("click", () => moveTo(view.focus, scrollToMatch));
   find("#to-start").addEventListener("click", () => moveTo(0, () => pane.scrollTo(0, 0)));

@@ -21,6 +21,11 @@ export function sessionsRequest(state, offset) {
   });
 }
 
+export function memoriesRequest(state, offset) {
+  const { since, until, ...request } = sessionsRequest(state, offset);
+  return given({ ...request, outdated: Boolean(state.outdated) });
+}
+
 export function searchRequest(state, offset) {
   return given({
     ...sessionsRequest(state, offset),
