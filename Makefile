@@ -20,7 +20,7 @@ test-text: $(TEXT_VENV)/.installed
 	env -u AMBERDEX_INDEX -u PYTHONDONTWRITEBYTECODE $(TEXT_VENV)/bin/python -m pytest $(TEXT_TESTS)
 
 test-page: .venv/.installed-test
-	env -u AMBERDEX_INDEX -u PYTHONDONTWRITEBYTECODE $(BIN)/python -m pytest tests/page
+	env -u AMBERDEX_INDEX -u PYTHONDONTWRITEBYTECODE $(BIN)/python -m pytest -n 2 --dist loadgroup tests/page
 
 test-clients: .venv/.installed-test $(CLIENTS)/.installed
 	env -u AMBERDEX_INDEX AMBERDEX_TESTS_CLIENTS=$(abspath $(CLIENTS)) $(BIN)/python -m pytest -n 2 --dist loadgroup tests/clients

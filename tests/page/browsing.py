@@ -15,3 +15,8 @@ def ask(page, query):
 
 def line_of_the_match(page):
     return page.locator(".line", has=page.locator(".spot"))
+
+
+def back(page):
+    """In Firefox, Playwright's go_back waits for a load, which a step within the page does not bring."""
+    page.evaluate("new Promise((done) => (addEventListener('popstate', () => done(), {once: true}), history.back()))")

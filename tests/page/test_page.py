@@ -5,7 +5,7 @@ import signal
 
 from playwright.sync_api import expect
 
-from page.browsing import BEARER, BOX, PHONE, TOKEN, ask, line_of_the_match
+from page.browsing import BEARER, BOX, PHONE, TOKEN, ask, back, line_of_the_match
 from page.sites import FILES, HTML, RECORDS
 from support import fetch, linux_only, served, wait_for
 
@@ -28,11 +28,11 @@ def test_the_state_survives_reload_sharing_and_back(visit):
     link = page.url
     page.reload()
     expect_the_note(page)
-    page.go_back()
+    back(page)
     expect(page.locator("#reader")).to_be_hidden()
-    page.go_back()
+    back(page)
     expect(page.locator("[name=scope]")).to_have_value("")
-    page.go_back()
+    back(page)
     expect(page.locator(BOX)).to_have_value("")
     expect(page.locator("#summary")).to_contain_text("Newest first")
     expect_the_note(visit(link))
@@ -52,7 +52,7 @@ def test_enter_opens_a_hit_of_the_query_in_the_box(visit):
     expect(page.locator(".entry")).to_contain_text("Carts")
     ask(page, "postgresql")
     expect(page.locator("#text")).to_contain_text("Orders live")
-    page.go_back()
+    back(page)
     expect(page.locator("#reader")).to_be_hidden()
 
 
@@ -177,7 +177,7 @@ def test_what_is_related_to_the_definition_stands_beside_it(visit):
     expect(page.locator("#facts")).to_contain_text("commit ")
     page.click("#related a:has-text('Make payments survive')")
     expect(page.locator(".message").first).to_contain_text("flaky network")
-    page.go_back()
+    back(page)
     expect(page.locator("#title")).to_have_text("Retry when the network drops a call")
 
 
