@@ -95,6 +95,7 @@ class Document(_Described):
     warnings: list[str] = field(default_factory=list)
     before: list["Document"] = field(default_factory=list)
     after: list["Document"] = field(default_factory=list)
+    superseded_by: list[str] = field(default_factory=list)
 
 
 @dataclass(slots=True, kw_only=True)

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from page.browsing import BEARER, PHONE
+from page.browsing import BEARER, PHONE, back
 from page.sites import site_of
 from support import fetch, git, wait_for, write
 from transcripts import claude
@@ -92,7 +92,7 @@ def test_a_line_leads_to_each_message_behind_it_and_back(visit):
         expect_chosen(page, RETRY_LINE)
         page.locator(".story a", has_text=label).filter(has_text=words).click()
         expect(page.locator("#text .found", has_text=words).last).to_be_in_viewport()
-        page.go_back()
+        back(page)
     page.reload()
     expect_chosen(page, RETRY_LINE)
 
@@ -142,7 +142,7 @@ def test_a_phone_shows_the_line_above_its_story(visit):
     assert page.evaluate("[...document.querySelectorAll('html, #related, #text')].every(e => e.scrollWidth <= 375)")
     page.locator(".story a").first.click()
     expect(page.locator("#text")).to_contain_text("flaky network")
-    page.go_back()
+    back(page)
     expect_chosen(page, RETRY_LINE)
 
 

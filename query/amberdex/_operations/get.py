@@ -9,6 +9,7 @@ from amberdex._operations.context import Context
 from amberdex._operations.places import Place, conversation_named, lines_of, resolve_file_loosely
 from amberdex._results import Document
 from amberdex._search.show.hits import describe
+from amberdex._search.successors import successor_ids
 
 _CHUNKS_AT_ONCE = 64
 # Each is shown under its id and time, which count against an agent's room too.
@@ -82,6 +83,7 @@ def _document(context: Context, place: Place, excerpt: Excerpt) -> Document:
         **describe(place.segment, row),
         **excerpt._asdict(),
         overtaken=fault_of(place.corpus, place.document),
+        superseded_by=successor_ids(place.corpus, place.document),
         properties=_properties(place),
         references=list(row.references),
         conflicts=list(row.conflicts),

@@ -14,8 +14,8 @@ from amberdex._operations.context import Context
 from amberdex._operations.get import read
 from amberdex._operations.places import Place
 from amberdex._results import Citation, Memories, Memory
-from amberdex._search.memories import successors
 from amberdex._search.show.hits import describe
+from amberdex._search.successors import successor_ids
 
 _TEXT_CHARS = 600
 # As paths in the data folder start.
@@ -68,7 +68,7 @@ def _described(context: Context, listed: _Listed) -> Memory:
     corpus = context.corpus()
     place = Place(corpus, listed.document)
     excerpt = read(place, _TEXT_CHARS)
-    later = successors(corpus, listed.document) if listed.is_superseded else []
+    later = successor_ids(corpus, listed.document)
     return Memory(
         **describe(place.segment, place.row),
         start_line=place.row.line,
@@ -79,7 +79,7 @@ def _described(context: Context, listed: _Listed) -> Memory:
         text=listed.said or excerpt.text.strip(),
         truncated=not listed.said and excerpt.truncated,
         superseded=listed.is_superseded and (bool(later) or place.row.status != "Deprecated"),
-        superseded_by=[row.id for row in corpus.documents(later)],
+        superseded_by=later,
         cites=[_citation(place, cited) for cited in cited_by(corpus, listed.document)],
     )
 

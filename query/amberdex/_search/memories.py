@@ -5,19 +5,18 @@ from dataclasses import replace
 import numpy as np
 
 from amberdex._core.format.array import Array
-from amberdex._core.format.citations import SUPERSEDED_BY
 from amberdex._core.format.vocabulary import KINDS, Trait
 from amberdex._core.store.corpus import Corpus
 from amberdex._search.policy import LEAST_STEP, Ranked
 from amberdex._search.retrieve.candidates import MESSAGE, Candidates
 from amberdex._search.score.signals import Signals
+from amberdex._search.successors import successors
 from amberdex._search.weights import WEIGHTS
 
-_MEMORY, _NOTE = KINDS.index("memory"), KINDS.index("note")
+_MEMORY = KINDS.index("memory")
 # A longer one, such as an agent's instructions, is about many things.
 _MOST_CHUNKS = 2
 _LONGEST_SUCCESSION = 8
-_SUPERSEDED_TAG = "superseded-by:"
 
 
 def before_their_talk(
@@ -95,19 +94,3 @@ def _successors_first(ranked: list[Ranked], corpus: Corpus, allowed: Array | Non
         elif entry.document not in seen:
             add(entry, 0)
     return ordered
-
-
-def successors(corpus: Corpus, document: int) -> list[int]:
-    """The newest first. Ids hold within a scope."""
-    row, own = corpus.documents([document])[0], corpus.entry_of(document)
-    named = [tag[len(_SUPERSEDED_TAG) :] for tag in row.tags if tag.lower().startswith(_SUPERSEDED_TAG)]
-    named += [each.removeprefix(SUPERSEDED_BY) for each in row.mentions if each.startswith(SUPERSEDED_BY)]
-    found = {
-        *corpus.lookup("supersedes", [row.id, *row.names], own.scope).tolist(),
-        *(number for field in ("id", "names") for number in corpus.lookup(field, named, own.scope).tolist()),
-    }
-
-    def counts(number: int) -> bool:
-        return corpus.layout.kind.item(number) <= _NOTE and (own.archived or not corpus.entry_of(number).archived)
-
-    return sorted(filter(counts, found), key=lambda number: (-corpus.layout.updated_at.item(number), number))

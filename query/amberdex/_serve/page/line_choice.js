@@ -1,5 +1,5 @@
 // Choosing a line of the open file by pointer or by keys, and marking the lines whose story is known.
-import { amend } from "./address.js";
+import { amend, current } from "./address.js";
 import { find } from "./dom.js";
 
 // A key that is held down passes many lines, and only the last is asked about.
@@ -45,7 +45,9 @@ export function startChoosing(line, listener) {
 export function choose(line, pause = 0) {
   setChosen(line);
   rowAt(line)?.scrollIntoView({ block: "nearest" });
+  const { id } = current();
   const announce = () => {
+    if (current().id !== id) return;
     amend({ line: String(line ?? "") });
     onChoice(line);
   };

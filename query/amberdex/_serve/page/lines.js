@@ -7,6 +7,7 @@ import { markRow, watchLineChoice } from "./line_choice.js";
 import { markdown } from "./markdown.js";
 import { marked } from "./marks.js";
 import { locate } from "./match.js";
+import { standing } from "./stories.js";
 
 const LINES_AT_ONCE = 500;
 const MOST_HANG = 14;
@@ -68,8 +69,8 @@ export function linesView(found, wanted) {
     const rows = isRendered
       ? [rendered(found, wanted.findRanges, spot, hasBand && to - from + 1 < lines.length && [from, to])]
       : lines.slice(start, end).map((_, index) => row(start + index));
-    const properties = start === 0 && found.properties;
-    return properties ? [element("p", "properties", marked(properties, wanted.findRanges(properties))), ...rows] : rows;
+    const properties = found.properties && element("p", "properties", marked(found.properties, wanted.findRanges(found.properties)));
+    return start === 0 ? [standing(found), properties, ...rows].filter(Boolean) : rows;
   }
 
   const file = isAFile && !isRendered ? found : null;

@@ -74,7 +74,7 @@ function legend() {
 async function ofTheDocument(request, file, signal) {
   const result = await call("related", request, signal);
   const groups = groupsOf(result, request, signal);
-  const missing = section("Changed, but no longer here", result.missing.map((path) => element("li", "", missingFile(path))));
+  const missing = section("Also changed", result.missing.map((path) => element("li", "", missingFile(path))));
   const afterTheFiles = Number(["edited", "committed"].includes(result.entries[0]?.relation));
   return [
     element("h3", "", file ? "History of this file" : "Related"),

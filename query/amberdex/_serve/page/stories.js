@@ -6,6 +6,8 @@ import { placeLink } from "./places.js";
 
 // A passage is several lines joined, so only its start is sure to be found in its message.
 const FINDABLE_CHARS = 40;
+// A shorter request, such as "yes, do it", needs its conversation's title.
+const TELLING_CHARS = 30;
 const SUPERSEDED = /, but is superseded$/;
 // The ends of bold text, and a heading's start. The stars of a glob stay.
 const MARKUP = /(?<=^|[\s(])\*\*(?![\s/])|(?<![\s/])\*\*(?=$|[\s.,:;)])|(?<=^|\s)#{2,6} |^# /g;
@@ -20,6 +22,17 @@ export function quoted(text) {
 }
 
 export const warning = (text) => text && element("span", "outdated", text[0].toUpperCase() + text.slice(1));
+
+/** Why an open memory or note no longer holds, if so. */
+export function standing(found) {
+  const later = found.superseded_by.flatMap((id) => [" ", placeLink("file", { ...found, id }, null, id)]);
+  const faults = [
+    later.length > 0 && element("span", "outdated", "Superseded by", later),
+    warning(found.status === "Deprecated" && "deprecated"),
+    warning(found.overtaken && `overtaken: it ${found.overtaken}`),
+  ];
+  return faults.some(Boolean) && element("p", "standing", faults);
+}
 
 function quote(label, id, text, entry, result) {
   const message = { ...entry, id, snippet: text.split("\n")[0].slice(0, FINDABLE_CHARS), highlights: [] };
@@ -41,9 +54,10 @@ export function turnStory(entry, result) {
 }
 
 function shortTurn(entry, result) {
+  const subject = entry.snippet.length < TELLING_CHARS && entry.title !== entry.snippet && `in “${titleOf(entry)}”`;
   return hitLink({ ...entry, snippet: "" }, result, "link",
     element("span", "name words", quoted(entry.snippet)),
-    element("span", "facts", joined(day(entry.updated_at), entry.correction && "corrected later", entry.archived && "archived", entry.overtaken)));
+    element("span", "facts", joined(day(entry.updated_at), subject, entry.correction && "corrected later", entry.archived && "archived", entry.overtaken)));
 }
 
 function memoryOrNote(entry, result) {
