@@ -6,6 +6,7 @@ Gemini's settings file was the user's before setup; setup made the other agents'
 """
 
 import hashlib
+import json
 import re
 import zlib
 from pathlib import Path
@@ -36,12 +37,13 @@ _FROZEN = ROOT / "artifacts/frozen/2-setup/home"
 _SEALED = re.compile(rb'\{"crc32": "\w{8}", "record": (.*)\}', re.DOTALL)
 
 
-def lay_out(tmp_path, monkeypatch) -> Path:
-    """Makes it the home folder, and returns the project in it."""
+def lay_out(tmp_path, monkeypatch, frozen=_FROZEN) -> Path:
+    """Makes it, or a later release's, the home folder, and returns the project in it."""
     home = scratch_home(tmp_path, monkeypatch)
-    for file in filter(Path.is_file, _FROZEN.rglob("*")):
-        name = re.sub(r"(^|/)dot-", r"\1.", file.relative_to(_FROZEN).as_posix())
-        write(home, {name: file.read_bytes() if file.suffix == ".parquet" else _moved(file.read_bytes(), home)})
+    for file in filter(Path.is_file, frozen.rglob("*")):
+        name = re.sub(r"(^|/)dot-", r"\1.", file.relative_to(frozen).as_posix())
+        is_text = file.suffix not in (".parquet", ".faiss")
+        write(home, {name: _moved(file.read_bytes(), home) if is_text else file.read_bytes()})
     shop = home / "shop"
     with monkeypatch.context() as patch:  # the same date gives the commit that the index has
         for role in ("AUTHOR", "COMMITTER"):
@@ -61,6 +63,10 @@ def _moved(content, home):
     content = re.sub("|".join(replacements), lambda found: replacements[found[0]], content.decode()).encode()
     if sealed := _SEALED.fullmatch(content):
         return b'{"crc32": "%08x", "record": %b}' % (zlib.crc32(sealed[1]), sealed[1])
+    if content.startswith(b'{\n "version": 1,\n "crc32"'):  # a project's record
+        stored = json.loads(content)
+        stored["crc32"] = zlib.crc32(json.dumps(stored["record"], sort_keys=True).encode())
+        return json.dumps(stored).encode()
     return content
 
 

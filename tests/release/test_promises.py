@@ -11,15 +11,16 @@ import pyarrow.parquet as pq
 import pytest
 
 import amberdex
+import frozen_setup
 from amberdex._core.format.vectors import decode
 from amberdex._request import OPERATIONS
 from amberdex._serve.routes import ROUTES
 from amberdex_models.cards import DEFAULT
-from amberdex_models.fetch import fetch
+from amberdex_models.fetch import cache_folder, fetch
 from amberdex_pipeline.build.steps import build
 from amberdex_pipeline.common.revision import REVISION
 from amberdex_pipeline.config import load
-from support import ROOT, cli, flags_by_command, manifest
+from support import ROOT, cli, flags_by_command, git, manifest
 
 
 def test_the_public_interface_is_the_pinned_one():
@@ -49,13 +50,13 @@ def test_all_of_the_first_release_s_interface_is_still_there(first_release_files
     assert names(first) < names(json.loads(pinned.read_text()))
 
 
-@pytest.mark.parametrize("version", sorted(int(path.parent.name) for path in ROOT.glob("artifacts/frozen/*/index")))
-def test_a_frozen_index_opens_whole(version, tmp_path):
-    frozen, model = ROOT / f"artifacts/frozen/{version}", fetch(DEFAULT)
-    folder = shutil.copytree(frozen / "index", tmp_path / "index")
+def with_its_model(folder):
     for role, file in manifest(folder)["model"]["files"].items():
-        shutil.copyfile(getattr(model, role), folder / file["path"])
-    assert cli("migrate", "--index", folder).status == 0
+        shutil.copyfile(getattr(fetch(DEFAULT), role), folder / file["path"])
+    return folder
+
+
+def giving_the_answers_of(frozen, folder):
     index, expected = amberdex.open(folder), json.loads((frozen / "expected.json").read_text(encoding="utf-8"))
     assert index.verify().ok
     assert index.status(all_scopes=True, include_global=True, include_archived=True).documents == len(
@@ -72,6 +73,18 @@ def test_a_frozen_index_opens_whole(version, tmp_path):
     for linked in expected.get("links", ()):
         entries = index.related(linked["id"], scopes=["project:shop"]).entries
         assert {(relation, id) for relation, id, _ in linked["entries"]} <= {(e.relation, e.id) for e in entries}
+    if "rules" in expected:
+        entries = index.brief(scopes=["project:shop"]).entries
+        assert {entry.text for entry in entries if entry.type in ("rule", "said")} == set(expected["rules"])
+    return index
+
+
+@pytest.mark.parametrize("version", sorted(int(path.parent.name) for path in ROOT.glob("artifacts/frozen/*/index")))
+def test_a_frozen_index_opens_whole(version, tmp_path):
+    frozen = ROOT / f"artifacts/frozen/{version}"
+    folder = with_its_model(shutil.copytree(frozen / "index", tmp_path / "index"))
+    assert cli("migrate", "--index", folder).status == 0
+    index = giving_the_answers_of(frozen, folder)
     assert len(load(frozen / "amberdex.toml").sources) == 4
 
     # The frozen sketch is too small for a search to use, so it is asked directly.
@@ -84,6 +97,29 @@ def test_a_frozen_index_opens_whole(version, tmp_path):
     rebuilt = build(load(ROOT / "docs/example/amberdex.toml"), folder)
     assert rebuilt.reused
     assert amberdex.open(folder).verify().ok
+
+
+def test_a_frozen_data_folder_opens_whole_and_outlives_its_index(tmp_path, monkeypatch):
+    """Release 2.0 ran `setup`, `add`, `remove`, `remember`, `forget` and `rules --dismiss`. One transcript is gone."""
+    frozen = ROOT / "artifacts/frozen/2-data"
+    monkeypatch.setenv("AMBERDEX_MODELS", str(cache_folder()))
+    monkeypatch.delenv("AMBERDEX_DATA")
+    monkeypatch.chdir(shop := frozen_setup.lay_out(tmp_path, monkeypatch, frozen / "home"))
+    git(shop, "remote", "add", "origin", "https://example.com/shop.git")
+    folder = with_its_model(shop / ".amberdex")
+    giving_the_answers_of(frozen, folder)
+    assert cli("publish", tmp_path / "sent").status == 0
+    sent = amberdex.open(tmp_path / "sent").search("", all_scopes=True, include_global=True, include_archived=True)
+    assert {hit.path for hit in sent.hits} == {
+        None,
+        ".agents/memories/mem-ca838483.md",
+        "src/pay.py",
+        "tests/test_pay.py",
+    }
+
+    shutil.rmtree(folder)
+    assert cli("build").status == 0
+    giving_the_answers_of(frozen, folder)
 
 
 def test_the_revision_rises_whenever_the_same_documents_give_other_tables(example):

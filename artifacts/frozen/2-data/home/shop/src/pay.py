@@ -1,0 +1,3 @@
+def charge_card(card, amount):
+    token = vault.token_of(card)
+    return gateway.charge(token, amount, retries=3)
