@@ -77,6 +77,7 @@ OPERATIONS: dict[str, dict[str, Parameter]] = {
         "start_line": Parameter(int, "The first line to return.", least=1, most=1 << 31),
         "end_line": Parameter(int, "The last line to return.", least=1, most=1 << 31),
         "around": Parameter(int, "For a message, how many to add before and after it.", 0, most=50),
+        "turns": Parameter(bool, "For a message, add its conversation as turns to the JSON.", False),
         "max_chars": Parameter(int, "The most text to return.", 200_000, least=1, most=400_000),
         "offset": Parameter(int, "Characters to skip, to read on where a text was cut.", 0, most=1 << 31),
         "timezone": _TIMEZONE,
@@ -156,6 +157,7 @@ class Request:
     start_line: int | None
     end_line: int | None
     around: int
+    turns: bool
     max_chars: int
     ids: tuple[str, ...]
     depth: int

@@ -80,6 +80,48 @@ class Response(_Result):
 
 
 @dataclass(slots=True, kw_only=True)
+class TurnMessage:
+    id: str
+    role: str | None
+    part: str
+    updated_at: str | None
+    text: str | None
+
+
+@dataclass(slots=True, kw_only=True)
+class EditedFile:
+    """`line` is one that the turn wrote, as the file stands today."""
+
+    path: str
+    state: str
+    id: str | None = None
+    line: int | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class TurnCommit:
+    id: str
+    title: str | None
+
+
+@dataclass(slots=True, kw_only=True)
+class Turn:
+    """Far from the message that was asked for, it lacks its texts, and `files` and what follows it are None."""
+
+    asked: str | None
+    thread: int
+    # In a sub-agent's thread, the last message of the main one before it began.
+    delegated_after: str | None
+    messages: list[TurnMessage]
+    files: list[EditedFile] | None = None
+    commits: list[TurnCommit] | None = None
+    branch: str | None = None
+    correction: str | None = None
+    correction_id: str | None = None
+    overtaken: str | None = None
+
+
+@dataclass(slots=True, kw_only=True)
 class Document(_Described):
     """`before` and `after` are the messages around this one, when they were asked for."""
 
@@ -96,6 +138,7 @@ class Document(_Described):
     before: list["Document"] = field(default_factory=list)
     after: list["Document"] = field(default_factory=list)
     superseded_by: list[str] = field(default_factory=list)
+    turns: list[Turn] = field(default_factory=list)
 
 
 @dataclass(slots=True, kw_only=True)

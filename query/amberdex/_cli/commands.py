@@ -64,6 +64,8 @@ def get(
             raise InvalidRequest(f"--lines is {quoted(lines)}. Write it as 10-40, 10- or 10.")
         end = bounds[1] if bounds[2] is None else bounds[2]
         parameters |= {"start_line": int(bounds[1]), "end_line": int(end) if end else None}
+    if parameters.get("turns") and format != "json":
+        raise InvalidRequest("--turns adds to the JSON. Give --format json too, or read on with --around.")
     document = open_to_ask(index, endpoint).get(id, **parameters)
     warn(document.warnings)
     if format == "json":

@@ -23,7 +23,8 @@ _MOST_BYTES = 8 << 20
 _MESSAGE_CHARS = 2000
 _LISTS: dict[type, dict[str, type]] = {
     results.Response: {"hits": results.Hit},
-    results.Document: {"before": results.Document, "after": results.Document},
+    results.Document: {"before": results.Document, "after": results.Document, "turns": results.Turn},
+    results.Turn: {"messages": results.TurnMessage, "files": results.EditedFile, "commits": results.TurnCommit},
     results.Pack: {"entries": results.PackEntry},
     results.Status: {"by_scope": results.ScopeCounts},
     results.Sessions: {"sessions": results.Session},
@@ -134,7 +135,8 @@ def _rebuilt(kind: Any, content: dict[str, Any]) -> Any:
     """A later release's further fields are passed over."""
     values = {field.name: content[field.name] for field in fields(kind) if field.name in content}
     for name, item in _LISTS.get(kind, {}).items():
-        values[name] = [_rebuilt(item, each) for each in values[name]]
+        if values.get(name) is not None:
+            values[name] = [_rebuilt(item, each) for each in values[name]]
     return kind(**values)
 
 

@@ -12,7 +12,7 @@ from amberdex._core.format.documents import DocumentRow
 from amberdex._core.format.line_marks import MARK_CHARS, marks_of, unpacked
 from amberdex._core.store.corpus import Corpus
 from amberdex._core.store.turns import request_of
-from amberdex._links.subject import Link, Subject, whole_word
+from amberdex._links.subject import Link, Subject, whole, whole_word
 from amberdex._links.trailers import commits_recorded_with, requests_recorded_with
 from amberdex._links.written import MOST_TOUCHES, file_at, marks_today, may_lead_to, touching, writing_anywhere
 from amberdex._search.parse.query import CODE_SHAPED
@@ -160,6 +160,12 @@ def of_a_message(subject: Subject) -> Iterator[Link]:
             *(link for link in sharing if link.document not in recorded),
         ]
         yield from (link._replace(is_close=is_close and link.relation != "read") for link in links)
+
+
+def commits_sharing_lines(corpus: Corpus, request: int) -> list[int]:
+    """Those with the most of its lines first."""
+    subject = whole(corpus, request)
+    return [link.document for link in _sharing_lines(subject, [subject.row], "committed_in")]
 
 
 def files_edited(corpus: Corpus, requests: Array) -> list[str]:

@@ -63,6 +63,10 @@ def outdated_word(corpus: Corpus, request: int, said: str) -> str | None:
     return None
 
 
+def was_deleted(corpus: Corpus, scope: str, path: str) -> bool:
+    return file_at(corpus, scope, path) is None and _marks_at(corpus, scope, path) is not None
+
+
 def _marks_at(corpus: Corpus, scope: str, path: str) -> Set[str] | None:
     """A file that the index lacks may just be ignored. It was deleted if others of its type beside it are indexed."""
     if (file := file_at(corpus, scope, path)) is not None:

@@ -29,7 +29,7 @@ def get(context: Context) -> Document:
         target = resolve_file_loosely(context.corpus(), request.id, context.snapshot)
     except NotFound:
         if messages := conversation_named(context.corpus(), request.id):
-            return _conversation(context, messages)
+            return _with_turns(context, messages[0], _conversation(context, messages))
         raise
     place, (start, end) = target.place, lines_of(target)
     if request.start_line or request.end_line:
@@ -43,6 +43,19 @@ def get(context: Context) -> Document:
         document.warnings.append(
             f"The text is cut at max_chars ({request.max_chars}). Ask for more, or for a range of lines."
         )
+    return _with_turns(context, place, document)
+
+
+def _with_turns(context: Context, place: Place, document: Document) -> Document:
+    if not context.request.turns:
+        return document
+    if document.session and (document.kind == "message" or document.role in ("user", "assistant")):
+        # Imported only now, since the hook reads messages too.
+        from amberdex._operations.turns import turns_around
+
+        document.turns = turns_around(place, context.request.max_chars)
+    else:
+        document.warnings.append("turns applies to the messages of a session, and this is not one.")
     return document
 
 

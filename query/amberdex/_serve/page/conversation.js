@@ -1,51 +1,22 @@
-// A whole conversation, with the message that was asked for marked.
+// A whole conversation as turns, with the message that was asked for marked.
 import { call } from "./api.js";
-import { wholeDocument } from "./documents.js";
-import { element } from "./dom.js";
-import { counted, isMessage, joined, moment, titleOf } from "./labels.js";
-import { marked } from "./marks.js";
+import { bookmarkIn, keepBookmark, returnTo, rowWithKey } from "./bookmark.js";
+import { counted, joined, moment, titleOf } from "./labels.js";
 import { locate } from "./match.js";
+import { failureNotice, patiently } from "./notices.js";
+import { outlineOf } from "./outline.js";
+import { showTurnBar } from "./turnbar.js";
+import { rowElements } from "./turns.js";
 
-const MESSAGES_AT_ONCE = 25;
-const MOST_LISTED = 100;
-const MOST_AROUND = 50;
-const SPEAKERS = { user: "User", assistant: "Assistant", system: "System", tool: "Tool" };
-const FENCED = /(^```[^\n]*\n[\s\S]*?^```$\n?)/m;
+const ROWS_AT_ONCE = 20;
 
-/** Every message, without its text. Each file stays together, so that sub-agents do not talk across each other. */
-async function outlineOf(found, visibility, signal) {
-  const newestFirst = new Map();
-  for (let offset = 0; offset !== null; ) {
-    const page = await call("search", { ...visibility, session: found.session, limit: MOST_LISTED, offset }, signal);
-    for (const hit of page.hits) if (isMessage(hit) && hit.archived === found.archived) newestFirst.set(hit.id, hit);
-    offset = page.next_offset;
-  }
-  return [...Map.groupBy([...newestFirst.values()].reverse(), (hit) => hit.path).values()].flat();
-}
+const holds = (row, id) => row.messages.some((message) => message.id === id);
 
-/** Gives a function from an id to its text. One call fetches the neighbours too. */
-function textsBeside(found, visibility, signal) {
-  const texts = new Map([[found.id, found.text]]);
-  return async (id) => {
-    if (!texts.has(id)) {
-      const middle = await call("get", { id, ...visibility, around: MOST_AROUND }, signal);
-      for (const message of [...middle.before, middle, ...middle.after]) {
-        if (!message.truncated && !texts.has(message.id)) texts.set(message.id, message.text);
-      }
-    }
-    if (!texts.has(id)) texts.set(id, (await wholeDocument(id, visibility, signal)).text);
-    return texts.get(id);
-  };
-}
-
-/** Fenced code is set apart from the prose. */
-function blocksOf(text, findRanges, spot) {
-  let offset = 0;
-  return text.split(FENCED).map((part, index) => {
-    const column = spot !== null && offset <= spot && spot < offset + part.length ? spot - offset : null;
-    offset += part.length;
-    return part && element(index % 2 ? "pre" : "p", "", marked(part, findRanges(part), column));
-  });
+/** The keys of the folds that hide the message. */
+function foldsAround(rows, id) {
+  const row = rows.find((each) => holds(each, id));
+  if (row.kind === "thread") return [row.key, ...foldsAround(row.rows, id)];
+  return row.kind === "message" || row.messages.find((message) => message.id === id).part === "narration" ? [row.key] : [];
 }
 
 export async function conversationView(found, wanted, visibility, signal) {
@@ -53,31 +24,50 @@ export async function conversationView(found, wanted, visibility, signal) {
     outlineOf(found, visibility, signal),
     call("sessions", { ...visibility, session: found.session }, signal),
   ]);
-  const textOf = textsBeside(found, visibility, signal);
+  const { rows, turns } = outline;
   const spot = wanted.at ?? locate(found.text, wanted);
+  const focus = rows.findIndex((row) => holds(row, found.id));
+  // A link to the first message is one to the conversation.
+  const isMarked = spot !== null || found.id !== turns[0].messages[0].id || rows[0].kind === "steps";
+  const bookmark = bookmarkIn(found.id);
+  const open = new Set([...(bookmark?.open ?? []), ...(isMarked ? foldsAround(rows, found.id) : [])]);
 
-  async function render(start, end) {
-    const nodes = [];
-    for (let index = start; index < end; index++) {
-      const message = outline[index];
-      const isFound = message.id === found.id;
-      if (index && message.path !== outline[index - 1].path) nodes.push(element("p", "divider", `From ${message.path ?? "another source"}`));
-      const made = element("section", `message ${message.role ?? ""}`,
-        element("p", "speaker", element("span", "name", SPEAKERS[message.role] ?? "Message"), moment(message.updated_at)),
-        blocksOf(await textOf(message.id), wanted.findRanges, isFound ? spot : null));
-      made.classList.toggle("found", isFound && (spot !== null || index > 0));
-      nodes.push(made);
+  async function showIn(box, fill) {
+    const say = (message) => box.replaceChildren(message);
+    try {
+      await patiently(fill(), "Loading…", signal, say);
+    } catch (error) {
+      if (!signal.aborted) say(failureNotice(error, () => showIn(box, fill)));
     }
-    return nodes;
   }
 
+  /** Takes the reader's `moveTo(index, scroll)`, and its way of scrolling to the match. */
+  async function arrive(pane, moveTo, scrollToMatch) {
+    async function showTurn(turn) {
+      const index = rows.findIndex((row) => row.turn === turn);
+      const scroll = () => rowWithKey(pane, rows[index].key).scrollIntoView({ block: "start" });
+      // Near the end of what is shown, there may be too little below it to bring it to the top.
+      const isShown = [index, Math.min(index + ROWS_AT_ONCE, rows.length) - 1].every((each) => rowWithKey(pane, rows[each].key));
+      if (isShown && pane.checkVisibility({ visibilityProperty: true })) scroll();
+      else await moveTo(index, scroll);
+      return rowWithKey(pane, rows[index].key);
+    }
+    showTurnBar(pane, turns, showTurn, signal);
+    const left = rows.findIndex((row) => row.key === bookmark?.key);
+    await (left < 0 ? moveTo(focus, scrollToMatch) : moveTo(left, () => returnTo(pane, bookmark)));
+    keepBookmark(pane, found.id, open, signal);
+  }
+
+  const talk = { found, spot, isMarked, findRanges: wanted.findRanges, outline, open, showIn };
+  const counts = [counted(turns.length, "turn"), counted(outline.messageCount, "message")];
   return {
     title: sessions[0]?.title ?? titleOf(found),
-    facts: joined(counted(outline.length, "message"), found.scope, moment(sessions[0]?.started_at), found.archived && "archived", `session ${found.session}`),
+    facts: joined(counts, found.scope, moment(sessions[0]?.started_at), found.archived && "archived", `session ${found.session}`),
     style: "talk",
-    run: { count: outline.length, step: MESSAGES_AT_ONCE, noun: "messages", render },
-    focus: Math.max(outline.findIndex((message) => message.id === found.id), 0),
+    run: { count: rows.length, step: ROWS_AT_ONCE, noun: "messages", render: (start, end) => rowElements(talk, rows.slice(start, end)) },
+    focus,
     spot,
     subject: found.id,
+    arrive,
   };
 }

@@ -9,6 +9,7 @@ const MOST_CHARS = 100_000;
 const MOST_TOKENS = 30_000;
 const MOST_DEPTH = 20;
 const MOST_MARKS = 2000;
+const MOST_FENCES = 100;
 const WEB_ADDRESS = /^https?:\/\//i;
 const TASK = /^\[([ xX])\] /;
 
@@ -124,4 +125,19 @@ export function markdown(text, { findRanges = () => [], spot = null } = {}) {
   }
   if (spot !== null) markSpot(root, text, spot, findRanges);
   return root;
+}
+
+/** What a person wrote. A log or a diff is no Markdown, so only fences count, unless headings show it to be a document. */
+export function typed(text, { findRanges = () => [], spot = null } = {}) {
+  if (text.length > MOST_CHARS) return asWritten(text, { findRanges, spot });
+  if (text.match(/\n\n#{2,3} \S/g)?.length > 1) return markdown(text, { findRanges, spot });
+  const starts = [0, ...[...text.matchAll(/\r\n?|\n/g)].map((end) => end.index + end[0].length), text.length];
+  const fences = parser.parse(text, {}).filter((token) => token.type === "fence" && token.level === 0).slice(0, MOST_FENCES);
+  const cuts = [0, ...fences.flatMap(({ map }) => map.map((line) => starts[line])), text.length];
+  const parts = cuts.slice(1).map((end, index) => {
+    const start = cuts[index];
+    const own = { findRanges, spot: spot !== null && start <= spot && spot < end ? spot - start : null };
+    return end > start && (index % 2 ? markdown : asWritten)(text.slice(start, end), own);
+  });
+  return element("div", "typed", parts);
 }

@@ -98,7 +98,7 @@ export async function showReader() {
   if (!document.activeElement.matches("#controls *, #key") || !isShown(find("#controls"))) pane.focus();
   try {
     await patiently(load(state, signal), "Opening…", signal, say);
-    await moveTo(view.focus, scrollToMatch);
+    await (view.arrive?.(pane, moveTo, scrollToMatch) ?? moveTo(view.focus, scrollToMatch));
   } catch (error) {
     if (signal.aborted) return;
     find("#title").textContent = state.id;
