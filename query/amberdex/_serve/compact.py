@@ -155,7 +155,7 @@ def document_text(document: Document) -> str:
     if document.session:
         parts[0] += f" Session {_exact(document.session)}."
     for part in (*document.before, document, *document.after):
-        heading = [f"id {_exact(part.id)}"]
+        heading = [f"id {_exact(short_id(part.id))}"]
         if part.path:
             heading.append(span(f"{part.path}:{part.start_line}-{part.end_line}" if part.start_line else part.path))
         lines = [" ".join([*heading, *_labels(part), *(["(cut short)"] if part.truncated else [])])]
@@ -177,7 +177,7 @@ def sessions_text(result: Sessions, *, limit: int, offset: int) -> str:
         if position >= 2:
             request, reply = (t and cut_at_a_word(t, _LEAST_TEXT) for t in (session.first_request, session.last_reply))
             session = replace(session, first_request=request, last_reply=reply)
-        block = f"{offset + position + 1}. {session_block(session, _exact)}"
+        block = f"{offset + position + 1}. {session_block(session, lambda id: _exact(short_id(id)))}"
         if position and len("\n".join([*lines, block, *warnings])) > room:
             next_offset = offset + position
             break
@@ -190,7 +190,7 @@ def related_text(result: Related) -> str:
     """A place and a reason for each entry. Only what people wrote is quoted, since code is a `get` away."""
     lines = [f"{NOTICE} About {span(subject_name(result))}." if result.entries else f"no_match: {NOTHING_RELATED}"]
     for entry in result.entries:
-        heading = [entry.relation, f"id {_exact(entry.id)}"]
+        heading = [entry.relation, f"id {_exact(short_id(entry.id))}"]
         if entry.id == entry.path:
             heading.append(f"lines {entry.start_line}-{entry.end_line}")
         if entry.scope != result.scope:

@@ -134,6 +134,8 @@ def test_the_short_id_of_a_compact_answer_names_its_message(index_of):
     (whole,), short = ids(index.search("quince")), re.search("id `(.+?)`", compact(index, "quince"))[1]
     assert short == "7c20cde9:00000001"
     assert index.get(short).id == index.pack(ids=[short]).entries[0].id == index.related(short).id == whole
+    for tool, arguments in (("get", {"id": short}), ("sessions", {})):
+        assert short in (text := answer(index._call, tool, arguments)) and whole not in text
 
 
 def test_much_talk_raises_the_bar_for_all_but_a_memory_and_the_very_words(index_of, monkeypatch):
