@@ -64,7 +64,7 @@ def summary(verb: str, report: Report, output: str, seconds: float) -> str:
         "ignored": report.ignored,
         "removed": report.removed["documents"],
         "secrets redacted": len(report.redactions),
-        "conversations read from their kept copies": len(report.kept_history),
+        "read from kept history": len(report.kept_history),
         "replayed messages merged": report.replayed,
         "archived documents dropped": report.dropped,
     }
