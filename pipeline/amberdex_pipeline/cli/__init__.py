@@ -1,6 +1,5 @@
 """The `amberdex` console script: the reader's command line, with the write side handed to it."""
 
-import atexit
 import gc
 from collections.abc import Callable
 from functools import cached_property
@@ -17,8 +16,10 @@ if TYPE_CHECKING:
 
 
 def main() -> None:
-    atexit.register(gc.freeze)  # or the interpreter's last act is to look for garbage among all that a build made
-    run(_Pipeline())
+    try:
+        run(_Pipeline())
+    finally:
+        gc.freeze()  # or the interpreter's last act is to look for garbage among all that a build made
 
 
 class _Pipeline(WriteSide):
