@@ -11,6 +11,7 @@ from amberdex._core.text.loading import load_session, load_tokenizer
 from amberdex_pipeline.common.decoding import encoding_of
 
 _loading: dict[Path, Task[Any]] = {}
+_under_way: list[Task[Any]] = []
 
 
 @lru_cache(maxsize=1)
@@ -26,19 +27,24 @@ def session_at(path: Path) -> Any:
 @contextmanager
 def loading_ahead(tokenizer: Path, onnx: Path | None) -> Iterator[None]:
     """Only the first time, when the process has its imports to do."""
-    tasks: list[Task[Any]] = []
     if not tokenizer_at.cache_info().currsize:
-        tasks.append(Task(partial(encoding_of, b"Its first call unpacks the tables of all encodings.")))
+        _under_way.append(Task(partial(encoding_of, b"Its first call unpacks the tables of all encodings.")))
         _loading[tokenizer] = Task(partial(load_tokenizer, tokenizer))
         if onnx:
             _loading[onnx] = Task(partial(load_session, onnx))
+        _under_way.extend(_loading.values())
     try:
         yield
     finally:
-        for task in (*tasks, *_loading.values()):
-            with suppress(Exception):  # nobody needed it
-                task.result()
+        finish_loading()
         _loading.clear()
+        _under_way.clear()
+
+
+def finish_loading() -> None:
+    for task in _under_way:
+        with suppress(Exception):  # whoever needs it tries again
+            task.result()
 
 
 def _loaded(path: Path, load: Callable[[Path], Any]) -> Any:

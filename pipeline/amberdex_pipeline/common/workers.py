@@ -13,6 +13,7 @@ from multiprocessing.process import BaseProcess
 from typing import TypeVar
 
 from amberdex._core.errors import InvalidRequest
+from amberdex_pipeline.common.model_loading import finish_loading
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -35,6 +36,7 @@ class Workers:
 
     def start(self) -> None:
         if self._count > 1 and not self._pool:
+            finish_loading()
             # A fork spares them half a second of imports, but is safe only where no other thread may hold a lock.
             method = "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
             self._other_children = set(multiprocessing.active_children())
