@@ -1,16 +1,20 @@
-"""Processes that end with the one that started them, however that ends."""
+"""A live server's processes. None outlasts both its task and the one that started it, however that ends."""
 
 import os
+import pickle
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
+
+from amberdex._core.errors import AmberdexError
 
 
 def start(module: str, index: Path) -> subprocess.Popen[bytes]:
-    # -P, or a file in the project could stand in for one of our modules. The parent's stdout may carry MCP.
-    command = [sys.executable, "-P", "-m", f"{__package__}.{module}", str(index)]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL)
+    """The parent's stdout may carry MCP."""
+    return subprocess.Popen(_command(module, index), stdin=subprocess.PIPE, stdout=subprocess.DEVNULL)
 
 
 def end_with_parent() -> None:
@@ -21,3 +25,30 @@ def end_with_parent() -> None:
         os._exit(0)
 
     threading.Thread(target=wait, daemon=True).start()
+
+
+def ask(module: str, index: Path, *arguments: object) -> Any:
+    """What the module's process gives to `answer`. Its error is raised here."""
+    done = subprocess.run(_command(module, index), input=pickle.dumps(arguments), stdout=subprocess.PIPE)
+    if done.returncode:
+        raise AmberdexError(
+            f"The process for this call ended with status {done.returncode}. The server's log may say why. Call again."
+        )
+    result, error = pickle.loads(done.stdout)
+    if error:
+        raise AmberdexError(error)
+    return result
+
+
+def answer(function: Callable[..., object]) -> None:
+    """With its result for the index and the arguments of `ask`."""
+    try:
+        reply = function(Path(sys.argv[1]), *pickle.load(sys.stdin.buffer)), ""
+    except AmberdexError as error:
+        reply = None, str(error)
+    pickle.dump(reply, sys.stdout.buffer)
+
+
+def _command(module: str, index: Path) -> list[str]:
+    # -P, or a file in the project could stand in for one of our modules.
+    return [sys.executable, "-P", "-m", f"{__package__}.{module}", str(index)]

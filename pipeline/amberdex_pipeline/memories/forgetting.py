@@ -1,8 +1,6 @@
 """`forget`: a memory goes to the archive. Our own files say so themselves; for another tool's, the record does."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
-from typing import Any
 
 from amberdex._core.errors import InvalidRequest, choices, quoted
 from amberdex._core.format.notes import shown
@@ -12,21 +10,8 @@ from amberdex_pipeline.memories import memory
 from amberdex_pipeline.memories.checks import checked_ids
 from amberdex_pipeline.memories.holdings import file_of
 from amberdex_pipeline.memories.likeness import is_same
+from amberdex_pipeline.memories.outcomes import Forgotten
 from amberdex_pipeline.memories.site import Site
-
-
-@dataclass
-class Forgotten:
-    ids: list[str]
-    # The files that were edited.
-    paths: list[str]
-    warnings: list[str] = field(default_factory=list)
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"schema": "amberdex.forgotten.v1", **asdict(self)}
-
-    def lines(self) -> list[str]:
-        return [f"Archived {id}." for id in self.ids]
 
 
 def forget(site: Site, ids: list[str]) -> Forgotten:

@@ -2,12 +2,11 @@
 
 import os
 import re
-from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import amberdex
 from amberdex._core.console import one_line
@@ -18,8 +17,9 @@ from amberdex._core.text.analyzer import Analyzer
 from amberdex_pipeline.documents.spool import Entry
 from amberdex_pipeline.memories import checks
 from amberdex_pipeline.memories.forgetting import archive_in_the_record
-from amberdex_pipeline.memories.likeness import Relation, is_same, relation_of
+from amberdex_pipeline.memories.likeness import is_same, relation_of
 from amberdex_pipeline.memories.memory import Memory, Reach
+from amberdex_pipeline.memories.outcomes import Remembered, Similar
 from amberdex_pipeline.memories.site import Site, locked
 from amberdex_pipeline.redaction import redact
 from amberdex_pipeline.redaction.private_text import without_private
@@ -47,40 +47,6 @@ class Wish:
     supersedes: list[str] = field(default_factory=list)
     reach: Reach = "personal"
     writer: Writer = field(default_factory=Writer)
-
-
-@dataclass
-class Similar:
-    id: str
-    relation: Relation
-    text: str
-
-
-@dataclass
-class Remembered:
-    id: str
-    path: str
-    reach: Reach
-    # False if this memory was there already.
-    created: bool
-    supersedes: list[str] = field(default_factory=list)
-    similar: list[Similar] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"schema": "amberdex.remembered.v1", **asdict(self)}
-
-    def remarks(self, quote: Callable[[str], str] = repr) -> list[str]:
-        if not self.created:
-            return [f"{self.id} says that already, so nothing was written."]
-        remarks = [f"Commit {self.path} to share it."] if self.reach == "shared" else []
-        for other in self.similar:
-            verb = "contradict" if other.relation == "contradiction" else "repeat"
-            remarks.append(
-                f"It may {verb} {quote(other.id)}, which says {quote(other.text)}. To replace that one, remember the "
-                f"same text again with its id as supersedes (--supersedes). To keep that one alone, forget {self.id}."
-            )
-        return remarks
 
 
 class _Stored(NamedTuple):

@@ -6,7 +6,8 @@ from amberdex._core.format.rule_tags import rule_id
 from amberdex._core.short_ids import short_id
 from amberdex_pipeline.build.said_rules import standing_in
 from amberdex_pipeline.memories.memory import Reach
-from amberdex_pipeline.memories.remembering import Remembered, Wish, Writer, remember
+from amberdex_pipeline.memories.outcomes import Remembered
+from amberdex_pipeline.memories.remembering import Wish, Writer, remember
 from amberdex_pipeline.memories.site import Site
 
 

@@ -2,7 +2,9 @@
 
 import json
 import subprocess
+import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import yaml
 
@@ -13,7 +15,7 @@ from support import AMBERDEX, write
 
 class Client:
     def __init__(self, process):
-        self._process = process
+        self.process = process
         hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "codex", "version": "1"}}
         self.instructions = self.ask("initialize", hello)["result"]["instructions"]
         print(json.dumps({"jsonrpc": "2.0", "method": "notifications/initialized"}), file=process.stdin, flush=True)
@@ -21,8 +23,8 @@ class Client:
 
     def ask(self, method, parameters):
         request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": parameters}
-        print(json.dumps(request), file=self._process.stdin, flush=True)
-        return json.loads(self._process.stdout.readline())
+        print(json.dumps(request), file=self.process.stdin, flush=True)
+        return json.loads(self.process.stdout.readline())
 
     def call(self, tool, **arguments):
         reply = self.ask("tools/call", {"name": tool, "arguments": arguments, "_meta": {"threadId": "thread-7"}})
@@ -56,6 +58,9 @@ def test_a_live_server_remembers_and_forgets_and_no_other_does(shop):
         assert agent.call("forget", ids=[file.stem]) == f"Archived {file.stem}."
         assert file.stem not in agent.call("search", query="quokka")
         assert "needs text" in agent.call("remember") and "must be true" in agent.call("remember", text="a", shared=1)
+        assert "Both shared and global" in agent.call("remember", text="A wombat.", shared=True, **{"global": True})
+        if sys.platform == "linux":
+            assert "pyarrow" not in Path(f"/proc/{agent.process.pid}/maps").read_text()
     with server() as reader:
         assert "remember" not in reader.instructions + json.dumps(reader.tools)
         assert "Unknown tool" in reader.call("remember", text="A wombat.")
