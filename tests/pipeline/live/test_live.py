@@ -97,7 +97,7 @@ def test_agents_share_one_builder_and_another_takes_over(agent, shop):
 @linux_only
 def test_a_quiet_builder_gives_way_to_one_without_the_build_s_libraries(agent, shop, tmp_path, monkeypatch):
     cli("build", shop, "--out", shop / ".amberdex", "--model", "none")
-    impatient = "from amberdex_pipeline.live import idling\nresting.QUIET_SECONDS = 1\n"
+    impatient = "from amberdex_pipeline.live import idling\nidling.QUIET_SECONDS = 1\n"
     write(tmp_path / "site", {"sitecustomize.py": impatient})
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"), prepend=os.pathsep)
     live = agent(shop)

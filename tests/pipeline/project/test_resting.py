@@ -187,6 +187,22 @@ def test_any_changes_give_what_settling_everything_gives(shop, seed):
     assert run("verify")
 
 
+def test_a_checkpoint_s_objects_may_arrive_while_its_conversation_rests(shop):
+    days, objects = Days(shop, 0), shop / ".git/objects"
+    for step in (days.begin, days.record_a_checkpoint, days.go_on, days.record_a_checkpoint, days.delete):
+        step()
+    listed = git(shop, "ls-tree", "-r", "--format=%(objectname)", "entire/checkpoints/v1").split()
+    missing = {(path := objects / hash[:2] / hash[2:]): path.read_bytes() for hash in listed}
+    for path in missing:
+        path.unlink()
+    run("setup")
+    assert len(missing) == 4 and not finds("Please")
+    for path, content in missing.items():
+        path.write_bytes(content)
+        assert_as_if_all_were_settled(shop / ".amberdex", run("refresh", "--format", "json").json)
+    assert finds("Please")
+
+
 def test_only_the_kin_of_a_changed_conversation_are_settled(shop, monkeypatch):
     settled, settle = set(), intake.settle
 
