@@ -93,6 +93,7 @@ class Followed:
         stamp = Stamp.of(self._path).trusted()
         if not self._is_foreign and (stamp != self._stamp or stamp == Stamp()):
             file = SourceFile(self._path, self._path.name, Source(self._path), Report())
+            file.encoding = "utf-8"  # as agents write. Guessing would load 30 MB of tables into the server.
             try:
                 reader = READERS.get(format_of(file) or "")
                 if isinstance(reader, TranscriptReader) and sqlite.is_database(file):

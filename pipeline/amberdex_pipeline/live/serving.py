@@ -32,8 +32,8 @@ class LiveIndex:
         self._problem: str | None = None
 
     def start(self) -> None:
+        idling.keep_giving_back()
         threading.Thread(target=self._keep_a_builder, daemon=True).start()
-        threading.Thread(target=idling.keep_trimming, daemon=True).start()
 
     def location(self) -> str:
         return str(self._index.path)

@@ -13,7 +13,7 @@ import opencode_store
 from amberdex._core.callers import ToolCall
 from amberdex_pipeline.live.callers import Callers
 from more_transcripts import gemini, gemini_header
-from support import AMBERDEX, cli, jsonl, repository, scratch_home, write
+from support import AMBERDEX, cli, jsonl, python, repository, scratch_home, write
 from transcripts import claude, codex, item
 
 QUERY = "zeolite"
@@ -180,3 +180,13 @@ def test_a_transcript_is_followed_as_it_grows_is_torn_and_is_rewritten(home, say
     path.unlink()
     say("mine", *(f"reply{n}" for n in range(2, 9)), "call")
     assert session_of(callers) == ("mine", [f"reply{n}" for n in range(2, 9)])
+
+
+def test_following_a_conversation_loads_no_tables_of_encodings(say):
+    say("now", "first", "call")
+    code = f"""
+import sys
+from amberdex_pipeline.live.callers import Callers, ToolCall
+print(Callers().context_of(ToolCall("claude-code", {CALL}, "")).session, "chardet" in sys.modules)
+"""
+    assert python(code) == "now False\n"

@@ -25,6 +25,8 @@ _HASHED_WHOLE_UP_TO = 2 << 20
 # A smaller file is quicker to read than to map.
 _MAPPED_FROM = 64 << 10
 
+_mappings: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
+
 
 class CheckedBlob(Blob):
     """Each block is hashed once, when it is first needed."""
@@ -77,7 +79,11 @@ def bytes_of(file: File, path: str | Path) -> memoryview:
     with open(path, "rb", buffering=0) as stream:
         if (size := os.fstat(stream.fileno()).st_size) != file.size:
             raise damaged(f"{file.path} has {size} bytes, not {file.size}")
-        return memoryview(stream.read()) if size < _MAPPED_FROM else _mapped(stream.fileno(), size)
+        if size < _MAPPED_FROM:
+            return memoryview(stream.read())
+        data = _mapped(stream.fileno(), size)
+    _mappings[id(data.obj)] = data.obj
+    return data
 
 
 def has_its_hash(file: File, data: memoryview) -> bool:
@@ -95,6 +101,19 @@ def load_while_hashing(file: File, path: Path, load: Callable[[Path], Loaded]) -
             raise
         return None
     return loaded if hashing.result() else None
+
+
+def release_mapped_pages() -> None:
+    """They stay in the system's cache until it needs the room, and come back when they are read."""
+    if sys.platform != "linux":
+        return
+    import ctypes
+
+    for reference in _mappings.valuerefs():
+        if isinstance(memory := reference(), mmap.mmap):
+            memory.madvise(mmap.MADV_DONTNEED)
+        elif memory is not None:
+            _libc().madvise(memory, ctypes.c_size_t(len(memory)), mmap.MADV_DONTNEED)
 
 
 def _mapped(descriptor: int, size: int) -> memoryview:

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from itertools import count
 from operator import mul
+from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -17,6 +18,7 @@ from amberdex._core.format import terms
 from amberdex._core.format.guide import Blob
 from amberdex._core.format.manifest import File
 from amberdex._core.format.parquet import INT32, INT64, TEXT, Column, Schema, Storage, Table, TableWriter
+from amberdex._core.store import checked
 from amberdex._search.retrieve.filters import compile_glob
 from support import cli, contents, linux_only, notes, python, write
 
@@ -100,12 +102,24 @@ def test_mapped_files_hold_no_descriptors(build, tmp_path):
     build({"r.jsonl": [{"text": f"kiln {n}", "scope": f"s{n}"} for n in range(40)]})
     code = """
 import resource, amberdex
-from amberdex._core.store import local
-local._MAPPED_FROM = 0
+from amberdex._core.store import checked
+checked._MAPPED_FROM = 0
 resource.setrlimit(resource.RLIMIT_NOFILE, (30, 30))
 print(len(amberdex.open("index").search("kiln", all_scopes=True, limit=100).hits))
 """
     assert python(code) == "40\n"
+
+
+@linux_only
+def test_released_pages_come_back_when_they_are_read(tmp_path):
+    def resident_kb():
+        return int(re.search(rf"{re.escape(str(path))}\n.*?Rss: +(\d+)", Path("/proc/self/smaps").read_text(), re.S)[1])
+
+    (path := tmp_path / "blob").write_bytes(content := b"kiln" * (1 << 16))
+    data = checked.bytes_of(File.named_by_content(path, "blob"), path)
+    assert data == content and resident_kb()
+    checked.release_mapped_pages()
+    assert not resident_kb() and data == content
 
 
 @given(
