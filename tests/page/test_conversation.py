@@ -7,7 +7,7 @@ from urllib.request import Request, urlopen
 import pytest
 from playwright.sync_api import expect
 
-from page.browsing import BEARER, PHONE
+from page.browsing import BEARER, PHONE, back
 from page.sites import site_of
 from support import git, repository, write
 from transcripts import claude
@@ -246,7 +246,7 @@ def test_back_returns_to_the_place_from_which_a_link_was_followed(visit):
     top = link.bounding_box()["y"]
     link.press("Enter")
     expect(page.locator("#title")).to_contain_text("queue.py")
-    page.evaluate("history.back()")
+    back(page)
     expect(link).to_be_focused()
     assert link.bounding_box()["y"] == pytest.approx(top, abs=3)
 
