@@ -2,6 +2,7 @@
 
 import json
 from datetime import UTC, datetime, timedelta
+from urllib.parse import parse_qsl
 from urllib.request import Request, urlopen
 
 import pytest
@@ -188,9 +189,7 @@ def test_a_link_opens_the_folds_around_its_message(visit, id, words):
 
 def test_a_messages_link_opens_at_it_by_itself(visit):
     page = visit(id="work:ask")
-    address = page.locator(".error .permalink").evaluate("link => link.href")
-    page.goto(page.url.partition("#")[0] + "page.css")
-    page.goto(address)
+    page = visit(**dict(parse_qsl(page.locator(".error .permalink").get_attribute("href").removeprefix("#"))))
     expect(page.locator(".error.found")).to_be_in_viewport()
 
 

@@ -89,6 +89,7 @@ def test_mcp_on_an_endpoint_answers_as_on_the_index_within_its_flags(example, fo
         ("search", {"query": "port", "scopes": ["project:blog"]}),
         ("search", {"query": "port", "include_archived": True}),
         ("get", {"id": "checkout:0000a001", "around": 1}),
+        ("get", {"id": "checkout:0000a001", "turns": True}),
         ("related", {"id": "src/payments.py:14"}),
         ("sessions", {}),
         ("status", {}),

@@ -29,8 +29,8 @@ export async function conversationView(found, wanted, visibility, signal) {
   const focus = rows.findIndex((row) => holds(row, found.id));
   // A link to the first message is one to the conversation.
   const isMarked = spot !== null || found.id !== turns[0].messages[0].id || rows[0].kind === "steps";
-  const bookmark = bookmarkIn(found.id);
-  const open = new Set([...(bookmark?.open ?? []), ...(isMarked ? foldsAround(rows, found.id) : [])]);
+  const open = new Set([...(bookmarkIn(found.id)?.open ?? []), ...(isMarked ? foldsAround(rows, found.id) : [])]);
+  let hasArrived = false;
 
   async function showIn(box, fill) {
     const say = (message) => box.replaceChildren(message);
@@ -52,10 +52,12 @@ export async function conversationView(found, wanted, visibility, signal) {
       else await moveTo(index, scroll);
       return rowWithKey(pane, rows[index].key);
     }
-    showTurnBar(pane, turns, showTurn, signal);
+    const [bookmark, isFirstTime] = [bookmarkIn(found.id), !hasArrived];
+    hasArrived = true;
+    if (isFirstTime) showTurnBar(pane, turns, showTurn, signal);
     const left = rows.findIndex((row) => row.key === bookmark?.key);
     await (left < 0 ? moveTo(focus, scrollToMatch) : moveTo(left, () => returnTo(pane, bookmark)));
-    keepBookmark(pane, found.id, open, signal);
+    if (isFirstTime) keepBookmark(pane, found.id, open, signal);
   }
 
   const talk = { found, spot, isMarked, findRanges: wanted.findRanges, outline, open, showIn };

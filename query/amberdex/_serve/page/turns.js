@@ -1,9 +1,9 @@
 // The rows of a conversation as elements.
-import { blank, DOCUMENT_FIELDS, leadTo } from "./address.js";
 import { coloured } from "./colours.js";
 import { button, element } from "./dom.js";
 import { counted, joined, moment } from "./labels.js";
 import { asWritten, markdown, typed } from "./markdown.js";
+import { placeLink } from "./places.js";
 
 const SPEAKERS = { request: "User", reply: "Assistant", plan: "Plan", report: "Sub-agent's report", todo: "Still to do", output: "Tool" };
 const WHY_NO_LINK = { gone: "deleted since", not_indexed: "not in the index" };
@@ -29,12 +29,8 @@ export async function rowElements(talk, rows) {
   return made;
 }
 
-function linkTo({ found }, fields, className, ...children) {
-  const state = { ...blank(DOCUMENT_FIELDS), in: found.scope, ...fields };
-  return leadTo(element("a", className, ...children), state, null);
-}
-
-const messageLink = (talk, id, className, ...children) => linkTo(talk, { id, archived: talk.found.archived ? "1" : "" }, className, ...children);
+const linkTo = ({ found }, id, span, ...children) => placeLink("", { id, scope: found.scope }, span, ...children);
+const messageLink = ({ found }, id, className, label) => placeLink(className, { ...found, id }, null, label);
 
 function permalink(talk, message, label) {
   const link = messageLink(talk, message.id, "permalink", label);
@@ -126,13 +122,13 @@ async function threadRow(talk, { key, messages, rows }) {
 
 function editedFile(talk, { path, state, id, line }) {
   if (!id) return element("li", "missing", element("code", "", path), ` (${WHY_NO_LINK[state]})`);
-  return element("li", "", linkTo(talk, { id, lines: line ? `${line}-${line}` : "" }, "", element("code", "", path)));
+  return element("li", "", linkTo(talk, id, line && [line, line], element("code", "", path)));
 }
 
 function resultsRow(talk, { key, turn }) {
   const files = (turn.files ?? []).map((file) => editedFile(talk, file));
   const commits = (turn.commits ?? []).map(({ id, title }) =>
-    element("li", "", linkTo(talk, { id }, "", element("code", "", id.slice(0, SHORT_HASH)), ` ${title ?? ""}`)));
+    element("li", "", linkTo(talk, id, null, element("code", "", id.slice(0, SHORT_HASH)), ` ${title ?? ""}`)));
   const list = element("ul", "", files);
   for (const file of files.slice(FILES_AT_FIRST)) file.classList.add("folded");
   const more = files.length > FILES_AT_FIRST && opener(talk, key, list, `${files.length - FILES_AT_FIRST} more`, "Fewer");
