@@ -197,7 +197,8 @@ def _plans(intake: Intake, recipe: Recipe, folder: IndexFolder, *, may_overlay: 
 def _finish_report(report: Report, manifest: Manifest) -> None:
     report.count(manifest)
     if lost := report.removed["scopes"]:
-        report.warn(f"The index no longer has {choices(lost)}. To undo that, build again with all its sources.")
+        remedy = "Unless those documents moved to another scope, build again with all its sources to undo that."
+        report.warn(f"The index no longer has {choices(lost)}. {remedy}")
 
 
 @contextmanager
