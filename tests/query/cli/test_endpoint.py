@@ -98,7 +98,7 @@ def test_mcp_on_an_endpoint_answers_as_on_the_index_within_its_flags(example, fo
         asked = through_mcp([form, *SCOPE, "--endpoint", everything], calls)
         assert "Name a scope" in cli("mcp", "--endpoint", everything).err
     assert asked == through_mcp([form, *SCOPE, "--index", example], calls)
-    assert [is_error for is_error, *_ in asked] == [False] * 3 + [True] * 2 + [False] * 4
+    assert [is_error for is_error, *_ in asked] == [False] * 3 + [True] * 2 + [False] * 5
 
 
 def test_mcp_says_at_its_start_what_is_wrong_with_an_endpoint(url, monkeypatch):
