@@ -5,7 +5,7 @@ export const find = (selector) => document.querySelector(selector);
 export function element(tag, className, ...children) {
   const made = document.createElement(tag);
   if (className) made.className = className;
-  for (const child of children.flat()) if (child) made.append(child);
+  for (const child of children.flat(Infinity)) if (child) made.append(child);
   return made;
 }
 
