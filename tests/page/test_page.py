@@ -19,9 +19,8 @@ def test_the_state_survives_reload_sharing_and_back(visit):
 
     page = visit()
     expect(page.locator("#summary")).to_contain_text("Newest first")
-    for typed, title in (("roll", "roll"), (" back", "roll back")):  # one step of the history
-        page.keyboard.type(typed)
-        expect(page).to_have_title(f"{title} · amberdex")
+    page.keyboard.insert_text("roll back")
+    expect(page).to_have_title("roll back · amberdex")
     page.select_option("[name=scope]", "project:shop")
     page.click(".entry:has-text('Rolling back')")
     expect(line_of_the_match(page)).to_be_in_viewport()
@@ -233,7 +232,9 @@ def test_filters_take_tags_as_people_type_them_and_can_be_cleared(visit):
 
 def test_spellings_and_warnings_are_shown(visit):
     page = visit(q="postgersql", mode="semantic")
-    expect(page.locator("#remarks li")).to_have_text(["postgersql also searched as: PostgreSQL", re.compile("model")])
+    expect(page.locator("#remarks li")).to_have_text(
+        ["postgersql also searched as: PostgreSQL", re.compile("by words alone")]
+    )
 
 
 def test_a_long_paste_is_answered_and_kept_and_a_longer_one_refused(visit):

@@ -1,13 +1,14 @@
 // A hit or a conversation, as an entry of a list that opens it.
 import { blank, DOCUMENT_FIELDS, leadTo } from "./address.js";
 import { element } from "./dom.js";
-import { counted, factsOf, isMessage, joined, moment, titleOf } from "./labels.js";
-import { marked, rangesOf, wordsOf } from "./marks.js";
+import { matchedWords, plain, snippetOf, withWordsMarked } from "./excerpts.js";
+import { counted, day, isMessage, joined, moment, placeOf, titleOf } from "./labels.js";
 import { passageOf } from "./match.js";
 import { editedFile } from "./places.js";
 
 const BUILD_CHARS = 12;
 const FILES_AT_FIRST = 6;
+const SPEAKERS = { user: "User", assistant: "Assistant", system: "System", tool: "Tool" };
 
 export const shortBuild = (result) => result.build_id.slice(0, BUILD_CHARS);
 
@@ -22,7 +23,7 @@ function link(className, item, fields, passage, ...children) {
 export function hitLink(hit, result, className, ...children) {
   const hasLines = hit.start_line && !isMessage(hit);
   const lines = hasLines ? `${hit.start_line}-${hit.end_line}` : "";
-  const fields = { id: hit.id, lines, mark: wordsOf(hit).join(" "), build: shortBuild(result) };
+  const fields = { id: hit.id, lines, mark: matchedWords(hit).join(" "), build: shortBuild(result) };
   return link(className, hit, fields, passageOf(hit), ...children);
 }
 
@@ -31,22 +32,40 @@ function startLink(item, id, className, ...children) {
   return link(className, item, { id }, null, ...children);
 }
 
-function turnLines(hit) {
-  const labelled = [["Asked ", hit.asked], ["Corrected later ", hit.correction], ["Outcome ", hit.outcome]];
-  return labelled.filter(([, text]) => text).map(([label, text]) => element("span", "facts turn", element("span", "label", label), text));
+function speakerOf(hit) {
+  const isDelegated = hit.id.endsWith(":report") || /(^|\/)subagents\//.test(hit.path);
+  return isDelegated ? "Sub-agent" : (SPEAKERS[hit.role] ?? "Message");
+}
+
+const aside = (className, label, text) => text && element("span", `aside ${className}`, element("span", "label", label), " ", plain(text));
+
+/** A conversation's title is the start of its first request, unless someone named it. */
+const isTitle = (text, item) => Boolean(item.title) && text.startsWith(item.title.replace(/…$/, ""));
+
+/** The scope tells hits apart only where there are several. */
+function factsOf(hit, result) {
+  const tags = hit.kind === "commit" || isMessage(hit) ? [] : hit.tags.map((tag) => `#${tag}`);
+  const place = isMessage(hit) ? hit.branch && `branch ${hit.branch}` : [placeOf(hit), day(hit.updated_at)];
+  return joined(place, result.scopes.length > 1 && hit.scope, hit.status, tags.join(" "), hit.archived && "archived");
 }
 
 export function hitCard(hit, result) {
   const isRanked = Boolean(result.query.trim());
+  const words = matchedWords(hit);
+  const title = withWordsMarked(titleOf(hit), words);
+  const name = isMessage(hit) ? [speakerOf(hit), " ", element("span", "when", moment(hit.updated_at))] : title;
   const parts = [
     element("span", "heading",
-      element("span", "name", titleOf(hit)),
+      element("span", "name", name),
       element("span", "kind", hit.kind),
-      isRanked && element("span", `confidence ${hit.confidence}`, hit.confidence)),
-    element("span", hit.kind === "code" ? "snippet code" : "snippet", marked(hit.snippet, rangesOf(hit))),
-    turnLines(hit),
-    element("span", "facts", factsOf(hit)),
-    isRanked && element("span", "facts reason", hit.reason),
+      isRanked && Object.assign(element("span", `confidence ${hit.confidence}`, hit.confidence), { title: hit.reason })),
+    element("span", hit.kind === "code" ? "snippet code" : "snippet", snippetOf(hit)),
+    aside("warning", "Corrected later", hit.correction),
+    aside("warning", "Overtaken", hit.overtaken),
+    hit.asked && !isTitle(hit.asked, hit) && aside("", "Asked", hit.asked),
+    aside("", "Outcome", hit.outcome),
+    isMessage(hit) && element("span", "aside conversation", element("span", "label", "In"), " ", titleOf(hit)),
+    element("span", "facts", withWordsMarked(factsOf(hit, result), hit.highlights.length || isMessage(hit) ? [] : words)),
   ];
   const isAtAPlace = isRanked || isMessage(hit);
   return element("li", "card", isAtAPlace ? hitLink(hit, result, "entry", parts) : startLink(hit, hit.id, "entry", parts));
@@ -59,12 +78,16 @@ function editedFiles(session) {
   return element("div", "files", "Edited", links, folded);
 }
 
+function spanOf({ started_at: start, ended_at: end }) {
+  return day(start) === day(end) ? moment(start) : `${day(start)} to ${day(end)}`;
+}
+
 export function sessionCard(session) {
-  const facts = [moment(session.ended_at), counted(session.messages, "message"), session.scope];
+  const facts = [spanOf(session), counted(session.messages, "message"), session.scope];
   const entry = startLink(session, session.first_id, "entry",
     element("span", "heading", element("span", "name", session.title ?? "Untitled conversation")),
-    session.first_request !== session.title && session.first_request && element("span", "snippet request", session.first_request),
-    session.last_reply && element("span", "snippet reply", element("span", "label", "Last reply "), session.last_reply),
-    element("span", "facts", joined(facts, session.headless && "headless", session.archived && "archived")));
+    session.first_request !== session.title && session.first_request && element("span", "snippet request", plain(session.first_request)),
+    session.last_reply && element("span", "snippet reply", element("span", "label", "Last reply "), plain(session.last_reply)),
+    element("span", "facts", joined(facts, session.headless && "run by a program", session.archived && "archived")));
   return element("li", "card", entry, session.files.length > 0 && editedFiles(session));
 }

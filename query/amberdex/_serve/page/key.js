@@ -1,10 +1,17 @@
 // The key field, and what the key opens.
-import { access, storedKey, storeKey } from "./api.js";
+import { access, storedKey, storeKey, watchBuilds } from "./api.js";
 import { offerScopes } from "./controls.js";
 import { find } from "./dom.js";
 
 const UNKNOWN = "The server does not know that key.";
-let isKnown = false;
+// The build whose scopes are on offer.
+let knownBuild = null;
+let hasTyped = false;
+
+export function askForKey() {
+  if (find("#key").hidden) show("Enter another key.");
+  find("#key").focus();
+}
 
 function show(message, { isWrong = false, isOpen = false } = {}) {
   find("#unlock").hidden = false;
@@ -15,8 +22,8 @@ function show(message, { isWrong = false, isOpen = false } = {}) {
   find("#forget-key").hidden = !storedKey();
 }
 
-function showAccess({ scopes, hasKeys }) {
-  isKnown = true;
+function showAccess({ scopes, build, hasKeys }) {
+  knownBuild = build;
   offerScopes(scopes);
   if (!hasKeys) find("#unlock").hidden = true;
   else if (storedKey()) show("Your key is in use, in this tab only.", { isOpen: true });
@@ -25,10 +32,16 @@ function showAccess({ scopes, hasKeys }) {
 
 /** Asks until it has an answer. A failure is not shown, since the list shows the same one. */
 export function learnAccess() {
-  if (!isKnown) access(storedKey()).then(showAccess, () => {});
+  if (!knownBuild) access(storedKey()).then(showAccess, () => {});
 }
 
 export function watchKey(onChange) {
+  find("#controls").addEventListener("input", () => (hasTyped = true));
+  watchBuilds((build) => {
+    if (!knownBuild || build === knownBuild) return;
+    knownBuild = build;
+    access(storedKey()).then(({ scopes }) => offerScopes(scopes), () => {});
+  });
   find("#unlock").addEventListener("submit", async (event) => {
     event.preventDefault();
     const key = find("#key").value.trim();
@@ -56,6 +69,7 @@ export function watchKey(onChange) {
     if (isAsking) return;
     if (storedKey()) show("The server no longer takes your key.", { isWrong: true });
     else show("This server needs a key.");
-    find("#key").focus();
+    // Only on arrival: later, what is being typed would go into the key's field.
+    if (!knownBuild && !hasTyped) find("#key").focus();
   });
 }

@@ -2,7 +2,7 @@
 import { current } from "./address.js";
 import { finishTyping } from "./controls.js";
 import { find, isShown } from "./dom.js";
-import { entries, listSettled, showMore } from "./list.js";
+import { entries, listSettled, refreshList, showMore } from "./list.js";
 import { closeReader } from "./reader.js";
 
 const box = find("[name=q]");
@@ -17,15 +17,15 @@ function goToBox() {
 }
 
 /** The first entry for what is in the box now, or none if more was typed during the wait. */
-async function firstEntry() {
+async function firstEntry({ asksAgain }) {
   const query = box.value;
-  finishTyping();
+  if (!finishTyping(box) && asksAgain) refreshList();
   await listSettled();
   return box.value === query && document.activeElement === box ? entries()[0] : undefined;
 }
 
 async function submit() {
-  const first = await firstEntry();
+  const first = await firstEntry({ asksAgain: true });
   first?.focus();
   if (!isNarrow()) first?.click();
 }
@@ -40,20 +40,21 @@ function move(from, step) {
 function actionInBox({ key, shiftKey }) {
   if (key === "Enter" && !shiftKey) return submit;
   const isOnLastLine = box.selectionEnd === box.value.length || !box.value.includes("\n");
-  if (key === "ArrowDown" && !shiftKey && isOnLastLine) return async () => (await firstEntry())?.focus();
+  if (key === "ArrowDown" && !shiftKey && isOnLastLine) return async () => (await firstEntry({ asksAgain: false }))?.focus();
 }
 
 function actionOf(event) {
   const { key, target } = event;
   if (key === "Escape" && current().id) return closeReader;
   if (target === box) return actionInBox(event);
+  if (key === "Enter" && target.matches("#filters input:not([type=date])")) return () => finishTyping(target) || refreshList();
   if (target.matches("input, select")) return;
   if (key === "/") return goToBox;
   const step = { ArrowDown: 1, ArrowUp: -1 }[key];
   if (!step) return;
   if (target.matches("#list *")) return () => move(target.closest(".card").querySelector(".entry"), step);
   if (target.matches("#more")) return step > 0 ? showMore : () => entries().at(-1).focus();
-  if (target === document.body && step > 0) return () => entries()[0]?.focus();
+  if (target.matches("body, #summary") && step > 0) return () => entries()[0]?.focus();
 }
 
 export function watchKeyboard() {

@@ -1,9 +1,8 @@
 // What is linked to the open document. For a file that is its history, or the story of one line.
 import { call } from "./api.js";
-import { wholeDocument } from "./documents.js";
 import { button, element, find, items } from "./dom.js";
 import { choose, covers, markStories, startChoosing } from "./line_choice.js";
-import { failureNotice, notice, patiently } from "./notices.js";
+import { failureNotice, patiently } from "./notices.js";
 import { missingFile } from "./places.js";
 import { shortStory, turnStory } from "./stories.js";
 
@@ -103,23 +102,13 @@ function storyOf(line, result) {
   };
 }
 
-/** After a rebuild the same number may be another line. */
-async function hasChanged(file, result, { id, with_lines, ...visibility }, signal) {
-  if (result.build_id === file.build_id) return false;
-  const today = await wholeDocument(file.id, visibility, signal);
-  return today.text !== file.text || today.start_line !== file.start_line;
-}
-
-async function ofTheLine(line, request, file, signal) {
+async function ofTheLine(line, request, signal) {
   const result = await call("related", request, signal);
   const leave = button("Whole file", () => {
     find("#text").focus();
     choose(null);
   });
   const head = element("header", "", element("h3", "", `Line ${line}`, result.symbol && [" in ", element("code", "", result.symbol)]), leave);
-  if (await hasChanged(file, result, request, signal)) {
-    return [head, notice("This file has changed", "Its lines may have other numbers now.", button("Show the new text", () => location.reload()))];
-  }
   const { main, nearby } = storyOf(line, result);
   const hasMemories = result.entries.some((entry) => entry.relation === "mentioned_by");
   return [
@@ -143,7 +132,7 @@ export function showRelated(view, visibility, signal) {
     const own = AbortSignal.any([signal, pending.signal]);
     panel.scrollTop = 0;
     if (line === null) fill(panel, () => ofTheDocument(request, file, own), own);
-    else fill(panel, () => ofTheLine(line, { ...request, id: `${file.id}:${line}` }, file, own), own);
+    else fill(panel, () => ofTheLine(line, { ...request, id: `${file.id}:${line}` }, own), own);
   }
   startChoosing(line, show);
   show(line ?? matchedLine);

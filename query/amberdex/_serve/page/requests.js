@@ -1,18 +1,21 @@
 // From the page's state to the parameters of the routes.
-const PAGE_SIZE = 20;
+export const PAGE_SIZE = 20;
+export const GLOBAL_SCOPE = "user:default";
+export const ALL_BUT_GLOBAL = "*";
 
 const given = (parameters) => Object.fromEntries(Object.entries(parameters).filter(([, value]) => value));
 
-/** Commas and spaces both separate. A tag may hold a space, so each part also counts whole. */
+/** A comma or a # starts another tag. A space does not, since a tag may hold one. */
 function tagsOf(text) {
-  const names = text.split(",").flatMap((part) => [part, ...part.split(/\s+/)]);
+  const names = text.split(/,|\s(?=#)/);
   const tags = [...new Set(names.map((name) => name.trim()))].filter((name) => /[^#\s]/.test(name));
   return tags.length ? tags : null;
 }
 
 export function sessionsRequest(state, offset) {
+  const isOfOne = state.scope && state.scope !== ALL_BUT_GLOBAL;
   return given({
-    ...(state.scope ? { scopes: [state.scope] } : { all_scopes: true, include_global: true }),
+    ...(isOfOne ? { scopes: [state.scope] } : { all_scopes: true, include_global: !state.scope }),
     include_archived: Boolean(state.archive),
     since: state.since,
     until: state.until,
@@ -33,7 +36,7 @@ export function searchRequest(state, offset) {
     kinds: state.kind,
     tags: tagsOf(state.tags),
     path: state.path.trim(),
-    min_confidence: state.confidence,
+    min_confidence: state.weak ? "weak" : state.confidence,
     mode: state.mode,
   });
 }
