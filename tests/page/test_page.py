@@ -149,7 +149,7 @@ def test_a_conversation_reads_from_start_to_end(visit):
     for position, edge in (("0", "first"), ("pane.scrollHeight", "last")):
         scroll = f"pane => {{ pane.scrollTop = {position}; return pane.{edge}Child.hidden }}"
         wait_for(lambda scroll=scroll: page.locator("#text").evaluate(scroll), 20)
-    turns = re.findall(r"Turn (\d+)", page.locator("#text").text_content())
+    turns = re.findall(r"Turn (\d+) of", page.locator("#text").text_content())
     assert turns == [str(n) for n in range(141)]
     page.press("#text", "Home")
     expect(page.locator(".message").first).to_be_in_viewport()
