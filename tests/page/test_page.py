@@ -15,7 +15,7 @@ def test_the_state_survives_reload_sharing_and_back(visit):
         expect(page.locator(BOX)).to_have_value("roll back")
         expect(page.locator("[name=scope]")).to_have_value("project:shop")
         expect(page.locator(".entry[aria-current]")).to_contain_text("Rolling back")
-        expect(page.locator(".line.found").first).to_have_text("## Rolling back")
+        expect(page.locator("#text .found").first).to_have_text("Rolling back")
 
     page = visit()
     expect(page.locator("#summary")).to_contain_text("Newest first")
@@ -23,7 +23,7 @@ def test_the_state_survives_reload_sharing_and_back(visit):
     expect(page).to_have_title("roll back · amberdex")
     page.select_option("[name=scope]", "project:shop")
     page.click(".entry:has-text('Rolling back')")
-    expect(line_of_the_match(page)).to_be_in_viewport()
+    expect(page.locator("#text .spot")).to_be_in_viewport()
     link = page.url
     page.reload()
     expect_the_note(page)
@@ -66,7 +66,7 @@ def test_a_key_opens_more_than_the_public_scope(visit):
     page.press("#key", "Enter")
     expect(page.locator("#summary")).to_contain_text("project:shop")
     page.reload()
-    expect(page.locator("[name=scope] option")).to_have_count(4)
+    expect(page.locator("[name=scope] option")).to_have_count(5)
     assert TOKEN not in page.url
     page.click("#forget-key")
     expect(page.locator("#summary")).to_have_text("Newest first in project:blog")
@@ -84,11 +84,12 @@ def test_a_key_that_is_no_longer_taken_is_asked_for_again(visit):
 
 def test_a_document_opens_at_its_match_however_long_it_is(visit):
     page = visit()
-    for word, line in (("walrus", 301), ("pelican", 70), ("ocelot", 6001), ("narwhal", 9)):
+    for word, line in (("walrus", None), ("pelican", 70), ("ocelot", 6001), ("narwhal", 9)):
         ask(page, word)
         expect(page.locator("#text mark.spot")).to_have_text(word)
         expect(page.locator("#text mark.spot")).to_be_in_viewport()
-        expect(line_of_the_match(page)).to_have_attribute("data-line", str(line))
+        if line:
+            expect(line_of_the_match(page)).to_have_attribute("data-line", str(line))
     assert page.locator("#text .line").text_content() == RECORDS[8]["text"]
     expect(page.locator("#reader-remarks")).to_be_empty()
     ask(page, "ocelot")
@@ -118,14 +119,17 @@ def test_a_lost_server_is_named_and_can_be_tried_again(visit):
     expect(page.locator(".entry")).to_contain_text("Carts")
     page.context.set_offline(True)
     page.click(".entry")
+    expect(page.locator("#text h3")).to_have_text("The server cannot be reached")
+    page.context.set_offline(False)
+    page.click("#text button")
+    expect(page.locator("#text")).to_contain_text("Carts")
+    page.context.set_offline(True)
     page.fill(BOX, "postgresql")
-    expect(page.locator(".notice h3")).to_have_text(["The server cannot be reached"] * 2)
+    expect(page.locator("#list-notice h3")).to_have_text("The server cannot be reached")
     expect(page.locator(".entry")).to_have_count(0)
     page.context.set_offline(False)
     page.click("#list-notice button")
-    page.click("#text button")
     expect(page.locator(".entry")).to_contain_text("Orders")
-    expect(page.locator("#text")).to_contain_text("Carts")
 
 
 def test_a_hit_of_an_earlier_build_marks_no_wrong_lines(visit, site):
@@ -134,6 +138,7 @@ def test_a_hit_of_an_earlier_build_marks_no_wrong_lines(visit, site):
     site.rebuild({"notes/releasing.md": "# Intro\n\n" + "New text.\n" * 98 + FILES["notes/releasing.md"]})
     wait_for(lambda: "Intro" in fetch(f"{site.url}/get?id=notes/releasing.md&scopes=project:shop", **BEARER)[1]["text"])
     page.click(".entry")
+    page.click("#as-lines")
     expect(line_of_the_match(page)).to_have_attribute("data-line", "105")
     expect(line_of_the_match(page)).to_be_in_viewport()
     expect(page.locator(".line.found")).to_have_count(0)
@@ -170,11 +175,11 @@ def test_conversations_are_listed_with_the_files_that_they_edited(visit):
 def test_what_is_related_to_the_definition_stands_beside_it(visit):
     page = visit(kind="code", path="pay.py")
     ask(page, "charge_card")
-    expect(page.locator("#related h3")).to_have_text("Related to charge_card")
-    expect(page.locator("#related h4")).to_have_text(["Edited in", "Commits", "Used by"])
+    expect(page.locator("#related h3")).to_have_text("Line 5 in charge_card")
+    expect(page.locator("#related h4")).to_have_text(["The conversation that wrote it", "Committed in", "Used by"])
     page.click("#related a:has-text('Retry when the network')")
     expect(page.locator("#facts")).to_contain_text("commit ")
-    page.click("#related a:has-text('Make payments survive')")
+    page.click("#related a:has-text('Make payments survive') >> nth=0")
     expect(page.locator(".message").first).to_contain_text("flaky network")
     back(page)
     expect(page.locator("#title")).to_have_text("Retry when the network drops a call")
@@ -253,8 +258,8 @@ def test_a_long_paste_is_answered_and_kept_and_a_longer_one_refused(visit):
 def test_stored_text_and_the_url_stay_text(visit):
     page = visit()
     ask(page, "banner")
-    expect(page.locator(".entry mark")).to_have_text("banner")
-    expect(page.locator("#text .line")).to_have_text(HTML)
+    expect(page.locator(".entry .snippet mark")).to_have_text("banner")
+    expect(page.locator("#text")).to_contain_text(HTML)
     expect(page.locator("#title")).to_have_text("<i>Banner</i>")
     assert page.locator("img, b, i, u").count() == 0
     visit(id="<b>gone</b>", scope="<i>x</i>", mark="( [", lines="x", at="-1")
@@ -268,7 +273,7 @@ def test_a_server_without_keys_has_no_key_field(visit, example):
     with served(example) as (url, _):
         page = visit(url, key="", q="how do I roll back")
         expect(page.locator(".entry").first).to_contain_text("Rolling back")
-        expect(page.locator("[name=scope] option")).to_have_count(4)
+        expect(page.locator("[name=scope] option")).to_have_count(5)
         expect(page.locator("#unlock")).to_be_hidden()
     page.fill(BOX, "keys")
     expect(page.locator("#list-notice h3")).to_have_text("The server cannot be reached")
