@@ -71,6 +71,9 @@ def test_the_outdated_are_marked_and_found_by_keyboard(visit):
     expect(page.locator("#text code")).to_have_text("bun publish")
     card(page, "five times").locator("a.file", has_text=re.compile("pay.py:1.* has changed")).press("Enter")
     expect(page.locator(".line[aria-current]")).to_contain_text("def charge_card")
+    page.click(".line[data-line='2']")
+    card(page, "five times").locator("a.file").press("Enter")
+    expect(page.locator(".line[aria-current]")).to_contain_text("def charge_card")
 
 
 def test_without_a_key_nothing_shows_but_how_to_save_one(visit):

@@ -6,6 +6,7 @@ export const LIST_FIELDS = ["view", "q", "outdated", "weak", ...FILTERS];
 export const DOCUMENT_FIELDS = ["id", "in", "archived", "lines", "line", "numbered", "at", "mark", "build"];
 
 let onChange = () => {};
+let onAmend = () => {};
 
 export const blank = (names) => Object.fromEntries(names.map((name) => [name, ""]));
 
@@ -37,10 +38,11 @@ export function go(changes, { replace = false, passage = quotedPassage() } = {})
 /** Corrects the URL to what is already shown. */
 export function amend(changes) {
   history.replaceState(history.state, "", fragment({ ...current(), ...changes }));
+  onAmend(changes);
 }
 
-export function follow(listener) {
-  onChange = listener;
+export function follow(listener, amendmentListener) {
+  [onChange, onAmend] = [listener, amendmentListener];
   enterStep();
   addEventListener("pagehide", leaveStep);
   addEventListener("popstate", () => {

@@ -42,6 +42,6 @@ watchKey(() => {
   show();
 });
 addEventListener("focus", checkBuild);
-follow(show);
+follow(show, (changes) => (shown &&= { ...shown, ...changes }));
 if (!current().id) find("[name=q]").focus();
 show();
