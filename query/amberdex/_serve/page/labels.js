@@ -1,7 +1,5 @@
 // Documents, times and counts in words.
 const SHORT_HASH = 7;
-// A build gives these to a request for its own use.
-const OWN_TAG = /^(branch:|said-rule(:|$))/;
 
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 export const linesInWords = ([first, last]) => (first === last ? `line ${first}` : `lines ${first}–${last}`);
@@ -27,7 +25,7 @@ export function placeOf(item) {
   return item.path && item.start_line ? `${item.path}:${item.start_line}` : item.path;
 }
 
-export function factsOf(item, place = placeOf(item)) {
-  const tags = item.tags.filter((tag) => !(isMessage(item) && OWN_TAG.test(tag))).map((tag) => `#${tag}`).join(" ");
-  return joined(place, item.scope, day(item.updated_at), item.status, tags, item.branch && `branch ${item.branch}`, item.archived && "archived", item.overtaken);
+export function factsOf(item, place) {
+  const tags = item.tags.map((tag) => `#${tag}`).join(" ");
+  return joined(place, item.scope, day(item.updated_at), item.status, tags, item.archived && "archived", item.overtaken);
 }
