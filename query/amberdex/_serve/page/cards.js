@@ -52,20 +52,21 @@ function factsOf(hit, result) {
 export function hitCard(hit, result) {
   const isRanked = Boolean(result.query.trim());
   const words = matchedWords(hit);
-  const title = withWordsMarked(titleOf(hit), words);
+  const isTheName = titleOf(hit).toLowerCase() === result.query.trim().toLowerCase();
+  const title = withWordsMarked(titleOf(hit), [...words, isTheName ? titleOf(hit) : ""]);
   const name = isMessage(hit) ? [speakerOf(hit), " ", element("span", "when", moment(hit.updated_at))] : title;
   const parts = [
     element("span", "heading",
       element("span", "name", name),
-      element("span", "kind", hit.kind),
+      !isMessage(hit) && element("span", "kind", hit.kind),
       isRanked && Object.assign(element("span", `confidence ${hit.confidence}`, hit.confidence), { title: hit.reason })),
     element("span", hit.kind === "code" ? "snippet code" : "snippet", snippetOf(hit)),
     aside("warning", "Corrected later", hit.correction),
     aside("warning", "Overtaken", hit.overtaken),
     hit.asked && !isTitle(hit.asked, hit) && aside("", "Asked", hit.asked),
     aside("", "Outcome", hit.outcome),
-    isMessage(hit) && element("span", "aside conversation", element("span", "label", "In"), " ", titleOf(hit)),
-    element("span", "facts", withWordsMarked(factsOf(hit, result), hit.highlights.length || isMessage(hit) ? [] : words)),
+    isMessage(hit) && element("span", "aside conversation", element("span", "label", "In"), " ", plain(titleOf(hit))),
+    element("span", isMessage(hit) ? "facts branch" : "facts", withWordsMarked(factsOf(hit, result), hit.highlights.length || isMessage(hit) ? [] : words)),
   ];
   const isAtAPlace = isRanked || isMessage(hit);
   return element("li", "card", isAtAPlace ? hitLink(hit, result, "entry", parts) : startLink(hit, hit.id, "entry", parts));
@@ -85,8 +86,8 @@ function spanOf({ started_at: start, ended_at: end }) {
 export function sessionCard(session) {
   const facts = [spanOf(session), counted(session.messages, "message"), session.scope];
   const entry = startLink(session, session.first_id, "entry",
-    element("span", "heading", element("span", "name", session.title ?? "Untitled conversation")),
-    session.first_request !== session.title && session.first_request && element("span", "snippet request", plain(session.first_request)),
+    element("span", "heading", element("span", "name", plain(session.title ?? "Untitled conversation"))),
+    session.first_request && session.first_request !== session.title && element("span", "snippet request", plain(session.first_request)),
     session.last_reply && element("span", "snippet reply", element("span", "label", "Last reply "), plain(session.last_reply)),
     element("span", "facts", joined(facts, session.headless && "run by a program", session.archived && "archived")));
   return element("li", "card", entry, session.files.length > 0 && editedFiles(session));

@@ -64,7 +64,7 @@ export async function conversationView(found, wanted, visibility, signal) {
   const counts = [counted(turns.length, "turn"), counted(outline.messageCount, "message")];
   return {
     title: sessions[0]?.title ?? titleOf(found),
-    facts: joined(counts, found.scope, moment(sessions[0]?.started_at), found.archived && "archived", `session ${found.session}`),
+    facts: joined(counts, found.scope, sessions[0]?.started_at && `began ${moment(sessions[0].started_at)}`, found.archived && "archived", `session ${found.session}`),
     style: "talk",
     run: { count: rows.length, step: ROWS_AT_ONCE, noun: "messages", render: (start, end) => rowElements(talk, rows.slice(start, end)) },
     focus,

@@ -1,7 +1,7 @@
 // A hit's texts as a card shows them: with the matched words marked, and without Markdown's punctuation.
 import { finderOf, marked, rangesOf, wordsOf } from "./marks.js";
 
-const MARKUP = /^ *(?:```.*|[-*_|: ]{3,})$|^ *#{1,6} |(?<=^|[\s(…])\*\*(?=\S)|(?<=\S)\*\*(?=$|[\s.,:;)…])|`/gm;
+const MARKUP = /^ *(?:```.*|[-*_|: ]{3,})$|^ *#{1,6} |(?<= )#{2,6} |(?<=^|[\s(…])\*\*(?=\S)|(?<=\S)\*\*(?=$|[\s.,:;)…])|`/gm;
 const ENDING = /(?<=\p{L}{3})(?:ies|ied|ing|ed|es|s|e|y)$/u;
 
 export const plain = (text) => text.replace(MARKUP, "");
