@@ -16,6 +16,7 @@ _ANNOUNCEMENT = re.compile(
     rf"{_LEAD}(?:let me (?!know)|let's |let us )"
     rf"|{_LEAD}(?:i'll|i will|i'm going to|i am going to|i need to|i should|time to) {_ADVERBS}(?:{_LOOKING})\b"
     rf"|{_LEAD}(?:now|next),? (?:(?:i'll|i will|i need to|i can|we need to) )?{_ADVERBS}(?:{_LOOKING}|{_WORKING})\b"
+    rf"|{_LEAD}(?:now|next),? (?:code|[\w/-]+\.\w+)[.:]$"
     rf"|{_LEAD}(?:i'm|i am) {_ADVERBS}(?:checking|looking|reading|searching|inspecting|running|verifying)\b"
 )
 # Without a colon at its end, "I'll add an index on sku" may be all that is said of a decision.

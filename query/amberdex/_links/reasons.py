@@ -41,7 +41,7 @@ def reason_for(subject: Subject, request: int, wanted: dict[str, float]) -> Reas
     corpus = subject.corpus
     asked = _text(corpus, request)
     replies = replies_to(corpus, request)
-    texts = {number: _text(corpus, number) for number in reversed(replies)}
+    texts = {number: _text(corpus, number) for number in reversed(replies) if not corpus.layout.is_narration[number]}
     midst = set(replies[:-1])
     texts = {n: text for n, text in texts.items() if n not in midst or len(text) >= _TELLING_REPLY_CHARS}
     if len(asked) < _TELLING_REQUEST_CHARS and request != corpus.layout.thread[request]:

@@ -37,7 +37,7 @@ class Subject(NamedTuple):
 
     @property
     def label(self) -> str:
-        return self.names[0] if self.names else "these lines"
+        return self.names[0] if self.names else "this passage"
 
 
 def whole(corpus: Corpus, document: int) -> Subject:

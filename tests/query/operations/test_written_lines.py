@@ -72,6 +72,12 @@ def test_a_corrected_reply_is_no_reason_for_the_correction_and_never_comes_witho
     assert all(wrong in text and "Corrected later: No, monthly." in text for text in texts)
 
 
+def test_an_interrupted_turn_s_narration_is_no_reason(shop):
+    shop.talk("bill", 3, ("Bill later", {"src/bill.py": OTHER}, "Now let me check bill_later in bill.py:"))
+    shop.commit(3, {"src/bill.py": OTHER})
+    assert [(entry.snippet, entry.reply) for entry in shop.linked("src/bill.py:2")] == [("Bill later", None)]
+
+
 def test_a_sub_agents_survey_is_not_the_reason(shop):
     shop.talk("bill", 3, ("Bill later", {"src/bill.py": OTHER}, "Invoices now wait."))
     survey = "bill_later in bill.py puts a customer in the queue of invoices. " * 8

@@ -145,6 +145,8 @@ def test_a_source_without_errors_has_no_commands(talks):
         ("Perfect! Now let me create the PR.", True),
         ("Now update `kiln.py`:", True),
         ("I’m checking the callers first. Then I'll run the tests.", True),
+        ("Now kiln.py.", True),
+        ("Now kiln.py is empty.", False),
         ("The valve leaks. Let me fix it:", False),
         ("Let me use a queue, because the kiln takes one load at a time.", False),
         ("Let me explain: the seal is worn.", False),
