@@ -1,7 +1,7 @@
 // A whole conversation as turns, with the message that was asked for marked.
 import { call } from "./api.js";
 import { bookmarkIn, keepBookmark, returnTo, rowWithKey } from "./bookmark.js";
-import { counted, joined, moment, titleOf } from "./labels.js";
+import { counted, joined, moment, shortSession, titleOf } from "./labels.js";
 import { locate } from "./match.js";
 import { failureNotice, patiently } from "./notices.js";
 import { outlineOf } from "./outline.js";
@@ -54,9 +54,10 @@ export async function conversationView(found, wanted, visibility, signal) {
     }
     const [bookmark, isFirstTime] = [bookmarkIn(found.id), !hasArrived];
     hasArrived = true;
-    if (isFirstTime) showTurnBar(pane, turns, showTurn, signal);
+    const follow = isFirstTime ? showTurnBar(pane, turns, showTurn, signal) : undefined;
     const left = rows.findIndex((row) => row.key === bookmark?.key);
     await (left < 0 ? moveTo(focus, scrollToMatch) : moveTo(left, () => returnTo(pane, bookmark)));
+    follow?.();
     if (isFirstTime) keepBookmark(pane, found.id, open, signal);
   }
 
@@ -64,7 +65,7 @@ export async function conversationView(found, wanted, visibility, signal) {
   const counts = [counted(turns.length, "turn"), counted(outline.messageCount, "message")];
   return {
     title: sessions[0]?.title ?? titleOf(found),
-    facts: joined(counts, found.scope, sessions[0]?.started_at && `began ${moment(sessions[0].started_at)}`, found.archived && "archived", `session ${found.session}`),
+    facts: joined(counts, found.scope, sessions[0]?.started_at && `began ${moment(sessions[0].started_at)}`, found.archived && "archived", `session ${shortSession(found.session)}`),
     style: "talk",
     run: { count: rows.length, step: ROWS_AT_ONCE, noun: "messages", render: (start, end) => rowElements(talk, rows.slice(start, end)) },
     focus,

@@ -14,6 +14,8 @@ export const moment = (time) =>
 
 export const isMessage = (item) => Boolean(item.session) && (item.kind === "message" || ["user", "assistant"].includes(item.role));
 
+export const shortSession = (id) => id.replace(/^([\da-f]{8})(?:-[\da-f]{4}){3}-[\da-f]{12}$/, "$1");
+
 export function titleOf(item) {
   if (isMessage(item)) return item.title && item.title !== item.session ? item.title : "Untitled conversation";
   return (item.kind === "commit" ? item.title : item.heading) ?? item.title ?? item.id;
