@@ -12,6 +12,8 @@ from amberdex._core.store.corpus import Corpus
 _MOST_CHUNKS = 256
 _MOST_CHUNKS_COMPARED = 64
 _ABOVE_A_DEFINITION = ("#", "//", "/*", "*", "@", "--")
+# Go's grammar tags these as it does a package's own. They are a part of their function.
+_GO_LOCAL = re.compile(r"\s+(?:var|const|type) ")
 _NO_DECLARATION = (*_ABOVE_A_DEFINITION, '"', "'")
 
 
@@ -64,7 +66,8 @@ def at_line(subject: Subject, line: int, end_line: int | None) -> Subject:
     rows = corpus.chunks(chunks)
     lines = "".join(row.text for row in rows).split("\n")
     start = _first_line(rows[0], lines)
-    starts = _declarations(lines, [name for declared in corpus.declared(chunks) for name in declared])
+    names = [name for declared in corpus.declared(chunks) for name in declared]
+    starts = _declarations(lines, names, skips_locals=(subject.row.path or "").endswith(".go"))
     top = max((at for at, _ in starts if at <= line - start), default=0)
     bottom = min((at for at, _ in starts if at > (end_line or line) - start), default=len(lines))
     while bottom > top + 1 and not lines[bottom - 1].strip():
@@ -86,7 +89,7 @@ def _first_line(row: ChunkRow, lines: list[str]) -> int:
     return (row.start_line or 1) - next((n for n, text in enumerate(lines) if text.strip()), 0)
 
 
-def _declarations(lines: list[str], names: list[str]) -> list[tuple[int, str]]:
+def _declarations(lines: list[str], names: list[str], *, skips_locals: bool = False) -> list[tuple[int, str]]:
     """The index has the names in order, but not their lines. A declaration is the least indented line with its name."""
     found, start = [], 0
     for name in names:
@@ -94,7 +97,8 @@ def _declarations(lines: list[str], names: list[str]) -> list[tuple[int, str]]:
         having = [n for n in range(start, len(lines)) if pattern.search(lines[n])]
         if code := [n for n in having if not lines[n].lstrip().startswith(_NO_DECLARATION)]:
             start = min(code, key=lambda n: len(lines[n]) - len(lines[n].lstrip()))
-            found.append((_with_its_comments(lines, start), name))
+            if not (skips_locals and _GO_LOCAL.match(lines[start])):
+                found.append((_with_its_comments(lines, start), name))
     return found
 
 

@@ -213,3 +213,9 @@ def test_links_can_name_the_lines_that_they_concern(shop):
     for source in ("refund:a0", second):
         assert index.related(source, scopes=["project:shop"], with_lines=True).entries[0].lines == [[5, 6]]
     assert index.related(PAY, all_scopes=True).lines == {}
+
+
+def test_a_line_below_a_local_variable_belongs_to_its_function(index_of):
+    source = "package pay\n\nvar limit = 3\n\nfunc Charge() int {\n\tvar attempts int\n\treturn attempts\n}\n"
+    index = index_of({"pay.go": source})
+    assert [index.related(f"pay.go:{line}").symbol for line in (3, 7)] == ["limit", "Charge"]
