@@ -237,6 +237,12 @@ def test_keys_and_the_menu_lead_between_turns_in_few_requests(visit):
     )
 
 
+def test_the_menu_names_the_turn_of_the_match(visit):
+    page = visit(id="long:a40", mark="heavy")
+    expect(page.locator(".spot")).to_be_in_viewport()
+    expect(page.get_by_label("Requests")).to_have_value("40 of 300 · Request 40 about parcels")
+
+
 def test_back_returns_to_the_place_from_which_a_link_was_followed(visit):
     page = visit(id="long:q1")
     page.get_by_label("Requests").select_option(index=248)

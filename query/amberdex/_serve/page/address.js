@@ -16,7 +16,7 @@ export function current() {
   return Object.fromEntries([...LIST_FIELDS, ...DOCUMENT_FIELDS].map((name) => [name, given.get(name) ?? ""]));
 }
 
-export const fragment = (state) => `#${new URLSearchParams(Object.entries(state).filter(([, value]) => value))}`;
+const fragment = (state) => `#${new URLSearchParams(Object.entries(state).filter(([, value]) => value))}`;
 
 /** Kept with the history entry and not in the URL, so that a shared link quotes no passage. */
 export const quotedPassage = () => history.state?.passage ?? null;

@@ -1,10 +1,11 @@
 // What a new conversation is told: to read, with a link to each source, and as the agent gets it.
 import { call } from "./api.js";
 import { element, find } from "./dom.js";
+import { quoted } from "./excerpts.js";
 import { day, joined } from "./labels.js";
-import { failureNotice, patiently } from "./notices.js";
+import { fill } from "./notices.js";
 import { placeLink } from "./places.js";
-import { quoted, warning } from "./stories.js";
+import { warning } from "./stories.js";
 
 const GLOBAL_SCOPE = "user:default";
 const [RULES, WORK, OPEN] = ["Standing rules", "Last work", "Left open"];
@@ -49,12 +50,7 @@ function contentOf(brief) {
 export async function showBrief(visibility) {
   pending.abort();
   const { signal } = (pending = new AbortController());
-  const say = (...content) => box.replaceChildren(...content);
-  if (!visibility) return say();
-  try {
-    const request = { ...visibility, include_global: true, include_archived: false };
-    say(...contentOf(await patiently(call("brief", request, signal), "Loading…", signal, say)));
-  } catch (error) {
-    if (!signal.aborted) say(failureNotice(error, () => showBrief(visibility)));
-  }
+  if (!visibility) return box.replaceChildren();
+  const request = { ...visibility, include_global: true, include_archived: false };
+  await fill(box, async () => contentOf(await call("brief", request, signal)), signal);
 }

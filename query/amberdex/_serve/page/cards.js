@@ -1,10 +1,9 @@
 // A hit or a conversation, as an entry of a list that opens it.
-import { blank, DOCUMENT_FIELDS, leadTo } from "./address.js";
 import { element } from "./dom.js";
 import { matchedWords, plain, snippetOf, withWordsMarked } from "./excerpts.js";
 import { counted, day, isMessage, joined, moment, placeOf, titleOf } from "./labels.js";
 import { passageOf } from "./match.js";
-import { editedFile } from "./places.js";
+import { documentLink, editedFile, placeLink } from "./places.js";
 
 const BUILD_CHARS = 12;
 const FILES_AT_FIRST = 6;
@@ -12,24 +11,12 @@ const SPEAKERS = { user: "User", assistant: "Assistant", system: "System", tool:
 
 export const shortBuild = (result) => result.build_id.slice(0, BUILD_CHARS);
 
-function link(className, item, fields, passage, ...children) {
-  const made = element("a", className, ...children);
-  const state = { ...blank(DOCUMENT_FIELDS), in: item.scope, archived: item.archived ? "1" : "", ...fields };
-  Object.assign(made.dataset, { id: state.id, scope: state.in, lines: state.lines });
-  return leadTo(made, state, passage);
-}
-
 /** `result` is the response that holds the hit: its lines are those of that build. */
 export function hitLink(hit, result, className, ...children) {
   const hasLines = hit.start_line && !isMessage(hit);
   const lines = hasLines ? `${hit.start_line}-${hit.end_line}` : "";
   const fields = { id: hit.id, lines, mark: matchedWords(hit).join(" "), build: shortBuild(result) };
-  return link(className, hit, fields, passageOf(hit), ...children);
-}
-
-/** What is only listed has no match, so it opens at its start. */
-function startLink(item, id, className, ...children) {
-  return link(className, item, { id }, null, ...children);
+  return documentLink(className, hit, fields, passageOf(hit), ...children);
 }
 
 function speakerOf(hit) {
@@ -69,7 +56,7 @@ export function hitCard(hit, result) {
     element("span", isMessage(hit) ? "facts branch" : "facts", withWordsMarked(factsOf(hit, result), hit.highlights.length || isMessage(hit) ? [] : words)),
   ];
   const isAtAPlace = isRanked || isMessage(hit);
-  return element("li", "card", isAtAPlace ? hitLink(hit, result, "entry", parts) : startLink(hit, hit.id, "entry", parts));
+  return element("li", "card", isAtAPlace ? hitLink(hit, result, "entry", parts) : placeLink("entry", hit, null, parts));
 }
 
 function editedFiles(session) {
@@ -85,7 +72,7 @@ function spanOf({ started_at: start, ended_at: end }) {
 
 export function sessionCard(session) {
   const facts = [spanOf(session), counted(session.messages, "message"), session.scope];
-  const entry = startLink(session, session.first_id, "entry",
+  const entry = placeLink("entry", { ...session, id: session.first_id }, null,
     element("span", "heading", element("span", "name", plain(session.title ?? "Untitled conversation"))),
     session.first_request && session.first_request !== session.title && element("span", "snippet request", plain(session.first_request)),
     session.last_reply && element("span", "snippet reply", element("span", "label", "Last reply "), plain(session.last_reply)),

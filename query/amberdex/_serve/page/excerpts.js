@@ -1,16 +1,28 @@
 // A hit's texts as a card shows them: with the matched words marked, and without Markdown's punctuation.
+import { element } from "./dom.js";
 import { finderOf, marked, rangesOf, wordsOf } from "./marks.js";
 
-const MARKUP = /^ *(?:```.*|[-*_|: ]{3,})$|^ *#{1,6} |(?<= )#{2,6} |(?<=^|[\s(…])\*\*(?=\S)|(?<=\S)\*\*(?=$|[\s.,:;)…])|`/gm;
+// Rules, headings' starts and the ends of bold text. The stars of a glob stay.
+const PUNCTUATION = /^ *[-*_|: ]{3,}$|\|(?: *:?-{3,}:? *\|)+|^ *#{1,6} |(?<= )#{2,6} |(?<=^|[\s(…])\*\*(?![\s/])|(?<![\s/])\*\*(?=$|[\s.,:;)…])/gm;
+const MARKUP = new RegExp(["^ *```.*$", PUNCTUATION.source, "`"].join("|"), "gm");
 const ENDING = /(?<=\p{L}{3})(?:ies|ied|ing|ed|es|s|e|y)$/u;
 
 export const plain = (text) => text.replace(MARKUP, "");
 
+/** A few lines of Markdown as one, in which only code stands out. */
+export function quoted(text) {
+  return text.split(/`+/).map((part, index) => (index % 2 ? element("code", "", part) : part.replace(PUNCTUATION, "")));
+}
+
 export function snippetOf(hit) {
   if (hit.kind === "code") return marked(hit.snippet, rangesOf(hit));
-  const cuts = [...hit.snippet.matchAll(MARKUP)];
+  // A commit's subject is its card's heading.
+  const start = hit.kind === "commit" && hit.snippet.startsWith(hit.title) ? hit.title.length : 0;
+  const text = hit.snippet.slice(start);
+  const cuts = [...text.matchAll(MARKUP)];
   const moved = (offset) => cuts.reduce((at, cut) => at - Math.min(Math.max(offset - cut.index, 0), cut[0].length), offset);
-  return marked(plain(hit.snippet), rangesOf(hit).map((range) => range.map(moved)).filter(([start, end]) => start < end));
+  const ranges = rangesOf(hit).map((range) => range.map((offset) => moved(Math.max(offset - start, 0))));
+  return marked(plain(text), ranges.filter(([from, to]) => from < to));
 }
 
 /** A hit's highlights cover only its snippet. Its reason also names the words that matched in its title or tags. */

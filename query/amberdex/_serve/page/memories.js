@@ -2,11 +2,11 @@
 import { current, go } from "./address.js";
 import { showBrief } from "./brief.js";
 import { element, find } from "./dom.js";
+import { quoted } from "./excerpts.js";
 import { day, joined, titleOf } from "./labels.js";
 import { notice } from "./notices.js";
 import { missingFile, placeLink } from "./places.js";
 import { memoriesRequest } from "./requests.js";
-import { quoted } from "./stories.js";
 
 // Each one's label, and what that means.
 const ORIGINS = {

@@ -46,3 +46,14 @@ export function failureNotice(error, retry, remedy) {
   const hint = element("span", "key-hint", " A key may open it.");
   return notice(title, [error.message, hint], Object.assign(button("Enter a key", askForKey), { className: "key-hint" }), remedy);
 }
+
+/** Fills the box with what `load` resolves to, or says why it cannot. */
+export async function fill(box, load, signal) {
+  const say = (message) => box.replaceChildren(message);
+  try {
+    const content = await patiently(load(), "Loading…", signal, say);
+    box.replaceChildren(...content.flat().filter(Boolean));
+  } catch (error) {
+    if (!signal.aborted) say(failureNotice(error, () => fill(box, load, signal)));
+  }
+}

@@ -2,7 +2,8 @@
 import { call } from "./api.js";
 import { wholeDocument } from "./documents.js";
 
-const MOST_CHARS = 400_000;
+// It counts for the message and again for its turns, and a character can take 12 bytes of a response.
+const MOST_CHARS = 100_000;
 const MOST_STEPS_IN_A_ROW = 40;
 const STEPS = ["narration", "command", "error"];
 

@@ -2,7 +2,7 @@
 import { call } from "./api.js";
 import { button, element, find, items } from "./dom.js";
 import { choose, covers, markStories, startChoosing } from "./line_choice.js";
-import { failureNotice, patiently } from "./notices.js";
+import { fill } from "./notices.js";
 import { missingFile } from "./places.js";
 import { shortStory, turnStory } from "./stories.js";
 
@@ -27,17 +27,6 @@ const panel = find("#related");
 
 const newestFirst = (entries) => entries.toSorted((a, b) => (b.updated_at ?? "").localeCompare(a.updated_at ?? ""));
 const section = (heading, rows) => rows.length > 0 && element("section", "", element("h4", "", heading), element("ul", "", rows));
-
-/** Fills the box with what `load` resolves to, or says why it cannot. */
-async function fill(box, load, signal) {
-  const say = (message) => box.replaceChildren(message);
-  try {
-    const content = await patiently(load(), "Loading…", signal, say);
-    box.replaceChildren(...content.flat().filter(Boolean));
-  } catch (error) {
-    if (!signal.aborted) say(failureNotice(error, () => fill(box, load, signal)));
-  }
-}
 
 function groupOf(relation, first, request, signal) {
   const box = element("section", "");

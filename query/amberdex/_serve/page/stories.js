@@ -1,6 +1,7 @@
 // One linked turn, commit, memory or file, in a reader's words.
 import { hitLink } from "./cards.js";
 import { element } from "./dom.js";
+import { quoted } from "./excerpts.js";
 import { counted, day, isMessage, joined, linesInWords, placeOf, titleOf } from "./labels.js";
 import { placeLink } from "./places.js";
 
@@ -9,17 +10,9 @@ const FINDABLE_CHARS = 40;
 // A shorter request, such as "yes, do it", needs its conversation's title.
 const TELLING_CHARS = 30;
 const SUPERSEDED = /, but is superseded$/;
-// The ends of bold text, and a heading's start. The stars of a glob stay.
-const MARKUP = /(?<=^|[\s(])\*\*(?![\s/])|(?<![\s/])\*\*(?=$|[\s.,:;)])|(?<=^|\s)#{2,6} |^# /g;
 const TO_A_FILE = ["edited", "committed", "mentions"];
 
 const size = ([first, last]) => last - first + 1;
-
-/** A few lines of Markdown as one, in which only code stands out. */
-export function quoted(text) {
-  const parts = text.split(/`+/);
-  return parts.map((part, index) => (index % 2 ? element("code", "", part) : part.replace(MARKUP, "")));
-}
 
 export const warning = (text) => text && element("span", "outdated", text[0].toUpperCase() + text.slice(1));
 
