@@ -53,12 +53,16 @@ def refresh(work, results):
         "one file edited": lambda n: _append(chance.choice(files), f"\nEDITED = {n}\n"),
         "one message appended": lambda n: _append(talk, _message(_MESSAGES + n, tree)),
     }
+    took = {}
     for title, change in changes.items():
         times = []
         for number in range(work.plan.rounds):
             change(number)
             times.append(seconds(work.ours.python, *_CLI, "refresh", "--index", index))
-        results.figure(f"{label(work.plan.large)}, {title}: s", OURS, times)
+        took[title] = results.figure(f"{label(work.plan.large)}, {title}: s", OURS, times)
+    unchanged = took.pop("nothing changed")
+    for title, figure in took.items():
+        results.ratio(f"{title}: as a multiple of an unchanged refresh", figure, unchanged, at_most=2)
 
 
 def save_to_hit(work, results):

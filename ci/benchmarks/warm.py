@@ -11,7 +11,7 @@ from workspace import label
 
 def hybrid(work, results):
     """Warm hybrid queries, the embedding included"""
-    for size, most_embeddings in zip(work.plan.sizes, (1.7, 2, 7), strict=False):
+    for size, most_embeddings in zip(work.plan.sizes, (1.7, 1.8, 7), strict=False):
         at, index, table = label(size), work.index(size), peers.lancedb(work, size)
         others = {"LanceDB": ("lancedb", table, index), "embedding alone": ("embedding", index)}
         ms = _race(work, results, size, "hybrid", others)
@@ -24,7 +24,7 @@ def hybrid(work, results):
 
 def lexical(work, results):
     """Warm lexical queries"""
-    for size, most_tantivies in zip(work.plan.sizes, (None, 1.5, 3), strict=False):
+    for size, most_tantivies in zip(work.plan.sizes, (None, 2, 3), strict=False):
         at, others = label(size), {"tantivy": ("tantivy", peers.tantivy(work, size))}
         if size != work.plan.huge:  # There FTS5 alone would take minutes.
             others["SQLite FTS5"] = ("fts5", peers.fts5(work, size))
