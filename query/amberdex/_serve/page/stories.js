@@ -38,7 +38,8 @@ export function turnStory(entry, result) {
   const correction = entry.correction && quote("Corrected later", entry.correction_id, entry.correction, entry, result);
   correction?.classList.add("correction");
   return element("li", "story",
-    quote("Asked", entry.id, entry.snippet, entry, result),
+    // Where a program wrote the request, the turn starts with the agent's words.
+    quote(entry.role === "user" ? "Asked" : "The agent began", entry.id, entry.snippet, entry, result),
     reply && quote("The agent replied", replyId, reply, entry, result),
     correction,
     element("p", "facts", joined(day(entry.updated_at), entry.branch && `on ${entry.branch}`, entry.archived && "archived")),
