@@ -11,6 +11,7 @@ import numpy as np
 from amberdex._core.format.array import Array
 from amberdex._core.format.zones import DAY, Zone
 from amberdex._core.store.corpus import Corpus
+from amberdex._core.store.kept import kept
 from amberdex._search.parse.query import Query
 from amberdex._search.weights import WEIGHTS
 from amberdex._times import period_named
@@ -57,18 +58,15 @@ def files_named(query: Query, corpus: Corpus) -> dict[int, float]:
     return {document: named[document] for document in sorted(named, key=lambda d: (-named[d], d))[:_MOST_FILES]}
 
 
+@kept(lambda by_pair: 300 * len(by_pair))
 def _files_by_pair(corpus: Corpus) -> dict[tuple[str, str], list[int]]:
     """A file goes by its name and extension, and by its folder and name."""
-    key = (corpus.key, "files by pair")
-    by_pair: dict[tuple[str, str], list[int]] | None = corpus.term_cache.get(key)
-    if by_pair is None:
-        by_pair = defaultdict(list)
-        for path, document in corpus.files():
-            *folders, name = path.lower().split("/")
-            stem, _, extension = name.rpartition(".")
-            by_pair[stem.rpartition(".")[2], extension].append(document)
-            module = folders if stem in _STANDS_FOR_ITS_FOLDER else [*folders, stem]
-            if len(module) > 1:
-                by_pair[module[-2], module[-1]].append(document)
-        corpus.term_cache.put(key, by_pair, 300 * len(by_pair))
+    by_pair: dict[tuple[str, str], list[int]] = defaultdict(list)
+    for path, document in corpus.files():
+        *folders, name = path.lower().split("/")
+        stem, _, extension = name.rpartition(".")
+        by_pair[stem.rpartition(".")[2], extension].append(document)
+        module = folders if stem in _STANDS_FOR_ITS_FOLDER else [*folders, stem]
+        if len(module) > 1:
+            by_pair[module[-2], module[-1]].append(document)
     return by_pair

@@ -6,6 +6,7 @@ import numpy as np
 
 from amberdex._core.format.array import Array
 from amberdex._core.store.corpus import Corpus
+from amberdex._core.store.kept import kept
 
 _NOTEBOOK = "jupyter"
 _CODE_CELL = re.compile(r"^# %% cell \d+ \[(?!markdown\])(\w+)\]", re.MULTILINE)
@@ -17,17 +18,14 @@ def in_language(corpus: Corpus, language: str) -> Array:
     return np.union1d(corpus.lookup("language", [language]), np.array(notebooks, np.intp))
 
 
+@kept(lambda kernels: 150 * len(kernels))
 def _kernels(corpus: Corpus) -> dict[int, str]:
     """Each notebook is read only as far as its first code cell."""
-    key = (corpus.key, "kernels")
-    kernels: dict[int, str] | None = corpus.term_cache.get(key)
-    if kernels is None:
-        kernels = {}
-        unread = {number: corpus.chunks_of(number) for number in corpus.lookup("language", [_NOTEBOOK]).tolist()}
-        while unread:
-            for number, chunk in zip(unread, corpus.chunks([chunks[0] for chunks in unread.values()]), strict=True):
-                if cell := _CODE_CELL.search(chunk.text):
-                    kernels[number] = cell[1]
-            unread = {number: chunks[1:] for number, chunks in unread.items() if number not in kernels and chunks[1:]}
-        corpus.term_cache.put(key, kernels, 150 * len(kernels))
+    kernels: dict[int, str] = {}
+    unread = {number: corpus.chunks_of(number) for number in corpus.lookup("language", [_NOTEBOOK]).tolist()}
+    while unread:
+        for number, chunk in zip(unread, corpus.chunks([chunks[0] for chunks in unread.values()]), strict=True):
+            if cell := _CODE_CELL.search(chunk.text):
+                kernels[number] = cell[1]
+        unread = {number: chunks[1:] for number, chunks in unread.items() if number not in kernels and chunks[1:]}
     return kernels
