@@ -3,7 +3,6 @@ import { call } from "./api.js";
 import { bookmarkIn, keepBookmark, returnTo, rowWithKey } from "./bookmark.js";
 import { counted, joined, moment, shortSession, titleOf } from "./labels.js";
 import { locate } from "./match.js";
-import { failureNotice, patiently } from "./notices.js";
 import { outlineOf } from "./outline.js";
 import { showTurnBar } from "./turnbar.js";
 import { rowElements } from "./turns.js";
@@ -32,15 +31,6 @@ export async function conversationView(found, wanted, visibility, signal) {
   const open = new Set([...(bookmarkIn(found.id)?.open ?? []), ...(isMarked ? foldsAround(rows, found.id) : [])]);
   let hasArrived = false;
 
-  async function showIn(box, fill) {
-    const say = (message) => box.replaceChildren(message);
-    try {
-      await patiently(fill(), "Loading…", signal, say);
-    } catch (error) {
-      if (!signal.aborted) say(failureNotice(error, () => showIn(box, fill)));
-    }
-  }
-
   /** Takes the reader's `moveTo(index, scroll)`, and its way of scrolling to the match. */
   async function arrive(pane, moveTo, scrollToMatch) {
     async function showTurn(turn) {
@@ -61,7 +51,7 @@ export async function conversationView(found, wanted, visibility, signal) {
     if (isFirstTime) keepBookmark(pane, found.id, open, signal);
   }
 
-  const talk = { found, spot, isMarked, findRanges: wanted.findRanges, outline, open, showIn };
+  const talk = { found, spot, isMarked, findRanges: wanted.findRanges, outline, open, signal };
   const counts = [counted(turns.length, "turn"), counted(outline.messageCount, "message")];
   return {
     title: sessions[0]?.title ?? titleOf(found),

@@ -3,6 +3,7 @@ import { coloured } from "./colours.js";
 import { button, element } from "./dom.js";
 import { counted, joined, moment } from "./labels.js";
 import { asWritten, markdown, typed } from "./markdown.js";
+import { fill } from "./notices.js";
 import { placeLink } from "./places.js";
 
 const SPEAKERS = { request: "User", reply: "Assistant", plan: "Plan", report: "Sub-agent's report", todo: "Still to do", output: "Tool" };
@@ -110,12 +111,12 @@ async function threadRow(talk, { key, messages, rows }) {
   const summary = element("summary", "", element("span", "name", "Sub-agent"), counted(messages.length, "message"), rows[0].turn.asked && ` · ${rows[0].turn.asked}`);
   const body = element("div", "run");
   const made = element("details", "thread", summary, body);
-  const fill = async () => body.replaceChildren(...(await rowElements(talk, rows)));
-  if (talk.open.has(key)) await fill();
+  const load = () => rowElements(talk, rows);
+  if (talk.open.has(key)) body.replaceChildren(...(await load()));
   made.open = talk.open.has(key);
   made.addEventListener("toggle", () => {
     talk.open[made.open ? "add" : "delete"](key);
-    if (made.open && !body.querySelector(".message")) talk.showIn(body, fill);
+    if (made.open && !body.querySelector(".message")) fill(body, load, talk.signal);
   });
   return made;
 }
