@@ -1,6 +1,7 @@
 """Text that the requests of many conversations repeat was written by a program, whichever it was, and is left out."""
 
 import zlib
+from statistics import median_low
 
 import numpy as np
 
@@ -71,7 +72,7 @@ def _template_in(pieces: tuple[Piece, ...], counts: dict[int, int]) -> tuple[int
     if not repeated:
         return ()
     # What the user often types into a template is still rarer than the template.
-    usual = sorted(counts[pieces[number][0]] for number in repeated)[(len(repeated) - 1) // 2]
+    usual = median_low(counts[pieces[number][0]] for number in repeated)
     repeated = {number for number in repeated if 2 * counts[pieces[number][0]] > usual}
     tagged = {number for number in repeated if pieces[number][2] > PLAIN}
     plain = repeated - tagged
